@@ -1,0 +1,16 @@
+project('swoscope', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: [
+    'c_std=c11', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized', 'b_lundef=false',
+  ])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+  language: 'c')
+
+math = cc.find_library('m')
+threads = dependency('threads')
+jansson = dependency('jansson')
