@@ -1,0 +1,177 @@
+#include "adi.h"
+
+#include "../board.h"
+#include "pacer.h"
+
+#define ABORT_STKERRCLR (1u << 2)
+#define STAT_STICKYERR (1u << 5)
+#define CTRL_POWER_REQUESTS 0x54000000u /* each is acknowledged in the bit above it */
+#define CTRL_WRITABLE (CTRL_POWER_REQUESTS | 0xF0Du)
+#define SELECT_DPBANK 0x0Fu
+#define SELECT_APBANK 0xF0u
+
+enum { AP_CSW = 0x00, AP_TAR = 0x04, AP_DRW = 0x0C, AP_BD0 = 0x10, AP_BASE = 0xF8, AP_IDR = 0xFC };
+
+#define CSW_SIZE 0x03u
+#define CSW_INCREMENT 0x10u /* packed transfers are optional, and absent */
+#define CSW_DEVICE_ENABLED 0x40u
+#define CSW_WRITABLE (0xFF000000u | CSW_INCREMENT | CSW_SIZE)
+#define CSW_RESET 0x23000002u
+#define TAR_WRAP 0xFFFu
+
+#define DWT_PCSR 0xE000101Cu
+
+void adi_init(struct adi *adi, struct pacer *pacer)
+{
+    *adi = (struct adi){.pacer = pacer, .connected = true};
+    for (unsigned i = 0; i < ADI_MAX_APS; i++)
+        adi->ap[i].csw = CSW_RESET;
+}
+
+static const struct board_part *part(const struct adi *adi)
+{
+    return board_part(adi->pacer->board);
+}
+
+enum adi_ack adi_memory(struct adi *adi, unsigned ap, uint32_t address, unsigned size, bool read,
+                        uint32_t *value)
+{
+    if (!adi->connected)
+        return ADI_NO_REPLY;
+    if (ap >= part(adi)->ap_count)
+        return ADI_FAULT;
+    adi->accesses++;
+    if (read && address == DWT_PCSR)
+        pacer_before_pc_sample(adi->pacer, adi->pc_samples++ == 0);
+    struct board *board = adi->pacer->board;
+    bool done = read ? board_read(board, ap, address, size, value)
+                     : board_write(board, ap, address, size, *value);
+    return done ? ADI_OK : ADI_FAULT;
+}
+
+/* Data travels in the byte lanes of its address. */
+static void access_lanes(struct adi *adi, unsigned ap, uint32_t address, unsigned size, bool read,
+                         uint32_t *value)
+{
+    address &= ~(size - 1);
+    unsigned shift = 8 * (address & 3);
+    uint32_t data = (*value >> shift) & (UINT32_MAX >> (32 - 8 * size));
+    if (adi_memory(adi, ap, address, size, read, &data) != ADI_OK)
+        adi->ctrl_stat |= STAT_STICKYERR;
+    else if (read)
+        *value = data << shift;
+}
+
+static void access_drw(struct adi *adi, unsigned ap, bool read, uint32_t *value)
+{
+    uint32_t csw = adi->ap[ap].csw, tar = adi->ap[ap].tar;
+    unsigned size = (csw & CSW_SIZE) < 2 ? 1u << (csw & CSW_SIZE) : 4;
+    access_lanes(adi, ap, tar, size, read, value);
+    if ((csw & CSW_INCREMENT) && !(adi->ctrl_stat & STAT_STICKYERR))
+        adi->ap[ap].tar = (tar & ~TAR_WRAP) | ((tar + size) & TAR_WRAP);
+}
+
+static uint32_t read_ap_setting(const struct adi *adi, unsigned ap, unsigned address)
+{
+    switch (address) {
+    case AP_CSW:
+        return adi->ap[ap].csw | CSW_DEVICE_ENABLED;
+    case AP_TAR:
+        return adi->ap[ap].tar;
+    case AP_BASE:
+        return part(adi)->ap[ap].base;
+    case AP_IDR:
+        return part(adi)->ap[ap].idr;
+    default:
+        return 0;
+    }
+}
+
+static void access_ap(struct adi *adi, unsigned ap, unsigned address, bool read, uint32_t *value)
+{
+    if (read)
+        *value = 0;
+    if (ap >= part(adi)->ap_count)
+        return;
+    if (address == AP_DRW)
+        access_drw(adi, ap, read, value);
+    else if ((address & SELECT_APBANK) == AP_BD0)
+        access_lanes(adi, ap, (adi->ap[ap].tar & ~0xFu) | (address & 0xC), 4, read, value);
+    else if (read)
+        *value = read_ap_setting(adi, ap, address);
+    else if (address == AP_CSW)
+        adi->ap[ap].csw = *value & CSW_WRITABLE;
+    else if (address == AP_TAR)
+        adi->ap[ap].tar = *value;
+}
+
+static uint32_t read_dp(const struct adi *adi, unsigned address)
+{
+    if (address == DP_DPIDR)
+        return part(adi)->dpidr;
+    if (address != DP_CTRL_STAT)
+        return adi->read_buffer;
+    if (adi->select & SELECT_DPBANK)
+        return 0;
+    return adi->ctrl_stat | (adi->ctrl_stat & CTRL_POWER_REQUESTS) << 1;
+}
+
+static void write_dp(struct adi *adi, unsigned address, uint32_t value)
+{
+    if (address == DP_DPIDR && (value & ABORT_STKERRCLR))
+        adi->ctrl_stat &= ~STAT_STICKYERR;
+    else if (address == DP_CTRL_STAT && !(adi->select & SELECT_DPBANK))
+        adi->ctrl_stat = (adi->ctrl_stat & ~CTRL_WRITABLE) | (value & CTRL_WRITABLE);
+    else if (address == DP_SELECT)
+        adi->select = value;
+}
+
+static enum adi_ack status(const struct adi *adi)
+{
+    if (!adi->connected)
+        return ADI_NO_REPLY;
+    return adi->ctrl_stat & STAT_STICKYERR ? ADI_FAULT : ADI_OK;
+}
+
+enum adi_ack adi_transfer(struct adi *adi, unsigned request, uint32_t *value)
+{
+    unsigned address = request & ADI_REQUEST_ADDRESS;
+    bool read = request & ADI_REQUEST_READ, to_ap = request & ADI_REQUEST_AP;
+    bool ignores_errors = !to_ap && (address == DP_DPIDR || (read && address == DP_CTRL_STAT));
+    enum adi_ack ack = status(adi);
+    if (ack == ADI_NO_REPLY || (ack == ADI_FAULT && !ignores_errors))
+        return ack;
+
+    if (to_ap) {
+        uint32_t *data = value;
+        if (read) {
+            *value = adi->read_buffer;
+            data = &adi->read_buffer;
+        }
+        access_ap(adi, adi->select >> 24, (adi->select & SELECT_APBANK) | address, read, data);
+    } else if (read) {
+        *value = read_dp(adi, address);
+    } else {
+        write_dp(adi, address, *value);
+    }
+    return ADI_OK;
+}
+
+enum adi_ack adi_ap_register(struct adi *adi, unsigned ap, unsigned address, bool read,
+                             uint32_t *value)
+{
+    if (status(adi) == ADI_OK) {
+        access_ap(adi, ap, address, read, value);
+        if (read)
+            adi->read_buffer = *value;
+    }
+    return status(adi);
+}
+
+enum adi_ack adi_transfer_settled(struct adi *adi, unsigned request, uint32_t *value)
+{
+    if (!(request & ADI_REQUEST_AP))
+        return adi_transfer(adi, request, value);
+    unsigned address = (adi->select & SELECT_APBANK) | (request & ADI_REQUEST_ADDRESS);
+    return adi_ap_register(adi, adi->select >> 24, address, request & ADI_REQUEST_READ, value);
+}

@@ -1,0 +1,105 @@
+#include "pacer.h"
+
+#include "../board.h"
+
+#include <time.h>
+
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+#define SLICE_CYCLES 8192
+#define MAX_DEBT (100 * MILLISECOND)    /* time lost beyond this is not made up */
+#define SWD_READ_TIME (12 * MICROSECOND) /* 46 bits at 4 MHz */
+#define BUDGET_ON_TIME (2 * MILLISECOND)
+#define BUDGET_LAGGING (200 * MICROSECOND)
+#define REST_RUNNING_MS 2
+#define REST_STOPPED_MS 50
+
+static int64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+void pacer_init(struct pacer *pacer, struct board *board, uint64_t cycle_limit)
+{
+    *pacer = (struct pacer){.board = board, .board_ns = now_ns(), .cycle_limit = cycle_limit};
+}
+
+static bool frozen(const struct pacer *pacer)
+{
+    return pacer->in_reset || (pacer->cycle_limit && pacer->cycles >= pacer->cycle_limit);
+}
+
+static bool core_stopped(const struct pacer *pacer)
+{
+    enum board_state state = board_state(pacer->board);
+    return state == BOARD_HALTED || state == BOARD_LOCKED_UP;
+}
+
+static uint64_t cycles_in(const struct pacer *pacer, int64_t ns)
+{
+    return (uint64_t)ns * board_clock_hz(pacer->board) / SECOND;
+}
+
+static void run(struct pacer *pacer, uint64_t cycles)
+{
+    if (frozen(pacer) || cycles == 0)
+        return;
+    bool counted = !core_stopped(pacer);
+    if (counted && pacer->cycle_limit && cycles > pacer->cycle_limit - pacer->cycles)
+        cycles = pacer->cycle_limit - pacer->cycles;
+    uint64_t passed = board_run(pacer->board, cycles);
+    uint32_t clock_hz = board_clock_hz(pacer->board);
+    pacer->board_ns += (int64_t)((passed * SECOND + clock_hz / 2) / clock_hz);
+    if (counted)
+        pacer->cycles += passed;
+}
+
+int pacer_catch_up(struct pacer *pacer)
+{
+    int64_t start = now_ns();
+    if (frozen(pacer)) {
+        pacer->board_ns = start;
+        return REST_STOPPED_MS;
+    }
+    if (pacer->board_ns < start - MAX_DEBT)
+        pacer->board_ns = start - MAX_DEBT;
+
+    int64_t deadline = start + (pacer->lagging ? BUDGET_LAGGING : BUDGET_ON_TIME);
+    while (pacer->board_ns < start && !frozen(pacer)) {
+        uint64_t owed = cycles_in(pacer, start - pacer->board_ns) + 1;
+        run(pacer, owed < SLICE_CYCLES || core_stopped(pacer) ? owed : SLICE_CYCLES);
+        if (pacer->board_ns < start && now_ns() > deadline) {
+            pacer->lagging = true;
+            return 0;
+        }
+    }
+    pacer->lagging = false;
+    return core_stopped(pacer) ? REST_STOPPED_MS : REST_RUNNING_MS;
+}
+
+void pacer_nudge(struct pacer *pacer)
+{
+    run(pacer, SLICE_CYCLES);
+}
+
+static uint64_t random_below(struct pacer *pacer, uint64_t limit)
+{
+    pacer->random = pacer->random * UINT64_C(6364136223846793005) + 1; /* Knuth's MMIX */
+    return ((pacer->random >> 32) * limit) >> 32;
+}
+
+void pacer_before_pc_sample(struct pacer *pacer, bool first)
+{
+    /* Sleep takes no time to simulate, so requests to a lagging board nearly all arrive while the
+     * core is awake. Moving on by a random part of a millisecond evens that out. */
+    int64_t span = first && pacer->lagging ? MILLISECOND : 2 * SWD_READ_TIME;
+    run(pacer, 1 + random_below(pacer, cycles_in(pacer, span)));
+
+    int64_t ahead = pacer->board_ns - now_ns();
+    if (ahead > MILLISECOND && ahead < SECOND)
+        nanosleep(&(struct timespec){.tv_nsec = ahead}, NULL);
+}

@@ -1,0 +1,185 @@
+#include "probe.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const struct probe_kind *const kinds[] = {
+    &probe_cmsis_dap, &probe_cmsis_dap_no_swo, &probe_stlink, &probe_stlink_v3, &probe_jlink, NULL,
+};
+
+static const struct probe_kind *find_kind(const char *name, struct board_error *error)
+{
+    for (size_t i = 0; kinds[i]; i++) {
+        if (!name || strcasecmp(name, kinds[i]->name) == 0)
+            return kinds[i];
+    }
+    error->status = BOARD_BAD_INPUT;
+    int used = snprintf(error->message, sizeof error->message,
+                        "there is no probe called '%.64s'; choose from", name);
+    for (size_t i = 0; kinds[i]; i++)
+        used += snprintf(error->message + used, sizeof error->message - used, "%s %s", i ? "," : "",
+                         kinds[i]->name);
+    return NULL;
+}
+
+static bool check_serial(const struct probe_kind *kind, const char *serial,
+                         struct board_error *error)
+{
+    size_t length = strlen(serial);
+    const char *need = NULL;
+    if (length == 0 || length >= USB_STRING_SIZE)
+        need = "1 to 63 characters";
+    if (kind == &probe_jlink && (length == 0 || length > 9 || serial[strspn(serial, "0123456789")]))
+        need = "1 to 9 digits";
+    if (need) {
+        error->status = BOARD_BAD_INPUT;
+        snprintf(error->message, sizeof error->message, "--probe-serial for a %s takes %s",
+                 kind->name, need);
+    }
+    return !need;
+}
+
+struct probe *probe_create(struct board *board, const char *kind, const char *serial,
+                           uint64_t cycle_limit, struct board_error *error)
+{
+    const struct probe_kind *found = find_kind(kind, error);
+    if (!found || (serial && !check_serial(found, serial, error)))
+        return NULL;
+    struct probe *probe = calloc(1, sizeof *probe);
+    if (!probe) {
+        *error = (struct board_error){BOARD_FAILED, "out of memory"};
+        return NULL;
+    }
+    probe->kind = found;
+    probe->usb = found->usb;
+    if (serial)
+        snprintf(probe->usb.serial, sizeof probe->usb.serial, "%s", serial);
+    probe->board = board;
+    pacer_init(&probe->pacer, board, cycle_limit);
+    adi_init(&probe->adi, &probe->pacer);
+    return probe;
+}
+
+static bool swo_full(struct probe *probe)
+{
+    return probe_swo_waiting(probe) == PROBE_SWO_BUFFER;
+}
+
+int probe_run_board(struct probe *probe)
+{
+    enum { WAIT_FOR_HOST_MS = 50 };
+    return swo_full(probe) ? WAIT_FOR_HOST_MS : pacer_catch_up(&probe->pacer);
+}
+
+void probe_bulk_out(struct probe *probe, const uint8_t *bytes, size_t size)
+{
+    struct probe_session *session = &probe->session;
+    if (size > sizeof session->command - session->command_size)
+        session->command_size = 0; /* no command is this long */
+    memcpy(session->command + session->command_size, bytes, size);
+    session->command_size += size;
+
+    probe->adi.accesses = probe->adi.pc_samples = 0;
+    while (session->command_size > 0) {
+        size_t used = probe->kind->handle(probe, session->command, session->command_size);
+        if (used == 0)
+            break;
+        session->command_size -= used;
+        memmove(session->command, session->command + used, session->command_size);
+    }
+    /* A debugger that waits for the core without fetching trace must not wait for ever. */
+    if (probe->adi.accesses > 0 && swo_full(probe))
+        pacer_nudge(&probe->pacer);
+}
+
+size_t probe_bulk_in(struct probe *probe, uint8_t endpoint, uint8_t *out, size_t capacity)
+{
+    struct probe_session *session = &probe->session;
+    if (endpoint == probe->usb.endpoints[2])
+        return probe_swo_take(probe, out, capacity);
+    if (endpoint != probe->usb.endpoints[1] || session->reply_count == 0)
+        return 0;
+
+    struct probe_reply *reply = &session->replies[session->first_reply];
+    size_t size = reply->size - reply->sent < capacity ? reply->size - reply->sent : capacity;
+    memcpy(out, reply->bytes + reply->sent, size);
+    reply->sent += size;
+    if (reply->sent == reply->size) {
+        session->first_reply = (session->first_reply + 1) % PROBE_MAX_REPLIES;
+        session->reply_count--;
+    }
+    return size;
+}
+
+uint8_t *probe_reply(struct probe *probe, size_t size)
+{
+    struct probe_session *session = &probe->session;
+    if (session->reply_count == PROBE_MAX_REPLIES)
+        session->reply_count--; /* a host that never reads loses the newest */
+    struct probe_reply *reply =
+        &session->replies[(session->first_reply + session->reply_count++) % PROBE_MAX_REPLIES];
+    reply->size = size < sizeof reply->bytes ? size : sizeof reply->bytes;
+    reply->sent = 0;
+    return memset(reply->bytes, 0, reply->size);
+}
+
+void probe_end_session(struct probe *probe)
+{
+    probe_swo_stop(probe);
+    probe_drive_reset(probe, false);
+    memset(&probe->session, 0, sizeof probe->session);
+}
+
+void probe_drive_reset(struct probe *probe, bool asserted)
+{
+    asserted = asserted && probe->adi.connected;
+    /* Again on release, so that a vector catch set up during the reset takes effect. */
+    if (asserted != probe->pacer.in_reset)
+        board_press_reset(probe->board);
+    probe->pacer.in_reset = asserted;
+}
+
+uint32_t probe_swo_rate(const struct probe *probe, uint32_t wanted)
+{
+    uint32_t base = probe->kind->swo_base_hz, least = probe->kind->swo_min_divisor;
+    if (wanted == 0 || base == 0)
+        return 0;
+    if (least == 0)
+        return wanted < base ? wanted : base;
+    uint32_t divisor = (uint32_t)(((uint64_t)base + wanted / 2) / wanted);
+    return base / (divisor < least ? least : divisor);
+}
+
+void probe_swo_start(struct probe *probe, enum board_encoding encoding, uint32_t baud)
+{
+    board_receiver_set(probe->board, encoding, baud);
+    probe->session.capturing = baud != 0;
+    probe->session.swo_size = 0;
+}
+
+void probe_swo_stop(struct probe *probe)
+{
+    probe_swo_start(probe, BOARD_UART, 0);
+}
+
+size_t probe_swo_waiting(struct probe *probe)
+{
+    struct probe_session *session = &probe->session;
+    if (session->capturing)
+        session->swo_size += board_receiver_take(probe->board, session->swo + session->swo_size,
+                                                 sizeof session->swo - session->swo_size);
+    return session->swo_size;
+}
+
+size_t probe_swo_take(struct probe *probe, uint8_t *out, size_t capacity)
+{
+    struct probe_session *session = &probe->session;
+    size_t waiting = probe_swo_waiting(probe);
+    size_t size = waiting < capacity ? waiting : capacity;
+    memcpy(out, session->swo, size);
+    session->swo_size -= size;
+    memmove(session->swo, session->swo + size, session->swo_size);
+    return size;
+}
