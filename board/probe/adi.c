@@ -10,7 +10,14 @@
 #define SELECT_DPBANK 0x0Fu
 #define SELECT_APBANK 0xF0u
 
-enum { AP_CSW = 0x00, AP_TAR = 0x04, AP_DRW = 0x0C, AP_BD0 = 0x10, AP_BASE = 0xF8, AP_IDR = 0xFC };
+enum {
+    AP_CSW = 0x00,
+    AP_TAR = 0x04,
+    AP_DRW = 0x0C,
+    AP_BD0 = 0x10,
+    AP_BASE = 0xF8,
+    AP_IDR = 0xFC
+};
 
 #define CSW_SIZE 0x03u
 #define CSW_INCREMENT 0x10u /* packed transfers are optional, and absent */

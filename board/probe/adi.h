@@ -30,8 +30,8 @@ struct pacer;
 
 struct adi {
     struct pacer *pacer;
-    bool connected;     /* the debug cable is on */
-    unsigned accesses;  /* to the bus in this probe command */
+    bool connected;      /* the debug cable is on */
+    unsigned accesses;   /* to the bus in this probe command */
     unsigned pc_samples; /* likewise */
     uint32_t ctrl_stat, select, read_buffer;
     struct {

@@ -41,13 +41,36 @@ enum info {
     INFO_PACKET_SIZE = 0xFF,
 };
 
-enum { DAP_OK = 0x00, DAP_ERROR = 0xFF };
-enum { CAN_SWD = 0x01, CAN_SWO_UART = 0x04, CAN_SWO_MANCHESTER = 0x08 };
-enum { PORT_DEFAULT, PORT_SWD };
-enum { SWO_OFF, SWO_UART, SWO_MANCHESTER };
-enum { TRANSPORT_DATA_COMMAND = 1 };
-enum { PINS_IDLE = 0x23, PIN_NRESET = 0x80 };
-enum { REQUEST_MATCH_VALUE = 0x10, REQUEST_MATCH_MASK = 0x20, RESPONSE_MISMATCH = 0x10 };
+enum {
+    DAP_OK = 0x00,
+    DAP_ERROR = 0xFF
+};
+enum {
+    CAN_SWD = 0x01,
+    CAN_SWO_UART = 0x04,
+    CAN_SWO_MANCHESTER = 0x08
+};
+enum {
+    PORT_DEFAULT,
+    PORT_SWD
+};
+enum {
+    SWO_OFF,
+    SWO_UART,
+    SWO_MANCHESTER
+};
+enum {
+    TRANSPORT_DATA_COMMAND = 1
+};
+enum {
+    PINS_IDLE = 0x23,
+    PIN_NRESET = 0x80
+};
+enum {
+    REQUEST_MATCH_VALUE = 0x10,
+    REQUEST_MATCH_MASK = 0x20,
+    RESPONSE_MISMATCH = 0x10
+};
 
 /* Each command below reads its arguments from `in`, fills `out` and returns the size of that.
  * Neither includes the command byte. */
@@ -238,10 +261,10 @@ static size_t handle(struct probe *probe, const uint8_t *bytes, size_t size)
 }
 
 /* The IDs of Arm's DAPLink firmware. */
-#define USB_IDENTITY(serial_number)                                                                \
-    {                                                                                              \
-        .vendor_id = 0x0D28, .product_id = 0x0204, .packet_size = 512, .endpoints = {0x01, 0x81},  \
-        .manufacturer = "swoscope", .product = "Virtual CMSIS-DAP", .serial = {serial_number},     \
+#define USB_IDENTITY(serial_number)                                                               \
+    {                                                                                             \
+        .vendor_id = 0x0D28, .product_id = 0x0204, .packet_size = 512, .endpoints = {0x01, 0x81}, \
+        .manufacturer = "swoscope", .product = "Virtual CMSIS-DAP", .serial = {serial_number},    \
     }
 
 const struct probe_kind probe_cmsis_dap = {

@@ -20,9 +20,21 @@ enum command {
     GET_HARDWARE_VERSION = 0xF0,
 };
 
-enum { SWO_START = 0x64, SWO_STOP = 0x65, SWO_READ = 0x66, SWO_GET_SPEEDS = 0x6E };
-enum { PARAMETER_BAUD = 2, PARAMETER_READ_SIZE = 3, PARAMETER_COUNT };
-enum { INTERFACE_SWD = 1, LIST_INTERFACES = 0xFF };
+enum {
+    SWO_START = 0x64,
+    SWO_STOP = 0x65,
+    SWO_READ = 0x66,
+    SWO_GET_SPEEDS = 0x6E
+};
+enum {
+    PARAMETER_BAUD = 2,
+    PARAMETER_READ_SIZE = 3,
+    PARAMETER_COUNT
+};
+enum {
+    INTERFACE_SWD = 1,
+    LIST_INTERFACES = 0xFF
+};
 
 /* Hardware version, speeds, free memory, interface selection and SWO. */
 #define CAPABILITIES (1u << 1 | 1u << 9 | 1u << 11 | 1u << 17 | 1u << 23)
@@ -50,7 +62,12 @@ static void put_bits(uint8_t *bits, size_t at, unsigned count, uint32_t value)
  * comes back in the turnaround's place. */
 static void swd_transfer(struct probe *probe, const uint8_t *out, uint8_t *in, size_t at)
 {
-    enum { START_STOP_PARK = 0xC1, FRAMED = 0x81, ACK_BITS = 3, WRITE_DATA_AT = 5 };
+    enum {
+        START_STOP_PARK = 0xC1,
+        FRAMED = 0x81,
+        ACK_BITS = 3,
+        WRITE_DATA_AT = 5
+    };
     unsigned header = get_bits(out, at - 8, 8), request = header >> 1 & 0xF;
     bool valid = (header & START_STOP_PARK) == FRAMED && !__builtin_parity(header >> 1 & 0x1F);
     bool read = request & ADI_REQUEST_READ;
@@ -67,7 +84,10 @@ static void swd_transfer(struct probe *probe, const uint8_t *out, uint8_t *in, s
  * eight bits before the host lets go of the line. */
 static size_t swd_io(struct probe *probe, const uint8_t *bytes, size_t available)
 {
-    enum { HEADER = 4, BITS_AFTER_REQUEST = 38 };
+    enum {
+        HEADER = 4,
+        BITS_AFTER_REQUEST = 38
+    };
     if (available < HEADER)
         return 0;
     size_t bits = get_le(bytes + 2, 2), length = (bits + 7) / 8;

@@ -9,7 +9,7 @@
 #define SECOND INT64_C(1000000000)
 
 #define SLICE_CYCLES 8192
-#define MAX_DEBT (100 * MILLISECOND)    /* time lost beyond this is not made up */
+#define MAX_DEBT (100 * MILLISECOND)     /* time lost beyond this is not made up */
 #define SWD_READ_TIME (12 * MICROSECOND) /* 46 bits at 4 MHz */
 #define BUDGET_ON_TIME (2 * MILLISECOND)
 #define BUDGET_LAGGING (200 * MICROSECOND)

@@ -69,7 +69,9 @@ static bool swo_full(struct probe *probe)
 
 int probe_run_board(struct probe *probe)
 {
-    enum { WAIT_FOR_HOST_MS = 50 };
+    enum {
+        WAIT_FOR_HOST_MS = 50
+    };
     return swo_full(probe) ? WAIT_FOR_HOST_MS : pacer_catch_up(&probe->pacer);
 }
 

@@ -89,9 +89,9 @@ static enum usb_status answer(struct server *server, int slot, const struct usb_
     default:
         if (server->owner != slot)
             return USB_BUSY;
-        *size = probe_bulk_in(server->probe, request->endpoint, data,
-                              request->length < USB_MAX_TRANSFER ? request->length
-                                                                 : USB_MAX_TRANSFER);
+        *size =
+            probe_bulk_in(server->probe, request->endpoint, data,
+                          request->length < USB_MAX_TRANSFER ? request->length : USB_MAX_TRANSFER);
         return *size ? USB_OK : USB_NOTHING_TO_READ;
     }
 }

@@ -51,10 +51,29 @@ enum debug_command {
     GET_FREQUENCIES = 0x62,
 };
 
-enum { STATUS_NO_TARGET = 0x09, STATUS_AP_FAULT = 0x11, STATUS_OK = 0x80, STATUS_FAILED = 0x81 };
-enum { MODE_MASS_STORAGE = 1, MODE_DEBUG = 2 };
-enum { BATCH_ADDRESS = 1, BATCH_WRITE = 2, BATCH_READ = 3, BATCH_AP = 5 };
-enum { ENTER_SWD = 0xA3, DEBUG_PORT = 0xFFFF, NRST_LOW = 0, NRST_PULSE = 2, ALL_REGS = 21 };
+enum {
+    STATUS_NO_TARGET = 0x09,
+    STATUS_AP_FAULT = 0x11,
+    STATUS_OK = 0x80,
+    STATUS_FAILED = 0x81
+};
+enum {
+    MODE_MASS_STORAGE = 1,
+    MODE_DEBUG = 2
+};
+enum {
+    BATCH_ADDRESS = 1,
+    BATCH_WRITE = 2,
+    BATCH_READ = 3,
+    BATCH_AP = 5
+};
+enum {
+    ENTER_SWD = 0xA3,
+    DEBUG_PORT = 0xFFFF,
+    NRST_LOW = 0,
+    NRST_PULSE = 2,
+    ALL_REGS = 21
+};
 
 #define AIRCR 0xE000ED0Cu
 #define AIRCR_SYSRESETREQ 0x05FA0004u

@@ -9,7 +9,11 @@
 
 #define MAX_DEVICES 8
 
-enum { STRING_MANUFACTURER = 1, STRING_PRODUCT, STRING_SERIAL };
+enum {
+    STRING_MANUFACTURER = 1,
+    STRING_PRODUCT,
+    STRING_SERIAL
+};
 
 static struct libusb_device devices[MAX_DEVICES];
 
@@ -204,10 +208,10 @@ int libusb_get_configuration(libusb_device_handle *dev, int *config)
 
 /* The real library would crash on our handles, so the calls that change nothing are here too. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-#define ALWAYS_SUCCEEDS(name, ...)                                                                 \
-    int name(libusb_device_handle *dev_handle, __VA_ARGS__)                                        \
-    {                                                                                              \
-        return 0;                                                                                  \
+#define ALWAYS_SUCCEEDS(name, ...)                          \
+    int name(libusb_device_handle *dev_handle, __VA_ARGS__) \
+    {                                                       \
+        return 0;                                           \
     }
 
 ALWAYS_SUCCEEDS(libusb_release_interface, int interface_number)
