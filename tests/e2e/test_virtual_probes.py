@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import socket
 import struct
 import subprocess
@@ -109,13 +110,13 @@ def test_a_probe_refuses_what_it_cannot_receive(elf, probe, baud, protocol):
 def test_a_stalled_host_holds_the_board_back_and_loses_nothing(elf):
     with VirtualBoard(elf, clock=24_000_000) as board, OpenOcd(board) as openocd:
         with connect_trace(openocd, 24_000_000) as stream:
-            openocd.process.send_signal(19)  # SIGSTOP
+            openocd.process.send_signal(signal.SIGSTOP)
             try:
                 board.write(BUSY, 1)
                 wait_until(lambda: board.read(LOOPS) > 16384 // 5, "the buffer to fill")
                 wait_until(lambda: len({board.cycles() for _ in range(20)}) == 1, "a standstill")
             finally:
-                openocd.process.send_signal(18)  # SIGCONT
+                openocd.process.send_signal(signal.SIGCONT)
             assert receive(stream, 5 * 20_000) == numbered_words(20_000)
 
 
@@ -234,8 +235,9 @@ def test_unplugging_and_plugging_in(elf, probe):
     with VirtualBoard(elf, probe) as board:
         with OpenOcd(board) as openocd:
             board.control("unplug")
-            with pytest.raises(OpenOcdError):
-                openocd.read(CPUID)
+            # The log, because OpenOCD's J-Link driver reports no failure to the caller.
+            wait_until(lambda: re.search("NO_DEVICE|No such device|Polling.* failed|Fail",
+                                         openocd.log), "OpenOCD to miss the probe")
         with pytest.raises(OpenOcdError):
             OpenOcd(board)
         board.control("plug")

@@ -167,7 +167,7 @@ class OpenOcd(Closing):
 
     @staticmethod
     def _bare_core(hla):
-        return [f"{'hla' if hla else 'swd'} newdap chip cpu -expected-id 0",
+        return ["swd newdap chip cpu -expected-id 0",
                 "dap create chip.dap -chain-position chip.cpu",
                 "target create chip.cpu cortex_m -dap chip.dap",
                 *([] if hla else ["cortex_m reset_config sysresetreq"]),

@@ -30,7 +30,7 @@ class VirtualJLink:
         vendor, found = struct.unpack("<H136x64s", self._ask(DESCRIBE))
         if vendor != SEGGER:
             raise ProbeLost
-        self.serial = int(found.rstrip(b"\0"))
+        self.serial = int(found.partition(b"\0")[0])
         if serial not in (None, self.serial):
             raise ProbeLost
         self._ask(OPEN)
