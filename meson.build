@@ -9,8 +9,14 @@ project('swoscope', 'c',
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+  '-DSWO_VERSION="@0@"'.format(meson.project_version()),
   language: 'c')
 
 math = cc.find_library('m')
 threads = dependency('threads')
 jansson = dependency('jansson')
+
+subdir('src')
+swoscope = executable('swoscope', cli_sources, dependencies: core, install: true)
+
+subdir('tests/unit')

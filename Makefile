@@ -1,0 +1,28 @@
+# The front door. Meson does the building; each target first installs the packages that it lacks.
+
+PYTHON := /usr/bin/python3
+NEED := scripts/install-packages.sh
+
+.PHONY: all demo test lint bench clean
+
+all:
+	@$(NEED) build
+	@test -f build/build.ninja || meson setup build
+	@ninja -C build
+
+test:
+	@$(NEED) build test
+	@$(MAKE) --no-print-directory all
+	@$(PYTHON) scripts/run_tests.py
+
+lint:
+	@$(NEED) build test lint
+	@$(MAKE) --no-print-directory all
+	@scripts/lint.sh
+
+bench: all
+	@$(NEED) bench
+	@for script in bench/bench_*.py; do $(PYTHON) $$script || exit 1; done
+
+clean:
+	rm -rf build build-*

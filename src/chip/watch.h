@@ -1,0 +1,35 @@
+/* --watch specifications, resolved to addresses and comparators. */
+#ifndef SWO_CHIP_WATCH_H
+#define SWO_CHIP_WATCH_H
+
+#include "chip/settings.h"
+#include "symbols/symbols.h"
+
+enum swo_watch_mode {
+    SWO_WATCH_DATA_W,
+    SWO_WATCH_DATA_R,
+    SWO_WATCH_DATA_RW,
+    SWO_WATCH_PC,
+    SWO_WATCH_ADDRESS,
+};
+
+struct swo_watch {
+    char name[128];
+    uint32_t address, size;
+    enum swo_watch_mode mode;
+    bool with_pc;
+    enum swo_value_type type;
+    const char *type_name;     /* from the symbols; may be NULL */
+    unsigned comparator;       /* the first that it takes */
+    unsigned comparator_count; /* 2 for a pair on Armv8-M */
+};
+
+/* Fills one entry for each of the settings' watches. The architecture follows from `core`, else
+ * `device`, else is Armv7-M. `symbols` may be NULL. Does not check that the core has enough
+ * comparators: the plan does. */
+enum swo_status swo_watches_resolve(const struct swo_settings *settings,
+                                    struct swo_symbols *symbols,
+                                    struct swo_watch watches[SWO_WATCH_LIMIT],
+                                    struct swo_error *err);
+
+#endif

@@ -1,0 +1,203 @@
+#include "cli/args.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/units.h"
+
+static const struct swo_flag csv_flag = {"csv", NULL, "Print the table as CSV.", 0};
+static const struct swo_flag common_flags[] = {
+    {"json", NULL, "Print one JSON object.", 0},
+    {"config", "FILE", "Read flags from FILE (default: swoscope.ini, if present).", 0},
+    {"help", NULL, "Show this help.", 0},
+    {0},
+};
+
+static size_t add_flags(const struct swo_flag **flags, size_t count, const struct swo_flag *more,
+                        unsigned without)
+{
+    for (; more && more->name && count < SWO_COMMAND_FLAG_LIMIT; more++)
+        if (!(more->traits & without))
+            flags[count++] = more;
+    return count;
+}
+
+size_t swo_command_flags(const struct swo_command *command,
+                         const struct swo_flag *flags[SWO_COMMAND_FLAG_LIMIT])
+{
+    size_t count = add_flags(flags, 0, command->flags, 0);
+    if (command->traits & SWO_TAKES_QUERY)
+        count = add_flags(flags, count, swo_query_flags(), 0);
+    if (command->traits & SWO_TAKES_CSV)
+        flags[count++] = &csv_flag;
+    count = add_flags(flags, count, common_flags, 0);
+    if (command->traits & SWO_TAKES_SETTINGS)
+        count = add_flags(flags, count, swo_settings_flags(),
+                          command->traits & SWO_TAKES_CONNECTION ? 0 : SWO_FLAG_CONNECTION);
+    return count;
+}
+
+static bool is_setting(const struct swo_flag *flag)
+{
+    for (const struct swo_flag *setting = swo_settings_flags(); setting->name; setting++)
+        if (setting == flag)
+            return true;
+    return false;
+}
+
+static enum swo_status find_flag(const struct swo_command *command, const char *name,
+                                 const struct swo_flag **found, struct swo_error *err)
+{
+    const struct swo_flag *flags[SWO_COMMAND_FLAG_LIMIT];
+    size_t count = swo_command_flags(command, flags);
+    struct swo_nearest nearest = {.word = name};
+    for (size_t i = 0; i < count; i++) {
+        *found = flags[i];
+        if (strcmp(flags[i]->name, name) == 0)
+            return SWO_OK;
+        swo_nearest_offer(&nearest, flags[i]->name);
+    }
+    swo_error_set(err, SWO_BAD_INPUT, "usage", "%s has no flag --%s; did you mean --%s?",
+                  command->name, name, nearest.best);
+    swo_hint(err, "see 'swoscope %s --help'", command->name);
+    return SWO_BAD_INPUT;
+}
+
+static enum swo_status apply(struct swo_args *args, const struct swo_flag *flag, const char *value,
+                             struct swo_error *err)
+{
+    if (is_setting(flag))
+        return swo_settings_set(&args->settings, flag->name, value, err);
+    bool on = true;
+    if (!flag->value) {
+        if (value && !swo_parse_switch(value, &on))
+            return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
+                                 "leave the value out, or say yes or no",
+                                 "--%s takes no value such as '%s'", flag->name, value);
+        value = on ? "yes" : "no";
+    }
+    args->own = swo_resize(args->own, args->own_count + 1, sizeof *args->own);
+    args->own[args->own_count++] =
+        (struct swo_setting_text){swo_strdup(flag->name), swo_strdup(value ? value : "")};
+    return SWO_OK;
+}
+
+/* Takes the flag at `*at`, and the next word too if that is its value. */
+static enum swo_status take_flag(struct swo_args *args, char **words, size_t count, size_t *at,
+                                 struct swo_error *err)
+{
+    const char *word = words[*at];
+    const char *start = strcmp(word, "-o") == 0 ? "output" : word + strspn(word, "-");
+    const char *value = strchr(start, '=');
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
+
+    const struct swo_flag *flag = NULL;
+    SWO_TRY(find_flag(args->command, name, &flag, err));
+    if (value) {
+        value++;
+    } else if (flag->value) {
+        if (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0) {
+            swo_error_set(err, SWO_BAD_INPUT, "usage", "%s needs a value", word);
+            swo_hint(err, "--%s %s: %s", flag->name, flag->value, flag->help);
+            return SWO_BAD_INPUT;
+        }
+        value = words[++*at];
+    }
+    return apply(args, flag, value, err);
+}
+
+static enum swo_status check_operands(const struct swo_args *args, struct swo_error *err)
+{
+    const struct swo_command *command = args->command;
+    if (args->operand_count > command->max_operands)
+        swo_error_set(err, SWO_BAD_INPUT, "usage", "%s does not expect '%s'", command->name,
+                      args->operands[command->max_operands]);
+    else if (args->operand_count < command->min_operands)
+        swo_error_set(err, SWO_BAD_INPUT, "usage", "%s needs more arguments", command->name);
+    else
+        return SWO_OK;
+    swo_hint(err, "usage: swoscope %s %s", command->name, command->operands);
+    return SWO_BAD_INPUT;
+}
+
+enum swo_status swo_args_parse(struct swo_args *args, const struct swo_command *command,
+                               char **words, size_t count, struct swo_error *err)
+{
+    *args = (struct swo_args){.command = command, .operands = swo_alloc(count, sizeof(char *))};
+    swo_settings_init(&args->settings);
+    bool flags_ended = false;
+    for (size_t at = 0; at < count; at++) {
+        if (flags_ended || words[at][0] != '-' || !words[at][1])
+            args->operands[args->operand_count++] = words[at];
+        else if (strcmp(words[at], "--") == 0)
+            flags_ended = true;
+        else
+            SWO_TRY(take_flag(args, words, count, &at, err));
+    }
+    bool json = swo_args_switch(args, "json"), csv = swo_args_switch(args, "csv");
+    if (json && csv)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give one of them",
+                             "--json and --csv exclude each other");
+    args->output = json ? SWO_OUTPUT_JSON : csv ? SWO_OUTPUT_CSV : SWO_OUTPUT_TEXT;
+    return check_operands(args, err);
+}
+
+void swo_args_free(struct swo_args *args)
+{
+    swo_settings_free(&args->settings);
+    for (size_t i = 0; i < args->own_count; i++) {
+        free(args->own[i].name);
+        free(args->own[i].value);
+    }
+    free(args->own);
+    free(args->operands);
+}
+
+const char *swo_args_text(const struct swo_args *args, const char *name)
+{
+    for (size_t i = args->own_count; i--;)
+        if (strcmp(args->own[i].name, name) == 0)
+            return args->own[i].value;
+    return NULL;
+}
+
+enum swo_status swo_args_require(const struct swo_args *args, const char *name, const char **text,
+                                 struct swo_error *err)
+{
+    *text = swo_args_text(args, name);
+    if (*text)
+        return SWO_OK;
+    swo_error_set(err, SWO_BAD_INPUT, "usage", "%s needs --%s%s", args->command->name, name,
+                  strcmp(name, "output") == 0 ? " (-o)" : "");
+    swo_hint(err, "usage: swoscope %s %s", args->command->name, args->command->operands);
+    return SWO_BAD_INPUT;
+}
+
+bool swo_args_switch(const struct swo_args *args, const char *name)
+{
+    const char *text = swo_args_text(args, name);
+    return text && strcmp(text, "yes") == 0;
+}
+
+enum swo_status swo_args_unsigned(const struct swo_args *args, const char *name, uint64_t limit,
+                                  uint64_t *number, struct swo_error *err)
+{
+    const char *text = swo_args_text(args, name);
+    if (!text || swo_parse_unsigned(text, limit, number))
+        return SWO_OK;
+    swo_error_set(err, SWO_BAD_INPUT, "usage", "--%s cannot be '%s'", name, text);
+    swo_hint(err, "give a whole number from 0 to %llu", (unsigned long long)limit);
+    return SWO_BAD_INPUT;
+}
+
+enum swo_status swo_args_duration(const struct swo_args *args, const char *name, double *seconds,
+                                  struct swo_error *err)
+{
+    const char *text = swo_args_text(args, name);
+    if (!text || swo_parse_duration(text, seconds))
+        return SWO_OK;
+    return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "write it like 10, 1.5s, 250ms or 2min",
+                         "--%s: '%s' is not a duration", name, text);
+}

@@ -1,0 +1,18 @@
+#include "cli/command.h"
+
+/* In the order that help lists them. */
+/* clang-format off */
+#define COMMANDS(X) \
+    /* end */
+/* clang-format on */
+
+#define DECLARE(name) extern const struct swo_command swo_command_##name;
+#define ADDRESS(name) &swo_command_##name,
+
+COMMANDS(DECLARE)
+
+const struct swo_command *const *swo_commands(void)
+{
+    static const struct swo_command *const commands[] = {COMMANDS(ADDRESS) NULL};
+    return commands;
+}

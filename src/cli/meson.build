@@ -1,0 +1,6 @@
+cli_sources += files(
+  'args.c',
+  'commands.c',
+  'help.c',
+  'main.c',
+)

@@ -1,0 +1,106 @@
+/* Views: what a recording says about a window. The terminal, the web page, exports and checks
+ * all read these. A view has a summary, which is a JSON object, or a list, which streams, or both.
+ *
+ * To add one: a file that defines its `swo_view`, a row in views.c, and for readable text a row in
+ * report/views.c. */
+#ifndef SWO_QUERY_QUERY_H
+#define SWO_QUERY_QUERY_H
+
+#include "base/json.h"
+#include "store/recording.h"
+
+enum swo_profile_by {
+    SWO_BY_FUNCTION,
+    SWO_BY_LINE,
+    SWO_BY_ADDRESS,
+};
+
+struct swo_query {
+    struct swo_window window;
+    uint64_t limit; /* rows; UINT64_MAX for all */
+
+    /* Paging. Each row of a list has a rising `position`. */
+    uint64_t from_position, to_position; /* the half-open range of positions wanted */
+    bool tail;                           /* the last `limit` rows, not the first */
+
+    enum swo_profile_by by;
+    bool events;        /* exceptions: list each one */
+    int port;           /* console: one port; -1 for all */
+    int number;         /* exceptions, data: one exception or comparator; -1 for all */
+    const char *search; /* console: lines that hold this, in any letter case */
+    const char *sql;
+};
+
+/* Everything, with no limit. */
+struct swo_query swo_query_all(void);
+
+/* The options that swo_query_set takes, ending with one that has no name. */
+const struct swo_flag *swo_query_flags(void);
+/* Parses one option as the command line and the web page spell it: "from", "1.5s". `value` must
+ * outlive the query. */
+enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *recording,
+                              const char *name, const char *value, struct swo_error *err);
+
+enum swo_cell_type {
+    SWO_CELL_NULL,
+    SWO_CELL_INTEGER,
+    SWO_CELL_ADDRESS, /* an integer that people read in hex */
+    SWO_CELL_BOOL,
+    SWO_CELL_REAL,
+    SWO_CELL_TEXT, /* any bytes: whoever shows it makes it safe */
+};
+
+struct swo_cell {
+    enum swo_cell_type type;
+    uint32_t size; /* of text */
+    union {
+        int64_t integer;
+        double real;
+        const char *text;
+    };
+};
+
+#define SWO_COLUMN_LIMIT 24
+
+/* Takes a list's rows. Cells are valid during the call only. */
+struct swo_rows {
+    void (*begin)(void *context, const char *const *columns, size_t count);
+    bool (*row)(void *context, const struct swo_cell *cells); /* false stops the list */
+    void *context;
+};
+
+struct swo_list {
+    const char *key;            /* of the array in JSON */
+    const char *const *columns; /* NULL-terminated, "position" last; NULL if they vary */
+    /* Calls `begin`, then `row` for each row in the window and the range of positions. `limit` and
+     * `tail` are swo_list_run's job. */
+    enum swo_status (*run)(struct swo_recording *recording, const struct swo_query *query,
+                           const struct swo_rows *rows, struct swo_error *err);
+};
+
+struct swo_view {
+    const char *name, *help;
+    /* Adds members to `result`. May be NULL. */
+    enum swo_status (*summarise)(struct swo_recording *recording, const struct swo_query *query,
+                                 json_t *result, struct swo_error *err);
+    const struct swo_list *list; /* may be NULL */
+    bool list_on_request;        /* only with `events` */
+};
+
+/* NULL-terminated. */
+const struct swo_view *const *swo_views(void);
+/* An unknown name fails, naming the nearest. */
+enum swo_status swo_view_find(const char *name, const struct swo_view **view,
+                              struct swo_error *err);
+
+/* The named view's summary, with "schema" and "notes". The caller releases it. */
+enum swo_status swo_view_summary(struct swo_recording *recording, const char *name,
+                                 const struct swo_query *query, json_t **result,
+                                 struct swo_error *err);
+
+/* Runs a list within the query's `limit`. `more`, if not NULL, says whether rows were left out. */
+enum swo_status swo_list_run(const struct swo_list *list, struct swo_recording *recording,
+                             const struct swo_query *query, const struct swo_rows *rows, bool *more,
+                             struct swo_error *err);
+
+#endif

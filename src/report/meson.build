@@ -1,0 +1,5 @@
+core_sources += files(
+  'csv.c',
+  'print.c',
+  'table.c',
+)

@@ -1,0 +1,81 @@
+/* Bytes and notes into dated packets: framing, decoding, sieving out noise, and time. No I/O.
+ * The result depends on the bytes and on where the notes fall, never on how the input is split. */
+#ifndef SWO_TIMELINE_TIMELINE_H
+#define SWO_TIMELINE_TIMELINE_H
+
+#include "timeline/note.h"
+#include "wire/packet.h"
+
+enum swo_framing {
+    SWO_FRAMING_AUTO,
+    SWO_FRAMING_RAW,
+    SWO_FRAMING_TPIU,
+};
+
+struct swo_timeline_options {
+    enum swo_framing framing;
+    unsigned trace_id;       /* formatter source; 0 finds it */
+    unsigned prescaler;      /* of local timestamps, at least 1 */
+    unsigned bias;           /* cycles added for each local timestamp */
+    unsigned pc_interval;    /* cycles; 0 if unknown */
+    unsigned cycle_interval; /* cycles; 0 if unknown */
+};
+
+/* What dated a batch, worst first. */
+enum swo_time_base {
+    SWO_TIME_NONE,
+    SWO_TIME_HOST,
+    SWO_TIME_PC_SAMPLES,
+    SWO_TIME_CYCLE_EVENTS,
+    SWO_TIME_TIMESTAMPS,
+    SWO_TIME_CYCCNT,
+};
+
+#define SWO_BATCH_LIMIT 8192
+
+/* Consecutive packets, in order of time. */
+struct swo_batch {
+    const struct swo_packet *packets;
+    size_t count;      /* 1 to SWO_BATCH_LIMIT */
+    uint64_t sequence; /* of the first packet, from the start of the stream */
+    uint64_t offset;   /* add to a packet's, for its place among the ITM source's bytes */
+    uint64_t since;    /* the time before the first packet */
+    uint64_t bytes;    /* input bytes that it accounts for, framing included */
+    uint64_t host_ns;  /* at the latest mark */
+    enum swo_time_base time_base;
+};
+
+typedef void swo_batch_fn(void *context, const struct swo_batch *batch);
+
+struct swo_timeline;
+
+struct swo_timeline *swo_timeline_create(const struct swo_timeline_options *options,
+                                         swo_batch_fn *deliver, void *context);
+void swo_timeline_destroy(struct swo_timeline *timeline);
+
+/* Packets are held back until what follows vouches for them and dates them: up to 4 KiB, or until
+ * the next note. */
+void swo_timeline_feed(struct swo_timeline *timeline, const uint8_t *bytes, size_t size);
+void swo_timeline_note(struct swo_timeline *timeline, const struct swo_note *note);
+/* The stream has ended: delivers all that was held back. */
+void swo_timeline_finish(struct swo_timeline *timeline);
+struct swo_sink swo_timeline_sink(struct swo_timeline *timeline);
+
+#define SWO_TRACE_ID_COUNT 128
+
+/* How far delivery has come, and what the stream turned out to be. */
+struct swo_timeline_status {
+    uint64_t cycle, sequence;
+    uint64_t input_bytes;
+    enum swo_framing framing; /* AUTO while undecided */
+    unsigned trace_id;        /* 0 if no source holds ITM */
+    uint64_t source_bytes[SWO_TRACE_ID_COUNT];
+};
+
+void swo_timeline_status(const struct swo_timeline *timeline, struct swo_timeline_status *status);
+
+/* A checkpoint: loading it and feeding the rest equals feeding everything. */
+void swo_timeline_save(const struct swo_timeline *timeline, struct swo_buffer *out);
+void swo_timeline_load(struct swo_timeline *timeline, struct swo_fields *in);
+
+#endif
