@@ -1,0 +1,147 @@
+/* Control of one core through a debug server. A back end embeds `struct swo_link` first in its own
+ * structure and fills in the operations. One thread uses a link at a time. */
+#ifndef SWO_LINK_LINK_H
+#define SWO_LINK_LINK_H
+
+#include "chip/settings.h"
+
+/* The error code once the probe or the server is gone for good. A bus fault is "target_access". */
+#define SWO_LINK_LOST "probe_lost"
+
+/* The access port that the core's own memory is behind. */
+#define SWO_CORE_PORT (-1)
+
+/* Core registers: 0 to 12, then these. GDB and DCRSR number them alike. */
+enum {
+    SWO_REGISTER_SP = 13,
+    SWO_REGISTER_LR = 14,
+    SWO_REGISTER_PC = 15,
+    SWO_REGISTER_XPSR = 16,
+};
+
+struct swo_link;
+
+/* `count` items of `width` bytes (1, 2 or 4), aligned to it. The data is little-endian. */
+struct swo_access {
+    int port;
+    uint32_t address;
+    unsigned width;
+    size_t count;
+};
+
+struct swo_receiver_request {
+    double hz;
+    enum swo_protocol protocol;
+};
+
+struct swo_receiver {
+    double hz; /* what the probe really listens at; 0 if it does not say */
+    int fd;    /* the raw bytes. The link owns it. Read it without pause: OpenOCD waits for us */
+};
+
+/* Only `read` and `write` are required. The wrappers below refuse, as "unsupported", what a back
+ * end leaves NULL, and state each contract. */
+struct swo_link_ops {
+    enum swo_status (*read)(struct swo_link *link, struct swo_access access, uint8_t *data,
+                            struct swo_error *err);
+    enum swo_status (*write)(struct swo_link *link, struct swo_access access, const uint8_t *data,
+                             struct swo_error *err);
+    enum swo_status (*read_each)(struct swo_link *link, const uint32_t *addresses, size_t count,
+                                 uint32_t *values, struct swo_error *err);
+    enum swo_status (*start_receiver)(struct swo_link *link, struct swo_receiver_request request,
+                                      struct swo_receiver *receiver, struct swo_error *err);
+    void (*stop_receiver)(struct swo_link *link);
+    enum swo_status (*halt)(struct swo_link *link, struct swo_error *err);
+    enum swo_status (*resume)(struct swo_link *link, struct swo_error *err);
+    enum swo_status (*step)(struct swo_link *link, struct swo_error *err);
+    enum swo_status (*wait_halt)(struct swo_link *link, double seconds, bool *halted,
+                                 struct swo_error *err);
+    enum swo_status (*read_register)(struct swo_link *link, unsigned number, uint32_t *value,
+                                     struct swo_error *err);
+    enum swo_status (*breakpoint)(struct swo_link *link, uint32_t address, bool set,
+                                  struct swo_error *err);
+    enum swo_status (*reset)(struct swo_link *link, struct swo_error *err);
+    enum swo_status (*flash)(struct swo_link *link, const char *elf, struct swo_error *err);
+    void (*close)(struct swo_link *link);
+};
+
+struct swo_link {
+    const struct swo_link_ops *ops;
+    /* As --probe spells it, or "stlink-v3"; NULL when the server does not tell. */
+    const char *probe;
+    char description[160]; /* "ST-Link through OpenOCD 0.12.0" */
+    bool shared;           /* someone else's server: their debugger may be on it too */
+    bool simulated;        /* the virtual board, whose time may run slower than the host's */
+    bool has_access_ports; /* reaches ports other than SWO_CORE_PORT */
+    double known_clock_hz; /* the clock that we gave a virtual board; else 0 */
+};
+
+struct swo_link_options {
+    /* OpenOCD's script for the part, such as "target/stm32f4x.cfg". Used only with --flash. */
+    const char *flash_script;
+    /* The virtual board waits at its reset vector. */
+    bool start_halted;
+};
+
+/* Whether the settings name a probe or a server, and not just a stream. */
+bool swo_link_wanted(const struct swo_settings *settings);
+
+/* Attaches as --probe, --openocd or --gdb says, neither halting nor resetting. Any thread may call
+ * it. `options` may be NULL. Failures to expect: "no_openocd", "openocd_too_old", "no_probe",
+ * "usb_permission", "probe_busy", "no_target", "connect_failed". */
+enum swo_status swo_link_open(const struct swo_settings *settings,
+                              const struct swo_link_options *options, struct swo_link **link,
+                              struct swo_error *err);
+/* Stops the receiver and every program that the link started. Takes NULL. */
+void swo_link_close(struct swo_link *link);
+
+/* Memory, while the core runs or not. */
+enum swo_status swo_link_read32(struct swo_link *link, uint32_t address, uint32_t *value,
+                                struct swo_error *err);
+enum swo_status swo_link_write32(struct swo_link *link, uint32_t address, uint32_t value,
+                                 struct swo_error *err);
+/* One item of `width` bytes behind any access port. */
+enum swo_status swo_link_read_item(struct swo_link *link, int port, uint32_t address,
+                                   unsigned width, uint32_t *value, struct swo_error *err);
+enum swo_status swo_link_write_item(struct swo_link *link, int port, uint32_t address,
+                                    unsigned width, uint32_t value, struct swo_error *err);
+/* Consecutive words. */
+enum swo_status swo_link_read_words(struct swo_link *link, uint32_t address, uint32_t *words,
+                                    size_t count, struct swo_error *err);
+/* Scattered words, in order and in as few round trips as the server allows. */
+enum swo_status swo_link_read_each(struct swo_link *link, const uint32_t *addresses, size_t count,
+                                   uint32_t *values, struct swo_error *err);
+/* RAM or flash of any size and alignment. Reads whole words, so not for registers. */
+enum swo_status swo_link_read_block(struct swo_link *link, uint32_t address, void *data,
+                                    size_t size, struct swo_error *err);
+enum swo_status swo_link_write_block(struct swo_link *link, uint32_t address, const void *data,
+                                     size_t size, struct swo_error *err);
+
+/* Starts the probe's receiver, or retunes it. The server may write the TPIU meanwhile, so set
+ * the target up afterwards. Fails with "probe_no_swo", "manchester_unsupported" or "swo_rate". */
+enum swo_status swo_link_start_receiver(struct swo_link *link, struct swo_receiver_request request,
+                                        struct swo_receiver *receiver, struct swo_error *err);
+/* Closes the receiver's `fd`, which no thread may still be reading. Harmless when stopped. */
+void swo_link_stop_receiver(struct swo_link *link);
+
+/* Halt and step return once the core has stopped. */
+enum swo_status swo_link_halt(struct swo_link *link, struct swo_error *err);
+enum swo_status swo_link_resume(struct swo_link *link, struct swo_error *err);
+enum swo_status swo_link_step(struct swo_link *link, struct swo_error *err);
+/* Waits up to `seconds`; 0 only looks. */
+enum swo_status swo_link_wait_halt(struct swo_link *link, double seconds, bool *halted,
+                                   struct swo_error *err);
+/* Of a halted core. */
+enum swo_status swo_link_read_register(struct swo_link *link, unsigned number, uint32_t *value,
+                                       struct swo_error *err);
+/* Hardware breakpoints. Clear one before resuming from it: servers differ on stepping past. */
+enum swo_status swo_link_set_breakpoint(struct swo_link *link, uint32_t address,
+                                        struct swo_error *err);
+enum swo_status swo_link_clear_breakpoint(struct swo_link *link, uint32_t address,
+                                          struct swo_error *err);
+
+/* Each leaves the core halted at its reset vector. */
+enum swo_status swo_link_reset(struct swo_link *link, struct swo_error *err);
+enum swo_status swo_link_flash(struct swo_link *link, const char *elf, struct swo_error *err);
+
+#endif
