@@ -1,0 +1,71 @@
+/* Debug and trace registers that every Cortex-M has at the same place, named as Arm names them
+ * (Armv7-M ARM, part C; Armv8-M ARM, part D). */
+#ifndef SWO_CHIP_REGISTERS_H
+#define SWO_CHIP_REGISTERS_H
+
+#define SWO_CPUID 0xe000ed00u
+#define SWO_DHCSR 0xe000edf0u
+#define SWO_DHCSR_S_HALT (1u << 17)
+#define SWO_DHCSR_S_SLEEP (1u << 18)
+#define SWO_DHCSR_S_LOCKUP (1u << 19)
+#define SWO_DEMCR 0xe000edfcu
+#define SWO_DEMCR_TRCENA (1u << 24)
+#define SWO_DAUTHSTATUS 0xe000efb8u
+#define SWO_ROM_TABLE 0xe00ff000u
+
+/* Offsets into any CoreSight component. */
+#define SWO_LAR 0xfb0u
+#define SWO_LSR 0xfb4u
+#define SWO_LSR_LOCKED 3u /* a lock exists, and it is closed */
+#define SWO_UNLOCK_KEY 0xc5acce55u
+
+#define SWO_ITM 0xe0000000u
+#define SWO_ITM_TER 0xe0000e00u
+#define SWO_ITM_TPR 0xe0000e40u
+#define SWO_ITM_TCR 0xe0000e80u
+#define SWO_TCR_ITMENA (1u << 0)
+#define SWO_TCR_TSENA (1u << 1)
+#define SWO_TCR_SYNCENA (1u << 2)
+#define SWO_TCR_TXENA (1u << 3)
+#define SWO_TCR_PRESCALE_SHIFT 8
+#define SWO_TCR_BUS_ID_SHIFT 16
+#define SWO_TCR_BUSY (1u << 23)
+
+#define SWO_DWT 0xe0001000u
+#define SWO_DWT_CTRL 0xe0001000u
+#define SWO_DWT_CYCCNT 0xe0001004u
+#define SWO_DWT_COUNTER(counter) (0xe0001008u + 4u * (counter)) /* SWO_CPI to SWO_FOLD */
+#define SWO_DWT_PCSR 0xe000101cu
+#define SWO_DWT_COMP(n) (0xe0001020u + 16u * (n))
+#define SWO_DWT_MASK(n) (0xe0001024u + 16u * (n))
+#define SWO_DWT_FUNCTION(n) (0xe0001028u + 16u * (n))
+#define SWO_CTRL_CYCCNTENA (1u << 0)
+#define SWO_CTRL_POSTPRESET_SHIFT 1
+#define SWO_CTRL_POSTINIT_SHIFT 5
+#define SWO_CTRL_CYCTAP (1u << 9)
+#define SWO_CTRL_SYNCTAP_SHIFT 10
+#define SWO_CTRL_PCSAMPLENA (1u << 12)
+#define SWO_CTRL_EXCTRCENA (1u << 16)
+#define SWO_CTRL_EVTENA_SHIFT 17     /* six bits, in the order of enum swo_counter */
+#define SWO_CTRL_SOURCES 0x007f1000u /* every bit that makes packets */
+#define SWO_CTRL_NOPRFCNT (1u << 24)
+#define SWO_CTRL_NOCYCCNT (1u << 25)
+#define SWO_CTRL_NOTRCPKT (1u << 27)
+#define SWO_CTRL_NUMCOMP_SHIFT 28
+
+#define SWO_PMU 0xe0003000u
+
+/* The TPIU, and offsets into it or into a separate SWO unit. */
+#define SWO_TPIU 0xe0040000u
+#define SWO_TPIU_CSPSR 0x004u
+#define SWO_TPIU_ACPR 0x010u
+#define SWO_TPIU_SPPR 0x0f0u
+#define SWO_TPIU_FFCR 0x304u
+#define SWO_TPIU_DEVID 0xfc8u
+#define SWO_SPPR_MANCHESTER 1u
+#define SWO_SPPR_NRZ 2u
+#define SWO_FFCR_ENFCONT (1u << 1)
+#define SWO_DEVID_MANCVALID (1u << 10)
+#define SWO_DEVID_NRZVALID (1u << 11)
+
+#endif
