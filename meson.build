@@ -19,4 +19,10 @@ jansson = dependency('jansson')
 subdir('src')
 swoscope = executable('swoscope', cli_sources, dependencies: core, install: true)
 
+subdir('board')
+# Hidden, or the board's cpu_reset() would replace the one that Unicorn exports.
+swoscope_board = executable('swoscope-board', board_sources,
+  dependencies: board_dependencies, gnu_symbol_visibility: 'hidden', install: true)
+subdir('firmware')
+
 subdir('tests/unit')

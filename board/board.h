@@ -30,12 +30,12 @@ struct board_options {
     const char *device;     /* part number; NULL for a bare core that needs no vendor set-up */
     const char *swo_path;   /* receives every byte that the pin sends; may be NULL */
     const char *truth_path; /* where board_write_truth() writes; may be NULL */
-    const char *event_path; /* log of exceptions and stack switches; may be NULL */
-    uint32_t clock_hz;
-    unsigned fifo_bytes;  /* 0 for the default */
-    unsigned wait_states; /* of flash */
-    unsigned halt_cycles; /* that CYCCNT counts at each resume or step */
-    int comparators;      /* or BOARD_DEFAULT for the core's usual number */
+    const char *event_path; /* log of exceptions, stimulus writes and halts; may be NULL */
+    uint32_t clock_hz;      /* 0 for the ELF's SystemCoreClock, or else 16 MHz */
+    unsigned fifo_bytes;    /* 0 for the default */
+    unsigned wait_states;   /* of flash */
+    unsigned halt_cycles;   /* that CYCCNT counts at each resume or step */
+    int comparators;        /* or BOARD_DEFAULT for the core's usual number */
     bool no_trace_packets, no_cycle_counter, no_profiling_counters;
     bool start_halted; /* at the reset vector, with halting debug on */
 };
@@ -77,6 +77,15 @@ uint32_t board_clock_hz(const struct board *board);
  * locks up during the call. */
 uint64_t board_run(struct board *board, uint64_t cycles);
 
+/* False while a sleeping core has nothing that could wake it. */
+bool board_can_wake(const struct board *board);
+
+/* Lets the pin send all that is queued, while no cycles pass for the core. */
+void board_finish_sending(struct board *board);
+
+/* The cause and place of the first fault since reset, or NULL. */
+const char *board_first_fault(const struct board *board);
+
 /* A debugger's access of 1, 2 or 4 bytes through access port `ap` (0 is the core's). The value
  * is in the low bytes, not in byte lanes. Returns false on a bus fault. A step requested through
  * DHCSR, and a reset through AIRCR, are complete when the write returns. */
@@ -97,9 +106,16 @@ void board_wire_pin(struct board *board, bool wired);
 void board_set_clock(struct board *board, uint32_t clock_hz);
 void board_press_reset(struct board *board);
 
+/* A word store as privileged firmware would make it, so a Cortex-M7's locks apply. */
+bool board_firmware_write(struct board *board, uint32_t address, uint32_t value);
+
 /* Writes the truth so far to `path`, or to the options' truth_path if NULL, replacing the file
  * atomically. With neither it does nothing. */
 bool board_write_truth(struct board *board, const char *path, struct board_error *error);
+
+/* Fills `error` and returns false. */
+bool board_fail(struct board_error *error, enum board_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Reads "2000000", "2M", "2MHz", "2000kHz" or "170 mhz". False unless 1 Hz to 4 GHz. */
 bool board_parse_rate(const char *text, uint32_t *hz);

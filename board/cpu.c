@@ -1,0 +1,422 @@
+/* Executes instructions on Unicorn and charges them their cycles.
+ *
+ * Unicorn calls a hook before each instruction. The hook charges the one before, now that it knows
+ * whether that one branched, and leaves Unicorn if anything needs attention.
+ *
+ * Unicorn cannot stop inside an IT block, and calls no hook for the instructions that it skips. The
+ * board follows ITSTATE itself. Where a block must be divisible (a step, a breakpoint, a return
+ * from an exception), the board tests each condition, and hands Unicorn each instruction that
+ * passes as a block of one. */
+#include "machine.h"
+
+#define NO_ADDRESS 1 /* instructions are at even addresses */
+#define ITSTATE_ONE_ALWAYS 0xE8
+#define STUB_ADDRESS 0x9FFFF000
+#define STUB_SIZE 0x1000
+
+/* QEMU's exception numbers, as Unicorn reports them. */
+enum trap {
+    TRAP_NONE = -1,
+    TRAP_PREFETCH_ABORT = 3,
+    TRAP_DATA_ABORT = 4,
+    TRAP_EXCEPTION_RETURN = 8,
+    TRAP_NO_COPROCESSOR = 17,
+    TRAP_UNALIGNED = 22,
+};
+
+static __attribute__((noinline)) void fill(struct board *board, struct instruction *instruction,
+                                           uint32_t address)
+{
+    instruction->address = address;
+    instruction->code = memory_word(&board->memory, address);
+    instruction->is = decode(board->core, instruction->code);
+    instruction->function = image_function_at(&board->image, address);
+    instruction->marked =
+        debug_breaks_at(board, address) || watch_names_instruction(board, address);
+    instruction->notable = instruction->marked || instruction->is.kind != INSTRUCTION_PLAIN;
+    memory_note_executed(&board->memory, address);
+}
+
+static inline const struct instruction *fetch(struct board *board, uint32_t address)
+{
+    struct instruction *instruction = &board->cpu.cache[address / 2 % INSTRUCTION_CACHE];
+    if (instruction->address != address ||
+        instruction->code != memory_word(&board->memory, address))
+        fill(board, instruction, address);
+    return instruction;
+}
+
+void cpu_forget_marks(struct cpu *cpu)
+{
+    for (size_t i = 0; i < INSTRUCTION_CACHE; i++)
+        cpu->cache[i].address = NO_ADDRESS;
+}
+
+static __attribute__((noinline)) void charge_slowly(struct board *board, unsigned cpi, unsigned lsu,
+                                                    bool folded)
+{
+    if (folded) {
+        board->total.count[COUNT_FOLD]++;
+        dwt_count(board, COUNT_FOLD, 1);
+    }
+    clock_spend(board, COUNTERS, !folded);
+    clock_spend(board, COUNT_LSU, lsu);
+    clock_spend(board, COUNT_CPI, cpi);
+}
+
+static inline void charge(struct board *board, struct function *function, unsigned cpi,
+                          unsigned lsu, bool folded)
+{
+    struct totals *total = &board->total;
+    uint64_t *room = board->dwt.room;
+    function->instructions++;
+    total->instructions++;
+    if (!(cpi | lsu | folded) && total->cycles + 1 < board->next_event) {
+        total->cycles++;
+        return;
+    }
+    function->cpi += cpi;
+    function->lsu += lsu;
+    function->fold += folded;
+    uint64_t end = total->cycles + !folded + cpi + lsu;
+    if (end >= board->next_event || cpi >= room[COUNT_CPI] || lsu >= room[COUNT_LSU] ||
+        folded >= room[COUNT_FOLD]) {
+        charge_slowly(board, cpi, lsu, folded);
+        return;
+    }
+    total->cycles = end;
+    total->count[COUNT_CPI] += cpi;
+    total->count[COUNT_LSU] += lsu;
+    total->count[COUNT_FOLD] += folded;
+    room[COUNT_CPI] -= cpi;
+    room[COUNT_LSU] -= lsu;
+    room[COUNT_FOLD] -= folded;
+}
+
+static uint8_t next_itstate(uint8_t itstate)
+{
+    return itstate & 7 ? (itstate & 0xE0) | (itstate << 1 & 0x1F) : 0;
+}
+
+/* Charges the instruction at the PC, after which the one at `next` runs. */
+static inline __attribute__((always_inline)) void
+retire(struct board *board, const struct instruction *instruction, uint32_t next)
+{
+    struct cpu *cpu = &board->cpu;
+    const struct decoded *is = &instruction->is;
+    unsigned overlap = cpu->offers & is->wants;
+    bool folded = overlap & (OVERLAP_IT | OVERLAP_DUAL);
+    unsigned cpi = is->cpi, lsu = is->lsu - !!(overlap & OVERLAP_LOAD);
+    cpu->offers = folded ? 0 : is->offers;
+    if (is->literal)
+        lsu += memory_wait_states(&board->memory, cpu->pc);
+    if (next != cpu->pc + is->size) {
+        cpi += board->core->refill + memory_wait_states(&board->memory, next);
+        cpu->offers = 0;
+    }
+    if (is->kind == INSTRUCTION_DIVIDE)
+        cpi += cpu->divide_cycles;
+    charge(board, instruction->function, cpi, lsu, folded);
+    cpu->pc = next;
+}
+
+/* An instruction whose condition failed takes one cycle, and counts as executed. */
+static void skip(struct board *board)
+{
+    struct cpu *cpu = &board->cpu;
+    const struct instruction *instruction = fetch(board, cpu->pc);
+    charge(board, instruction->function, 0, 0, false);
+    cpu->offers = instruction->is.offers & OVERLAP_IT;
+    cpu->pc += instruction->is.size;
+    cpu->itstate = next_itstate(cpu->itstate);
+}
+
+/* The general form of retire(): it also follows ITSTATE, and charges what Unicorn skipped. */
+static void complete(struct board *board, const struct instruction *instruction, uint32_t next)
+{
+    struct cpu *cpu = &board->cpu;
+    bool opens_block = instruction->is.kind == INSTRUCTION_IT;
+    cpu->itstate = opens_block ? instruction->code & 0xFF : next_itstate(cpu->itstate);
+    /* Only a block's last instruction may branch. */
+    bool skips = cpu->engine_runs_it && cpu->itstate;
+    retire(board, instruction, skips ? cpu->pc + instruction->is.size : next);
+    while (skips && cpu->itstate && cpu->pc != next)
+        skip(board);
+    cpu->pc = next;
+    cpu->engine_runs_it = cpu->engine_runs_it && cpu->itstate;
+}
+
+static bool is_for_the_board(const struct instruction *instruction)
+{
+    return instruction->marked || instruction->is.kind > INSTRUCTION_IT;
+}
+
+static bool block_must_be_divisible(struct board *board, const struct instruction *it)
+{
+    uint32_t address = it->address + 2;
+    for (uint8_t state = it->code & 0xFF; state; state = next_itstate(state)) {
+        const struct instruction *member = fetch(board, address);
+        if (is_for_the_board(member))
+            return true;
+        address += member->is.size;
+    }
+    return false;
+}
+
+static uint32_t general_register(const struct board *board, unsigned number)
+{
+    return cpu_get(board, number <= 12 ? UC_ARM_REG_R0 + (int)number : UC_ARM_REG_LR);
+}
+
+static void begin(struct board *board, const struct instruction *instruction)
+{
+    struct cpu *cpu = &board->cpu;
+    uint32_t code = instruction->code;
+    cpu->current = instruction;
+    if (instruction->is.kind == INSTRUCTION_DIVIDE)
+        cpu->divide_cycles = decode_divide_cycles(code, general_register(board, code & 15),
+                                                  general_register(board, code >> 16 & 15));
+    else if (instruction->is.kind == INSTRUCTION_UNMASK && nvic_best_pending(board))
+        cpu->attention = true;
+    else if (instruction->is.kind == INSTRUCTION_EXCLUSIVE)
+        cpu->exclusive = true;
+    else if (instruction->is.kind == INSTRUCTION_IT)
+        cpu->engine_runs_it = true;
+}
+
+static __attribute__((noinline)) void begin_or_leave(struct board *board,
+                                                     const struct instruction *instruction)
+{
+    struct cpu *cpu = &board->cpu;
+    bool leave =
+        cpu->attention || is_for_the_board(instruction) ||
+        (instruction->is.kind == INSTRUCTION_IT && block_must_be_divisible(board, instruction));
+    if (leave && !cpu->engine_runs_it) {
+        cpu->current = NULL;
+        uc_emu_stop(cpu->engine);
+    } else {
+        begin(board, instruction);
+    }
+}
+
+static __attribute__((noinline)) void on_unusual_instruction(struct board *board, uint32_t address)
+{
+    struct cpu *cpu = &board->cpu;
+    if (cpu->ignore_hooks)
+        return;
+    if (!cpu->current) { /* cpu_execute() has already vetted the first one */
+        begin(board, fetch(board, address));
+        return;
+    }
+    complete(board, cpu->current, address);
+    begin_or_leave(board, fetch(board, address));
+}
+
+static void on_instruction(uc_engine *engine, uint64_t address, uint32_t size, void *context)
+{
+    struct board *board = context;
+    struct cpu *cpu = &board->cpu;
+    (void)engine, (void)size;
+    if (!cpu->current || (cpu->itstate | cpu->engine_runs_it | cpu->ignore_hooks)) {
+        on_unusual_instruction(board, address);
+        return;
+    }
+    retire(board, cpu->current, address);
+    const struct instruction *instruction = fetch(board, address);
+    if (cpu->attention | instruction->notable)
+        begin_or_leave(board, instruction);
+    else
+        cpu->current = instruction;
+}
+
+static void on_trap(uc_engine *engine, uint32_t number, void *context)
+{
+    ((struct board *)context)->cpu.trap = (int)number;
+    uc_emu_stop(engine);
+}
+
+static bool on_bad_access(uc_engine *engine, uc_mem_type type, uint64_t address, int size,
+                          int64_t value, void *context)
+{
+    struct cpu *cpu = &((struct board *)context)->cpu;
+    (void)engine, (void)type, (void)size, (void)value;
+    if (!cpu->bad_access)
+        cpu->bad_address = address;
+    /* In an IT block Unicorn runs on to the block's end. */
+    cpu->bad_access = cpu->ignore_hooks = true;
+    return false;
+}
+
+static enum fault fault_of(const struct board *board, uc_err error)
+{
+    if (board->cpu.bad_access)
+        return FAULT_DATA;
+    if (!board->cpu.thumb)
+        return FAULT_ARM_STATE;
+    switch (board->cpu.trap) {
+    case TRAP_PREFETCH_ABORT:
+    case TRAP_EXCEPTION_RETURN:
+        return FAULT_EXECUTE_NEVER;
+    case TRAP_DATA_ABORT:
+    case TRAP_UNALIGNED:
+        return FAULT_UNALIGNED;
+    case TRAP_NO_COPROCESSOR:
+        return FAULT_NO_COPROCESSOR;
+    default:
+        return error == UC_ERR_FETCH_UNMAPPED || error == UC_ERR_FETCH_PROT ? FAULT_FETCH
+                                                                            : FAULT_UNDEFINED;
+    }
+}
+
+/* Unicorn stopped of its own accord: an exception return, or a fault. */
+static void handle_trap(struct board *board, uc_err error)
+{
+    struct cpu *cpu = &board->cpu;
+    const struct instruction *instruction = cpu->current;
+    uint32_t pc = cpu_get(board, UC_ARM_REG_PC);
+    bool thumb = cpu_get(board, UC_ARM_REG_EPSR) & XPSR_THUMB;
+    bool returns = cpu->trap == TRAP_EXCEPTION_RETURN && board->nvic.depth > 0;
+    cpu_set(board, UC_ARM_REG_EPSR, XPSR_THUMB);
+    cpu->current = NULL;
+    if (instruction && returns) {
+        complete(board, instruction, cpu->pc + instruction->is.size);
+    } else if (instruction && !cpu->bad_access && (pc != cpu->pc || !thumb)) {
+        complete(board, instruction, pc); /* it is the next one that faults */
+        cpu->thumb = thumb;
+    }
+    cpu->engine_runs_it = false;
+    if (returns) {
+        exception_return(board, pc | 1);
+        return;
+    }
+    if (cpu->bad_access)
+        board->nvic.bfar = cpu->bad_address;
+    exception_fault(board, fault_of(board, error));
+}
+
+static void run_engine(struct board *board)
+{
+    struct cpu *cpu = &board->cpu;
+    if (cpu->itstate)
+        cpu_set(board, UC_ARM_REG_EPSR, XPSR_THUMB | xpsr_from_itstate(ITSTATE_ONE_ALWAYS));
+    if (cpu->itstate || board->debug.stepping)
+        cpu->attention = true;
+    cpu->trap = TRAP_NONE;
+    cpu->bad_access = false;
+    uc_err error = uc_emu_start(cpu->engine, cpu->pc | 1, 0, 0, 0);
+    cpu->ignore_hooks = false;
+    if (error != UC_ERR_OK || cpu->trap != TRAP_NONE || cpu->current)
+        handle_trap(board, error);
+}
+
+static bool condition_passes(const struct board *board, unsigned condition)
+{
+    uint32_t flags = cpu_get(board, UC_ARM_REG_APSR_NZCV);
+    bool n = flags & BIT(31), z = flags & BIT(30), c = flags & BIT(29), v = flags & BIT(28);
+    bool tests[] = {z, c, n, v, c && !z, n == v, !z && n == v};
+    return condition >= 14 || tests[condition / 2] != (condition & 1);
+}
+
+static void emulate(struct board *board, const struct instruction *instruction)
+{
+    struct cpu *cpu = &board->cpu;
+    if (instruction->is.kind == INSTRUCTION_UNDEFINED) {
+        exception_fault(board, FAULT_UNDEFINED);
+        return;
+    }
+    complete(board, instruction, cpu->pc + instruction->is.size);
+    if (instruction->is.kind == INSTRUCTION_SVC)
+        exception_call_supervisor(board);
+    else if (instruction->is.kind == INSTRUCTION_SEV)
+        cpu->event = true;
+    else if (instruction->is.kind == INSTRUCTION_WFI || instruction->is.kind == INSTRUCTION_WFE)
+        run_sleep(board, instruction->is.kind == INSTRUCTION_WFE);
+}
+
+void cpu_execute(struct board *board)
+{
+    struct cpu *cpu = &board->cpu;
+    if (!cpu->thumb || !memory_holds(&board->memory, cpu->pc, 2)) {
+        exception_fault(board, cpu->thumb ? FAULT_FETCH : FAULT_ARM_STATE);
+        return;
+    }
+    const struct instruction *instruction = fetch(board, cpu->pc);
+    enum instruction_kind kind = instruction->is.kind;
+    if (kind == INSTRUCTION_BKPT || (instruction->marked && debug_breaks_at(board, cpu->pc))) {
+        debug_halt(board, HALT_BREAKPOINT);
+        return;
+    }
+    if (instruction->marked)
+        watch_instruction(board, cpu->pc);
+
+    if (cpu->itstate && !condition_passes(board, cpu->itstate >> 4))
+        skip(board);
+    else if (kind > INSTRUCTION_IT ||
+             (kind == INSTRUCTION_IT &&
+              (board->debug.stepping || block_must_be_divisible(board, instruction))))
+        emulate(board, instruction);
+    else
+        run_engine(board);
+}
+
+/* Unicorn has no call for this, so it runs a CLREX that lies outside the firmware's memory. */
+void cpu_clear_exclusive(struct board *board)
+{
+    struct cpu *cpu = &board->cpu;
+    if (!cpu->exclusive)
+        return;
+    cpu->ignore_hooks = true;
+    uc_emu_start(cpu->engine, STUB_ADDRESS | 1, 0, 0, 0);
+    cpu->ignore_hooks = cpu->exclusive = false;
+}
+
+static bool map_stub(uc_engine *engine)
+{
+    static const uint16_t clrex_then_bkpt[] = {0xF3BF, 0x8F2F, 0xBE00};
+    return uc_mem_map(engine, STUB_ADDRESS, STUB_SIZE, UC_PROT_READ | UC_PROT_EXEC) == UC_ERR_OK &&
+           uc_mem_write(engine, STUB_ADDRESS, clrex_then_bkpt, sizeof clrex_then_bkpt) == UC_ERR_OK;
+}
+
+static bool add_hook(struct board *board, int type, void *callback)
+{
+    uc_hook hook;
+    return uc_hook_add(board->cpu.engine, &hook, type, callback, board, 1, 0) == UC_ERR_OK;
+}
+
+bool cpu_create(struct board *board)
+{
+    struct cpu *cpu = &board->cpu;
+    cpu_forget_marks(cpu);
+    /* UC_MODE_MCLASS would force a Cortex-M33. */
+    return uc_open(UC_ARCH_ARM, UC_MODE_THUMB, &cpu->engine) == UC_ERR_OK &&
+           uc_ctl_set_cpu_model(cpu->engine, board->core->engine_model) == UC_ERR_OK &&
+           uc_ctl_exits_enable(cpu->engine) == UC_ERR_OK && memory_map_into_engine(board) &&
+           bus_map_into_engine(board) && map_stub(cpu->engine) &&
+           add_hook(board, UC_HOOK_CODE, on_instruction) &&
+           add_hook(board, UC_HOOK_INTR, on_trap) &&
+           add_hook(board, UC_HOOK_MEM_READ_INVALID | UC_HOOK_MEM_WRITE_INVALID, on_bad_access) &&
+           uc_context_alloc(cpu->engine, &cpu->reset_context) == UC_ERR_OK &&
+           uc_context_save(cpu->engine, cpu->reset_context) == UC_ERR_OK;
+}
+
+void cpu_destroy(struct cpu *cpu)
+{
+    if (cpu->reset_context)
+        uc_context_free(cpu->reset_context);
+    if (cpu->engine)
+        uc_close(cpu->engine);
+}
+
+void cpu_reset(struct board *board)
+{
+    struct cpu *cpu = &board->cpu;
+    uint32_t reset = memory_word(&board->memory, board->image.vector_table + 4);
+    uc_context_restore(cpu->engine, cpu->reset_context);
+    cpu_set_mode(board, 0);
+    cpu_set_xpsr(board, reset & 1 ? XPSR_THUMB : 0);
+    cpu_set(board, UC_ARM_REG_SP, memory_word(&board->memory, board->image.vector_table) & ~3U);
+    cpu_set(board, UC_ARM_REG_LR, 0xFFFFFFFF);
+    cpu->pc = reset & ~1U;
+    cpu->offers = 0;
+    cpu->event = cpu->exclusive = false;
+}

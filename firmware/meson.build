@@ -1,0 +1,40 @@
+# Demo firmware for the virtual board: build/firmware/NAME.elf for a Cortex-M4F, and
+# NAME-CORE.elf for each other core that it lists.
+
+arm_gcc = find_program('arm-none-eabi-gcc')
+
+firmware_cores = {
+  'm0plus': ['-mcpu=cortex-m0plus'],
+  'm3': ['-mcpu=cortex-m3'],
+  'm4': ['-mcpu=cortex-m4', '-mfloat-abi=hard', '-mfpu=fpv4-sp-d16'],
+  'm7': ['-mcpu=cortex-m7', '-mfloat-abi=hard', '-mfpu=fpv5-d16'],
+  'm33': ['-mcpu=cortex-m33', '-mfloat-abi=hard', '-mfpu=fpv5-sp-d16'],
+}
+
+# Each has `sources`, and may have `headers`, `flags` and `cores`.
+demos = {
+  'motor': {
+    'sources': files('demo/motor.c'),
+    'cores': ['m4', 'm0plus', 'm3', 'm7', 'm33'],
+  },
+}
+
+firmware_layout = files('demo/board.ld')
+firmware_flags = [
+  '-mthumb', '-std=c11', '-O2', '-g', '-Wall', '-Wextra', '-Werror', '-ffunction-sections',
+  '-fdata-sections', '-nostartfiles', '--specs=nano.specs', '-Wl,--gc-sections',
+  '-Wl,--build-id', '-I', meson.current_source_dir(), '-T', firmware_layout,
+]
+
+foreach name, demo : demos
+  foreach demo_core : demo.get('cores', ['m4'])
+    custom_target(
+      input: demo['sources'] + files('demo/startup.c', 'demo/console.c'),
+      output: demo_core == 'm4' ? name + '.elf' : '@0@-@1@.elf'.format(name, demo_core),
+      depend_files: demo.get('headers', []) + files('demo/chip.h') + firmware_layout,
+      command: [arm_gcc, firmware_cores[demo_core], firmware_flags, demo.get('flags', []),
+                '@INPUT@', '-o', '@OUTPUT@'],
+      build_by_default: true,
+      install: demo_core == 'm4', install_dir: get_option('datadir') / 'swoscope/firmware')
+  endforeach
+endforeach
