@@ -1,0 +1,95 @@
+/* The recorder's settings, and all that it needs of the core. Override a setting with -D, or in a
+ * header named by -DSWOSCOPE_CONFIG='"file.h"'. */
+#ifndef SWOSCOPE_PORT_H
+#define SWOSCOPE_PORT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef SWOSCOPE_CONFIG
+#include SWOSCOPE_CONFIG
+#endif
+
+#ifndef SWOSCOPE_RECORDER_PORT
+#define SWOSCOPE_RECORDER_PORT 24
+#endif
+#ifndef SWOSCOPE_RING_WORDS
+#define SWOSCOPE_RING_WORDS 512
+#endif
+#ifndef SWOSCOPE_NAMES
+#define SWOSCOPE_NAMES 32 /* tasks and labels together */
+#endif
+#ifndef SWOSCOPE_NAME_SIZE
+#define SWOSCOPE_NAME_SIZE 16
+#endif
+#ifndef SWOSCOPE_MESSAGE_SIZE
+#define SWOSCOPE_MESSAGE_SIZE 64
+#endif
+#ifndef SWOSCOPE_ANNOUNCE_CYCLES
+#define SWOSCOPE_ANNOUNCE_CYCLES (1ul << 24)
+#endif
+#ifndef SWOSCOPE_RTT_TEXT_SIZE
+#define SWOSCOPE_RTT_TEXT_SIZE 512
+#endif
+#ifndef SWOSCOPE_SHARED
+#define SWOSCOPE_SHARED /* attributes of what the probe reads, which must not be cached */
+#endif
+#ifndef SWOSCOPE_CLOCK_STEP
+#define SWOSCOPE_CLOCK_STEP 1 /* core cycles by which SWOSCOPE_CLOCK() advances at a time */
+#endif
+
+/* Armv6-M and the Armv8-M baseline have neither an ITM nor a cycle counter. */
+#define SWOSCOPE_HAS_ITM (__ARM_ARCH_ISA_THUMB >= 2)
+
+#define SWOSCOPE_INLINE static inline __attribute__((always_inline))
+#define SWOSCOPE_REGISTER(address) (*(volatile uint32_t *)(address))
+
+#define SWOSCOPE_ITM_STIM SWOSCOPE_REGISTER(0xe0000000u + 4u * SWOSCOPE_RECORDER_PORT)
+#define SWOSCOPE_ITM_TER SWOSCOPE_REGISTER(0xe0000e00u)
+#define SWOSCOPE_ITM_TCR SWOSCOPE_REGISTER(0xe0000e80u)
+#define SWOSCOPE_ITM_LAR SWOSCOPE_REGISTER(0xe0000fb0u)
+#define SWOSCOPE_DWT_CTRL SWOSCOPE_REGISTER(0xe0001000u)
+#define SWOSCOPE_DWT_CYCCNT SWOSCOPE_REGISTER(0xe0001004u)
+#define SWOSCOPE_DWT_LAR SWOSCOPE_REGISTER(0xe0001fb0u)
+#define SWOSCOPE_SYST_CSR SWOSCOPE_REGISTER(0xe000e010u)
+#define SWOSCOPE_SYST_RVR SWOSCOPE_REGISTER(0xe000e014u)
+#define SWOSCOPE_SYST_CVR SWOSCOPE_REGISTER(0xe000e018u)
+#define SWOSCOPE_DEMCR SWOSCOPE_REGISTER(0xe000edfcu)
+
+#define SWOSCOPE_TRCENA (1ul << 24)
+#define SWOSCOPE_COUNTFLAG (1ul << 16)
+#define SWOSCOPE_UNLOCK 0xc5acce55ul
+
+SWOSCOPE_INLINE uint32_t swoscope_mask_interrupts(void)
+{
+    uint32_t primask;
+    __asm__ volatile("mrs %0, primask\n\tcpsid i" : "=r"(primask) : : "memory");
+    return primask;
+}
+
+SWOSCOPE_INLINE void swoscope_restore_interrupts(uint32_t primask)
+{
+    __asm__ volatile("msr primask, %0" : : "r"(primask) : "memory");
+}
+
+/* The probe must see data before the offset that covers it. */
+SWOSCOPE_INLINE void swoscope_order_stores(void)
+{
+    __asm__ volatile("dmb" : : : "memory");
+}
+
+/* An up or down buffer of an RTT control block. */
+struct swoscope_rtt_buffer {
+    const char *name;
+    void *data;
+    uint32_t size;
+    volatile uint32_t write_offset, read_offset;
+    uint32_t flags;
+};
+
+struct swoscope_rtt_header {
+    volatile char id[16];
+    uint32_t up_count, down_count;
+};
+
+#endif

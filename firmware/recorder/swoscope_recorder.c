@@ -1,0 +1,488 @@
+/* The wire format and the control block are specified in docs/recorder-format.md. */
+#include "swoscope_recorder.h"
+
+#include <stddef.h>
+
+#include "swoscope_port.h"
+
+_Static_assert(SWOSCOPE_RING_WORDS >= 64 && !(SWOSCOPE_RING_WORDS & (SWOSCOPE_RING_WORDS - 1)),
+               "SWOSCOPE_RING_WORDS must be a power of two, from 64");
+_Static_assert(SWOSCOPE_NAMES <= 250, "an id is one byte");
+_Static_assert(SWOSCOPE_NAME_SIZE <= 64 && SWOSCOPE_MESSAGE_SIZE <= 255, "a length is one byte");
+_Static_assert(SWOSCOPE_RECORDER_PORT < 32, "the port must be one of the first 32");
+
+#define SWITCH_WORD 0x80000000u
+#define QUEUED 0x20000000u
+#define HEAD_WORD 0xc0000000u
+#define DATA_WORD 0xc1000000u
+#define TIME_WORD 0xc2000000u
+#define SYNC_WORD 0xc3315753u
+#define TIME_BITS 20
+#define TIME_MASK 0xfffffu
+
+enum kind { ATTACH, STATE, RESUME, NAME, SPAN_BEGIN, SPAN_END, INTEGER, REAL, MESSAGE };
+enum use { UNUSED, TASK, DELETED_TASK, LABEL };
+
+#define FIRST_ID 2u
+#define TASK_ID_LIMIT 64u
+#define NO_TASK 0xffu
+#define RING_MASK (SWOSCOPE_RING_WORDS - 1u)
+#define FLUSH_PATIENCE 20000u /* polls of a full FIFO: a word at 100 kbaud, on a 170 MHz core */
+
+#if !defined(SWOSCOPE_CLOCK) && SWOSCOPE_HAS_ITM
+#define USES_CYCCNT 1
+#else
+#define USES_CYCCNT 0
+#endif
+
+struct swoscope_ring {
+    /* The host knows these fields. */
+    volatile char id[16];
+    volatile uint32_t *words_at;
+    uint32_t word_count;
+    const char *names_at;
+    uint8_t name_count, name_size, uses_cyccnt, reserved;
+    volatile uint32_t head;    /* words ever written */
+    volatile uint32_t request; /* an enum swoscope_source in the low byte; any change announces */
+    volatile uint32_t answered;
+
+    volatile uint32_t tail;   /* words that the pin has taken, while `to_pin` */
+    uint32_t time;            /* of the last record */
+    uint32_t announced_at;    /* the time */
+    volatile uint32_t dropped;
+    uint32_t reported;        /* of those dropped */
+    struct swoscope_rtt_buffer *offered, *rtt; /* the second is set while RTT is the source */
+    uint8_t task, next_name;
+    volatile bool entered;
+    bool to_pin, polled, stalled;
+    uint8_t uses[SWOSCOPE_NAMES];
+    char names[SWOSCOPE_NAMES][SWOSCOPE_NAME_SIZE];
+    volatile uint32_t words[SWOSCOPE_RING_WORDS];
+};
+
+/* Not static: the host looks for this symbol. */
+struct swoscope_ring swoscope_ring SWOSCOPE_SHARED;
+static struct swoscope_ring *const ring = &swoscope_ring;
+
+#if defined(SWOSCOPE_CLOCK)
+#define read_clock() ((uint32_t)SWOSCOPE_CLOCK())
+#elif USES_CYCCNT
+#define read_clock() SWOSCOPE_DWT_CYCCNT
+#else
+/* COUNTFLAG shows one wrap, so this must run in every period. */
+static uint32_t read_clock(void)
+{
+    static uint32_t wrapped_at;
+    uint32_t period = SWOSCOPE_SYST_RVR + 1, left = SWOSCOPE_SYST_CVR;
+    if (SWOSCOPE_SYST_CSR & SWOSCOPE_COUNTFLAG) {
+        wrapped_at += period;
+        left = SWOSCOPE_SYST_CVR;
+    }
+    return (wrapped_at + (left ? period - left : 0)) * SWOSCOPE_CLOCK_STEP;
+}
+#endif
+
+SWOSCOPE_INLINE bool feeds_pin(void)
+{
+    return SWOSCOPE_HAS_ITM && ring->to_pin;
+}
+
+/* With no reader to wait for, the oldest words give way. */
+SWOSCOPE_INLINE uint32_t room(void)
+{
+    if (feeds_pin())
+        return RING_MASK - (ring->head - ring->tail);
+    if (ring->rtt)
+        return (ring->rtt->read_offset / 4 - ring->head - 1) & RING_MASK;
+    return RING_MASK;
+}
+
+SWOSCOPE_INLINE uint32_t store(uint32_t word)
+{
+    uint32_t head = ring->head;
+    word |= (head & 7) << 26;
+    ring->words[head++ & RING_MASK] = word;
+    swoscope_order_stores();
+    ring->head = head;
+    if (ring->rtt)
+        ring->rtt->write_offset = (head & RING_MASK) * 4;
+    return word;
+}
+
+static void put(uint32_t word)
+{
+    store(word);
+}
+
+static void feed_pin(void)
+{
+    while (feeds_pin() && ring->tail != ring->head && (SWOSCOPE_ITM_STIM & 1)) {
+        SWOSCOPE_ITM_STIM = ring->words[ring->tail & RING_MASK];
+        ring->tail = ring->tail + 1;
+        ring->stalled = false;
+    }
+}
+
+static void put_time(uint32_t now)
+{
+    put(TIME_WORD | (now >> TIME_BITS) << 12 | (now - ring->time) >> TIME_BITS);
+    ring->time = now;
+}
+
+static void put_record(uint32_t now, enum kind kind, unsigned id, const void *payload, unsigned size)
+{
+    if (now - ring->time > TIME_MASK)
+        put_time(now);
+    ring->time = now;
+    put(HEAD_WORD | (uint32_t)kind << TIME_BITS | (now & TIME_MASK));
+
+    const uint8_t *bytes = (const uint8_t *)payload;
+    uint32_t word = (id & 0xff) | size << 8;
+    for (unsigned shift = 16; size; size--, shift += 8) {
+        if (shift == 24) {
+            put(DATA_WORD | word);
+            word = shift = 0;
+        }
+        word |= (uint32_t)*bytes++ << shift;
+    }
+    put(DATA_WORD | word);
+}
+
+static unsigned text_size(const char *text, unsigned limit)
+{
+    unsigned size = 0;
+    while (size < limit && text[size])
+        size++;
+    return size;
+}
+
+static void put_name(uint32_t now, unsigned slot)
+{
+    const char *name = ring->names[slot];
+    put_record(now, NAME, FIRST_ID + slot, name, text_size(name, SWOSCOPE_NAME_SIZE));
+}
+
+/* Says all that a host needs to start from here. */
+static void put_state(uint32_t now, enum kind kind)
+{
+    const uint32_t payload[2] = {ring->dropped, SWOSCOPE_CLOCK_STEP};
+    ring->reported = payload[0];
+    put(SYNC_WORD);
+    put_time(now);
+    put_record(now, kind, ring->task, payload, 7);
+}
+
+/* Debuggers and firmware turn these off. */
+static void enable_trace(void)
+{
+#if SWOSCOPE_HAS_ITM
+    if (!(SWOSCOPE_DEMCR & SWOSCOPE_TRCENA))
+        SWOSCOPE_DEMCR = SWOSCOPE_DEMCR | SWOSCOPE_TRCENA;
+    if (USES_CYCCNT && !(SWOSCOPE_DWT_CTRL & 1)) {
+        SWOSCOPE_DWT_LAR = SWOSCOPE_UNLOCK;
+        SWOSCOPE_DWT_CTRL = SWOSCOPE_DWT_CTRL | 1;
+    }
+#endif
+}
+
+static bool open_port(void)
+{
+    if (!SWOSCOPE_HAS_ITM || !(SWOSCOPE_ITM_TCR & 1))
+        return false;
+    if (!(SWOSCOPE_ITM_TER & 1ul << SWOSCOPE_RECORDER_PORT)) {
+        SWOSCOPE_ITM_LAR = SWOSCOPE_UNLOCK;
+        SWOSCOPE_ITM_TER = SWOSCOPE_ITM_TER | 1ul << SWOSCOPE_RECORDER_PORT;
+    }
+    return true;
+}
+
+/* A new reader starts with an empty ring and an announcement. */
+static void follow_reader(uint32_t now)
+{
+    uint32_t request = ring->request;
+    bool to_pin = (uint8_t)request == SWOSCOPE_SOURCE_SWO && open_port();
+    if (request == ring->answered && to_pin == ring->to_pin)
+        return;
+    ring->to_pin = to_pin;
+    ring->tail = ring->head;
+    ring->rtt = (uint8_t)request == SWOSCOPE_SOURCE_RTT ? ring->offered : NULL;
+    if (ring->rtt) {
+        ring->rtt->read_offset = (ring->head & RING_MASK) * 4;
+        ring->rtt->write_offset = (ring->head & RING_MASK) * 4;
+    }
+    bool whole = ring->dropped == ring->reported;
+    ring->dropped = 0;
+    ring->announced_at = now;
+    ring->next_name = 0;
+    put_state(now, whole ? STATE : ATTACH);
+    ring->answered = request;
+}
+
+/* Waiting for half the ring keeps these from crowding out records, or from coming between each. */
+static void do_chores(uint32_t now)
+{
+    enable_trace();
+    follow_reader(now);
+    feed_pin();
+    if (room() < SWOSCOPE_RING_WORDS / 2)
+        return;
+    if (ring->dropped != ring->reported) {
+        put_state(now, RESUME);
+    } else if (ring->next_name < SWOSCOPE_NAMES) {
+        unsigned slot = ring->next_name;
+        while (slot < SWOSCOPE_NAMES && ring->uses[slot] == UNUSED)
+            slot++;
+        if (slot < SWOSCOPE_NAMES)
+            put_name(now, slot++);
+        ring->next_name = (uint8_t)slot;
+    } else if (now - ring->announced_at >= SWOSCOPE_ANNOUNCE_CYCLES) {
+        ring->announced_at = now;
+        ring->next_name = 0;
+        put_state(now, STATE);
+    }
+}
+
+/* Whether a record of `words` may be written; if not, it is counted as dropped. */
+static bool admit(uint32_t now, unsigned words)
+{
+    if (!ring->polled || ring->dropped != ring->reported)
+        do_chores(now);
+    if (ring->dropped == ring->reported && room() > words)
+        return true;
+    ring->dropped = ring->dropped + 1;
+    return false;
+}
+
+/* An NMI or a fault can interrupt the recorder itself; `entered` turns those away. */
+static void record(enum kind kind, unsigned id, const void *payload, unsigned size)
+{
+    uint32_t primask = swoscope_mask_interrupts();
+    if (ring->entered) {
+        ring->dropped = ring->dropped + 1;
+    } else {
+        ring->entered = true;
+        uint32_t now = read_clock();
+        /* A third, rounded up, without a division: a Cortex-M0 has none. */
+        if (admit(now, 3 + size * 11 / 32))
+            put_record(now, kind, id, payload, size);
+        feed_pin();
+        ring->entered = false;
+    }
+    swoscope_restore_interrupts(primask);
+}
+
+static __attribute__((noinline)) void queue_switch(uint32_t now, uint32_t word)
+{
+    if (admit(now, 1)) {
+        if (now - ring->time > TIME_MASK)
+            put_time(now);
+        ring->time = now;
+        put(word | QUEUED);
+    }
+    feed_pin();
+}
+
+void swoscope_task_switch(unsigned task)
+{
+    uint32_t primask = swoscope_mask_interrupts();
+    if (task >= TASK_ID_LIMIT)
+        task = SWOSCOPE_OTHER;
+    if (ring->entered) {
+        ring->dropped = ring->dropped + 1;
+    } else if (task != ring->task) {
+        ring->entered = true;
+        uint32_t now = read_clock();
+        uint32_t word = SWITCH_WORD | task << TIME_BITS | (now & TIME_MASK);
+        if (!ring->polled || ring->dropped != ring->reported || now - ring->time > TIME_MASK ||
+            (feeds_pin() ? ring->tail != ring->head || !(SWOSCOPE_ITM_STIM & 1) : !room())) {
+            queue_switch(now, word);
+        } else if (feeds_pin()) {
+            /* At once: the ITM dates this word, and a hardware packet could take its place. */
+            SWOSCOPE_ITM_STIM = word | (ring->head & 7) << 26;
+            store(word);
+            ring->tail = ring->head;
+            ring->time = now;
+        } else {
+            store(word | QUEUED);
+            ring->time = now;
+        }
+        ring->entered = false;
+    }
+    ring->task = (uint8_t)task;
+    swoscope_restore_interrupts(primask);
+}
+
+void swoscope_start(void)
+{
+    static const char id[16] = "swoscope ring 1";
+    if (ring->words_at == ring->words)
+        return;
+    ring->words_at = ring->words;
+    ring->word_count = SWOSCOPE_RING_WORDS;
+    ring->names_at = ring->names[0];
+    ring->name_count = SWOSCOPE_NAMES;
+    ring->name_size = SWOSCOPE_NAME_SIZE;
+    ring->uses_cyccnt = USES_CYCCNT;
+    ring->task = NO_TASK;
+    ring->answered = ~ring->request;
+    enable_trace();
+    swoscope_order_stores();
+    for (unsigned i = sizeof id; i--;)
+        ring->id[i] = id[i];
+}
+
+void swoscope_poll(void)
+{
+    uint32_t primask = swoscope_mask_interrupts();
+    if (!ring->entered) {
+        ring->entered = true;
+        ring->polled = true;
+        do_chores(read_clock());
+        feed_pin();
+        ring->entered = false;
+    }
+    swoscope_restore_interrupts(primask);
+}
+
+void swoscope_flush(void)
+{
+    unsigned patience = FLUSH_PATIENCE;
+    while (feeds_pin() && ring->tail != ring->head && !ring->entered) {
+        if (SWOSCOPE_ITM_STIM & 1) {
+            uint32_t primask = swoscope_mask_interrupts();
+            ring->entered = true;
+            feed_pin();
+            ring->entered = false;
+            swoscope_restore_interrupts(primask);
+            patience = FLUSH_PATIENCE;
+        } else if (ring->stalled || !--patience) {
+            ring->stalled = true;
+            return;
+        }
+        __asm__ volatile("" : : : "memory");
+    }
+}
+
+void swoscope_select(enum swoscope_source source)
+{
+    ring->request = ((ring->request | 0xff) + 1) | source;
+}
+
+static bool is_named(unsigned slot, const char *name)
+{
+    for (unsigned i = 0; i < SWOSCOPE_NAME_SIZE; i++) {
+        if (ring->names[slot][i] != name[i])
+            return false;
+        if (!name[i])
+            break;
+    }
+    return true;
+}
+
+/* The name is sent at the next poll. */
+static void set_name(unsigned slot, const char *name)
+{
+    for (unsigned i = 0; i < SWOSCOPE_NAME_SIZE; i++)
+        ring->names[slot][i] = *name ? *name++ : '\0';
+    if (ring->next_name > slot)
+        ring->next_name = (uint8_t)slot;
+}
+
+/* Tasks need the low ids, so labels fill the table from its end. */
+static unsigned take_id(const char *name, enum use use)
+{
+    enum use reusable = use == TASK ? DELETED_TASK : LABEL;
+    unsigned found = SWOSCOPE_NAMES;
+    uint32_t primask = swoscope_mask_interrupts();
+    for (unsigned slot = 0; slot < SWOSCOPE_NAMES; slot++) {
+        if (use == TASK && FIRST_ID + slot == TASK_ID_LIMIT)
+            break;
+        if (ring->uses[slot] == reusable && is_named(slot, name)) {
+            found = slot;
+            break;
+        }
+        if (ring->uses[slot] == UNUSED && (use == LABEL || found == SWOSCOPE_NAMES))
+            found = slot;
+    }
+    if (found < SWOSCOPE_NAMES) {
+        if (ring->uses[found] == UNUSED)
+            set_name(found, name);
+        ring->uses[found] = (uint8_t)use;
+    }
+    swoscope_restore_interrupts(primask);
+    return found < SWOSCOPE_NAMES ? FIRST_ID + found : SWOSCOPE_OTHER;
+}
+
+unsigned swoscope_task_create(const char *name)
+{
+    return take_id(name ? name : "", TASK);
+}
+
+void swoscope_task_rename(unsigned task, const char *name)
+{
+    uint32_t primask = swoscope_mask_interrupts();
+    if (name && task - FIRST_ID < SWOSCOPE_NAMES)
+        set_name(task - FIRST_ID, name);
+    swoscope_restore_interrupts(primask);
+}
+
+void swoscope_task_delete(unsigned task)
+{
+    if (task - FIRST_ID < SWOSCOPE_NAMES)
+        ring->uses[task - FIRST_ID] = DELETED_TASK;
+}
+
+unsigned swoscope_label(const char *name)
+{
+    return take_id(name ? name : "", LABEL);
+}
+
+void swoscope_span_begin(unsigned label)
+{
+    record(SPAN_BEGIN, label, NULL, 0);
+}
+
+void swoscope_span_end(unsigned label)
+{
+    record(SPAN_END, label, NULL, 0);
+}
+
+void swoscope_value(unsigned label, int32_t value)
+{
+    record(INTEGER, label, &value, sizeof value);
+}
+
+void swoscope_value_float(unsigned label, float value)
+{
+    record(REAL, label, &value, sizeof value);
+}
+
+void swoscope_message(const char *text)
+{
+    record(MESSAGE, 0, text, text ? text_size(text, SWOSCOPE_MESSAGE_SIZE) : 0);
+}
+
+uint32_t swoscope_dropped(void)
+{
+    return ring->dropped;
+}
+
+bool swoscope_rtt_join(void *control_block)
+{
+    struct swoscope_rtt_header *header = (struct swoscope_rtt_header *)control_block;
+    struct swoscope_rtt_buffer *up = (struct swoscope_rtt_buffer *)(header + 1);
+    for (uint32_t i = 1; i < header->up_count && !ring->offered; i++) {
+        if (up[i].data)
+            continue;
+        up[i].name = (const char *)ring->id; /* which leads the host to the ring */
+        up[i].data = (void *)ring->words;
+        up[i].write_offset = 0;
+        up[i].read_offset = 0;
+        up[i].flags = 0;
+        swoscope_order_stores();
+        up[i].size = sizeof ring->words;
+        ring->offered = &up[i];
+        ring->answered = ~ring->request;
+    }
+    return ring->offered != NULL;
+}
