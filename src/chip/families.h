@@ -13,6 +13,7 @@ enum swo_step_trait {
     SWO_STEP_SLEEP = 1 << 2,    /* keeps CYCCNT running in sleep; needed without the pin too */
     SWO_STEP_KEEP = 1 << 3,     /* a clock gate that firmware may come to rely on: not undone */
     SWO_STEP_HALVINGS = 1 << 4, /* bits 1:0 say how often the family's trace clock is halved */
+    SWO_STEP_PER_CORE = 1 << 5, /* the bit moves up by one for each `core_index` */
 };
 
 struct swo_step {

@@ -32,4 +32,12 @@ enum swo_status swo_watches_resolve(const struct swo_settings *settings,
                                     struct swo_watch watches[SWO_WATCH_LIMIT],
                                     struct swo_error *err);
 
+/* Gives the comparators out again, in order, for a core of the other architecture. */
+void swo_watches_allot(struct swo_watch *watches, size_t count, bool armv8);
+
+/* Whether its size is a power of two that divides its address. */
+bool swo_watch_is_aligned(const struct swo_watch *watch);
+/* As --watch spells it: "data-w". */
+const char *swo_watch_mode_name(enum swo_watch_mode mode);
+
 #endif
