@@ -1,2 +1,8 @@
 core_sources += files(
+  'clock.c',
+  'detect.c',
+  'framer.c',
+  'note.c',
+  'sieve.c',
+  'timeline.c',
 )

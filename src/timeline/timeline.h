@@ -15,7 +15,7 @@ enum swo_framing {
 struct swo_timeline_options {
     enum swo_framing framing;
     unsigned trace_id;       /* formatter source; 0 finds it */
-    unsigned prescaler;      /* of local timestamps, at least 1 */
+    unsigned prescaler;      /* of local timestamps; 0 if they are off */
     unsigned bias;           /* cycles added for each local timestamp */
     unsigned pc_interval;    /* cycles; 0 if unknown */
     unsigned cycle_interval; /* cycles; 0 if unknown */

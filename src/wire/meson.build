@@ -1,3 +1,5 @@
 core_sources += files(
+  'itm.c',
   'packet.c',
+  'tpiu.c',
 )

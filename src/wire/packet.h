@@ -13,7 +13,7 @@ enum swo_kind {
     SWO_SYNC,
     SWO_OVERFLOW,
     SWO_LOCAL_TIMESTAMP,  /* value: payload. id: TC */
-    SWO_GLOBAL_TIMESTAMP, /* id: 1 or 2. value: the payload's low 32 bits; size: the bits above */
+    SWO_GLOBAL_TIMESTAMP, /* id 1: value, size in bytes. id 2: value, size the bits above 32 */
     SWO_EXTENSION,        /* value. id: 0 from the ITM, 1 from hardware */
     SWO_STIMULUS,         /* id: port. value, size */
     SWO_EVENT_COUNTER,    /* value: bit n is enum swo_counter n */

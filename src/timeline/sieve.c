@@ -1,0 +1,238 @@
+#include "timeline/sieve.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+
+enum {
+    /* Noise makes a run this long once in two million tries. */
+    TRUSTED_RUN = 48,
+    /* The most that is trimmed from a run's edge, and so the most held back for what follows. */
+    EDGE = 32,
+    /* Packets this near an invalid one teach nothing. */
+    LEARNING_MARGIN = 12,
+    /* After this many packets, a header that is still new is a sign of noise. */
+    EXPERIENCED = 200,
+    LEARNING_LIMIT = 4096,
+    /* Bits of evidence that keep a short run between two invalid packets. */
+    CONVINCING_BITS = 24,
+    /* More than an M3's or M4's 21-bit counter can send. */
+    ODD_TIMESTAMP = 1 << 21,
+};
+
+/* Valid packets between two of: an invalid packet, a sync, the ends of the input. */
+struct run {
+    size_t from, to;
+    bool noise_before, noise_after;
+};
+
+struct judge {
+    const struct swo_sieve *sieve;
+    const uint8_t *bytes;
+    struct swo_packet *packets;
+    size_t count, used;
+    int familiar_bits, strange_bits;
+};
+
+static bool is_familiar(const struct swo_sieve *sieve, uint8_t header)
+{
+    return (sieve->familiar[header / 64] >> (header % 64)) & 1;
+}
+
+static void learn(struct swo_sieve *sieve, const uint8_t *bytes, const struct swo_packet *packets,
+                  size_t from, size_t to)
+{
+    /* Once experienced, a sample of each run keeps up with a stream that changes. */
+    if (sieve->learned >= LEARNING_LIMIT)
+        to = SWO_MIN(to, from + EDGE);
+    for (size_t i = from; i < to; i++) {
+        uint8_t header = bytes[packets[i].offset];
+        sieve->familiar[header / 64] |= 1ull << (header % 64);
+        sieve->learned += sieve->learned < LEARNING_LIMIT;
+    }
+}
+
+static bool bounds_run(const struct swo_packet *packet)
+{
+    return packet->kind == SWO_UNDECODED || packet->kind == SWO_SYNC;
+}
+
+static struct run run_at(const struct judge *judge, size_t from)
+{
+    struct run run = {from, from, judge->sieve->after_noise, false};
+    if (from)
+        run.noise_before = judge->packets[from - 1].kind == SWO_UNDECODED;
+    while (run.to < judge->count && !bounds_run(&judge->packets[run.to]))
+        run.to++;
+    run.noise_after = run.to < judge->count && judge->packets[run.to].kind == SWO_UNDECODED;
+    return run;
+}
+
+static void learn_from_runs(struct swo_sieve *sieve, const struct judge *judge)
+{
+    for (size_t from = 0; from < judge->count;) {
+        struct run run = run_at(judge, from);
+        size_t head = run.noise_before ? LEARNING_MARGIN : 0;
+        size_t tail = run.noise_after || run.to == judge->count ? LEARNING_MARGIN : 0;
+        bool hemmed_in = run.noise_before && run.noise_after;
+        if (run.to - run.from > (hemmed_in ? TRUSTED_RUN : head + tail + LEARNING_MARGIN / 2))
+            learn(sieve, judge->bytes, judge->packets, run.from + head, run.to - tail);
+        from = run.to + 1;
+    }
+}
+
+/* Roughly log2 of how much likelier the packet is in this stream than in noise. */
+static int evidence(const struct judge *judge, size_t i)
+{
+    const struct swo_packet *packet = &judge->packets[i];
+    uint8_t header = judge->bytes[packet->offset];
+    if (packet->kind == SWO_LOCAL_TIMESTAMP && packet->value >= ODD_TIMESTAMP)
+        return -4;
+    if (is_familiar(judge->sieve, header))
+        return judge->familiar_bits;
+    bool text = header == 0x01 && (packet->value == '\n' || (packet->value - ' ') < 0x5f);
+    if (text || header == 0x0e || header == 0x15 || header == 0x05)
+        return 3; /* their payloads could have been invalid, and were not */
+    if (header == 0x17 && packet->value % 2 == 0)
+        return 1;
+    bool dates_previous = packet->kind == SWO_LOCAL_TIMESTAMP && header <= 0xc0;
+    return dates_previous && judge->sieve->learned < EXPERIENCED ? 0 : judge->strange_bits;
+}
+
+/* How many packets to drop from one end of a run: as many as leaves the most evidence. */
+static size_t trim(const struct judge *judge, size_t first, ptrdiff_t step, size_t length)
+{
+    size_t best = 0;
+    int sum = 0, least = 0;
+    for (size_t taken = 0; taken < SWO_MIN(length, EDGE); taken++) {
+        size_t i = first + (size_t)((ptrdiff_t)taken * step);
+        /* A timestamp straight after noise dates nothing that we have. */
+        bool orphan = step > 0 && taken == best && judge->packets[i].kind == SWO_LOCAL_TIMESTAMP &&
+                      judge->strange_bits;
+        sum += orphan ? -1 : evidence(judge, i);
+        if (sum < least) {
+            least = sum;
+            best = taken + 1;
+        }
+    }
+    return best;
+}
+
+static int run_evidence(const struct judge *judge, struct run run)
+{
+    int sum = 0;
+    for (size_t i = run.from; i < run.to; i++)
+        sum += evidence(judge, i);
+    return sum;
+}
+
+/* The part of a run that is kept. `unproven`: it needs evidence unless it is long. */
+static struct run judge_run(const struct judge *judge, struct run run, bool unproven)
+{
+    bool long_enough = run.to - run.from >= TRUSTED_RUN;
+    if (run.noise_before)
+        run.from += trim(judge, run.from, 1, run.to - run.from);
+    if (run.noise_after)
+        run.to -= trim(judge, run.to - 1, -1, run.to - run.from);
+    if (unproven && !long_enough && run_evidence(judge, run) < CONVINCING_BITS)
+        run.to = run.from;
+    return run;
+}
+
+static void weigh(struct judge *judge, size_t invalid)
+{
+    int headers = 0;
+    for (size_t i = 0; i < SWO_COUNT(judge->sieve->familiar); i++)
+        headers += __builtin_popcountll(judge->sieve->familiar[i]);
+    judge->familiar_bits = (int)fmin(4, fmax(1, log2(256.0 / (headers + 1))));
+    /* In a young stream, one bad byte says nothing against the packets around it. */
+    bool lone_fault = invalid + judge->sieve->after_noise <= 1;
+    judge->strange_bits = lone_fault && judge->sieve->learned < EXPERIENCED ? 0 : -2;
+}
+
+static size_t offset_of(const struct judge *judge, size_t i)
+{
+    return i < judge->count ? judge->packets[i].offset : judge->used;
+}
+
+/* Marks packets as noise, leaving the bounds of runs as they are. */
+static void condemn(const struct judge *judge, size_t from, size_t to)
+{
+    for (size_t i = from; i < to; i++)
+        judge->packets[i].flags = UINT8_MAX;
+}
+
+/* Returns how many packets are decided. */
+static size_t judge_runs(const struct judge *judge, enum swo_push push, bool *after_noise)
+{
+    for (size_t from = 0;;) {
+        struct run run = run_at(judge, from);
+        bool last = run.to == judge->count, open = last && push < SWO_PUSH_IDLE;
+        struct run kept = judge_run(judge, run, run.noise_before && (run.noise_after || open));
+        size_t wanted = push == SWO_PUSH_NONE ? TRUSTED_RUN + 2 * EDGE : 0;
+        *after_noise =
+            run.noise_before && (kept.from == kept.to || (open && run.to - from < wanted));
+        if (open && *after_noise)
+            return from;
+        condemn(judge, run.from, kept.from);
+        condemn(judge, kept.to, run.to);
+        if (last)
+            return push == SWO_PUSH_NONE ? run.to - SWO_MIN(EDGE, run.to - kept.from) : run.to;
+        from = run.to + 1;
+    }
+}
+
+static struct swo_sifted join_noise(const struct judge *judge, size_t decided)
+{
+    struct swo_sifted sifted = {.end = offset_of(judge, decided)};
+    struct swo_packet *packets = judge->packets;
+    for (size_t i = 0; i < decided; i++) {
+        if (packets[i].kind != SWO_UNDECODED && packets[i].flags != UINT8_MAX) {
+            packets[sifted.decided++] = packets[i];
+            continue;
+        }
+        uint32_t offset = packets[i].offset, length = (uint32_t)offset_of(judge, i + 1) - offset;
+        if (!sifted.decided || sifted.settled != sifted.decided)
+            packets[sifted.decided++] =
+                (struct swo_packet){.kind = SWO_UNDECODED, .offset = offset};
+        packets[sifted.decided - 1].value += length;
+        sifted.settled = sifted.decided;
+    }
+    return sifted;
+}
+
+struct swo_sifted swo_sieve_run(struct swo_sieve *sieve, const uint8_t *bytes,
+                                struct swo_packet *packets, struct swo_itm_result decoded,
+                                enum swo_push push)
+{
+    struct judge judge = {sieve, bytes, packets, decoded.packets, decoded.used, 0, 0};
+    if (!decoded.invalid && !sieve->after_noise) {
+        size_t decided = judge.count - (push == SWO_PUSH_NONE ? SWO_MIN(EDGE, judge.count) : 0);
+        learn(sieve, bytes, packets, 0, decided);
+        return (struct swo_sifted){decided, 0, offset_of(&judge, decided)};
+    }
+    learn_from_runs(sieve, &judge);
+    weigh(&judge, decoded.invalid);
+    bool after_noise = false;
+    struct swo_sifted sifted = join_noise(&judge, judge_runs(&judge, push, &after_noise));
+    sieve->after_noise = after_noise;
+    if (after_noise)
+        sifted.settled = sifted.decided;
+    return sifted;
+}
+
+void swo_sieve_save(const struct swo_sieve *sieve, struct swo_buffer *out)
+{
+    for (size_t i = 0; i < SWO_COUNT(sieve->familiar); i++)
+        swo_put_number(out, sieve->familiar[i]);
+    swo_put_number(out, sieve->learned);
+    swo_put_number(out, sieve->after_noise);
+}
+
+void swo_sieve_load(struct swo_sieve *sieve, struct swo_fields *in)
+{
+    for (size_t i = 0; i < SWO_COUNT(sieve->familiar); i++)
+        sieve->familiar[i] = swo_get_number(in);
+    sieve->learned = (uint32_t)swo_get_at_most(in, LEARNING_LIMIT);
+    sieve->after_noise = swo_get_number(in);
+}

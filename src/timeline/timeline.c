@@ -1,0 +1,365 @@
+#include "timeline/timeline.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "timeline/clock.h"
+#include "timeline/framer.h"
+
+enum {
+    /* Input that is worth waiting for before judging its framing. */
+    FRAMING_SAMPLE = 256,
+    /* Well above what the sieve and the clock hold back together. */
+    HELD_LIMIT = 1 << 16,
+};
+
+/* Input is cut into blocks at fixed places, which is what makes splits irrelevant. What cannot be
+ * decided stays as bytes and is decoded again, so a checkpoint holds no packets. */
+struct swo_timeline {
+    struct swo_timeline_options options;
+    swo_batch_fn *deliver;
+    void *context;
+
+    struct swo_buffer block; /* input, before framing */
+    struct swo_buffer held;  /* ITM bytes, from a packet boundary */
+    struct swo_framer framer;
+    struct swo_sieve sieve;
+    struct swo_clock clock;
+    uint64_t input_bytes, bytes_at_mark, accounted_bytes;
+    uint64_t offset; /* of `held` among the ITM's bytes */
+    uint64_t sequence, delivered_time, host_ns;
+    uint64_t page, started;
+    size_t waiting; /* whole packets in `held`, as of the last decode */
+
+    struct swo_packet packets[SWO_BATCH_LIMIT];
+    struct swo_clock_scratch scratch;
+};
+
+struct swo_timeline *swo_timeline_create(const struct swo_timeline_options *options,
+                                         swo_batch_fn *deliver, void *context)
+{
+    struct swo_timeline *timeline = swo_alloc(1, sizeof *timeline);
+    timeline->options = *options;
+    timeline->deliver = deliver;
+    timeline->context = context;
+    swo_framer_init(&timeline->framer, options);
+    return timeline;
+}
+
+void swo_timeline_destroy(struct swo_timeline *timeline)
+{
+    if (!timeline)
+        return;
+    swo_buffer_free(&timeline->block);
+    swo_buffer_free(&timeline->held);
+    free(timeline);
+}
+
+/* Hands over the first `count` packets, which came from the first `used` held bytes. */
+static void deliver(struct swo_timeline *timeline, size_t count, size_t used)
+{
+    uint64_t pending = timeline->block.size + timeline->held.size - used;
+    uint64_t accounted = timeline->input_bytes - SWO_MIN(pending, timeline->input_bytes);
+    accounted = SWO_MAX(accounted, timeline->accounted_bytes);
+    if (count) {
+        struct swo_batch batch = {
+            .packets = timeline->packets,
+            .count = count,
+            .sequence = timeline->sequence,
+            .offset = timeline->offset,
+            .since = timeline->delivered_time,
+            .bytes = accounted - timeline->accounted_bytes,
+            .host_ns = timeline->host_ns,
+            .time_base = (enum swo_time_base)timeline->clock.time_base,
+        };
+        timeline->accounted_bytes = accounted;
+        timeline->sequence += count;
+        timeline->delivered_time = timeline->packets[count - 1].cycle;
+        timeline->deliver(timeline->context, &batch);
+    }
+    timeline->offset += used;
+    swo_buffer_consume(&timeline->held, used);
+}
+
+static void deliver_one(struct swo_timeline *timeline, enum swo_kind kind, unsigned id,
+                        uint32_t value)
+{
+    timeline->packets[0] = (struct swo_packet){.kind = kind, .id = (uint8_t)id, .value = value};
+    swo_clock_date_now(&timeline->clock, &timeline->packets[0]);
+    deliver(timeline, 1, 0);
+}
+
+static void apply_pages(struct swo_timeline *timeline, size_t count)
+{
+    const struct swo_clock_scratch *scratch = &timeline->scratch;
+    struct swo_packet *packets = timeline->packets;
+    for (size_t k = 0, from = 0; from < count; k++) {
+        size_t to = k < scratch->rare_count ? SWO_MIN(scratch->rare[k], count) : count;
+        for (size_t i = from; timeline->page && i < to; i++)
+            packets[i].id += packets[i].kind == SWO_STIMULUS ? 32 * timeline->page : 0;
+        if (to < count && packets[to].kind == SWO_SYNC)
+            timeline->page = 0;
+        else if (to < count && packets[to].kind == SWO_EXTENSION && !packets[to].id &&
+                 !packets[to].size)
+            timeline->page = packets[to].value;
+        from = to + 1;
+    }
+}
+
+/* Returns whether packets were left for want of room. */
+static bool decode_once(struct swo_timeline *timeline, enum swo_push push)
+{
+    struct swo_itm_result decoded = swo_itm_decode(timeline->held.data, timeline->held.size,
+                                                   timeline->packets, SWO_BATCH_LIMIT);
+    bool full = decoded.packets == SWO_BATCH_LIMIT;
+    if (full)
+        push = SWO_PUSH_NONE;
+    if (decoded.invalid > 1)
+        swo_framer_doubt(&timeline->framer);
+    struct swo_sifted sifted =
+        swo_sieve_run(&timeline->sieve, timeline->held.data, timeline->packets, decoded, push);
+    size_t count = swo_clock_date(&timeline->clock, &timeline->options, timeline->packets, sifted,
+                                  push, &timeline->scratch);
+    apply_pages(timeline, count);
+    timeline->waiting = sifted.decided - count;
+    deliver(timeline, count, count < sifted.decided ? timeline->packets[count].offset : sifted.end);
+    return full;
+}
+
+static void decode(struct swo_timeline *timeline, enum swo_push push)
+{
+    timeline->waiting = 0;
+    if (!timeline->held.size)
+        return;
+    if (!timeline->started) {
+        if (timeline->held.size < SWO_ITM_START_WINDOW && push < SWO_PUSH_IDLE)
+            return;
+        timeline->started = true;
+        deliver(timeline, 0, swo_itm_cut_start(timeline->held.data, timeline->held.size));
+    }
+    while (decode_once(timeline, push))
+        ;
+}
+
+/* Nothing that follows continues the held bytes. Returns how many were an unfinished packet. */
+static size_t cut(struct swo_timeline *timeline)
+{
+    decode(timeline, SWO_PUSH_END);
+    size_t unfinished = timeline->held.size;
+    deliver(timeline, 0, unfinished);
+    return unfinished;
+}
+
+static void lose(struct swo_timeline *timeline, enum swo_kind kind, size_t bytes)
+{
+    size_t unfinished = cut(timeline);
+    deliver_one(timeline, kind, 0, (uint32_t)(bytes + (kind == SWO_UNDECODED ? unfinished : 0)));
+    timeline->sieve.after_noise = true;
+    timeline->started = true;
+    timeline->clock.time_lost = true;
+}
+
+static void pass_block(struct swo_timeline *timeline, const uint8_t *bytes, size_t size)
+{
+    bool shifted;
+    size_t at = swo_framer_examine(&timeline->framer, bytes, size, &shifted);
+    if (shifted)
+        lose(timeline, SWO_UNDECODED, SWO_MAX(at, 1));
+    while (at < size) {
+        struct swo_framer_step step =
+            swo_framer_step(&timeline->framer, bytes + at, size - at, &timeline->held);
+        at += step.used;
+        if (step.lost)
+            lose(timeline, SWO_UNDECODED, step.lost);
+    }
+}
+
+static void push_through(struct swo_timeline *timeline, enum swo_push push)
+{
+    struct swo_buffer *block = &timeline->block;
+    bool too_soon = timeline->framer.in_doubt && block->size < FRAMING_SAMPLE;
+    if (block->size && (push >= SWO_PUSH_IDLE || !too_soon)) {
+        size_t size = block->size;
+        block->size = 0;
+        pass_block(timeline, block->data, size);
+    }
+    decode(timeline, push);
+}
+
+void swo_timeline_feed(struct swo_timeline *timeline, const uint8_t *bytes, size_t size)
+{
+    while (size) {
+        size_t taken = SWO_MIN(size, SWO_BLOCK - timeline->block.size);
+        timeline->input_bytes += taken;
+        if (taken == SWO_BLOCK) {
+            pass_block(timeline, bytes, taken);
+            decode(timeline, SWO_PUSH_NONE);
+        } else {
+            swo_buffer_append(&timeline->block, bytes, taken);
+            if (timeline->block.size == SWO_BLOCK)
+                push_through(timeline, SWO_PUSH_NONE);
+        }
+        bytes += taken;
+        size -= taken;
+    }
+}
+
+void swo_timeline_finish(struct swo_timeline *timeline)
+{
+    push_through(timeline, SWO_PUSH_END);
+    size_t unfinished = cut(timeline);
+    if (unfinished && timeline->sieve.after_noise)
+        deliver_one(timeline, SWO_UNDECODED, 0, (uint32_t)unfinished);
+}
+
+static void take_mark(struct swo_timeline *timeline, const struct swo_note *mark)
+{
+    bool idle = timeline->input_bytes == timeline->bytes_at_mark;
+    timeline->bytes_at_mark = timeline->input_bytes;
+    timeline->host_ns = mark->host_ns;
+    push_through(timeline, mark->id == SWO_MARK_FINAL ? SWO_PUSH_IDLE : SWO_PUSH_NOTE);
+    /* Bytes that have waited for company may hold the first timestamps. */
+    bool unread = timeline->block.size || (!timeline->started && timeline->held.size);
+    if (idle && unread)
+        push_through(timeline, SWO_PUSH_IDLE);
+    uint32_t doubt =
+        swo_clock_mark(&timeline->clock, &timeline->options, mark, idle, timeline->waiting);
+    if (idle || timeline->clock.marks_lead)
+        push_through(timeline, idle ? SWO_PUSH_IDLE : SWO_PUSH_NOTE);
+    deliver_one(timeline, SWO_TIME_MARK, mark->id, doubt);
+}
+
+/* Polled samples and channel data, a word to a packet. */
+static void take_data(struct swo_timeline *timeline, const struct swo_note *note)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < note->size;) {
+        size_t left = note->size - at, size = left >= 4 ? 4 : left >= 2 ? 2 : 1;
+        uint32_t value = 0;
+        for (size_t i = 0; i < size; i++)
+            value |= (uint32_t)note->data[at++] << 8 * i;
+        struct swo_packet packet = {.kind = SWO_CHANNEL_DATA,
+                                    .id = (uint8_t)note->id,
+                                    .size = (uint8_t)size,
+                                    .value = value};
+        if (note->kind == SWO_NOTE_POLLED) {
+            bool asleep = value == SWO_POLLED_ASLEEP;
+            packet = (struct swo_packet){.kind = SWO_PC_SAMPLE,
+                                         .size = asleep ? 1 : 4,
+                                         .value = asleep ? SWO_SAMPLE_ASLEEP : value,
+                                         .flags = SWO_POLLED};
+        }
+        swo_clock_date_now(&timeline->clock, &packet);
+        timeline->packets[count++] = packet;
+        if (count == SWO_BATCH_LIMIT || at == note->size) {
+            deliver(timeline, count, 0);
+            count = 0;
+        }
+    }
+}
+
+static void take_break(struct swo_timeline *timeline, const struct swo_note *note)
+{
+    push_through(timeline, SWO_PUSH_END);
+    cut(timeline);
+    swo_clock_restart(&timeline->clock, note->cycles);
+    deliver_one(timeline, SWO_BREAK, note->id, note->value);
+    timeline->page = 0;
+    timeline->started = false;
+    timeline->sieve.after_noise = false;
+    swo_framer_doubt(&timeline->framer);
+}
+
+void swo_timeline_note(struct swo_timeline *timeline, const struct swo_note *note)
+{
+    switch (note->kind) {
+    case SWO_NOTE_MARK:
+        take_mark(timeline, note);
+        break;
+    case SWO_NOTE_LOSS:
+        push_through(timeline, SWO_PUSH_END);
+        lose(timeline, SWO_HOST_LOSS, note->value);
+        swo_framer_doubt(&timeline->framer);
+        break;
+    case SWO_NOTE_BREAK:
+        take_break(timeline, note);
+        break;
+    case SWO_NOTE_POLLED:
+    case SWO_NOTE_CHANNEL:
+        take_data(timeline, note);
+        break;
+    case SWO_NOTE_COUNTERS:
+        push_through(timeline, SWO_PUSH_NOTE);
+        deliver_one(timeline, SWO_COUNTERS_SET, 0, note->value);
+        break;
+    }
+}
+
+static enum swo_status sink_bytes(void *timeline, const uint8_t *bytes, size_t size,
+                                  struct swo_error *err)
+{
+    (void)err;
+    swo_timeline_feed(timeline, bytes, size);
+    return SWO_OK;
+}
+
+static enum swo_status sink_note(void *timeline, const struct swo_note *note, struct swo_error *err)
+{
+    (void)err;
+    swo_timeline_note(timeline, note);
+    return SWO_OK;
+}
+
+struct swo_sink swo_timeline_sink(struct swo_timeline *timeline)
+{
+    return (struct swo_sink){sink_bytes, sink_note, timeline};
+}
+
+void swo_timeline_status(const struct swo_timeline *timeline, struct swo_timeline_status *status)
+{
+    status->cycle = timeline->delivered_time;
+    status->sequence = timeline->sequence;
+    status->input_bytes = timeline->input_bytes;
+    status->framing = timeline->framer.framing;
+    status->trace_id = timeline->framer.trace_id;
+    memcpy(status->source_bytes, timeline->framer.source_bytes, sizeof status->source_bytes);
+}
+
+#define TIMELINE_FIELDS(timeline)                                                           \
+    {                                                                                       \
+        &(timeline)->input_bytes, &(timeline)->bytes_at_mark, &(timeline)->accounted_bytes, \
+            &(timeline)->offset, &(timeline)->sequence, &(timeline)->delivered_time,        \
+            &(timeline)->host_ns, &(timeline)->page, &(timeline)->started                   \
+    }
+
+void swo_timeline_save(const struct swo_timeline *timeline, struct swo_buffer *out)
+{
+    const uint64_t *const fields[] = TIMELINE_FIELDS(timeline);
+    for (size_t i = 0; i < SWO_COUNT(fields); i++)
+        swo_put_number(out, *fields[i]);
+    swo_put_bytes(out, timeline->block.data, timeline->block.size);
+    swo_put_bytes(out, timeline->held.data, timeline->held.size);
+    swo_framer_save(&timeline->framer, out);
+    swo_sieve_save(&timeline->sieve, out);
+    swo_clock_save(&timeline->clock, out);
+}
+
+static void load_bytes(struct swo_buffer *buffer, struct swo_fields *in, size_t limit)
+{
+    struct swo_fields bytes = swo_get_bytes(in, limit);
+    swo_buffer_clear(buffer);
+    swo_buffer_append(buffer, bytes.at, bytes.left);
+}
+
+void swo_timeline_load(struct swo_timeline *timeline, struct swo_fields *in)
+{
+    uint64_t *const fields[] = TIMELINE_FIELDS(timeline);
+    for (size_t i = 0; i < SWO_COUNT(fields); i++)
+        *fields[i] = swo_get_number(in);
+    timeline->page %= 8;
+    load_bytes(&timeline->block, in, SWO_BLOCK - 1);
+    load_bytes(&timeline->held, in, HELD_LIMIT);
+    swo_framer_load(&timeline->framer, in);
+    swo_sieve_load(&timeline->sieve, in);
+    swo_clock_load(&timeline->clock, in);
+}

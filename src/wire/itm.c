@@ -1,0 +1,342 @@
+#include "wire/itm.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+enum {
+    SYNC_ZEROS = 5,
+    /* A line stuck low sends zeros for ever; no sync is this long. */
+    ZERO_RUN_LIMIT = 512,
+    LONGEST_SOURCE_PAYLOAD = 4,
+};
+
+/* How to decode a header without a branch. A packet that fails `needed` or `forbidden`, which test
+ * the header and the four bytes after it, takes the careful path. */
+struct shape {
+    uint64_t needed, forbidden; /* at least one of these bits, and none of these */
+    uint32_t payload_mask;
+    uint32_t continued; /* all ones for a timestamp whose payload says its own length */
+    uint8_t kind, id, size, flags;
+    uint8_t length, constant;
+};
+
+static struct shape shapes[256];
+
+static void describe_hardware(struct shape *shape, unsigned id)
+{
+    if (id == 0 && shape->size == 1) {
+        shape->kind = SWO_EVENT_COUNTER;
+        shape->forbidden = 0xc0 << 8;
+    } else if (id == 1 && shape->size == 2) {
+        shape->kind = SWO_EXCEPTION;
+        shape->needed = 0x3000 << 8;
+        shape->forbidden = 0x8e00 << 8;
+    } else if (id == 2 && shape->size != 2) {
+        shape->kind = SWO_PC_SAMPLE;
+        shape->forbidden = shape->size == 1 ? 0xff << 8 : 0;
+    } else if (id == 3 && shape->size == 1) {
+        shape->kind = SWO_PMU_OVERFLOW;
+    } else if (id >= 8 && id < 24) {
+        shape->kind = id >= 16 ? SWO_DATA_VALUE : id & 1 ? SWO_DATA_ADDRESS : SWO_DATA_PC;
+        shape->id = (id >> 1) & 3;
+        shape->flags = id >= 16 && (id & 1) ? SWO_WRITE : 0;
+    } else {
+        shape->kind = SWO_UNDECODED;
+        shape->needed = 0;
+    }
+}
+
+static struct shape describe(unsigned header)
+{
+    struct shape shape = {.needed = 0xff, .length = 1};
+    if (header & 3) {
+        shape.size = (header & 3) == 3 ? 4 : header & 3;
+        shape.length += shape.size;
+        shape.payload_mask = UINT32_MAX >> (32 - 8 * shape.size);
+        if (header & 4) {
+            describe_hardware(&shape, header >> 3);
+        } else {
+            shape.kind = SWO_STIMULUS;
+            shape.id = (uint8_t)(header >> 3);
+        }
+    } else if (header == 0x70) {
+        shape.kind = SWO_OVERFLOW;
+    } else if (header && (header & 0x8f) == 0) {
+        shape.kind = SWO_LOCAL_TIMESTAMP;
+        shape.constant = (uint8_t)(header >> 4);
+    } else if ((header & 0xcf) == 0xc0) {
+        shape.kind = SWO_LOCAL_TIMESTAMP;
+        shape.id = (header >> 4) & 3;
+        shape.continued = UINT32_MAX;
+        shape.needed = 0x80808080ull << 8;
+    } else {
+        shape.kind = SWO_UNDECODED;
+        shape.needed = 0;
+    }
+    return shape;
+}
+
+__attribute__((constructor)) static void describe_headers(void)
+{
+    for (unsigned header = 0; header < 256; header++)
+        shapes[header] = describe(header);
+}
+
+static uint64_t load_little_endian(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
+}
+
+/* Decodes a packet whose shape says it all, and returns its length; or 0. */
+static inline size_t decode_plain(uint64_t word, struct swo_packet *out)
+{
+    const struct shape *shape = &shapes[word & 0xff];
+    uint32_t payload = (uint32_t)(word >> 8);
+    /* Inverted for a timestamp, where it is a clear bit 7 that is needed. */
+    uint64_t tested = word ^ (uint64_t)shape->continued << 8;
+    if (__builtin_expect(!(tested & shape->needed) | !!(word & shape->forbidden), 0))
+        return 0;
+
+    uint32_t stops = (~payload & 0x80808080u) | 0x80000000u;
+    uint32_t groups = payload & (stops ^ (stops - 1)) & shape->continued;
+    groups = (groups & 0x007f007fu) | (groups & 0x7f007f00u) >> 1;
+    groups = (groups & 0x3fffu) | (groups & 0x3fff0000u) >> 2;
+    out->value = (payload & shape->payload_mask) | groups | shape->constant;
+    memcpy(&out->kind, &shape->kind, 4);
+    return shape->length + (((unsigned)__builtin_ctz(stops) + 1) >> 3 & shape->continued);
+}
+
+static size_t undecoded(struct swo_packet *out, size_t length)
+{
+    *out = (struct swo_packet){.kind = SWO_UNDECODED, .value = (uint32_t)length};
+    return length;
+}
+
+/* Joins up to `most` continued bytes after the header. Returns how many there are: 0 if the input
+ * ends first, `most` + 1 if the last one does not stop. */
+static size_t read_continued(const uint8_t *at, size_t left, size_t most, uint64_t *value)
+{
+    *value = 0;
+    for (size_t i = 1; i <= most; i++) {
+        if (i == left)
+            return 0;
+        *value |= (uint64_t)(at[i] & 0x7f) << 7 * (i - 1);
+        if (!(at[i] & 0x80))
+            return i;
+    }
+    return most + 1;
+}
+
+static size_t decode_extension(const uint8_t *at, size_t left, struct swo_packet *out)
+{
+    uint64_t more = 0;
+    size_t count = 0;
+    if (at[0] & 0x80) {
+        count = read_continued(at, left, 4, &more);
+        if (!count)
+            return 0;
+        if (count == 5) { /* the fourth byte gives all 8 bits */
+            more |= 1u << 28;
+            count = 4;
+        }
+    }
+    *out = (struct swo_packet){.kind = SWO_EXTENSION,
+                               .id = (at[0] >> 2) & 1,
+                               .size = (uint8_t)count,
+                               .value = (uint32_t)(more << 3) | ((at[0] >> 4) & 7)};
+    return 1 + count;
+}
+
+static size_t decode_global_timestamp(const uint8_t *at, size_t left, struct swo_packet *out)
+{
+    bool upper = at[0] == 0xb4;
+    uint64_t value;
+    size_t count = read_continued(at, left, upper ? 6 : 4, &value);
+    if (!count)
+        return 0;
+    if (upper ? count != 4 && count != 6 : count > 4)
+        return undecoded(out, 1);
+    *out = (struct swo_packet){.kind = SWO_GLOBAL_TIMESTAMP,
+                               .id = upper ? 2 : 1,
+                               .size = (uint8_t)(upper ? (value >> 32) & 0x3f : count),
+                               .value = (uint32_t)value};
+    return 1 + count;
+}
+
+static size_t zeros_before(const uint8_t *start, const uint8_t *at)
+{
+    size_t zeros = 0;
+    while (zeros < SYNC_ZEROS && at - zeros > start && !at[-1 - (ptrdiff_t)zeros])
+        zeros++;
+    return zeros;
+}
+
+static size_t decode_zeros(const uint8_t *start, const uint8_t *at, size_t left,
+                           struct swo_packet *out, bool *cuts_previous)
+{
+    size_t zeros = 1;
+    while (zeros < left && zeros < ZERO_RUN_LIMIT && !at[zeros])
+        zeros++;
+    if (zeros == ZERO_RUN_LIMIT)
+        return undecoded(out, ZERO_RUN_LIMIT / 2);
+    if (zeros == left)
+        return 0;
+    if (at[zeros] != 0x80 || zeros + zeros_before(start, at) < SYNC_ZEROS)
+        return undecoded(out, zeros);
+    *cuts_previous = zeros < SYNC_ZEROS;
+    *out = (struct swo_packet){.kind = SWO_SYNC};
+    return zeros + 1;
+}
+
+/* Any packet but a sync. Returns its length, or 0 if it has not ended yet. */
+static size_t decode_carefully(const uint8_t *at, size_t left, struct swo_packet *out)
+{
+    const struct shape *shape = &shapes[at[0]];
+    if ((at[0] & 0x0b) == 0x08)
+        return decode_extension(at, left, out);
+    if (at[0] == 0x94 || at[0] == 0xb4)
+        return decode_global_timestamp(at, left, out);
+
+    uint8_t padded[8] = {0};
+    memcpy(padded, at, left < sizeof padded ? left : sizeof padded);
+    size_t length = decode_plain(load_little_endian(padded), out);
+    if (length > left || shape->length > left)
+        return 0;
+    if (length)
+        return length;
+    if (at[0] == 0x15 && at[1] == SWO_SAMPLE_PROHIBITED) {
+        *out = (struct swo_packet){.kind = SWO_PC_SAMPLE, .size = 1, .value = at[1]};
+        return 2;
+    }
+    return undecoded(out, shape->length);
+}
+
+struct swo_itm_result swo_itm_decode(const uint8_t *bytes, size_t size, struct swo_packet *out,
+                                     size_t capacity)
+{
+    size_t at = 0, count = 0, invalid = 0;
+    while (at < size && count < capacity) {
+        struct swo_packet *packet = &out[count];
+        size_t length = size - at >= 8 ? decode_plain(load_little_endian(bytes + at), packet) : 0;
+        if (__builtin_expect(!length, 0)) {
+            bool cuts_previous = false;
+            length = bytes[at] ? decode_carefully(bytes + at, size - at, packet)
+                               : decode_zeros(bytes, bytes + at, size - at, packet, &cuts_previous);
+            if (!length)
+                break;
+            invalid += packet->kind == SWO_UNDECODED;
+            if (cuts_previous && count && packet[-1].kind != SWO_UNDECODED) {
+                uint32_t offset = packet[-1].offset;
+                undecoded(&packet[-1], at - offset);
+                packet[-1].offset = offset;
+                invalid++;
+            }
+        }
+        packet->offset = (uint32_t)at;
+        at += length;
+        count++;
+    }
+    return (struct swo_itm_result){count, at, invalid};
+}
+
+struct swo_itm_survey swo_itm_survey(const uint8_t *bytes, size_t size)
+{
+    struct swo_itm_survey survey = {.first_bad = size};
+    struct swo_packet packets[256];
+    bool seen[256] = {false};
+    size_t at = 0;
+    for (;;) {
+        struct swo_itm_result result = swo_itm_decode(bytes + at, size - at, packets, 256);
+        if (!result.packets)
+            break;
+        for (size_t i = 0; i < result.packets; i++) {
+            size_t offset = at + packets[i].offset;
+            if (packets[i].kind == SWO_UNDECODED) {
+                survey.first_bad = survey.invalid++ ? survey.first_bad : offset;
+            } else {
+                survey.packets++;
+                survey.headers += !seen[bytes[offset]];
+                seen[bytes[offset]] = true;
+            }
+        }
+        at += result.used;
+    }
+    survey.cut_off = size - at;
+    return survey;
+}
+
+/* How well the bytes from `cut` on read as a stream; negative if they do not. `tails` counts later
+ * packets that end as the cut-off bytes do. */
+static int judge_start(const uint8_t *bytes, size_t size, size_t cut, size_t *tails)
+{
+    struct swo_packet packets[SWO_ITM_START_WINDOW];
+    const uint8_t *rest = bytes + cut;
+    struct swo_itm_result result = swo_itm_decode(rest, size - cut, packets, SWO_ITM_START_WINDOW);
+    if (result.invalid || !result.packets)
+        return -1;
+    size_t recurrences = 0;
+    *tails = 0;
+    for (size_t i = 1; i < result.packets; i++) {
+        size_t end = packets[i].offset;
+        recurrences += rest[end] == rest[0];
+        *tails += cut >= 2 && end - packets[i - 1].offset > cut &&
+                  memcmp(rest + end - 2, rest - 2, 2) == 0;
+    }
+    if (*tails && !recurrences)
+        *tails = 0;
+    return 4 * (*tails > 0) + 2 * (recurrences > 0) + (packets[0].kind == SWO_SYNC) * 3 +
+           (packets[0].kind != SWO_EXTENSION);
+}
+
+/* A letter such as 'H' is also "select page 4", which would misplace all the text after it. */
+static bool opens_with_stray_letter(const uint8_t *bytes, size_t size)
+{
+    if ((bytes[0] & 0x8f) != 0x08 || bytes[0] < ' ' || size < SWO_ITM_START_WINDOW)
+        return false;
+    struct swo_packet packets[SWO_ITM_START_WINDOW];
+    size_t count = swo_itm_decode(bytes + 1, size - 1, packets, SWO_ITM_START_WINDOW).packets;
+    size_t letters = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (packets[i].kind == SWO_EXTENSION)
+            return false;
+        letters += packets[i].kind == SWO_STIMULUS && packets[i].id == 0 && packets[i].size == 1;
+    }
+    return letters >= 8;
+}
+
+size_t swo_itm_cut_start(const uint8_t *bytes, size_t size)
+{
+    if (size > SWO_ITM_START_WINDOW)
+        size = SWO_ITM_START_WINDOW;
+    size_t zeros = 0;
+    while (zeros < size && !bytes[zeros])
+        zeros++;
+    if (zeros == size)
+        return 0;
+    if (bytes[zeros] == 0x80 && zeros)
+        return zeros < SYNC_ZEROS ? zeros + 1 : 0;
+    if (opens_with_stray_letter(bytes, size))
+        return 1;
+
+    struct swo_itm_survey whole = swo_itm_survey(bytes, size);
+    bool stumbles = whole.invalid && whole.first_bad < 16;
+    bool first_recurs = memchr(bytes + 1, bytes[0], size - 1) && (bytes[0] & 3);
+    size_t best = 0;
+    int best_score = -1;
+    for (size_t cut = 1; cut <= LONGEST_SOURCE_PAYLOAD && cut < size; cut++) {
+        size_t tails = 0;
+        int score = judge_start(bytes, size, cut, &tails);
+        /* Bytes that decode as they stand are given up only if they end like later packets. */
+        bool whole_packet = first_recurs && shapes[bytes[0]].length >= cut;
+        if (score > best_score && (stumbles || (tails >= 2 && !whole_packet))) {
+            best = cut;
+            best_score = score;
+        }
+    }
+    return best;
+}
