@@ -12,6 +12,7 @@
 
 #define SWO_ELF_LIMIT ((size_t)512 << 20)
 #define SWO_SVD_LIMIT ((size_t)64 << 20)
+#define SWO_SYMBOL_LIMIT 2000000
 
 struct swo_symbols;
 
@@ -23,6 +24,8 @@ enum swo_status swo_symbols_load(const void *elf, size_t elf_size, const void *s
                                  struct swo_symbols **symbols, struct swo_error *err);
 void swo_symbols_close(struct swo_symbols *symbols);
 bool swo_symbols_have_elf(const struct swo_symbols *symbols);
+/* What the ELF lacks (symbols, or lines and types) and how to get it, for a note; or NULL. */
+const char *swo_symbols_shortcoming(const struct swo_symbols *symbols);
 
 struct swo_function {
     const char *name;    /* demangled */
@@ -33,8 +36,9 @@ struct swo_function {
 };
 
 const struct swo_function *swo_symbols_function_at(struct swo_symbols *symbols, uint32_t address);
-/* By linkage name, demangled name, or demangled name without its parameters. An unknown or
- * ambiguous name fails, naming the nearest or the candidates. */
+/* By linkage name, demangled name, or demangled name without its parameters or outer scopes; an
+ * alias finds the function too. An unknown or ambiguous name fails, naming the nearest or the
+ * candidates. */
 enum swo_status swo_symbols_function_named(struct swo_symbols *symbols, const char *name,
                                            const struct swo_function **function,
                                            struct swo_error *err);
@@ -52,7 +56,8 @@ struct swo_frame {
 size_t swo_symbols_frames_at(struct swo_symbols *symbols, uint32_t address,
                              struct swo_frame frames[SWO_FRAME_LIMIT]);
 
-/* A symbol, "file:line" or "0xADDR", as the address of an instruction. */
+/* A function, a label, "file:line" or "0xADDR", as the address of an instruction. A line without
+ * code stands for the next one that has some; one with code in several functions fails. */
 enum swo_status swo_symbols_locate(struct swo_symbols *symbols, const char *location,
                                    uint32_t *address, struct swo_error *err);
 

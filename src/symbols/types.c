@@ -1,0 +1,188 @@
+#include "symbols/types.h"
+
+#include <dwarf.h>
+
+/* Types that refer to one another more deeply than this are taken to be circular. */
+#define CHAIN_LIMIT 32
+
+static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type);
+}
+
+static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
+}
+
+/* The type without typedefs and qualifiers, and its tag; 0 if there is none. */
+static int peel(const struct swo_place *place, Dwarf_Die *bare)
+{
+    Dwarf_Die type = place->type;
+    return place->typed && dwarf_peel_type(&type, bare) == 0 ? dwarf_tag(bare) : 0;
+}
+
+struct swo_place swo_place_of(Dwarf_Die *owner, uint32_t address)
+{
+    struct swo_place place = {.address = address};
+    Dwarf_Word size;
+    place.typed = type_of(owner, &place.type);
+    if (place.typed && dwarf_aggregate_size(&place.type, &size) == 0 && size <= UINT32_MAX)
+        place.size = size;
+    return place;
+}
+
+static bool member_offset(Dwarf_Die *member, Dwarf_Word *offset)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Op *steps;
+    size_t count;
+    *offset = 0;
+    if (!dwarf_attr(member, DW_AT_data_member_location, &attribute))
+        return !dwarf_hasattr(member, DW_AT_declaration);
+    if (dwarf_formudata(&attribute, offset) == 0)
+        return true;
+    /* DWARF 2 spells the offset as an expression. */
+    if (dwarf_getlocation(&attribute, &steps, &count) != 0 || count != 1 ||
+        steps->atom != DW_OP_plus_uconst)
+        return false;
+    *offset = steps->number;
+    return true;
+}
+
+bool swo_place_next_member(const struct swo_place *place, struct swo_member *member)
+{
+    Dwarf_Die bare, *die = &member->die;
+    int tag = peel(place, &bare);
+    if (tag != DW_TAG_structure_type && tag != DW_TAG_class_type && tag != DW_TAG_union_type)
+        return false;
+    for (int ended = die->addr ? dwarf_siblingof(die, die) : dwarf_child(&bare, die); !ended;
+         ended = dwarf_siblingof(die, die)) {
+        Dwarf_Word offset;
+        tag = dwarf_tag(die);
+        if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || !member_offset(die, &offset))
+            continue;
+        member->name = dwarf_diename(die);
+        member->place = swo_place_of(die, place->address + (uint32_t)offset);
+        member->bit_field = dwarf_hasattr(die, DW_AT_bit_size);
+        return true;
+    }
+    return false;
+}
+
+/* The length of one of an array's dimensions, which is 0 if unknown. False past the last. */
+static bool dimension_length(Dwarf_Die *array, unsigned dimension, Dwarf_Word *length)
+{
+    Dwarf_Die range;
+    for (int ended = dwarf_child(array, &range); !ended; ended = dwarf_siblingof(&range, &range)) {
+        if (dwarf_tag(&range) != DW_TAG_subrange_type || dimension--)
+            continue;
+        if (!number_of(&range, DW_AT_count, length))
+            *length = number_of(&range, DW_AT_upper_bound, length) ? *length + 1 : 0;
+        return true;
+    }
+    return false;
+}
+
+bool swo_place_first_element(const struct swo_place *place, struct swo_place *element)
+{
+    Dwarf_Die array;
+    Dwarf_Word length;
+    if (peel(place, &array) != DW_TAG_array_type)
+        return false;
+    *element = swo_place_of(&array, place->address);
+    for (unsigned inner = place->dimension + 1;
+         inner < CHAIN_LIMIT && dimension_length(&array, inner, &length); inner++) {
+        element->size *= length;
+        element->type = array;
+        element->dimension = place->dimension + 1;
+    }
+    return element->size;
+}
+
+static enum swo_value_type encoded_type(Dwarf_Die *type)
+{
+    Dwarf_Word encoding = DW_ATE_unsigned;
+    number_of(type, DW_AT_encoding, &encoding);
+    switch (encoding) {
+    case DW_ATE_signed:
+    case DW_ATE_signed_char:
+        return SWO_VALUE_SIGNED;
+    case DW_ATE_float:
+        return SWO_VALUE_FLOAT;
+    case DW_ATE_boolean:
+        return SWO_VALUE_BOOL;
+    case DW_ATE_complex_float:
+        return SWO_VALUE_AGGREGATE;
+    default:
+        return SWO_VALUE_UNSIGNED;
+    }
+}
+
+enum swo_value_type swo_place_value_type(const struct swo_place *outer)
+{
+    struct swo_place place = *outer;
+    for (unsigned step = 0; step < CHAIN_LIMIT; step++) {
+        Dwarf_Die bare;
+        struct swo_member only = {0};
+        switch (peel(&place, &bare)) {
+        case 0:
+            return SWO_VALUE_UNKNOWN;
+        case DW_TAG_base_type:
+            return encoded_type(&bare);
+        case DW_TAG_pointer_type:
+        case DW_TAG_reference_type:
+        case DW_TAG_rvalue_reference_type:
+            return SWO_VALUE_POINTER;
+        case DW_TAG_enumeration_type:
+            if (!type_of(&bare, &place.type))
+                return encoded_type(&bare);
+            break;
+        case DW_TAG_structure_type:
+        case DW_TAG_class_type:
+            if (!swo_place_next_member(&place, &only) || only.bit_field ||
+                only.place.size != place.size)
+                return SWO_VALUE_AGGREGATE;
+            place = only.place;
+            break;
+        default:
+            return SWO_VALUE_AGGREGATE;
+        }
+    }
+    return SWO_VALUE_UNKNOWN;
+}
+
+static const char *keyword_of(int tag)
+{
+    return tag == DW_TAG_structure_type     ? "struct"
+           : tag == DW_TAG_union_type       ? "union"
+           : tag == DW_TAG_enumeration_type ? "enum"
+           : tag == DW_TAG_subroutine_type  ? "function"
+                                            : NULL;
+}
+
+void swo_place_type_name(const struct swo_place *place, struct swo_buffer *out)
+{
+    struct swo_buffer lengths = {0};
+    Dwarf_Die type = place->type;
+    const char *name = NULL;
+    unsigned pointers = 0, dimension = place->dimension;
+    for (unsigned step = 0; step < CHAIN_LIMIT; step++, dimension = 0) {
+        int tag = dwarf_tag(&type);
+        name = dwarf_diename(&type) ? dwarf_diename(&type) : keyword_of(tag);
+        if (name)
+            break;
+        pointers += tag == DW_TAG_pointer_type;
+        Dwarf_Word length;
+        while (tag == DW_TAG_array_type && dimension < CHAIN_LIMIT &&
+               dimension_length(&type, dimension++, &length))
+            swo_buffer_printf(&lengths, "[%.0llu]", (unsigned long long)length);
+        if (!type_of(&type, &type))
+            break;
+    }
+    swo_buffer_printf(out, "%s%s%.*s%s", name ? name : "void", pointers ? " " : "", (int)pointers,
+                      "********", swo_buffer_text(&lengths));
+    swo_buffer_free(&lengths);
+}

@@ -1,0 +1,325 @@
+/* Variables. The symbol table says where each is, and DWARF what is inside. */
+#include <dwarf.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "symbols/types.h"
+
+#define DEPTH_LIMIT 16
+/* Members looked at for one name, and entries offered to a picker. */
+#define SEARCH_LIMIT 100000
+#define LIST_LIMIT 50000
+
+struct swo_variables {
+    struct swo_symbols *symbols;
+    struct swo_spans spans; /* items index the symbol table */
+    Dwarf_Die *entries;     /* one for each symbol; zero where DWARF has none */
+    struct swo_variable *list;
+    size_t count, capacity;
+    size_t budget;
+};
+
+static bool static_address(Dwarf_Die *variable, Dwarf_Addr *address)
+{
+    Dwarf_Attribute location, indexed;
+    Dwarf_Op *steps;
+    size_t count;
+    if (dwarf_getlocation(dwarf_attr(variable, DW_AT_location, &location), &steps, &count) != 0 ||
+        !count)
+        return false;
+    if (steps->atom == DW_OP_addr)
+        *address = steps->number;
+    else if (steps->atom != DW_OP_addrx ||
+             dwarf_getlocation_attr(&location, steps, &indexed) != 0 ||
+             dwarf_formaddr(&indexed, address) != 0)
+        return false;
+    /* clang merges neighbouring variables, and places each by its offset. */
+    if (count == 2 && steps[1].atom == DW_OP_plus_uconst)
+        *address += steps[1].number;
+    return count == 1 || (count == 2 && steps[1].atom == DW_OP_plus_uconst);
+}
+
+static uint32_t visit_variable(void *context, Dwarf_Die *die, uint32_t inherited)
+{
+    struct swo_variables *variables = context;
+    Dwarf_Addr address;
+    if (dwarf_tag(die) != DW_TAG_variable || !static_address(die, &address))
+        return inherited;
+    uint32_t at = swo_spans_find(&variables->spans, address);
+    if (at == SWO_NO_ITEM)
+        return inherited;
+    const struct swo_symbol *symbol = &variables->symbols->table[at];
+    const char *name = dwarf_diename(die);
+    /* Discarded variables are all left at address 0, so there the name must agree too. */
+    if (symbol->address == address && (address || (name && strstr(symbol->linkage, name))))
+        variables->entries[at] = *die;
+    return inherited;
+}
+
+static struct swo_variables *variables_of(struct swo_symbols *symbols)
+{
+    if (symbols->variables)
+        return symbols->variables;
+    struct swo_variables *variables = symbols->variables = swo_alloc(1, sizeof *variables);
+    variables->symbols = symbols;
+    variables->entries = swo_alloc(symbols->symbol_count, sizeof *variables->entries);
+    for (size_t i = 0; i < symbols->symbol_count; i++) {
+        const struct swo_symbol *symbol = &symbols->table[i];
+        bool is_alias =
+            i && symbol[-1].address == symbol->address && symbol[-1].size == symbol->size;
+        if (symbol->kind == SWO_OBJECT_SYMBOL && !is_alias)
+            swo_spans_add(&variables->spans, symbol->address,
+                          (uint64_t)symbol->address + SWO_MAX(symbol->size, 1), i);
+    }
+    swo_spans_sort(&variables->spans);
+    Dwarf_Die unit;
+    for (Dwarf_CU *cu = NULL; swo_dwarf_next_unit(symbols, &cu, &unit);)
+        swo_dwarf_walk(&unit, visit_variable, variables);
+    return variables;
+}
+
+void swo_variables_free(struct swo_variables *variables)
+{
+    if (!variables)
+        return;
+    free(variables->spans.all);
+    free(variables->entries);
+    free(variables->list);
+    free(variables);
+}
+
+static struct swo_place place_of_symbol(struct swo_variables *variables,
+                                        const struct swo_symbol *symbol)
+{
+    struct swo_place place = {.address = symbol->address};
+    uint32_t at = swo_spans_find(&variables->spans, symbol->address);
+    if (symbol->kind == SWO_OBJECT_SYMBOL && at != SWO_NO_ITEM && variables->entries[at].addr &&
+        variables->symbols->table[at].address == symbol->address)
+        place = swo_place_of(&variables->entries[at], symbol->address);
+    if (!place.size)
+        place.size = symbol->size ? symbol->size : 4;
+    return place;
+}
+
+static struct swo_variable describe(struct swo_symbols *symbols, const struct swo_place *place,
+                                    const char *name)
+{
+    struct swo_variable variable = {
+        .name = swo_symbols_keep(symbols, name),
+        .address = place->address,
+        .size = place->size,
+        .type = swo_place_value_type(place),
+    };
+    if (place->typed) {
+        struct swo_buffer type_name = {0};
+        swo_place_type_name(place, &type_name);
+        variable.type_name = swo_symbols_keep(symbols, swo_buffer_text(&type_name));
+        swo_buffer_free(&type_name);
+    }
+    return variable;
+}
+
+/* Looks inside base classes and anonymous members too. */
+static bool find_member(struct swo_variables *variables, const struct swo_place *place,
+                        struct swo_nearest *wanted, unsigned depth, struct swo_member *found)
+{
+    for (struct swo_member member = {0};
+         variables->budget && swo_place_next_member(place, &member);) {
+        variables->budget--;
+        if (member.name && !strcmp(member.name, wanted->word)) {
+            *found = member;
+            return true;
+        }
+        if (member.name)
+            swo_nearest_offer(wanted, member.name);
+        else if (depth < DEPTH_LIMIT &&
+                 find_member(variables, &member.place, wanted, depth + 1, found))
+            return true;
+    }
+    return false;
+}
+
+static enum swo_status enter_member(struct swo_variables *variables, struct swo_place *place,
+                                    const char *name, struct swo_error *err)
+{
+    struct swo_nearest wanted = {.word = name};
+    struct swo_member member;
+    variables->budget = SEARCH_LIMIT;
+    if (!find_member(variables, place, &wanted, 0, &member)) {
+        swo_error_set(err, SWO_BAD_INPUT, "unknown_symbol", "there is no member '%s'", name);
+        if (wanted.best)
+            swo_hint(err, "the nearest is '%s'", wanted.best);
+        return SWO_BAD_INPUT;
+    }
+    if (member.bit_field)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "bit_field", "give the address of its word",
+                             "'%s' is a bit-field, which has no address", name);
+    *place = member.place;
+    return SWO_OK;
+}
+
+static enum swo_status enter_element(struct swo_place *place, unsigned long long index,
+                                     struct swo_error *err)
+{
+    struct swo_place element;
+    if (!swo_place_first_element(place, &element))
+        return swo_fail(err, SWO_BAD_INPUT, "unknown_symbol", "only an array can be indexed");
+    if (index >= place->size / element.size)
+        return swo_fail(err, SWO_BAD_INPUT, "unknown_symbol", "the array has only %u elements",
+                        place->size / element.size);
+    element.address += index * element.size;
+    *place = element;
+    return SWO_OK;
+}
+
+/* Follows steps such as ".pid.gains[2]". */
+static enum swo_status follow(struct swo_variables *variables, struct swo_place *place,
+                              const char *steps, struct swo_error *err)
+{
+    if (*steps && !place->typed)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "unknown_symbol",
+                             "compile with -g, or give the address",
+                             "the ELF does not say what is inside the variable");
+    while (*steps) {
+        char name[256], *end;
+        if (*steps == '.') {
+            size_t size = strcspn(++steps, ".[");
+            snprintf(name, sizeof name, "%.*s", (int)size, steps);
+            SWO_TRY(enter_member(variables, place, name, err));
+            steps += size;
+            continue;
+        }
+        unsigned long long index = strtoull(steps + 1, &end, 0);
+        if (*steps != '[' || end == steps + 1 || *end != ']')
+            return swo_fail(err, SWO_BAD_INPUT, "unknown_symbol",
+                            "'%s' is neither .member nor [index]", steps);
+        SWO_TRY(enter_element(place, index, err));
+        steps = end + 1;
+    }
+    return SWO_OK;
+}
+
+enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const char *path,
+                                           struct swo_variable *variable, struct swo_error *err)
+{
+    /* A symbol may hold a dot itself, as "count.0" does. */
+    size_t size = strcspn(path, ".[");
+    const struct swo_symbol *symbol;
+    if (path[size] && swo_symbol_named(symbols, path, SWO_OBJECT_SYMBOL, &symbol, NULL) == SWO_OK)
+        size = strlen(path);
+    char *root = swo_format("%.*s", (int)size, path);
+    enum swo_status status = swo_symbol_named(symbols, root, SWO_OBJECT_SYMBOL, &symbol, err);
+    free(root);
+    SWO_TRY(status);
+
+    struct swo_variables *variables = variables_of(symbols);
+    struct swo_place place = place_of_symbol(variables, symbol);
+    status = follow(variables, &place, path + size, err);
+    if (status == SWO_OK)
+        *variable = describe(symbols, &place, path);
+    else
+        swo_wrap(err, "%s", path);
+    return status;
+}
+
+/* Narrows `place` by one step towards `address`, and lengthens its name to match. */
+static bool narrow(struct swo_place *place, uint32_t address, struct swo_buffer *name)
+{
+    struct swo_place element;
+    if (swo_place_first_element(place, &element)) {
+        uint32_t index = (address - place->address) / element.size;
+        swo_buffer_printf(name, "[%u]", index);
+        element.address += index * element.size;
+        *place = element;
+        return true;
+    }
+    for (struct swo_member member = {0}; swo_place_next_member(place, &member);) {
+        if (member.bit_field || address - member.place.address >= member.place.size)
+            continue;
+        if (member.name)
+            swo_buffer_printf(name, ".%s", member.name);
+        *place = member.place;
+        return true;
+    }
+    return false;
+}
+
+bool swo_symbols_variable_at(struct swo_symbols *symbols, uint32_t address,
+                             struct swo_variable *variable)
+{
+    struct swo_variables *variables = symbols ? variables_of(symbols) : NULL;
+    uint32_t at = variables ? swo_spans_find(&variables->spans, address) : SWO_NO_ITEM;
+    if (at == SWO_NO_ITEM)
+        return false;
+    struct swo_place place = place_of_symbol(variables, &symbols->table[at]);
+    struct swo_buffer name = {0};
+    swo_buffer_printf(&name, "%s", swo_demangle(symbols, symbols->table[at].linkage, true));
+    for (unsigned depth = 0; depth < DEPTH_LIMIT; depth++)
+        if (swo_place_value_type(&place) != SWO_VALUE_AGGREGATE || !narrow(&place, address, &name))
+            break;
+    *variable = describe(symbols, &place, swo_buffer_text(&name));
+    swo_buffer_free(&name);
+    return true;
+}
+
+static void list_place(struct swo_variables *variables, const struct swo_place *place,
+                       const char *name)
+{
+    variables->list = swo_grow(variables->list, &variables->capacity, variables->count + 1,
+                               sizeof *variables->list);
+    variables->list[variables->count++] = describe(variables->symbols, place, name);
+}
+
+static void list_members(struct swo_variables *variables, const struct swo_place *place,
+                         const char *name, unsigned depth)
+{
+    if (depth == DEPTH_LIMIT || swo_place_value_type(place) != SWO_VALUE_AGGREGATE)
+        return;
+    for (struct swo_member member = {0};
+         variables->budget && swo_place_next_member(place, &member);) {
+        variables->budget--;
+        char *path = member.name ? swo_format("%s.%.255s", name, member.name) : swo_strdup(name);
+        if (swo_place_value_type(&member.place) == SWO_VALUE_AGGREGATE)
+            list_members(variables, &member.place, path, depth + 1);
+        else if (member.name && !member.bit_field)
+            list_place(variables, &member.place, path);
+        free(path);
+    }
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct swo_variable *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : SWO_COMPARE(a->address, b->address);
+}
+
+static void make_list(struct swo_variables *variables)
+{
+    struct swo_symbols *symbols = variables->symbols;
+    variables->list = swo_grow(NULL, &variables->capacity, 1, sizeof *variables->list);
+    variables->budget = LIST_LIMIT;
+    for (size_t i = 0; i < variables->spans.count; i++) {
+        const struct swo_symbol *symbol = &symbols->table[variables->spans.all[i].item];
+        const struct swo_section *section = swo_section_at(symbols, symbol->address);
+        if (section && !(section->writable && section->in_ram))
+            continue;
+        struct swo_place place = place_of_symbol(variables, symbol);
+        const char *name = swo_demangle(symbols, symbol->linkage, true);
+        list_place(variables, &place, name);
+        list_members(variables, &place, name, 0);
+    }
+    qsort(variables->list, variables->count, sizeof *variables->list, compare_names);
+}
+
+const struct swo_variable *swo_symbols_variables(struct swo_symbols *symbols, size_t *count)
+{
+    *count = 0;
+    if (!symbols)
+        return NULL;
+    struct swo_variables *variables = variables_of(symbols);
+    if (!variables->list)
+        make_list(variables);
+    *count = variables->count;
+    return variables->list;
+}
