@@ -170,6 +170,7 @@ struct board *board_create(const struct board_options *options, struct board_err
     board->slice_end = NEVER;
     if (board->family->flags & FAMILY_NORDIC) /* its ID is in flash, not in a register */
         memory_patch(board, board->family->id_address, 4, board->family->id);
+    flash_create(board);
     if (options->start_halted)
         board->debug.dhcsr = DHCSR_C_DEBUGEN | DHCSR_C_HALT;
     reset_trace(board);

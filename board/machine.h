@@ -239,6 +239,11 @@ uint32_t vendor_trace_clock_hz(const struct board *board);
 uint32_t vendor_read(struct board *board, uint32_t address);
 void vendor_write(struct board *board, uint32_t address, uint32_t value, enum master master);
 
+/* flash.c: these ignore other parts and other addresses. */
+void flash_create(struct board *board);
+bool flash_read(const struct board *board, uint32_t address, uint32_t *value);
+void flash_write(struct board *board, uint32_t address, uint32_t value);
+
 /* rom.c */
 uint32_t rom_base(const struct board *board);
 bool rom_read(const struct board *board, uint32_t address, uint32_t *value); /* if it is an ID */

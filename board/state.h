@@ -220,8 +220,8 @@ struct receiver {
 
 struct vendor {
     uint32_t gates[FAMILY_GATES];
-    uint32_t flash_acr;
-    bool swo_unlocked, funnel_unlocked;
+    uint32_t flash_acr, flash_cr, flash_key;
+    bool swo_unlocked, funnel_unlocked, flash_unlocked;
 };
 
 struct board {

@@ -75,6 +75,9 @@ uint32_t vendor_read(struct board *board, uint32_t address)
         return *gate;
     if (address == FLASH_ACR || address == FLASH_ACR_F4)
         return board->vendor.flash_acr;
+    uint32_t value;
+    if (flash_read(board, address, &value))
+        return value;
     return address == board->family->id_address ? board->family->id : 0;
 }
 
@@ -98,5 +101,7 @@ void vendor_write(struct board *board, uint32_t address, uint32_t value, enum ma
     } else if (address == FLASH_ACR || address == FLASH_ACR_F4) {
         board->vendor.flash_acr = value;
         board->memory.wait_states = value & 15;
+    } else {
+        flash_write(board, address, value);
     }
 }

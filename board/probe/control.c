@@ -64,7 +64,7 @@ static void write_word(struct board *board, char *arguments, char *reply)
     if (!parse_word(&arguments, &address) || !parse_word(&arguments, &value) || *arguments ||
         address % 4)
         REPLY("error write takes the address of a word and a value, such as 0x20000000 1");
-    else if (!board_write(board, 0, address, 4, value))
+    else if (!board_firmware_write(board, address, value))
         REPLY("error bus fault at 0x%08" PRIx32, address);
 }
 

@@ -13,10 +13,7 @@ struct board_serve_options {
     const char *probe;        /* --probe: a kind in docs/virtual-probes.md; default cmsis-dap */
     const char *serial;       /* --probe-serial: USB serial number; each kind has a default */
     const char *control;      /* --control: Unix socket for line commands that inject faults */
-    const char *truth;        /* --truth: written on exit */
-    const char *swo_out;      /* --swo-out: a copy of the bytes that the probe received */
     uint64_t cycles;          /* --cycles: the core stops advancing after this many; 0 is never */
-    bool halted;              /* --halted: wait at the reset vector for a debugger */
 };
 
 /* Prints "ready" on stdout once the sockets listen, then serves until `quit`, SIGINT, SIGTERM or

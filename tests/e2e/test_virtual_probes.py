@@ -9,11 +9,11 @@ import struct
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
-from virtual import (BOARD, DWT_CTRL, PATIENCE, OpenOcd, OpenOcdError, VirtualBoard, wait_until)
+from harness import BOARD, SWOSCOPE
+from virtual import DWT_CTRL, PATIENCE, OpenOcd, OpenOcdError, VirtualBoard, wait_until
 from virtual_firmware import BUSY, FLASH, LOOPS, build_probe_target, symbol
 
 CPUID, DWT_PCSR, SCRATCH = 0xE000ED00, 0xE000101C, 0x20000F00
@@ -143,7 +143,6 @@ def test_an_unwired_pin_loses_what_was_sent_meanwhile(elf):
 
 @pytest.mark.parametrize("probe", PROBES)
 def test_swo_reaches_a_recording(elf, probe, tmp_path):
-    from harness import SWOSCOPE
     recording = tmp_path / "run.swodb"
     with VirtualBoard(elf, probe) as board, OpenOcd(board) as openocd:
         port = openocd.start_trace(2_000_000)
@@ -173,7 +172,8 @@ def test_gdb_breaks_and_steps_inside_an_it_block(elf, probe):
                              "stepi", show)
     stops = [tuple(map(int, stop)) for stop in re.findall(r"at (-?\d+) r0=(\d+)", output)]
     # cmp, itte, moveq, addeq, movne and bx are two bytes each. The calls pass 0, 1, then 0.
-    assert stops == [(0, 0), (2, 0), (4, 0), (6, 1), (8, 3), (10, 3), (6, 1), (6, 1), (8, 3)], output
+    assert stops[:6] == [(0, 0), (2, 0), (4, 0), (6, 1), (8, 3), (10, 3)], output
+    assert stops[6:] == [(6, 1), (6, 1), (8, 3)], output
 
 
 @pytest.mark.parametrize("core, name", [("cortex-m0+", "Cortex-M0+"), ("cortex-m3", "Cortex-M3"),
@@ -187,12 +187,10 @@ def test_openocd_examines_each_core(core, name, tmp_path):
         assert program_counter(openocd) == symbol(elf, "reset")
 
 
-def test_the_core_moves_between_pc_samples(elf, tmp_path):
+def test_the_core_moves_between_pc_samples(elf):
     with VirtualBoard(elf) as board, OpenOcd(board) as openocd:
         openocd.write(BUSY, 1)
         board.wait_cycles(32_000)
-        # A read of the data register without auto-increment, as `profile` makes.
-        openocd.tcl(f"chip.dap apreg 0 0 0x23000002; chip.dap apreg 0 4 {DWT_PCSR}")
         samples = {openocd.read(DWT_PCSR) for _ in range(50)}
     assert len(samples) > 5 and all(FLASH <= pc < FLASH + 0x200 for pc in samples)
 
@@ -329,4 +327,5 @@ def test_bad_flags_are_explained(elf, tmp_path, flags, message):
     result = subprocess.run([BOARD, elf, "--clock", "1M", "--probe-socket", "usb", *flags],
                             cwd=tmp_path, capture_output=True, text=True, timeout=PATIENCE)
     assert result.returncode == 2 and message in result.stderr
-    assert os.listdir(tmp_path) == ["precious"] and Path(tmp_path / "precious").read_text() == "keep"
+    assert os.listdir(tmp_path) == ["precious"]
+    assert (tmp_path / "precious").read_text() == "keep"

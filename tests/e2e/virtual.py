@@ -18,9 +18,8 @@ import threading
 import time
 from pathlib import Path
 
-from harness import BUILD
+from harness import BOARD, BUILD
 
-BOARD = BUILD / "swoscope-board"
 SHIM = BUILD / "libswoscope-usb.so"
 PATIENCE = 60  # seconds; only a failing test waits this long
 
