@@ -1,2 +1,19 @@
+core_libraries += dependency('libmicrohttpd', version: '>=0.9.74')
 core_sources += files(
+  'feed.c',
+  'form.c',
+  'guard.c',
+  'http.c',
+  'respond.c',
+  'routes_capture.c',
+  'routes_files.c',
+  'routes_recording.c',
+  'runner.c',
+  'serve.c',
+  'shelf.c',
 )
+core_sources += custom_target('web-assets',
+  input: meson.project_source_root() / 'web/scripts/build.js',
+  output: 'assets.c',
+  depfile: 'assets.d',
+  command: [find_program('node'), '@INPUT@', '@OUTPUT@', '@DEPFILE@'])

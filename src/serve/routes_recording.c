@@ -1,0 +1,85 @@
+#include <string.h>
+
+#include "report/report.h"
+#include "serve/routes.h"
+
+struct view_call {
+    const struct swo_request *request;
+    struct swo_reply *reply;
+    const struct swo_view *view;
+    enum swo_output output;
+};
+
+static enum swo_status choose_output(struct view_call *call, struct swo_error *err)
+{
+    static const char *const formats[][2] = {
+        [SWO_OUTPUT_TEXT] = {"text", "text/plain; charset=utf-8"},
+        [SWO_OUTPUT_JSON] = {"json", "application/json"},
+        [SWO_OUTPUT_CSV] = {"csv", "text/csv; charset=utf-8"},
+    };
+    const char *format = swo_request_parameter(call->request, "format");
+    for (call->output = SWO_OUTPUT_TEXT; call->output <= SWO_OUTPUT_CSV; call->output++) {
+        call->reply->type = formats[call->output][1];
+        if (strcmp(format ? format : "json", formats[call->output][0]) == 0)
+            return SWO_OK;
+    }
+    return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give json, csv or text",
+                         "there is no format '%s'", format);
+}
+
+static enum swo_status parse_query(const struct swo_request *request,
+                                   struct swo_recording *recording, struct swo_query *query,
+                                   struct swo_error *err)
+{
+    *query = swo_query_all();
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        const struct swo_setting_text *parameter = &request->parameters[i];
+        if (strcmp(parameter->name, "format") != 0)
+            SWO_TRY(swo_query_set(query, recording, parameter->name, parameter->value, err));
+    }
+    return SWO_OK;
+}
+
+static enum swo_status write_view(void *context, struct swo_recording *const *recordings,
+                                  struct swo_error *err)
+{
+    struct view_call *call = context;
+    struct swo_reply *reply = call->reply;
+    struct swo_recording *recording = recordings[SWO_SLOT_RECORDING];
+    struct swo_query query;
+    SWO_TRY(parse_query(call->request, recording, &query, err));
+
+    /* A list may be larger than memory. */
+    bool in_file = call->view->list != NULL;
+    FILE *out = in_file ? tmpfile() : open_memstream(&reply->data, &reply->size);
+    if (!out)
+        return swo_fail_file(err, "create", "a temporary file");
+    enum swo_status status = swo_report_view(out, call->output, recording, call->view, &query, err);
+    if (in_file)
+        reply->file = out;
+    else
+        fclose(out);
+    return status;
+}
+
+enum swo_status swo_route_view(void *context, const struct swo_request *request,
+                               struct swo_reply *reply, struct swo_error *err)
+{
+    struct swo_session *session = context;
+    struct view_call call = {.request = request, .reply = reply};
+    SWO_TRY(swo_view_find(request->rest, &call.view, err));
+    SWO_TRY(choose_output(&call, err));
+    return swo_shelf_use(session->shelf, write_view, &call, err);
+}
+
+enum swo_status swo_route_open(void *context, const struct swo_request *request,
+                               struct swo_reply *reply, struct swo_error *err)
+{
+    struct swo_session *session = context;
+    bool baseline = swo_json_get_bool(request->body, "baseline");
+    const char *path = swo_json_get_text(request->body, "path");
+    SWO_TRY(swo_shelf_open(session->shelf, baseline ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING,
+                           path[0] ? path : NULL, err));
+    reply->json = swo_feed_copy(session->feed);
+    return SWO_OK;
+}

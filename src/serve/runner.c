@@ -1,0 +1,237 @@
+#include "serve/runner.h"
+
+#include <ftw.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "capture/capture.h"
+#include "store/writer.h"
+
+#define MESSAGE_LIMIT 20
+
+struct swo_runner {
+    struct swo_feed *feed;
+    struct swo_shelf *shelf;
+    bool scratch;
+    char *scratch_folder;
+    atomic_bool probe_claimed;
+
+    pthread_mutex_t lock; /* for `capture` and `thread` */
+    struct swo_capture *capture;
+    pthread_t thread;
+
+    /* Whoever has claimed the probe owns these. */
+    char *path;
+    unsigned runs;
+    bool opened;
+    json_t *messages;
+};
+
+static void publish(struct swo_runner *runner, const char *phase, const struct swo_error *failure)
+{
+    struct swo_capture_status status = swo_capture_status(runner->capture);
+    json_t *result = json_object();
+    swo_json_set_count(result, "id", runner->runs);
+    swo_json_set_text(result, "phase", phase);
+    swo_json_set_text(result, "path", runner->path);
+    swo_json_set_number(result, "seconds", status.seconds);
+    swo_json_set_number(result, "load", status.load);
+    swo_json_set_number(result, "mean_load", status.mean_load);
+    swo_json_set_count(result, "bytes", status.bytes);
+    swo_json_set_count(result, "lost_bytes", status.lost_bytes);
+    swo_json_set_count(result, "polled_samples", status.polled_samples);
+    swo_json_set_count(result, "channel_bytes", status.channel_bytes);
+    swo_json_set_count(result, "overflows", status.overflows);
+    swo_json_set_text(result, "source", status.source);
+    swo_json_set_text(result, "profile_line", status.profile_line);
+    swo_json_set(result, "notes", json_deep_copy(runner->messages));
+    json_t *error = failure ? swo_json_error(failure) : NULL;
+    json_object_set(result, "error", error ? json_object_get(error, "error") : json_null());
+    json_decref(error);
+    swo_feed_set(runner->feed, "capture", result);
+}
+
+static void on_message(void *context, enum swo_message_level level, const char *code,
+                       const char *text)
+{
+    struct swo_runner *runner = context;
+    if (json_array_size(runner->messages) == MESSAGE_LIMIT)
+        json_array_remove(runner->messages, 0);
+    json_t *note = swo_json_append_object(runner->messages);
+    swo_json_set_text(note, "level", level == SWO_MESSAGE_WARNING ? "warning" : "info");
+    swo_json_set_text(note, "code", code);
+    swo_json_set_text(note, "text", text);
+    publish(runner, runner->opened ? "running" : "starting", NULL);
+}
+
+static void open_recording(struct swo_runner *runner)
+{
+    if (!runner->opened)
+        runner->opened =
+            swo_shelf_open(runner->shelf, SWO_SLOT_RECORDING, runner->path, NULL) == SWO_OK;
+}
+
+static void on_tick(void *context)
+{
+    open_recording(context);
+    publish(context, "running", NULL);
+}
+
+static void *run_capture(void *context)
+{
+    struct swo_runner *runner = context;
+    struct swo_error err = {0};
+    enum swo_status status = swo_capture_run(runner->capture, &err);
+    if (swo_capture_status(runner->capture).kept)
+        open_recording(runner);
+    else if (runner->opened)
+        swo_shelf_open(runner->shelf, SWO_SLOT_RECORDING, NULL, NULL);
+    swo_shelf_refresh(runner->shelf);
+    /* Under the lock, so that a page that sees the end finds the probe free. */
+    pthread_mutex_lock(&runner->lock);
+    publish(runner, "ended", status == SWO_OK ? NULL : &err);
+    swo_runner_release_probe(runner);
+    pthread_mutex_unlock(&runner->lock);
+    return NULL;
+}
+
+static enum swo_status make_scratch_folder(struct swo_runner *runner, struct swo_error *err)
+{
+    const char *parent = getenv("TMPDIR");
+    char *folder = swo_format("%s/swoscope-XXXXXX", parent && parent[0] ? parent : "/tmp");
+    if (mkdtemp(folder)) {
+        runner->scratch_folder = folder;
+        return SWO_OK;
+    }
+    enum swo_status status = swo_fail_file(err, "create", folder);
+    free(folder);
+    return status;
+}
+
+static char *fresh_path(const char *folder)
+{
+    char stamp[32];
+    struct tm local;
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
+    char *stem = swo_format("%s%scapture-%s", folder ? folder : "", folder ? "/" : "", stamp);
+    char *path = swo_format("%s.swodb", stem);
+    for (unsigned copy = 2; access(path, F_OK) == 0; copy++) {
+        free(path);
+        path = swo_format("%s-%u.swodb", stem, copy);
+    }
+    free(stem);
+    return path;
+}
+
+static void reap(struct swo_runner *runner)
+{
+    if (runner->capture)
+        pthread_join(runner->thread, NULL);
+    swo_capture_destroy(runner->capture);
+    runner->capture = NULL;
+}
+
+static enum swo_status begin(struct swo_runner *runner, const struct swo_run *run,
+                             struct swo_error *err)
+{
+    if (!run->path && runner->scratch && !runner->scratch_folder)
+        SWO_TRY(make_scratch_folder(runner, err));
+    free(runner->path);
+    runner->path = run->path ? swo_strdup(run->path) : fresh_path(runner->scratch_folder);
+    SWO_TRY(swo_writer_check_path(runner->path, run->force, err));
+
+    reap(runner);
+    runner->capture = swo_capture_create(&(struct swo_capture_options){
+        .settings = run->settings,
+        .duration = run->duration,
+        .path = runner->path,
+        .force = run->force,
+        .context = runner,
+        .message = on_message,
+        .tick = on_tick,
+    });
+    runner->runs++;
+    runner->opened = false;
+    json_array_clear(runner->messages);
+    publish(runner, "starting", NULL);
+    int failure = pthread_create(&runner->thread, NULL, run_capture, runner);
+    if (!failure)
+        return SWO_OK;
+    swo_error_set(err, SWO_SYSTEM, "system", "cannot start a thread: %s", strerror(failure));
+    publish(runner, "ended", err);
+    swo_capture_destroy(runner->capture);
+    runner->capture = NULL;
+    return SWO_SYSTEM;
+}
+
+enum swo_status swo_runner_start(struct swo_runner *runner, const struct swo_run *run,
+                                 struct swo_error *err)
+{
+    SWO_TRY(swo_runner_claim_probe(runner, err));
+    pthread_mutex_lock(&runner->lock);
+    enum swo_status status = begin(runner, run, err);
+    pthread_mutex_unlock(&runner->lock);
+    if (status != SWO_OK)
+        swo_runner_release_probe(runner);
+    return status;
+}
+
+void swo_runner_stop(struct swo_runner *runner)
+{
+    pthread_mutex_lock(&runner->lock);
+    if (runner->capture)
+        swo_capture_stop(runner->capture);
+    pthread_mutex_unlock(&runner->lock);
+}
+
+enum swo_status swo_runner_claim_probe(struct swo_runner *runner, struct swo_error *err)
+{
+    pthread_mutex_lock(&runner->lock);
+    bool taken = atomic_exchange(&runner->probe_claimed, true);
+    pthread_mutex_unlock(&runner->lock);
+    if (taken)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "busy", "stop the capture, or wait for the scan",
+                             "the probe is in use");
+    return SWO_OK;
+}
+
+void swo_runner_release_probe(struct swo_runner *runner)
+{
+    atomic_store(&runner->probe_claimed, false);
+}
+
+struct swo_runner *swo_runner_create(struct swo_feed *feed, struct swo_shelf *shelf, bool scratch)
+{
+    struct swo_runner *runner = swo_alloc(1, sizeof *runner);
+    runner->feed = feed;
+    runner->shelf = shelf;
+    runner->scratch = scratch;
+    runner->messages = json_array();
+    pthread_mutex_init(&runner->lock, NULL);
+    swo_feed_set(feed, "capture", json_null());
+    return runner;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+void swo_runner_destroy(struct swo_runner *runner)
+{
+    swo_runner_stop(runner);
+    reap(runner);
+    if (runner->scratch_folder)
+        nftw(runner->scratch_folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    pthread_mutex_destroy(&runner->lock);
+    json_decref(runner->messages);
+    free(runner->scratch_folder);
+    free(runner->path);
+    free(runner);
+}

@@ -1,0 +1,5 @@
+import type { JSX } from "preact";
+
+export function CapturePanel(): JSX.Element {
+  return <div class="page" />;
+}

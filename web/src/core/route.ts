@@ -1,0 +1,82 @@
+/** What the URL keeps: #/VIEW?from=CYCLE&to=CYCLE&at=CYCLE, and the view's own parameters. */
+import { encode, type Params } from "./api";
+import { Store, useStore } from "./store";
+
+/** Cycles from `from` up to, and not including, `to`. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export interface Route {
+  view: string;
+  /** The selected range, which every view follows. Null is the whole recording. */
+  range: Range | null;
+  /** A marked moment, in cycles. */
+  at: number | null;
+  /** The view's own. They are dropped on leaving it. */
+  params: Record<string, string | undefined>;
+}
+
+const cycleOf = (text?: string): number | null => (text && /^\d+$/.test(text) ? +text : null);
+
+function parse(hash: string): Route {
+  const [path = "", search] = hash.replace(/^#\/?/, "").split("?");
+  const { from, to, at, ...params } = Object.fromEntries(new URLSearchParams(search));
+  const [start, end] = [cycleOf(from), cycleOf(to)];
+  const range = start != null && end != null && start < end ? { from: start, to: end } : null;
+  return { view: path, range, at: cycleOf(at), params };
+}
+
+function hashOf({ view, range, at, params }: Route): string {
+  const search = encode({ ...range, at, ...params });
+  return `#/${view}${search && "?"}${search}`;
+}
+
+export const route = new Store(parse(location.hash));
+export const useRoute = (): Route => useStore(route);
+
+let pending: number | undefined;
+
+function writeUrl(): void {
+  clearTimeout(pending);
+  pending = undefined;
+  history.replaceState(null, "", hashOf(route.value));
+}
+
+addEventListener("hashchange", () => route.set(parse(location.hash)));
+
+/** Changes the route without a step in the history. It may be called on every frame. */
+export function amend(change: Partial<Route>): void {
+  route.set({ ...route.value, ...change });
+  pending ??= setTimeout(writeUrl, 150); // browsers limit how often the URL may change
+}
+
+function push(next: Route): void {
+  writeUrl();
+  history.pushState(null, "", hashOf(next));
+  route.set(next);
+}
+
+const texts = (params: Params) => Object.fromEntries(new URLSearchParams(encode(params)));
+
+export const linkTo = (view: string, params: Params = {}): string =>
+  hashOf({ ...route.value, view, params: texts(params) });
+
+export const go = (view: string, params: Params = {}): void =>
+  push({ ...route.value, view, params: texts(params) });
+
+/** Null removes a parameter. */
+export const setParams = (params: Params): void =>
+  amend({ params: texts({ ...route.value.params, ...params }) });
+
+export function setRange(range: Range | null): void {
+  const from = Math.max(0, Math.floor(range?.from ?? 0));
+  amend({ range: range && { from, to: Math.max(from + 1, Math.ceil(range.to)) } });
+}
+
+/** Opens the timeline at a moment: it gets `at`, and the cycles of interest after it as `span`. */
+export function jumpTo(cycle: number, span?: number): void {
+  const params = texts({ span: span && Math.ceil(span) });
+  push({ ...route.value, view: "timeline", at: Math.round(cycle), params });
+}

@@ -1,0 +1,41 @@
+import "./styles/tokens.css";
+import "./styles/base.css";
+import "./styles/parts.css";
+import "./styles/shell.css";
+
+import { render } from "preact";
+
+import { settings } from "./capture/form";
+import { failureOf } from "./core/api";
+import { amend, go, route } from "./core/route";
+import { connect, isCapturing, session, type Session } from "./core/session";
+import { App } from "./shell/App";
+import { onKeyDown } from "./shell/keys";
+import { Problem } from "./ui/Notes";
+
+/** Takes the user to where the news is: the figures once a capture runs, the panel if it fails. */
+function follow(before: Session, now: Session): void {
+  const replaced = now.recording?.id !== before.recording?.id;
+  if (replaced && before.recording) amend({ range: null, at: null, params: {} });
+  const { capture } = now;
+  const flowing = (state: Session) =>
+    state.recording?.path === capture?.path && state.recording?.packets;
+  if (capture?.error && isCapturing(before)) go("capture");
+  else if (isCapturing(now) && flowing(now) && !flowing(before) && route.value.view === "capture")
+    go("overview");
+}
+
+function start(): void {
+  let before = session.value;
+  settings.set(before.settings);
+  if (!route.value.view)
+    amend({ view: isCapturing(before) ? "counters" : before.recording ? "overview" : "capture" });
+  session.subscribe(() => {
+    follow(before, session.value);
+    before = session.value;
+  });
+  addEventListener("keydown", onKeyDown);
+  render(<App />, document.body);
+}
+
+connect().then(start, (error) => render(<Problem failure={failureOf(error)} />, document.body));

@@ -1,0 +1,78 @@
+import type { ComponentChildren, JSX } from "preact";
+
+import { explain, figureParts, showRange, type Figure, type Unit } from "../core/figure";
+import { sentence } from "../core/format";
+
+interface Props {
+  figure: Figure | undefined;
+  unit?: Unit;
+}
+
+/** A bound reads as one. The tooltip has the range and the reason. `terse` is for a narrow cell. */
+export function Value({ figure, unit = "count", terse }: Props & { terse?: boolean }): JSX.Element {
+  if (!figure) return <span class="faint">–</span>;
+  const { bound, number } = figureParts(figure, unit);
+  return (
+    <span class={`figure ${figure.quality}`} title={explain(figure, unit)}>
+      {bound && <span class="bound">{bound} </span>}
+      {terse && figure.value == null ? "–" : number}
+    </span>
+  );
+}
+
+interface TileProps {
+  label: string;
+  /** A colour token. */
+  swatch?: string;
+  help?: string;
+  value: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Tile({ label, swatch, help, value, children }: TileProps): JSX.Element {
+  return (
+    <section class="tile" aria-label={label}>
+      <h3 class="row" title={help}>
+        {swatch && <Swatch token={swatch} />}
+        <span class="clip">{label}</span>
+      </h3>
+      <div class="value">{value}</div>
+      <div class="detail">{children}</div>
+    </section>
+  );
+}
+
+/** The range of a figure, or why there is none. */
+export function trust(figure: Figure, unit: Unit): string {
+  if (figure.value == null) return sentence(figure.reason ?? "not measured");
+  return showRange(figure, unit) + (figure.quality === "estimate" ? " (95 %)" : "");
+}
+
+export function FigureTile(props: Props & Omit<TileProps, "value">): JSX.Element {
+  const { figure, unit = "count", children, ...rest } = props;
+  return (
+    <Tile {...rest} value={<Value figure={figure} unit={unit} />}>
+      <div>{figure && trust(figure, unit)}</div>
+      {children}
+    </Tile>
+  );
+}
+
+export function Swatch({ token }: { token: string }): JSX.Element {
+  return <span class="swatch" style={{ background: `var(--${token})` }} />;
+}
+
+const percent = (share: number) => `${Math.min(Math.max(share, 0), 1) * 100}%`;
+
+/** A share as a bar: solid up to `share`, and pale from there to `upTo`. */
+export function Meter(props: { share: number; upTo?: number | null; token?: string }): JSX.Element {
+  const background = props.token && `var(--${props.token})`;
+  return (
+    <span class="meter" aria-hidden="true">
+      {props.upTo != null && (
+        <span class="doubt" style={{ width: percent(props.upTo), background }} />
+      )}
+      <span style={{ width: percent(props.share), background }} />
+    </span>
+  );
+}
