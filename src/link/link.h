@@ -32,6 +32,9 @@ struct swo_access {
 struct swo_receiver_request {
     double hz;
     enum swo_protocol protocol;
+    int port;       /* where the TPIU or SWO unit is: OpenOCD insists on reading it */
+    uint32_t unit;  /* its base address */
+    bool spare_itm; /* the server must not write the ITM */
 };
 
 struct swo_receiver {
@@ -60,6 +63,7 @@ struct swo_link_ops {
                                      struct swo_error *err);
     enum swo_status (*breakpoint)(struct swo_link *link, uint32_t address, bool set,
                                   struct swo_error *err);
+    enum swo_status (*was_reset)(struct swo_link *link, bool *reset, struct swo_error *err);
     enum swo_status (*reset)(struct swo_link *link, struct swo_error *err);
     enum swo_status (*flash)(struct swo_link *link, const char *elf, struct swo_error *err);
     void (*close)(struct swo_link *link);
@@ -139,6 +143,9 @@ enum swo_status swo_link_set_breakpoint(struct swo_link *link, uint32_t address,
                                         struct swo_error *err);
 enum swo_status swo_link_clear_breakpoint(struct swo_link *link, uint32_t address,
                                           struct swo_error *err);
+
+/* Whether the core has been reset since the last call. */
+enum swo_status swo_link_was_reset(struct swo_link *link, bool *reset, struct swo_error *err);
 
 /* Each leaves the core halted at its reset vector. */
 enum swo_status swo_link_reset(struct swo_link *link, struct swo_error *err);

@@ -1,3 +1,18 @@
 core_sources += files(
+  'child.c',
+  'core.c',
+  'gdb.c',
+  'link.c',
   'locate.c',
+  'open.c',
+  'openocd.c',
+  'openocd_start.c',
+  'openocd_trace.c',
+  'remote.c',
+  'segger.c',
+  'socket.c',
+  'stream.c',
+  'tcl.c',
+  'usb.c',
+  'virtual.c',
 )

@@ -1,0 +1,193 @@
+#include "link/link.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define BLOCK_WORDS 1024
+
+/* Calls an operation that a back end may leave out. */
+#define OPTIONAL(operation, what, ...) \
+    (link->ops->operation ? link->ops->operation(link, __VA_ARGS__) : unsupported(link, what, err))
+
+static enum swo_status unsupported(const struct swo_link *link, const char *what,
+                                   struct swo_error *err)
+{
+    return swo_fail_hint(err, SWO_BAD_INPUT, "unsupported",
+                         "use --probe or --openocd, which go through OpenOCD",
+                         "cannot %s through %s", what, link->description);
+}
+
+static uint32_t little_endian(const uint8_t *bytes, unsigned width)
+{
+    uint32_t value = 0;
+    for (unsigned i = 0; i < width; i++)
+        value |= (uint32_t)bytes[i] << 8 * i;
+    return value;
+}
+
+void swo_link_close(struct swo_link *link)
+{
+    if (!link)
+        return;
+    swo_link_stop_receiver(link);
+    if (link->ops->close)
+        link->ops->close(link);
+}
+
+enum swo_status swo_link_read_item(struct swo_link *link, int port, uint32_t address,
+                                   unsigned width, uint32_t *value, struct swo_error *err)
+{
+    if (port != SWO_CORE_PORT && !link->has_access_ports)
+        return unsupported(link, "reach another access port", err);
+    uint8_t bytes[4] = {0};
+    SWO_TRY(link->ops->read(link, (struct swo_access){port, address, width, 1}, bytes, err));
+    *value = little_endian(bytes, sizeof bytes);
+    return SWO_OK;
+}
+
+enum swo_status swo_link_write_item(struct swo_link *link, int port, uint32_t address,
+                                    unsigned width, uint32_t value, struct swo_error *err)
+{
+    if (port != SWO_CORE_PORT && !link->has_access_ports)
+        return unsupported(link, "reach another access port", err);
+    const uint8_t bytes[4] = {value, value >> 8, value >> 16, value >> 24};
+    return link->ops->write(link, (struct swo_access){port, address, width, 1}, bytes, err);
+}
+
+enum swo_status swo_link_read32(struct swo_link *link, uint32_t address, uint32_t *value,
+                                struct swo_error *err)
+{
+    return swo_link_read_item(link, SWO_CORE_PORT, address, 4, value, err);
+}
+
+enum swo_status swo_link_write32(struct swo_link *link, uint32_t address, uint32_t value,
+                                 struct swo_error *err)
+{
+    return swo_link_write_item(link, SWO_CORE_PORT, address, 4, value, err);
+}
+
+enum swo_status swo_link_read_words(struct swo_link *link, uint32_t address, uint32_t *words,
+                                    size_t count, struct swo_error *err)
+{
+    SWO_TRY(swo_link_read_block(link, address, words, count * 4, err));
+    for (size_t i = 0; i < count; i++)
+        words[i] = little_endian((const uint8_t *)&words[i], 4);
+    return SWO_OK;
+}
+
+enum swo_status swo_link_read_each(struct swo_link *link, const uint32_t *addresses, size_t count,
+                                   uint32_t *values, struct swo_error *err)
+{
+    if (count && link->ops->read_each)
+        return link->ops->read_each(link, addresses, count, values, err);
+    for (size_t i = 0; i < count; i++)
+        SWO_TRY(swo_link_read32(link, addresses[i], &values[i], err));
+    return SWO_OK;
+}
+
+enum swo_status swo_link_read_block(struct swo_link *link, uint32_t address, void *data,
+                                    size_t size, struct swo_error *err)
+{
+    uint8_t words[BLOCK_WORDS * 4];
+    for (uint8_t *out = data; size;) {
+        uint32_t skip = address % 4;
+        size_t part = SWO_MIN(size, sizeof words - skip);
+        struct swo_access access = {SWO_CORE_PORT, address - skip, 4, (skip + part + 3) / 4};
+        SWO_TRY(link->ops->read(link, access, words, err));
+        memcpy(out, words + skip, part);
+        out += part;
+        address += part;
+        size -= part;
+    }
+    return SWO_OK;
+}
+
+enum swo_status swo_link_write_block(struct swo_link *link, uint32_t address, const void *data,
+                                     size_t size, struct swo_error *err)
+{
+    for (const uint8_t *in = data; size;) {
+        bool words = address % 4 == 0 && size >= 4;
+        struct swo_access access = {SWO_CORE_PORT, address, words ? 4 : 1,
+                                    words ? SWO_MIN(size / 4, BLOCK_WORDS) : 1};
+        SWO_TRY(link->ops->write(link, access, in, err));
+        size_t part = access.width * access.count;
+        in += part;
+        address += part;
+        size -= part;
+    }
+    return SWO_OK;
+}
+
+enum swo_status swo_link_start_receiver(struct swo_link *link, struct swo_receiver_request request,
+                                        struct swo_receiver *receiver, struct swo_error *err)
+{
+    if (!link->ops->start_receiver)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "probe_no_swo",
+                             "name the server's trace port too, as in --swo tcp://127.0.0.1:2332",
+                             "%s does not carry the pin's bytes", link->description);
+    swo_link_stop_receiver(link);
+    return link->ops->start_receiver(link, request, receiver, err);
+}
+
+void swo_link_stop_receiver(struct swo_link *link)
+{
+    if (link->ops->stop_receiver)
+        link->ops->stop_receiver(link);
+}
+
+enum swo_status swo_link_halt(struct swo_link *link, struct swo_error *err)
+{
+    return OPTIONAL(halt, "halt the core", err);
+}
+
+enum swo_status swo_link_resume(struct swo_link *link, struct swo_error *err)
+{
+    return OPTIONAL(resume, "resume the core", err);
+}
+
+enum swo_status swo_link_step(struct swo_link *link, struct swo_error *err)
+{
+    return OPTIONAL(step, "step the core", err);
+}
+
+enum swo_status swo_link_wait_halt(struct swo_link *link, double seconds, bool *halted,
+                                   struct swo_error *err)
+{
+    return OPTIONAL(wait_halt, "wait for a halt", seconds, halted, err);
+}
+
+enum swo_status swo_link_read_register(struct swo_link *link, unsigned number, uint32_t *value,
+                                       struct swo_error *err)
+{
+    if (number > SWO_REGISTER_XPSR)
+        return unsupported(link, "read that register", err);
+    return OPTIONAL(read_register, "read core registers", number, value, err);
+}
+
+enum swo_status swo_link_set_breakpoint(struct swo_link *link, uint32_t address,
+                                        struct swo_error *err)
+{
+    return OPTIONAL(breakpoint, "set a breakpoint", address & ~1u, true, err);
+}
+
+enum swo_status swo_link_clear_breakpoint(struct swo_link *link, uint32_t address,
+                                          struct swo_error *err)
+{
+    return OPTIONAL(breakpoint, "clear a breakpoint", address & ~1u, false, err);
+}
+
+enum swo_status swo_link_was_reset(struct swo_link *link, bool *reset, struct swo_error *err)
+{
+    return OPTIONAL(was_reset, "notice a reset", reset, err);
+}
+
+enum swo_status swo_link_reset(struct swo_link *link, struct swo_error *err)
+{
+    return OPTIONAL(reset, "reset the target", err);
+}
+
+enum swo_status swo_link_flash(struct swo_link *link, const char *elf, struct swo_error *err)
+{
+    return OPTIONAL(flash, "write flash", elf, err);
+}

@@ -1,0 +1,346 @@
+/* Memory and run control through OpenOCD's Tcl port. */
+#include "link/openocd.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "link/core.h"
+
+#define CPUID 0xe000ed00u
+#define FLASH_SECONDS 600
+
+/* A MEM-AP's registers. */
+#define AP_CSW 0x0
+#define AP_TAR 0x4
+#define AP_DRW 0xc
+#define CSW_SIZE_AND_INCREMENT 0x37u
+#define CSW_WORD 0x2u
+
+#define DAP "[[target current] cget -dap]"
+
+static struct swo_tcl *tcl_of(struct swo_link *link)
+{
+    return &((struct swo_openocd *)link)->tcl;
+}
+
+/* After USB is lost, OpenOCD 0.12's J-Link driver reports success and returns junk. */
+static bool probe_unplugged(struct swo_link *link)
+{
+    struct swo_child *server = ((struct swo_openocd *)link)->server;
+    return server && (swo_child_said(server, "LIBUSB_ERROR_NO_DEVICE") ||
+                      swo_child_said(server, "No such device"));
+}
+
+static enum swo_status access_failed(struct swo_link *link, const char *action, uint32_t address,
+                                     struct swo_error *err)
+{
+    if (tcl_of(link)->broken)
+        return SWO_SYSTEM;
+    if (probe_unplugged(link))
+        return swo_fail_hint(err, SWO_SYSTEM, SWO_LINK_LOST, "check the probe's USB cable",
+                             "the probe was unplugged");
+    return swo_fail_hint(err, SWO_SYSTEM, "target_access",
+                         "check that the target is powered, wired and not held in reset",
+                         "cannot %s the target at 0x%08x", action, address);
+}
+
+/* Reads the result's next number. */
+static bool take_number(const char **text, uint32_t *number)
+{
+    char *end = NULL;
+    *number = (uint32_t)strtoul(*text, &end, 16);
+    bool found = end != *text;
+    *text = end;
+    return found;
+}
+
+/* Points another access port at one word. */
+static bool aim_port(struct swo_tcl *tcl, struct swo_access access, struct swo_error *err)
+{
+    uint32_t csw = 0;
+    if (access.width != 4 || access.count != 1 ||
+        swo_tcl_ask(tcl, err, DAP " apreg %d %d", access.port, AP_CSW) != SWO_OK ||
+        !take_number(&(const char *){swo_tcl_result(tcl)}, &csw))
+        return false;
+    return swo_tcl_ask(tcl, err, DAP " apreg %d %d %u; " DAP " apreg %d %d %u", access.port, AP_CSW,
+                       (csw & ~CSW_SIZE_AND_INCREMENT) | CSW_WORD, access.port, AP_TAR,
+                       access.address) == SWO_OK;
+}
+
+static enum swo_status read_memory(struct swo_link *link, struct swo_access access, uint8_t *data,
+                                   struct swo_error *err)
+{
+    struct swo_tcl *tcl = tcl_of(link);
+    bool done = access.port == SWO_CORE_PORT
+                    ? swo_tcl_ask(tcl, err, "read_memory 0x%x %u %zu", access.address,
+                                  access.width * 8, access.count) == SWO_OK
+                    : aim_port(tcl, access, err) &&
+                          swo_tcl_ask(tcl, err, DAP " apreg %d %d", access.port, AP_DRW) == SWO_OK;
+    const char *text = swo_tcl_result(tcl);
+    for (size_t i = 0; done && i < access.count; i++) {
+        uint32_t value = 0;
+        done = take_number(&text, &value);
+        for (unsigned byte = 0; byte < access.width; byte++)
+            *data++ = (uint8_t)(value >> 8 * byte);
+    }
+    return done && !probe_unplugged(link) ? SWO_OK
+                                          : access_failed(link, "read", access.address, err);
+}
+
+static enum swo_status write_memory(struct swo_link *link, struct swo_access access,
+                                    const uint8_t *data, struct swo_error *err)
+{
+    struct swo_tcl *tcl = tcl_of(link);
+    struct swo_buffer list = {0};
+    for (size_t i = 0; i < access.count; i++, data += access.width) {
+        swo_buffer_printf(&list, " 0x");
+        for (unsigned byte = access.width; byte--;)
+            swo_buffer_printf(&list, "%02x", data[byte]);
+    }
+    const char *values = swo_buffer_text(&list);
+    bool done =
+        access.port == SWO_CORE_PORT
+            ? swo_tcl_ask(tcl, err, "write_memory 0x%x %u {%s}", access.address, access.width * 8,
+                          values) == SWO_OK
+            : aim_port(tcl, access, err) && swo_tcl_ask(tcl, err, DAP " apreg %d %d %s",
+                                                        access.port, AP_DRW, values) == SWO_OK;
+    swo_buffer_free(&list);
+    return done ? SWO_OK : access_failed(link, "write", access.address, err);
+}
+
+static enum swo_status read_each(struct swo_link *link, const uint32_t *addresses, size_t count,
+                                 uint32_t *values, struct swo_error *err)
+{
+    struct swo_buffer list = {0};
+    for (size_t i = 0; i < count; i++)
+        swo_buffer_printf(&list, " 0x%x", addresses[i]);
+    bool done = swo_tcl_ask(tcl_of(link), err, "lmap a {%s} {read_memory $a 32 1}",
+                            swo_buffer_text(&list)) == SWO_OK;
+    swo_buffer_free(&list);
+    const char *text = swo_tcl_result(tcl_of(link));
+    for (size_t i = 0; done && i < count; i++)
+        done = take_number(&text, &values[i]);
+    return done && !probe_unplugged(link) ? SWO_OK : access_failed(link, "read", addresses[0], err);
+}
+
+/* OpenOCD acts on the state that it last saw, and ours does not poll by itself. */
+#define POLL "[target current] arp_poll; "
+
+static enum swo_status halt(struct swo_link *link, struct swo_error *err)
+{
+    return swo_tcl_run(tcl_of(link), err, POLL "halt");
+}
+
+static enum swo_status resume(struct swo_link *link, struct swo_error *err)
+{
+    return swo_tcl_run(tcl_of(link), err,
+                       POLL "if {[[target current] curstate] eq {halted}} resume");
+}
+
+static enum swo_status step(struct swo_link *link, struct swo_error *err)
+{
+    return swo_tcl_run(tcl_of(link), err, POLL "step");
+}
+
+static enum swo_status wait_halt(struct swo_link *link, double seconds, bool *halted,
+                                 struct swo_error *err)
+{
+    SWO_TRY(swo_core_wait_halt(link, seconds, halted, err));
+    return *halted ? swo_tcl_run(tcl_of(link), err, POLL) : SWO_OK;
+}
+
+static enum swo_status breakpoint(struct swo_link *link, uint32_t address, bool set,
+                                  struct swo_error *err)
+{
+    enum swo_status status = set ? swo_tcl_run(tcl_of(link), err, "bp 0x%x 2 hw", address)
+                                 : swo_tcl_run(tcl_of(link), err, "rbp 0x%x", address);
+    if (status != SWO_OK)
+        swo_wrap(err, "cannot %s a hardware breakpoint at 0x%08x", set ? "set" : "clear", address);
+    return status;
+}
+
+static enum swo_status was_reset(struct swo_link *link, bool *reset, struct swo_error *err)
+{
+    struct swo_openocd *openocd = (struct swo_openocd *)link;
+    SWO_TRY(swo_core_was_reset(link, reset, err));
+    if (!link->shared)
+        return SWO_OK;
+    /* A halt that clears the token is announced first, but may come while we plant the next. */
+    unsigned halts_before = openocd->tcl.halts;
+    bool cleared = false, halted = false;
+    SWO_TRY(swo_core_token_cleared(link, &openocd->token_planted, &cleared, err));
+    SWO_TRY(swo_core_wait_halt(link, 0, &halted, err));
+    *reset = *reset || openocd->tcl.resets || (cleared && !openocd->tcl.halts);
+    if (halted || openocd->tcl.halts != halts_before)
+        openocd->token_planted = false;
+    openocd->tcl.resets = openocd->tcl.halts = 0;
+    return SWO_OK;
+}
+
+static enum swo_status reset(struct swo_link *link, struct swo_error *err)
+{
+    return swo_tcl_run(tcl_of(link), err, "reset halt");
+}
+
+static enum swo_status flash(struct swo_link *link, const char *elf, struct swo_error *err)
+{
+    char *path = realpath(elf, NULL);
+    if (!path)
+        return swo_fail_file(err, "read", elf);
+    struct swo_tcl *tcl = tcl_of(link);
+    char *word = swo_tcl_quote(path);
+    tcl->patience = FLASH_SECONDS;
+    enum swo_status status = swo_tcl_run(
+        tcl, err, "reset init; flash write_image erase %s 0 elf; verify_image %s 0 elf; reset halt",
+        word, word);
+    tcl->patience = 0;
+    if (status != SWO_OK) {
+        swo_wrap(err, "cannot flash %s", elf);
+        swo_hint(err, "check --device, or name the part's script with --openocd-config");
+    }
+    free(word);
+    free(path);
+    return status;
+}
+
+static void close_link(struct swo_link *link)
+{
+    struct swo_openocd *openocd = (struct swo_openocd *)link;
+    swo_tcl_close(&openocd->tcl);
+    swo_child_stop(openocd->server);
+    swo_child_stop(openocd->board);
+    free(openocd);
+}
+
+static const struct swo_link_ops operations = {
+    .read = read_memory,
+    .write = write_memory,
+    .read_each = read_each,
+    .start_receiver = swo_openocd_start_receiver,
+    .stop_receiver = swo_openocd_stop_receiver,
+    .halt = halt,
+    .resume = resume,
+    .step = step,
+    .wait_halt = wait_halt,
+    .read_register = swo_core_read_register,
+    .breakpoint = breakpoint,
+    .was_reset = was_reset,
+    .reset = reset,
+    .flash = flash,
+    .close = close_link,
+};
+
+const char *swo_probe_title(const char *probe)
+{
+    if (!probe)
+        return "probe";
+    return strcmp(probe, "jlink") == 0       ? "J-Link"
+           : strcmp(probe, "cmsis-dap") == 0 ? "CMSIS-DAP probe"
+                                             : "ST-Link";
+}
+
+static const char *ask_probe(struct swo_openocd *openocd)
+{
+    struct swo_tcl *tcl = &openocd->tcl;
+    if (swo_tcl_ask(tcl, NULL, "adapter name") != SWO_OK)
+        return NULL;
+    const char *driver = swo_tcl_result(tcl);
+    if (strstr(driver, "jlink"))
+        return "jlink";
+    if (strstr(driver, "cmsis-dap"))
+        return "cmsis-dap";
+    if (!strstr(driver, "st-link") && !strstr(driver, "hla"))
+        return NULL;
+    return openocd->server && swo_child_said(openocd->server, "STLINK V3") ? "stlink-v3" : "stlink";
+}
+
+static enum swo_status describe(struct swo_openocd *openocd, struct swo_error *err)
+{
+    struct swo_link *link = &openocd->link;
+    struct swo_tcl *tcl = &openocd->tcl;
+    char version[32] = "";
+    if (swo_tcl_ask(tcl, err, "version") != SWO_OK ||
+        sscanf(swo_tcl_result(tcl), "%*[^0-9]%31[0-9.]", version) != 1)
+        return swo_fail_hint(err, SWO_SYSTEM, "connect_failed",
+                             "--openocd takes the Tcl port, usually 6666; a GDB port needs --gdb",
+                             "%s:%u does not answer as OpenOCD's Tcl port does",
+                             openocd->endpoint.host, openocd->endpoint.port);
+    if (swo_tcl_ask(tcl, err, "llength [info commands read_memory]") != SWO_OK ||
+        strcmp(swo_tcl_result(tcl), "0") == 0)
+        return swo_fail_hint(err, SWO_SYSTEM, "openocd_too_old", "install OpenOCD 0.12 or later",
+                             "OpenOCD %s is too old", version);
+    link->has_access_ports =
+        swo_tcl_ask(tcl, NULL, "transport select") == SWO_OK && !strstr(swo_tcl_result(tcl), "hla");
+    link->probe = ask_probe(openocd);
+    snprintf(link->description, sizeof link->description, "%s through %sOpenOCD %s",
+             swo_probe_title(link->probe), link->shared ? "a shared " : "", version);
+    return SWO_OK;
+}
+
+/* The choice holds for our connection alone. */
+static enum swo_status choose_core(struct swo_openocd *openocd, unsigned index,
+                                   struct swo_error *err)
+{
+    struct swo_tcl *tcl = &openocd->tcl;
+    SWO_TRY(swo_tcl_ask(tcl, err,
+                        "set cores {}; foreach t [target names] {"
+                        "if {[$t cget -type] in {cortex_m hla_target}} {lappend cores $t}}; "
+                        "if {%u < [llength $cores]} {targets [lindex $cores %u]}; llength $cores",
+                        index, index));
+    unsigned long count = strtoul(swo_tcl_result(tcl), NULL, 10);
+    if (index >= count)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "bad_setting",
+                             "check --core-index, which counts from 0, and OpenOCD's target script",
+                             "there is no core %u: OpenOCD knows %lu Cortex-M", index, count);
+    uint32_t cpuid = 0;
+    if (swo_link_read32(&openocd->link, CPUID, &cpuid, NULL) != SWO_OK || !cpuid)
+        return swo_fail_hint(err, SWO_SYSTEM, "no_target",
+                             "check the target's power, and the SWDIO, SWCLK and ground wires",
+                             "the probe works, but no core answers it");
+    return SWO_OK;
+}
+
+static enum swo_status prepare(struct swo_openocd *openocd, unsigned core_index,
+                               struct swo_error *err)
+{
+    struct swo_tcl *tcl = &openocd->tcl;
+    SWO_TRY(swo_socket_connect(openocd->endpoint.host, openocd->endpoint.port, &tcl->fd, err));
+    SWO_TRY(describe(openocd, err));
+    SWO_TRY(choose_core(openocd, core_index, err));
+    if (openocd->link.shared)
+        return swo_tcl_run(tcl, err, "if {[catch {tcl notifications on}]} {tcl_notifications on}");
+    /* Polling would take the reset flag, wipe the comparators and halt a locked-up core. */
+    return swo_tcl_run(tcl, err, "poll off");
+}
+
+enum swo_status swo_openocd_attach(const struct swo_endpoint *endpoint, struct swo_child *server,
+                                   unsigned core_index, struct swo_openocd **attached,
+                                   struct swo_error *err)
+{
+    struct swo_openocd *openocd = swo_alloc(1, sizeof *openocd);
+    *openocd = (struct swo_openocd){
+        .link = {.ops = &operations, .shared = !server},
+        .server = server,
+        .endpoint = *endpoint,
+        .tcl = {.fd = -1},
+        .trace_fd = -1,
+    };
+    enum swo_status status = prepare(openocd, core_index, err);
+    if (status == SWO_OK)
+        *attached = openocd;
+    else
+        close_link(&openocd->link);
+    return status;
+}
+
+enum swo_status swo_openocd_share(const struct swo_settings *settings, struct swo_link **link,
+                                  struct swo_error *err)
+{
+    struct swo_endpoint endpoint;
+    struct swo_openocd *openocd = NULL;
+    SWO_TRY(swo_endpoint_parse("openocd", settings->openocd, &endpoint, err));
+    SWO_TRY(swo_openocd_attach(&endpoint, NULL, settings->core_index, &openocd, err));
+    *link = &openocd->link;
+    return SWO_OK;
+}

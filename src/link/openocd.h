@@ -1,0 +1,46 @@
+/* The OpenOCD back end, shared between its three files. */
+#ifndef SWO_LINK_OPENOCD_H
+#define SWO_LINK_OPENOCD_H
+
+#include "link/child.h"
+#include "link/link.h"
+#include "link/socket.h"
+#include "link/tcl.h"
+
+struct swo_openocd {
+    struct swo_link link;
+    struct swo_child *server; /* NULL when shared */
+    struct swo_child *board;  /* the virtual one, or NULL */
+    struct swo_endpoint endpoint;
+    struct swo_tcl tcl;
+    bool token_planted;
+
+    int trace_fd;    /* -1 while the receiver is stopped */
+    char *undo_tpiu; /* the script that puts the server's TPIU object back, or NULL */
+};
+
+/* --openocd */
+enum swo_status swo_openocd_share(const struct swo_settings *settings, struct swo_link **link,
+                                  struct swo_error *err);
+
+/* --probe. `probe` is a kind of real probe, or NULL to leave that to --openocd-config.
+ * `environment` may be NULL. */
+enum swo_status swo_openocd_start(const struct swo_settings *settings, const char *probe,
+                                  const struct swo_link_options *options,
+                                  const struct swo_words *environment, struct swo_openocd **openocd,
+                                  struct swo_error *err);
+
+/* Connects to a Tcl port. Takes over `server`, which may be NULL, even on failure. */
+enum swo_status swo_openocd_attach(const struct swo_endpoint *endpoint, struct swo_child *server,
+                                   unsigned core_index, struct swo_openocd **openocd,
+                                   struct swo_error *err);
+
+enum swo_status swo_openocd_start_receiver(struct swo_link *link,
+                                           struct swo_receiver_request request,
+                                           struct swo_receiver *receiver, struct swo_error *err);
+void swo_openocd_stop_receiver(struct swo_link *link);
+
+/* As people write it: "ST-Link". */
+const char *swo_probe_title(const char *probe);
+
+#endif

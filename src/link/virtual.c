@@ -1,0 +1,136 @@
+/* The virtual board behind a virtual probe, with the real OpenOCD attached. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "link/backends.h"
+#include "link/locate.h"
+#include "link/openocd.h"
+
+#define DEFAULT_CLOCK_HZ 16e6
+#define START_SECONDS 60
+#define FOLDER_LIMIT 64 /* a Unix socket's path is short */
+
+struct rig {
+    char *board, *shim;
+    char *folder, *socket, *shim_link;
+};
+
+static enum swo_status set_up(struct rig *rig, struct swo_error *err)
+{
+    SWO_TRY(swo_locate("swoscope-board", &rig->board, err));
+    SWO_TRY(swo_locate("libswoscope-usb.so", &rig->shim, err));
+    const char *temporary = getenv("TMPDIR");
+    if (!temporary || temporary[0] != '/' || strlen(temporary) > FOLDER_LIMIT ||
+        strpbrk(temporary, " :"))
+        temporary = "/tmp";
+    rig->folder = swo_format("%s/swoscope-XXXXXX", temporary);
+    if (!mkdtemp(rig->folder))
+        return swo_fail_file(err, "write", temporary);
+    rig->socket = swo_format("%s/usb", rig->folder);
+    /* LD_PRELOAD cannot name a path with a space or a colon in it. */
+    rig->shim_link = swo_format("%s/libswoscope-usb.so", rig->folder);
+    if (symlink(rig->shim, rig->shim_link) != 0)
+        return swo_fail_file(err, "write", rig->shim_link);
+    return SWO_OK;
+}
+
+/* OpenOCD keeps its connection, so this is done at once and a kill -9 leaves nothing behind. */
+static void clear_away(struct rig *rig)
+{
+    if (rig->socket) {
+        unlink(rig->socket);
+        unlink(rig->shim_link);
+        rmdir(rig->folder);
+    }
+    free(rig->board);
+    free(rig->shim);
+    free(rig->folder);
+    free(rig->socket);
+    free(rig->shim_link);
+}
+
+static void add_flag(struct swo_words *words, const char *flag, const char *value)
+{
+    if (!value)
+        return;
+    swo_words_add(words, "%s", flag);
+    swo_words_add(words, "%s", value);
+}
+
+static enum swo_status start_board(const struct swo_settings *settings, const struct rig *rig,
+                                   const char *kind, double clock_hz, bool halted,
+                                   struct swo_child **board, struct swo_error *err)
+{
+    struct swo_words words = {0};
+    swo_words_add(&words, "%s", rig->board);
+    swo_words_add(&words, "%s%s", settings->elf[0] == '-' ? "./" : "", settings->elf);
+    add_flag(&words, "--device", settings->device);
+    add_flag(&words, "--core", settings->core || settings->device ? settings->core : "Cortex-M4");
+    add_flag(&words, "--probe", kind);
+    add_flag(&words, "--probe-socket", rig->socket);
+    swo_words_add(&words, "--clock");
+    swo_words_add(&words, "%.0f", clock_hz);
+    if (halted)
+        swo_words_add(&words, "--halted");
+    enum swo_status status = swo_child_start(&words, NULL, board, err);
+    swo_words_free(&words);
+    if (status != SWO_OK || swo_child_await(*board, "ready\n", START_SECONDS))
+        return status;
+
+    char *log = swo_child_log(*board), *errors = swo_log_errors(log);
+    swo_error_set(err, SWO_BAD_INPUT, "virtual_board", "the virtual board did not start: %s",
+                  errors);
+    swo_hint(err, "check --elf and --device");
+    free(errors);
+    free(log);
+    return SWO_BAD_INPUT;
+}
+
+static enum swo_status attach(const struct swo_settings *settings, const struct rig *rig,
+                              const char *kind, struct swo_openocd **openocd, struct swo_error *err)
+{
+    const char *probe = strncmp(kind, "stlink", 6) == 0 ? "stlink"
+                        : strcmp(kind, "jlink") == 0    ? "jlink"
+                                                        : "cmsis-dap";
+    struct swo_words environment = {0};
+    swo_words_add(&environment, "LD_PRELOAD=%s", rig->shim_link);
+    swo_words_add(&environment, "SWOSCOPE_PROBE_SOCKET=%s", rig->socket);
+    enum swo_status status = swo_openocd_start(settings, probe, &(struct swo_link_options){0},
+                                               &environment, openocd, err);
+    swo_words_free(&environment);
+    return status;
+}
+
+enum swo_status swo_virtual_open(const struct swo_settings *settings, const char *kind,
+                                 const struct swo_link_options *options, struct swo_link **link,
+                                 struct swo_error *err)
+{
+    if (!settings->elf)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
+                             "name it with --elf, or try `swoscope demo`",
+                             "the virtual board has no firmware to run");
+    double clock_hz = settings->clock_hz ? settings->clock_hz : DEFAULT_CLOCK_HZ;
+    struct rig rig = {0};
+    struct swo_child *board = NULL;
+    struct swo_openocd *openocd = NULL;
+    enum swo_status status = set_up(&rig, err);
+    if (status == SWO_OK)
+        status = start_board(settings, &rig, kind, clock_hz, options->start_halted, &board, err);
+    if (status == SWO_OK)
+        status = attach(settings, &rig, kind, &openocd, err);
+    clear_away(&rig);
+    if (status != SWO_OK) {
+        swo_child_stop(board);
+        return status;
+    }
+    openocd->board = board;
+    *link = &openocd->link;
+    (*link)->simulated = true;
+    (*link)->known_clock_hz = clock_hz;
+    char *real = swo_strdup((*link)->description);
+    snprintf((*link)->description, sizeof(*link)->description, "virtual %s", real);
+    free(real);
+    return SWO_OK;
+}
