@@ -116,7 +116,8 @@ static bool parse_count(const struct flag *flag, const char *text, uint64_t *num
 {
     uint32_t scaled;
     if (!parse_whole(text, '\0', number)) {
-        if (flag->type != CYCLES || strpbrk(text, "zZ") || !board_parse_rate(text, &scaled))
+        if (flag->type != CYCLES || !strpbrk(text, "kKMGe") || strpbrk(text, "zZ") ||
+            !board_parse_rate(text, &scaled))
             return false;
         *number = scaled;
     }

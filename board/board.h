@@ -78,7 +78,7 @@ uint32_t board_clock_hz(const struct board *board);
 uint64_t board_run(struct board *board, uint64_t cycles);
 
 /* False while a sleeping core has nothing that could wake it. */
-bool board_can_wake(const struct board *board);
+bool board_can_wake(struct board *board);
 
 /* Lets the pin send all that is queued, while no cycles pass for the core. */
 void board_finish_sending(struct board *board);

@@ -128,6 +128,15 @@ static int by_address(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
+/* Assembly often gives no size: such a function reaches to the next, or to its section's end. */
+static uint32_t function_size(const struct loader *in, const GElf_Sym *symbol)
+{
+    GElf_Shdr section;
+    if (symbol->st_size || !gelf_getshdr(elf_getscn(in->elf, symbol->st_shndx), &section))
+        return symbol->st_size;
+    return section.sh_addr + section.sh_size - (symbol->st_value & ~1U);
+}
+
 static bool add_symbols(struct loader *in, Elf_Data *data, size_t names)
 {
     struct image *image = &in->board->image;
@@ -144,7 +153,7 @@ static bool add_symbols(struct loader *in, Elf_Data *data, size_t names)
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
             continue;
         struct function *function = &image->functions[image->function_count++];
-        *function = (struct function){strdup(name), symbol.st_value & ~1U, .size = symbol.st_size};
+        *function = (struct function){strdup(name), symbol.st_value & ~1U, .size = function_size(in, &symbol)};
         if (!function->name)
             return false;
     }
@@ -181,7 +190,6 @@ bool image_load(struct board *board, const char *path, struct board_error *error
     return loaded;
 }
 
-/* Assembly often gives no size: such a function reaches to the next one. */
 struct function *image_function_at(struct image *image, uint32_t address)
 {
     size_t low = 0, high = image->function_count;
@@ -198,8 +206,7 @@ struct function *image_function_at(struct image *image, uint32_t address)
     while (function > image->functions && function[-1].address == function->address &&
            function[-1].size >= function->size)
         function--; /* of aliases, the first by name */
-    bool inside = function->size == 0 || address - function->address < function->size;
-    return inside ? function : &image->unknown;
+    return address - function->address < function->size ? function : &image->unknown;
 }
 
 void image_free(struct image *image)

@@ -1,4 +1,6 @@
 /* swoscope-board: runs firmware on the virtual board, alone or behind a virtual probe. */
+#include <libgen.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,6 +25,15 @@ static bool same_file(const char *a, const char *b)
     return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+/* The truth is written last, so a missing folder must not wait until then to be noticed. */
+static bool folder_exists(const char *path)
+{
+    char folder[PATH_MAX];
+    struct stat status;
+    snprintf(folder, sizeof folder, "%s", path);
+    return stat(dirname(folder), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 static bool check_outputs(const struct arguments *arguments, struct board_error *error)
 {
     const struct board_options *options = &arguments->board;
@@ -37,6 +48,8 @@ static bool check_outputs(const struct arguments *arguments, struct board_error 
                 return board_fail(error, BOARD_BAD_INPUT,
                                   "%s is named twice; give each output a file of its own",
                                   paths[i]);
+        if (!folder_exists(paths[i]))
+            return board_fail(error, BOARD_BAD_INPUT, "cannot write %s: no such folder", paths[i]);
         if (!arguments->force && stat(paths[i], &status) == 0 && S_ISREG(status.st_mode) &&
             status.st_size > 0)
             return board_fail(error, BOARD_BAD_INPUT, "%s exists; add --force to replace it",

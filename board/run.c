@@ -111,9 +111,9 @@ uint64_t board_run(struct board *board, uint64_t cycles)
     return board_now(board) - start;
 }
 
-bool board_can_wake(const struct board *board)
+bool board_can_wake(struct board *board)
 {
-    return board->cpu.attention || board->timers.deadline != NEVER;
+    return board->timers.deadline != NEVER || nvic_preempting(board, false);
 }
 
 void board_finish_sending(struct board *board)

@@ -73,6 +73,14 @@ static json_t *describe_functions(const struct image *image)
     return list;
 }
 
+static json_t *describe_registers(const struct board *board)
+{
+    json_t *list = json_array();
+    for (int id = UC_ARM_REG_R0; id <= UC_ARM_REG_R12; id++)
+        json_array_append_new(list, json_integer(cpu_get(board, id)));
+    return list;
+}
+
 static json_t *describe(const struct board *board)
 {
     static const char *const states[] = {"running", "sleeping", "halted", "locked_up"};
@@ -82,6 +90,7 @@ static json_t *describe(const struct board *board)
     for (size_t kind = 0; kind < PACKET_KINDS; kind++)
         dropped += board->dropped[kind];
     set_number(truth, "pc", board->cpu.pc);
+    json_object_set_new(truth, "registers", describe_registers(board));
     set_number(truth, "clock_hz", board->clock_hz);
     set_number(truth, "cycles", board->total.cycles);
     set_number(truth, "instructions", board->total.instructions);
