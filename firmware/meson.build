@@ -11,12 +11,22 @@ firmware_cores = {
   'm33': ['-mcpu=cortex-m33', '-mfloat-abi=hard', '-mfpu=fpv5-sp-d16'],
 }
 
+task_demo = {
+  'sources': files('demo/tasks.c', 'demo/scheduler.c', 'recorder/swoscope_recorder.c',
+                   'recorder/swoscope_rtt.c'),
+  'headers': files('demo/scheduler.h', 'recorder/swoscope_recorder.h', 'recorder/swoscope_port.h'),
+}
+# The scheduler saves no floating-point registers, and the demo's clock is slow.
+task_flags = ['-mfloat-abi=soft', '-DSWOSCOPE_RING_WORDS=4096', '-DSWOSCOPE_ANNOUNCE_CYCLES=1000000']
+
 # Each has `sources`, and may have `headers`, `flags` and `cores`.
 demos = {
   'motor': {
     'sources': files('demo/motor.c'),
     'cores': ['m4', 'm0plus', 'm3', 'm7', 'm33'],
   },
+  'tasks': task_demo + {'flags': task_flags, 'cores': ['m4', 'm0plus']},
+  'busy-wait': task_demo + {'flags': task_flags + '-DIDLE_SPINS'},
 }
 
 firmware_layout = files('demo/board.ld')

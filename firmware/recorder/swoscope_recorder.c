@@ -45,8 +45,8 @@ struct swoscope_ring {
     volatile uint32_t head;    /* words ever written */
     volatile uint32_t request; /* an enum swoscope_source in the low byte; any change announces */
     volatile uint32_t answered;
+    volatile uint32_t tail; /* `head` when the request was answered; the pin advances it */
 
-    volatile uint32_t tail;   /* words that the pin has taken, while `to_pin` */
     uint32_t time;            /* of the last record */
     uint32_t announced_at;    /* the time */
     volatile uint32_t dropped;
@@ -210,11 +210,10 @@ static void follow_reader(uint32_t now)
         ring->rtt->read_offset = (ring->head & RING_MASK) * 4;
         ring->rtt->write_offset = (ring->head & RING_MASK) * 4;
     }
-    bool whole = ring->dropped == ring->reported;
     ring->dropped = 0;
     ring->announced_at = now;
     ring->next_name = 0;
-    put_state(now, whole ? STATE : ATTACH);
+    put_state(now, ATTACH);
     ring->answered = request;
 }
 

@@ -14,21 +14,22 @@
 #error "the swoscope recorder follows one core: set configNUMBER_OF_CORES to 1"
 #endif
 
-/* Older kernels keep no handle of the idle task, so it is known by its name. */
-static inline unsigned swoscope_freertos_id(const char *name, const char *idle_name, bool lowest)
+/* Older kernels keep no handle of the idle task, so it is known by its name and priority. */
+static inline unsigned swoscope_freertos_id(const char *name, unsigned priority,
+                                            const char *idle_name, unsigned name_size)
 {
     unsigned same = 0;
     while (name[same] && name[same] == idle_name[same])
         same++;
     swoscope_start();
-    bool is_idle = lowest && !name[same] && (!idle_name[same] || same + 1 == configMAX_TASK_NAME_LEN);
-    return is_idle ? SWOSCOPE_IDLE : swoscope_task_create(name);
+    if (priority == 0 && !name[same] && (!idle_name[same] || same + 1 == name_size))
+        return SWOSCOPE_IDLE;
+    return swoscope_task_create(name);
 }
 
 /* These expand inside tasks.c, which alone sees the task control block. */
-#define traceTASK_CREATE(task)                                                                \
-    ((task)->uxTaskNumber = swoscope_freertos_id((task)->pcTaskName, configIDLE_TASK_NAME, \
-                                                 (task)->uxPriority == tskIDLE_PRIORITY))
+#define traceTASK_CREATE(task) \
+    ((task)->uxTaskNumber = swoscope_freertos_id((task)->pcTaskName, (task)->uxPriority, configIDLE_TASK_NAME, configMAX_TASK_NAME_LEN))
 #define traceTASK_DELETE(task) swoscope_task_delete((task)->uxTaskNumber)
 #define traceTASK_SWITCHED_IN() swoscope_task_switch(pxCurrentTCB->uxTaskNumber)
 #define traceTASK_INCREMENT_TICK(count) swoscope_poll()

@@ -1,0 +1,74 @@
+#include "analysis/record_clock.h"
+
+#include "base/alloc.h"
+
+/* Cycles by which the two clocks may differ between records and still agree. */
+#define TOLERANCE 1024
+
+static uint64_t back_from(uint64_t cycle, uint64_t by)
+{
+    return cycle > by ? cycle - by : 0;
+}
+
+/* The word left as the switch happened, so it lies where the packet does. */
+static bool follow_itm(struct swo_record_clock *clock, uint32_t elapsed,
+                       const struct swo_packet *packet)
+{
+    uint64_t expected = clock->cycle;
+    uint64_t earliest = back_from(packet->cycle, packet->slack);
+    clock->cycle = SWO_MIN(SWO_MAX(expected, earliest), packet->cycle);
+    uint64_t moved = SWO_MAX(expected, clock->cycle) - SWO_MIN(expected, clock->cycle);
+    bool agrees = !clock->placed || (packet->flags & SWO_APPROXIMATE) ||
+                  moved <= clock->slack + TOLERANCE + elapsed / 8;
+    clock->slack = clock->placed && !moved ? SWO_MIN(clock->slack, packet->slack) : packet->slack;
+    clock->placed = true;
+    return agrees;
+}
+
+bool swo_record_clock_advance(struct swo_record_clock *clock, const struct swo_record *record,
+                              const struct swo_packet *packet)
+{
+    uint64_t before = clock->cycle;
+    bool agrees = true;
+    clock->cycle += record->elapsed;
+    clock->placed &= !record->after_loss;
+
+    if (clock->history) {
+        clock->placed = true;
+        clock->slack = 0;
+    } else if (packet->flags & SWO_UNTIMED) {
+        clock->placed = false;
+    } else if (clock->has_offset && record->has_clock) {
+        int32_t age = (int32_t)((uint32_t)packet->cycle - (record->clock + clock->offset));
+        clock->cycle = age < 0 ? packet->cycle + (uint64_t) - (int64_t)age
+                               : back_from(packet->cycle, (uint64_t)age);
+        clock->placed = true;
+        clock->slack = 0;
+    } else if (record->prompt && !(packet->flags & SWO_UNBOUNDED)) {
+        agrees = follow_itm(clock, record->elapsed, packet);
+    } else if (record->after_loss) {
+        clock->cycle = back_from(packet->cycle, packet->slack);
+    } else if (!clock->placed) {
+        clock->cycle = SWO_MIN(clock->cycle, packet->cycle);
+    }
+    clock->cycle = SWO_MAX(clock->cycle, before);
+    return agrees;
+}
+
+void swo_record_clock_save(const struct swo_record_clock *clock, struct swo_buffer *out)
+{
+    const uint64_t numbers[] = {clock->cycle,   clock->slack,      clock->placed,
+                                clock->history, clock->has_offset, clock->offset};
+    for (size_t i = 0; i < SWO_COUNT(numbers); i++)
+        swo_put_number(out, numbers[i]);
+}
+
+void swo_record_clock_load(struct swo_record_clock *clock, struct swo_fields *in)
+{
+    clock->cycle = swo_get_number(in);
+    clock->slack = swo_get_at_most(in, UINT32_MAX);
+    clock->placed = swo_get_at_most(in, 1);
+    clock->history = swo_get_at_most(in, 1);
+    clock->has_offset = swo_get_at_most(in, 1);
+    clock->offset = swo_get_at_most(in, UINT32_MAX);
+}
