@@ -7,7 +7,7 @@
 struct swo_link;
 
 /* Reads CPUID, the ROM table, DWT_CTRL, the TPIU's DEVID and the vendor's ID register. The chip
- * overrules `core` and `device`, except that a known `device` names the family. Sets TRCENA for as
+ * overrules `core` and `device`, which name the family only where it does not. Sets TRCENA for as
  * long as it reads, and writes nothing else. Fails with "no_target" if no Cortex-M answers. */
 enum swo_status swo_identify(struct swo_link *link, const struct swo_settings *settings,
                              struct swo_capabilities *capabilities, struct swo_error *err);

@@ -111,7 +111,7 @@ static const struct swo_family families[] = {
      {{"TAD_ENABLE", 0xe0080500, 1, 1, 0, "turns the trace unit on"},
       {"TAD_CLOCKSTART", 0xe0080004, 1, ALL, SWO_STEP_ACTION, "starts the trace clock"},
       {"TAD_PSEL_TRACEDATA0", 0xe0080508, 11, ALL, 0, "connects P0.11"},
-      {"TAD_TRACEPORTSPEED", 0xe0080518, 0, 3, SWO_STEP_HALVINGS, "sets the trace clock"},
+      {"TAD_TRACEPORTSPEED", 0xe0080518, 0, 3, 0, "sets the trace clock to 64 MHz"},
       {"SPU_GPIOPORT0_PERM", 0x500034c0, 0, 1 << 11, 0, "makes P0.11 non-secure"},
       {"P0_PIN_CNF11", 0x5084272c, 0x70000b00, ALL, 0, "gives P0.11 to the trace unit"}},
      .trace_clock_hz = 64e6, .stops_in_sleep = true,

@@ -27,7 +27,7 @@ struct swo_step {
 /* A register that tells the family, once the ROM table has told the vendor. */
 struct swo_family_id {
     unsigned designer; /* of the ROM table: JEP106 continuation count << 7 | code */
-    uint32_t address;  /* 0: the ROM table's own part number */
+    uint32_t address;
     uint32_t mask;
     uint32_t values[12]; /* ends with 0; none at all matches any chip with this designer and core */
     const char *core;    /* NULL for any */

@@ -166,6 +166,12 @@ const char *swo_settings_given(const struct swo_settings *settings, const char *
     return NULL;
 }
 
+const char *swo_profiling_name(enum swo_profiling level)
+{
+    static const char *const names[] = {"default", "off", "sampling", "on-chip"};
+    return names[level];
+}
+
 /* The place of `word` in a list such as "a, b, c", or -1. */
 static int index_of(const char *word, size_t length, const char *list)
 {

@@ -112,6 +112,9 @@ enum swo_status swo_settings_set(struct swo_settings *settings, const char *name
 /* The text last given for a flag, or NULL. */
 const char *swo_settings_given(const struct swo_settings *settings, const char *name);
 
+/* As --profiling spells it. */
+const char *swo_profiling_name(enum swo_profiling level);
+
 /* Parses "N=FORMAT" into `formats`. */
 enum swo_status swo_port_format_parse(const char *text, uint8_t formats[SWO_PORT_COUNT],
                                       struct swo_error *err);

@@ -1,0 +1,182 @@
+#include "chip/budget.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+
+enum packet_bytes {
+    HEADER = 1,
+    WRAP_PACKET = 2,
+    EXCEPTION_PACKET = 3,
+    ADDRESS_PACKET = 3,
+    PC_PACKET = 5,
+};
+
+#define COUNTS_PER_WRAP 256.0
+/* Cycles between packets that come in a burst, such as the characters of a line. */
+#define BURST_GAP 100
+
+struct swo_event_rates swo_event_rates_assumed(struct swo_symbols *symbols)
+{
+    struct swo_event_rates rates = {
+        .counters = {[SWO_CPI] = {0.12},
+                     [SWO_EXC] = {0.01},
+                     [SWO_SLEEP] = {0.5},
+                     [SWO_LSU] = {0.1},
+                     [SWO_FOLD] = {0.01}},
+        .interrupts = {1000},
+        .console = {100},
+        .console_size = 1,
+        .recorder_size = 4,
+    };
+    for (size_t i = 0; i < SWO_WATCH_LIMIT; i++)
+        rates.accesses[i].value = 1000;
+    const struct swo_function *function;
+    if (swo_symbols_have_elf(symbols) &&
+        swo_symbols_function_named(symbols, "swoscope_start", &function, NULL) == SWO_OK)
+        rates.recorder.value = 4000;
+    return rates;
+}
+
+/* A local timestamp after `gap` cycles: one byte up to 6 ticks, else a header and 7 bits a byte. */
+static double stamp_bytes(double gap, unsigned prescaler)
+{
+    if (!prescaler)
+        return 0;
+    double ticks = (gap - 1) / prescaler;
+    return ticks < 7 ? 1 : ticks < 1 << 7 ? 2 : ticks < 1 << 14 ? 3 : ticks < 1 << 21 ? 4 : 5;
+}
+
+double swo_sample_bytes(unsigned interval, unsigned prescaler)
+{
+    return PC_PACKET + stamp_bytes(interval, prescaler);
+}
+
+double swo_interrupt_bytes(unsigned prescaler)
+{
+    /* Enter, exit and return; the last follows within a few cycles. */
+    return 3 * EXCEPTION_PACKET + 2 * stamp_bytes(10000, prescaler) + stamp_bytes(10, prescaler);
+}
+
+unsigned swo_interval_at(size_t index)
+{
+    return index < 16 ? 64 * (index + 1) : 1024 * (index - 14);
+}
+
+SWO_PRINTF(5)
+static double add_line(struct swo_budget *budget, const char *source, double events, double bytes,
+                       const char *format, ...)
+{
+    struct swo_budget_line *line = &budget->lines[budget->line_count++];
+    *line = (struct swo_budget_line){
+        .events_per_second = events, .bytes_per_event = bytes, .bytes_per_second = events * bytes};
+    snprintf(line->source, sizeof line->source, "%s", source);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line->assumption, sizeof line->assumption, format, arguments);
+    va_end(arguments);
+    budget->bytes_per_second += line->bytes_per_second;
+    return line->bytes_per_second;
+}
+
+static const char *origin(struct swo_rate rate)
+{
+    return rate.measured ? "as recorded" : "assumed";
+}
+
+/* Returns how many more bytes a second the counters whose rates are assumed could send. */
+static double add_counters(const struct swo_traffic_model *model, const struct swo_sources *sources,
+                           struct swo_budget *budget)
+{
+    static const char *const meanings[] = {"stalled on instructions",
+                                           "entering or leaving handlers", "asleep",
+                                           "stalled on loads and stores", "run two instructions"};
+    double exclusive = 0;
+    bool guessed = false;
+    for (unsigned counter = 0; counter < SWO_CYC; counter++) {
+        if (!(sources->counters >> counter & 1))
+            continue;
+        struct swo_rate rate = model->rates.counters[counter];
+        double gap = COUNTS_PER_WRAP / SWO_MAX(rate.value, 1e-9);
+        double bytes = add_line(
+            budget, swo_counter_name(counter), model->clock_hz * rate.value / COUNTS_PER_WRAP,
+            WRAP_PACKET + stamp_bytes(gap, sources->timestamps), "%s of cycles %s (%s)",
+            swo_show_share(rate.value).text, meanings[counter], origin(rate));
+        exclusive += counter == SWO_FOLD ? 0 : bytes;
+        guessed |= counter == SWO_SLEEP && !rate.measured;
+    }
+    /* The four exclude one another, so a core that always sleeps is the worst case. */
+    double always = model->clock_hz / COUNTS_PER_WRAP *
+                    (WRAP_PACKET + stamp_bytes(COUNTS_PER_WRAP, sources->timestamps));
+    return guessed ? SWO_MAX(always - exclusive, 0) : 0;
+}
+
+static double access_bytes(const struct swo_watch *watch)
+{
+    double pc = watch->with_pc || watch->mode == SWO_WATCH_PC ? PC_PACKET : 0;
+    if (watch->mode == SWO_WATCH_PC)
+        return pc;
+    return pc +
+           (watch->mode == SWO_WATCH_ADDRESS ? ADDRESS_PACKET : HEADER + SWO_MIN(watch->size, 4));
+}
+
+static void add_watches(const struct swo_traffic_model *model, const struct swo_sources *sources,
+                        struct swo_budget *budget)
+{
+    for (size_t i = 0; i < sources->watch_count; i++) {
+        struct swo_rate rate = model->rates.accesses[i];
+        char source[24];
+        snprintf(source, sizeof source, "watch_%u", model->watches[i].comparator);
+        double gap = SWO_MIN(model->clock_hz / SWO_MAX(rate.value, 1), 1 << 14);
+        add_line(budget, source, rate.value,
+                 access_bytes(&model->watches[i]) + stamp_bytes(gap, sources->timestamps),
+                 "%s accesses to %.100s a second (%s)", swo_show_count(rate.value).text,
+                 model->watches[i].name, origin(rate));
+    }
+}
+
+static void add_ports(const struct swo_traffic_model *model, unsigned prescaler,
+                      struct swo_budget *budget)
+{
+    const struct swo_event_rates *rates = &model->rates;
+    double framing = HEADER + stamp_bytes(BURST_GAP, prescaler);
+    if (model->console)
+        add_line(budget, "console", rates->console.value, framing + rates->console_size,
+                 "%s bytes of console text a second (%s)",
+                 swo_show_count(rates->console.value * rates->console_size).text,
+                 origin(rates->console));
+    if (model->recorder && rates->recorder.value > 0)
+        add_line(budget, "recorder", rates->recorder.value, framing + rates->recorder_size,
+                 "%s writes a second by the task recorder and markers (%s)",
+                 swo_show_count(rates->recorder.value).text, origin(rates->recorder));
+}
+
+void swo_budget_make(const struct swo_traffic_model *model, const struct swo_sources *sources,
+                     struct swo_budget *budget)
+{
+    *budget = (struct swo_budget){.capacity = model->capacity};
+    unsigned prescaler = sources->timestamps;
+    if (sources->pc_interval)
+        add_line(budget, "pc_samples", model->clock_hz / sources->pc_interval,
+                 swo_sample_bytes(sources->pc_interval, prescaler),
+                 "a PC sample every %u cycles, none of them the shorter one of a sleeping core",
+                 sources->pc_interval);
+    double unforeseen = add_counters(model, sources, budget);
+    if (sources->cycle_interval)
+        add_line(budget, "cyc", model->clock_hz / sources->cycle_interval,
+                 WRAP_PACKET + stamp_bytes(sources->cycle_interval, prescaler),
+                 "a cycle event every %u cycles", sources->cycle_interval);
+    if (sources->exceptions)
+        add_line(budget, "exceptions", model->rates.interrupts.value,
+                 swo_interrupt_bytes(prescaler), "%s interrupts a second (%s)",
+                 swo_show_count(model->rates.interrupts.value).text,
+                 origin(model->rates.interrupts));
+    add_watches(model, sources, budget);
+    add_ports(model, prescaler, budget);
+
+    budget->share = budget->bytes_per_second / model->capacity;
+    budget->worst_share = (budget->bytes_per_second + unforeseen) / model->capacity;
+    budget->will_overflow = budget->share > SWO_BUDGET_LIMIT;
+}

@@ -1,0 +1,123 @@
+/* What a plan has to say besides its numbers. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "chip/planning.h"
+
+enum level {
+    INFO,
+    WARNING
+};
+
+SWO_PRINTF(4)
+static void note(struct swo_plan *plan, enum level level, const char *code, const char *format, ...)
+{
+    if (plan->note_count == SWO_PLAN_LIST_LIMIT)
+        return;
+    struct swo_plan_note *added = &plan->notes[plan->note_count++];
+    *added = (struct swo_plan_note){.warning = level == WARNING, .code = code};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(added->text, sizeof added->text, format, arguments);
+    va_end(arguments);
+}
+
+static void advise_on_load(struct swo_plan *plan)
+{
+    const struct swo_budget *budget = &plan->budget;
+    if (budget->will_overflow)
+        note(plan, WARNING, "will_overflow",
+             "The pin will overflow: the sources need about %s a second, %s of the %s that it "
+             "carries. %s%s%s",
+             swo_show_bytes(budget->bytes_per_second).text, swo_show_share(budget->share).text,
+             swo_show_bytes(budget->capacity).text,
+             plan->proposal_count ? "This fits: " : "Watch less, or use a faster probe",
+             plan->proposal_count ? plan->proposals[0].flags : "", plan->proposal_count ? "" : ".");
+    else if (budget->worst_share > 1)
+        note(plan, WARNING, "idle_overflow",
+             "If the core mostly sleeps, the sleep counter takes the pin to %s and it overflows.",
+             swo_show_share(budget->worst_share).text);
+
+    if (plan->sources.exceptions) {
+        double bytes = swo_interrupt_bytes(plan->sources.timestamps);
+        note(plan, WARNING, "bursts",
+             "Bursts can overflow the pin at any average load: one interrupt's %.0f bytes take %s "
+             "to leave and the core queues only a few packets, so shorter handlers that run back "
+             "to back lose some.",
+             bytes, swo_show_seconds(bytes / budget->capacity).text);
+    } else if (plan->sources.watch_count) {
+        note(plan, WARNING, "bursts",
+             "Bursts can overflow the pin at any average load: the core queues only a few packets, "
+             "so a loop that touches a watched variable more than once in %s loses some.",
+             swo_show_seconds(8 / budget->capacity).text);
+    }
+}
+
+static void advise_on_choice(struct swo_plan *plan)
+{
+    const struct swo_sources *sources = &plan->sources;
+    bool all =
+        sources->counters == SWO_FIVE_COUNTERS && sources->exceptions && sources->pc_interval;
+    char interval[16] = "off";
+    if (sources->pc_interval)
+        snprintf(interval, sizeof interval, "%u", sources->pc_interval);
+    note(plan, INFO, "sources_chosen",
+         "No source is named, so %s run: --counters %s%s --pc-interval %s.",
+         all ? "all" : "those that fit the pin", swo_show_counters(sources->counters).text,
+         sources->exceptions ? " --exceptions" : "", interval);
+}
+
+static void advise_on_ports(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    for (unsigned first = 0; first < 32; first += 8) {
+        unsigned group = settings->itm_privilege >> first & 0xff;
+        if (group != 0 && group != 0xff)
+            note(plan, WARNING, "privilege_group",
+                 "ITM privilege is one bit for eight ports, and --itm-privilege splits the group "
+                 "of ports %u to %u: unprivileged code may write all eight.",
+                 first, first + 7);
+    }
+    if (plan->rates.recorder.value > 0 && !(plan->itm_ports >> settings->recorder_port & 1))
+        note(plan, WARNING, "recorder_port_off",
+             "The firmware has the task recorder, but --itm-ports leaves its port %u off.",
+             settings->recorder_port);
+}
+
+static void advise_on_chip(struct swo_plan *plan)
+{
+    const struct swo_capabilities *chip = &plan->capabilities;
+    if (plan->clock_assumed)
+        note(
+            plan, INFO, "clock_assumed",
+            "The clock is assumed to be %s. A capture measures it; give --clock for a true budget.",
+            swo_show_rate(plan->clock_hz).text);
+    if (plan->trace_clock_assumed)
+        note(plan, INFO, "trace_clock_assumed",
+             "The %s has a trace clock of its own, taken here to equal the core clock. If the pin "
+             "is garbled, give --trace-clock.",
+             chip->family->name);
+    if (!chip->family && chip->source != SWO_FROM_SCAN && chip->device[0] &&
+        !swo_core_named(chip->device))
+        note(plan, INFO, "no_vendor_steps",
+             "No vendor steps are known for the %s. If its trace pin or clock must be turned on, "
+             "the firmware has to do that.",
+             chip->device);
+    if (plan->pin.hz > plan->probe.auto_hz * 1.03 && plan->probe.max_hz > plan->probe.auto_hz)
+        note(plan, INFO, "fast_pin", "Not every %s takes %s: a capture asks yours.",
+             plan->probe.label, swo_show_rate(plan->pin.hz).text);
+}
+
+void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    if (plan->capabilities.conflict[0])
+        note(plan, WARNING, "wrong_device", "%s", plan->capabilities.conflict);
+    if (!plan->uses_pin)
+        return;
+    advise_on_load(plan);
+    if (plan->sources_chosen)
+        advise_on_choice(plan);
+    if (plan->level != SWO_PROFILING_OFF)
+        advise_on_ports(plan, settings);
+    advise_on_chip(plan);
+}

@@ -1,0 +1,228 @@
+/* A plan's register writes, in an order that is safe on a running core. */
+#include <math.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "chip/planning.h"
+#include "chip/registers.h"
+
+#define ALL 0xffffffffu
+#define TCR_FIELDS 0x007f0f1fu
+#define CTRL_POSTINIT (15u << SWO_CTRL_POSTINIT_SHIFT)
+#define CTRL_TIMING 0x00000ffeu
+#define ALIAS_SIZE 0x10000u
+
+/* Adds a word write that is undone on exit and not read back. */
+static struct swo_register_write *add(struct swo_plan *plan, enum swo_phase phase, const char *name,
+                                      uint32_t address, uint32_t value, uint32_t mask,
+                                      const char *purpose)
+{
+    struct swo_register_write *write = &plan->writes[plan->write_count++];
+    *write = (struct swo_register_write){.purpose = purpose,
+                                         .phase = phase,
+                                         .address = address,
+                                         .value = value,
+                                         .mask = mask,
+                                         .size = 4,
+                                         .restore = true};
+    snprintf(write->name, sizeof write->name, "%s", name);
+    const struct swo_family *family = plan->capabilities.family;
+    if (family && family->alias.access_port && address - family->alias.from < ALIAS_SIZE) {
+        write->access_port = family->alias.access_port;
+        write->port_address = address - family->alias.from + family->alias.to;
+    }
+    return write;
+}
+
+static void add_step(struct swo_plan *plan, const struct swo_settings *settings,
+                     const struct swo_step *step)
+{
+    unsigned shift = step->traits & SWO_STEP_PER_CORE ? settings->core_index & 1 : 0;
+    uint32_t value = step->value << shift, mask = step->mask << shift;
+    if (step->traits & SWO_STEP_HALVINGS) {
+        double halvings = log2(plan->capabilities.family->trace_clock_hz / plan->trace_clock_hz);
+        value |= (uint32_t)SWO_MIN(SWO_MAX(lround(halvings), 0), 3);
+    }
+    struct swo_register_write *write = &plan->writes[plan->write_count - 1];
+    if (write->address != step->address)
+        write = add(plan, SWO_PHASE_POWER, step->name, step->address, 0, 0, NULL);
+    write->purpose = step->purpose;
+    write->value |= value;
+    write->mask |= mask;
+    write->size = step->traits & SWO_STEP_BYTE ? 1 : 4;
+    write->verify = step->traits & SWO_STEP_ACTION ? 0 : write->mask;
+    write->restore = !(step->traits & (SWO_STEP_ACTION | SWO_STEP_KEEP));
+    write->vendor = true;
+}
+
+static void add_power(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    const struct swo_capabilities *chip = &plan->capabilities;
+    bool profiling = plan->level != SWO_PROFILING_OFF;
+    add(plan, SWO_PHASE_POWER, "DEMCR", SWO_DEMCR, SWO_DEMCR_TRCENA, SWO_DEMCR_TRCENA,
+        "powers the trace units (TRCENA)")
+        ->verify = SWO_DEMCR_TRCENA;
+    for (size_t i = 0; chip->family && i < SWO_STEP_LIMIT && chip->family->steps[i].name; i++) {
+        const struct swo_step *step = &chip->family->steps[i];
+        if (step->traits & SWO_STEP_SLEEP ? profiling : plan->uses_pin)
+            add_step(plan, settings, step);
+    }
+    /* Only the M7 has these locks, but early ones misreport them, and the key harms no other. */
+    if (profiling && plan->uses_pin)
+        add(plan, SWO_PHASE_POWER, "ITM_LAR", SWO_ITM + SWO_LAR, SWO_UNLOCK_KEY, ALL,
+            "unlocks the ITM")
+            ->restore = false;
+    if (profiling && chip->core->mainline)
+        add(plan, SWO_PHASE_POWER, "DWT_LAR", SWO_DWT + SWO_LAR, SWO_UNLOCK_KEY, ALL,
+            "unlocks the DWT")
+            ->restore = false;
+}
+
+static uint32_t cycle_counter_bit(const struct swo_plan *plan)
+{
+    return plan->capabilities.cycle_counter ? SWO_CTRL_CYCCNTENA : 0;
+}
+
+static void add_quiet(struct swo_plan *plan)
+{
+    uint32_t counting = cycle_counter_bit(plan);
+    if (plan->uses_pin) {
+        add(plan, SWO_PHASE_QUIET, "DWT_CTRL", SWO_DWT_CTRL, counting, SWO_CTRL_SOURCES | counting,
+            "stops the sources, and starts CYCCNT");
+        add(plan, SWO_PHASE_QUIET, "ITM_TCR", SWO_ITM_TCR, 0, TCR_FIELDS, "stops the ITM")
+            ->wait_clear = SWO_TCR_BUSY;
+    } else if (counting) {
+        add(plan, SWO_PHASE_QUIET, "DWT_CTRL", SWO_DWT_CTRL, counting, counting, "starts CYCCNT")
+            ->verify = counting;
+    }
+}
+
+static void add_pin(struct swo_plan *plan)
+{
+    const struct swo_family *family = plan->capabilities.family;
+    bool own = family && family->swo_unit, nrz = plan->protocol == SWO_PROTOCOL_NRZ;
+    uint32_t base = own ? family->swo_unit : SWO_TPIU;
+    add(plan, SWO_PHASE_PIN, own ? "SWO_CODR" : "TPIU_ACPR", base + SWO_TPIU_ACPR,
+        plan->pin.divisor - 1, ALL, "divides the trace clock down to the pin rate")
+        ->verify = SWO_DIVISOR_LIMIT - 1;
+    add(plan, SWO_PHASE_PIN, own ? "SWO_SPPR" : "TPIU_SPPR", base + SWO_TPIU_SPPR,
+        nrz ? SWO_SPPR_NRZ : SWO_SPPR_MANCHESTER, ALL, nrz ? "selects NRZ" : "selects Manchester")
+        ->verify = 3;
+    if (!own)
+        add(plan, SWO_PHASE_PIN, "TPIU_FFCR", base + SWO_TPIU_FFCR, 0x100, 0x100 | SWO_FFCR_ENFCONT,
+            "turns the formatter off")
+            ->verify = SWO_FFCR_ENFCONT;
+}
+
+static void add_itm(struct swo_plan *plan)
+{
+    unsigned prescaler = plan->sources.timestamps;
+    uint32_t prescale = prescaler == 64 ? 3 : prescaler == 16 ? 2 : prescaler == 4;
+    uint32_t control = SWO_TCR_ITMENA | SWO_TCR_SYNCENA | SWO_TCR_TXENA |
+                       1u << SWO_TCR_BUS_ID_SHIFT | (prescaler ? SWO_TCR_TSENA : 0) |
+                       prescale << SWO_TCR_PRESCALE_SHIFT;
+    add(plan, SWO_PHASE_ITM, "ITM_TCR", SWO_ITM_TCR, control, TCR_FIELDS, "starts the ITM")
+        ->verify = TCR_FIELDS;
+    add(plan, SWO_PHASE_ITM, "ITM_TPR", SWO_ITM_TPR, plan->itm_tpr, 0xf,
+        "says which ports need privilege")
+        ->verify = 0xf;
+    add(plan, SWO_PHASE_ITM, "ITM_TER", SWO_ITM_TER, plan->itm_ports, ALL, "turns the ports on")
+        ->verify = ALL;
+}
+
+static struct swo_register_write *add_numbered(struct swo_plan *plan, const char *stem, unsigned n,
+                                               uint32_t address, uint32_t value,
+                                               const char *purpose)
+{
+    char name[24];
+    snprintf(name, sizeof name, "DWT_%s%u", stem, n);
+    return add(plan, SWO_PHASE_SOURCES, name, address, value, ALL, purpose);
+}
+
+static void add_comparator(struct swo_plan *plan, unsigned n, uint32_t address, uint32_t size,
+                           uint32_t function)
+{
+    bool armv8 = plan->capabilities.core->armv8;
+    add_numbered(plan, "FUNCTION", n, SWO_DWT_FUNCTION(n), 0, "stops the comparator");
+    add_numbered(plan, "COMP", n, SWO_DWT_COMP(n), address, "the address to watch")->verify = ALL;
+    if (!armv8)
+        add_numbered(plan, "MASK", n, SWO_DWT_MASK(n), (uint32_t)__builtin_ctz(size),
+                     "how many low address bits to ignore")
+            ->verify = 0x1f;
+    add_numbered(plan, "FUNCTION", n, SWO_DWT_FUNCTION(n), function, "what to send on a match")
+        ->verify = armv8 ? 0xc3f : 0x1af;
+}
+
+static void add_watch(struct swo_plan *plan, const struct swo_watch *watch)
+{
+    /* By mode, without and with the PC. */
+    static const uint8_t armv7[][2] = {
+        [SWO_WATCH_DATA_W] = {0x0d, 0x0f},  [SWO_WATCH_DATA_R] = {0x0c, 0x0e},
+        [SWO_WATCH_DATA_RW] = {0x02, 0x03}, [SWO_WATCH_PC] = {0x01, 0x01},
+        [SWO_WATCH_ADDRESS] = {0x21, 0x21},
+    };
+    static const uint8_t armv8[][2] = {
+        [SWO_WATCH_DATA_W] = {0x2d, 0x3d},  [SWO_WATCH_DATA_R] = {0x2e, 0x3e},
+        [SWO_WATCH_DATA_RW] = {0x2c, 0x3c}, [SWO_WATCH_PC] = {0x34, 0x34},
+        [SWO_WATCH_ADDRESS] = {0x04, 0x34},
+    };
+    enum {
+        LIMIT = 0x07,
+        LIMIT_WITH_ADDRESS = 0x37,
+        DATAVSIZE_SHIFT = 10
+    };
+    unsigned n = watch->comparator;
+    if (!plan->capabilities.core->armv8) {
+        add_comparator(plan, n, watch->address, watch->size, armv7[watch->mode][watch->with_pc]);
+    } else if (watch->comparator_count == 1) {
+        add_comparator(plan, n, watch->address, watch->size,
+                       armv8[watch->mode][watch->with_pc] | watch->size / 2 << DATAVSIZE_SHIFT);
+    } else {
+        add_comparator(plan, n, watch->address, 1, armv8[watch->mode][watch->with_pc]);
+        add_comparator(plan, n + 1, watch->address + watch->size - 1, 1,
+                       watch->mode == SWO_WATCH_ADDRESS ? LIMIT_WITH_ADDRESS : LIMIT);
+    }
+}
+
+static void add_sources(struct swo_plan *plan)
+{
+    const struct swo_sources *sources = &plan->sources;
+    for (size_t i = 0; i < sources->watch_count; i++)
+        add_watch(plan, &plan->watches[i]);
+
+    uint32_t counting = cycle_counter_bit(plan);
+    uint32_t timing = counting ? counting | 1u << SWO_CTRL_SYNCTAP_SHIFT : 0;
+    unsigned interval = sources->pc_interval ? sources->pc_interval : sources->cycle_interval;
+    if (interval) {
+        uint32_t reload = interval / (interval > 1024 ? 1024 : 64) - 1;
+        timing |= (interval > 1024 ? SWO_CTRL_CYCTAP : 0) | reload << SWO_CTRL_POSTPRESET_SHIFT |
+                  reload << SWO_CTRL_POSTINIT_SHIFT;
+        /* POSTINIT cannot be written while its timer is in use. */
+        add(plan, SWO_PHASE_SOURCES, "DWT_CTRL", SWO_DWT_CTRL, timing, CTRL_TIMING | counting,
+            "sets the interval");
+    }
+    uint32_t enables = (sources->pc_interval ? SWO_CTRL_PCSAMPLENA : 0) |
+                       (sources->exceptions ? SWO_CTRL_EXCTRCENA : 0) |
+                       sources->counters << SWO_CTRL_EVTENA_SHIFT;
+    uint32_t mask = SWO_CTRL_SOURCES | CTRL_TIMING | counting;
+    /* On the M3, POSTINIT reads as the running timer. */
+    add(plan, SWO_PHASE_SOURCES, "DWT_CTRL", SWO_DWT_CTRL, timing | enables, mask,
+        "starts the sources")
+        ->verify = mask & ~CTRL_POSTINIT;
+}
+
+void swo_plan_list_writes(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    bool profiling = plan->level != SWO_PROFILING_OFF;
+    if (!profiling && !plan->uses_pin)
+        return;
+    add_power(plan, settings);
+    if (profiling)
+        add_quiet(plan);
+    if (plan->uses_pin)
+        add_pin(plan);
+    if (profiling && plan->uses_pin) {
+        add_itm(plan);
+        add_sources(plan);
+    }
+}

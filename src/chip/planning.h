@@ -1,0 +1,28 @@
+/* The planner's steps, for the files that make it up. */
+#ifndef SWO_CHIP_PLANNING_H
+#define SWO_CHIP_PLANNING_H
+
+#include "base/buffer.h"
+#include "chip/plan.h"
+
+struct swo_traffic_model swo_plan_traffic(const struct swo_plan *plan,
+                                          const struct swo_settings *settings);
+
+/* As many of `wanted` as fit the pin, the most useful first. Watches always stay. A sample
+ * interval in `wanted` is the shortest to consider. */
+struct swo_sources swo_sources_that_fit(const struct swo_traffic_model *model,
+                                        struct swo_sources wanted);
+
+/* Each fills its part of a plan that is otherwise complete. */
+void swo_plan_propose(struct swo_plan *plan, const struct swo_settings *settings);
+void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings);
+void swo_plan_list_writes(struct swo_plan *plan, const struct swo_settings *settings);
+
+struct swo_counter_list {
+    char text[32];
+};
+
+/* As --counters spells it: "sleep,lsu", "none". */
+struct swo_counter_list swo_show_counters(unsigned counters);
+
+#endif
