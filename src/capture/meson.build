@@ -1,3 +1,4 @@
 core_sources += files(
+  'identify.c',
   'message.c',
 )
