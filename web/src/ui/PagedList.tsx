@@ -1,0 +1,140 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+
+import { encode, type Params } from "../core/api";
+import * as format from "../core/format";
+import { rangeParams, useRevision } from "../core/query";
+import { jumpTo, useRoute } from "../core/route";
+import type { Recording } from "../core/session";
+import { useStore } from "../core/store";
+import { CsvLink } from "./Controls";
+import { Grid, ROW_HEIGHT, type Column } from "./Grid";
+import { Icon } from "./Icon";
+import { Problem } from "./Notes";
+import { Card } from "./Page";
+import { Pager, type Positioned } from "./pager";
+
+const NEAR_PIXELS = 40 * ROW_HEIGHT;
+
+export interface Timed extends Positioned {
+  cycle: number | null;
+  seconds?: number | null;
+  approximate?: boolean;
+}
+
+interface Props<Row> {
+  title: string;
+  about?: ComponentChildren;
+  tools?: ComponentChildren;
+  view: string;
+  list: string;
+  params?: Params;
+  columns: Column<Row>[];
+  nothing: string;
+  /** Stay at the end as the list grows. Scrolling away calls `onLeaveEnd`. */
+  follow?: boolean;
+  onLeaveEnd?: () => void;
+}
+
+export function timeColumn<Row extends Timed>({ clock }: Recording): Column<Row> {
+  function cell({ cycle, seconds, approximate }: Row): JSX.Element {
+    if (cycle == null) return <span class="faint">–</span>;
+    const help = `Cycle ${format.count(cycle)}${approximate ? ", approximately" : ""}`;
+    return (
+      <span class="muted" title={help}>
+        {approximate && "~"}
+        {seconds == null ? format.count(cycle) : seconds.toFixed(6)}
+      </span>
+    );
+  }
+  return {
+    title: clock.length ? "Time (s)" : "Cycle",
+    width: clock.length ? 104 : 128,
+    right: true,
+    cell,
+  };
+}
+
+/** A view's list over the selected range, in a card. A click on a row shows it on the timeline. */
+export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
+  const { view, list, follow } = props;
+  const params = { ...rangeParams(useRoute().range), ...props.params };
+  const pager = useMemo(() => new Pager<Row>(view, list, params), [view, encode(params)]);
+  const held = useStore(pager.held);
+  const shown = useRef(held.rows); // kept until a new question's first page is in
+  if (held.loaded) shown.current = held.rows;
+  const scroller = useRef<HTMLDivElement>(null);
+  const revision = useRevision();
+
+  const below = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement) =>
+    scrollHeight - scrollTop - clientHeight;
+
+  function onScroll(): void {
+    const element = scroller.current;
+    if (!element) return;
+    if (follow && below(element) > ROW_HEIGHT) props.onLeaveEnd?.();
+    if (held.before && element.scrollTop < NEAR_PIXELS) void pager.load("before");
+    else if (held.after && below(element) < NEAR_PIXELS) void pager.load("after");
+  }
+
+  // After a pause, so that dragging the range or typing a search asks once.
+  useEffect(() => {
+    const timer = setTimeout(
+      () => pager.load(follow ? "end" : "start"),
+      shown.current.length ? 120 : 0,
+    );
+    return () => clearTimeout(timer);
+  }, [pager]);
+
+  useEffect(() => {
+    if (!held.loaded) return;
+    if (follow) void pager.load("end");
+    else if (!held.after && scroller.current && below(scroller.current) < NEAR_PIXELS)
+      void pager.load("after");
+  }, [revision, follow, held.loaded]);
+
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (!element) return;
+    if (typeof held.moved === "number") element.scrollTop += held.moved * ROW_HEIGHT;
+    else element.scrollTop = held.moved === "start" ? 0 : element.scrollHeight;
+  }, [held]);
+
+  function toStart(): void {
+    props.onLeaveEnd?.();
+    void pager.load("start");
+  }
+
+  const tools = (
+    <>
+      {props.tools}
+      <button class="quiet" aria-label="First row" title="First row" onClick={toStart}>
+        <Icon name="first" />
+      </button>
+      <button
+        class="quiet"
+        aria-label="Last row"
+        title="Last row"
+        onClick={() => pager.load("end")}
+      >
+        <Icon name="last" />
+      </button>
+      <CsvLink view={view} params={props.params} />
+    </>
+  );
+  return (
+    <Card class="grow" title={props.title} about={props.about} tools={tools}>
+      <Problem failure={held.failure} />
+      <Grid
+        label={props.title}
+        columns={props.columns}
+        rows={shown.current}
+        keyOf={(row) => row.position}
+        nothing={held.loaded ? props.nothing : undefined}
+        onOpen={({ cycle }) => cycle != null && jumpTo(cycle)}
+        scroller={scroller}
+        onScroll={onScroll}
+      />
+    </Card>
+  );
+}
