@@ -71,7 +71,9 @@ static void write_word(struct board *board, char *arguments, char *reply)
 static void write_truth(struct board *board, const char *path, char *reply)
 {
     struct board_error error;
-    if (!board_write_truth(board, *path ? path : NULL, &error))
+    if (!*path)
+        REPLY("error truth takes the file to write");
+    else if (!board_write_truth(board, path, &error))
         REPLY("error %s", error.message);
 }
 

@@ -33,6 +33,7 @@ struct server {
     struct control control;
     struct pollfd slots[SLOT_COUNT];
     int owner; /* the slot of the USB client that has claimed the probe */
+    bool locked_up;
     struct line_buffer lines[SLOT_COUNT - FIRST_CONTROL_CLIENT];
 };
 
@@ -172,6 +173,17 @@ static void serve_ready(struct server *server)
         admit(server, CONTROL_LISTENER, FIRST_CONTROL_CLIENT, SLOT_COUNT);
 }
 
+/* The board carries on, since a debugger can halt or reset a core that has locked up. */
+static void warn_of_lockup(struct server *server)
+{
+    const struct board *board = server->probe->board;
+    bool locked_up = board_state(board) == BOARD_LOCKED_UP;
+    if (locked_up && !server->locked_up)
+        fprintf(stderr, "swoscope-board: the core locked up. The first fault was %s\n",
+                board_first_fault(board));
+    server->locked_up = locked_up;
+}
+
 static void serve(struct server *server)
 {
     struct sigaction action = {.sa_handler = interrupt};
@@ -187,6 +199,7 @@ static void serve(struct server *server)
     while (!interrupted && !server->control.quit && getppid() == parent) {
         int ready = poll(server->slots, SLOT_COUNT, rest_ms);
         rest_ms = probe_run_board(server->probe);
+        warn_of_lockup(server);
         if (ready > 0) {
             serve_ready(server);
             if (rest_ms > 1)

@@ -12,7 +12,7 @@ import time
 
 import pytest
 
-from harness import BOARD, SWOSCOPE
+from harness import BOARD, FIRMWARE, SWOSCOPE
 from virtual import DWT_CTRL, PATIENCE, OpenOcd, OpenOcdError, VirtualBoard, wait_until
 from virtual_firmware import BUSY, FLASH, LOOPS, build_probe_target, symbol
 
@@ -166,14 +166,15 @@ def test_swo_reaches_a_recording(elf, probe, tmp_path):
 @pytest.mark.parametrize("probe", PROBES)
 def test_gdb_breaks_and_steps_inside_an_it_block(elf, probe):
     show = 'printf "at %d r0=%d\\n", (int)$pc - (int)&choose, $r0'
+    # GDB would move a breakpoint of its own back to the IT instruction.
+    inside = f"monitor bp {symbol(elf, 'choose') + 4} 2 hw"
     with VirtualBoard(elf, probe, flags=["--halted"]) as board, OpenOcd(board) as openocd:
         output = openocd.gdb(elf, "hbreak *choose", "continue", show, *["stepi", show] * 5,
-                             "delete", "hbreak *choose+6", "continue", show, "continue", show,
-                             "stepi", show)
+                             "delete", inside, "continue", show, "monitor rbp all", "stepi", show)
     stops = [tuple(map(int, stop)) for stop in re.findall(r"at (-?\d+) r0=(\d+)", output)]
-    # cmp, itte, moveq, addeq, movne and bx are two bytes each. The calls pass 0, 1, then 0.
+    # cmp, itte, moveq, addeq, movne and bx are two bytes each. The calls pass 0, then 1.
     assert stops[:6] == [(0, 0), (2, 0), (4, 0), (6, 1), (8, 3), (10, 3)], output
-    assert stops[6:] == [(6, 1), (6, 1), (8, 3)], output
+    assert stops[6:] == [(4, 1), (6, 1)], output
 
 
 @pytest.mark.parametrize("core, name", [("cortex-m0+", "Cortex-M0+"), ("cortex-m3", "Cortex-M3"),
@@ -205,6 +206,18 @@ def test_the_reset_line(elf, probe):
             assert program_counter(openocd) == symbol(elf, "reset")
 
 
+@pytest.mark.parametrize("device, script", [
+    ("STM32F103RB", "stm32f1x"), ("STM32G474RE", "stm32g4x"), ("STM32F746ZG", "stm32f7x"),
+    ("STM32H743ZI", "stm32h7x"), ("STM32L552ZE", "stm32l5x"), ("nRF52840", "nrf52")])
+def test_vendor_scripts_examine_their_parts(device, script, tmp_path):
+    elf = build_probe_target(tmp_path / "target.elf", cpu="cortex-m3")
+    with VirtualBoard(elf, "stlink-v3", device=device) as board:
+        with OpenOcd(board, f"target/{script}.cfg") as openocd:
+            openocd.tcl("reset halt")
+            assert program_counter(openocd) == symbol(elf, "reset")
+            assert "Error" not in openocd.log
+
+
 @pytest.mark.parametrize("probe, hla", DRIVERS)
 def test_the_stm32f4_script_programs_flash(elf, probe, hla, tmp_path):
     update = build_probe_target(tmp_path / "update.elf", first_word=0x12345678)
@@ -214,6 +227,16 @@ def test_the_stm32f4_script_programs_flash(elf, probe, hla, tmp_path):
             assert "device id = 0x" in openocd.log and "Error" not in openocd.log
             with connect_trace(openocd, 2_000_000) as stream:
                 assert receive(stream, 50) == numbered_words(10, 0x12345678)
+
+
+def test_gdb_loads_other_firmware_into_flash(elf):
+    demo = FIRMWARE / "motor.elf"
+    with VirtualBoard(elf, "stlink", device="STM32F407VG") as board:
+        board.wait_cycles(100_000)
+        with OpenOcd(board, "target/stm32f4x.cfg") as openocd:
+            output = openocd.gdb(demo, "load", "compare-sections", "break main", "continue")
+    assert "matched" in output and "MIS-MATCHED" not in output, output
+    assert "Breakpoint 1, main" in output, output
 
 
 def test_stm32f4_flash_erases_by_sector(elf):
@@ -280,13 +303,21 @@ def test_control_commands(elf, tmp_path):
         wait_until(lambda: board.cycles() >= 160_000, "the cycle limit")
         assert 160_000 <= board.truth()["cycles"] < 160_020
         for line in ("frobnicate", "clock fast", "read 1", "read", "write 0x20000000",
-                     "read 0x100000000", "read 0xF8000000", "truth /nonexistent/truth.json"):
+                     "read 0x100000000", "read 0xF8000000", "truth", f"truth {tmp_path}/no/t"):
             with pytest.raises(RuntimeError):
                 board.control(line)
         board.control("quit")
         assert board.process.wait(PATIENCE) == 0
         assert not board.socket.exists() and not board.control_path.exists()
     assert 160_000 <= json.loads(truth.read_text())["cycles"] < 160_020
+
+
+def test_a_lock_up_is_reported_and_a_debugger_recovers_from_it(elf, capfd):
+    with VirtualBoard(elf) as board, OpenOcd(board) as openocd:
+        openocd.tcl("halt; reg pc 0xF0000000; resume")  # the firmware has no fault handler
+        wait_until(lambda: "locked up" in capfd.readouterr().err, "the warning")
+        openocd.tcl("reset halt")
+        assert program_counter(openocd) == symbol(elf, "reset")
 
 
 def test_the_reset_button_restarts_the_firmware(elf):
