@@ -22,6 +22,7 @@ bool swo_recorder_claims(bool *synced, const struct swo_packet *packet)
     if (swo_is_host_word(word)) {
         if (packet->kind != SWO_CHANNEL_DATA || word >> 24 > SWO_WORD_HISTORY >> 24)
             return false;
+        *synced = true;
     } else if ((word & TYPE_BITS) == (SYNC_WORD & TYPE_BITS)) {
         if ((word & ~SEQUENCE_BITS) != SYNC_WORD)
             return false;
