@@ -20,9 +20,8 @@ subdir('src')
 swoscope = executable('swoscope', cli_sources, dependencies: core, install: true)
 
 subdir('board')
-# Hidden, or the board's cpu_reset() would replace the one that Unicorn exports.
 swoscope_board = executable('swoscope-board', board_sources,
-  dependencies: board_dependencies, gnu_symbol_visibility: 'hidden', install: true)
+  dependencies: board_model, gnu_symbol_visibility: 'hidden', install: true)
 # swoscope looks for the libusb stand-in beside the board.
 custom_target('usb-shim-link', input: usb_shim, output: 'libswoscope-usb.so',
   command: ['ln', '-sf', '@INPUT@', '@OUTPUT@'], build_by_default: true)

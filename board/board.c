@@ -107,6 +107,7 @@ static void reset_core(struct board *board)
     debug->reset_requested = false;
     debug->was_reset = true;
     debug->halt_reasons = 0;
+    debug->dhcsr &= ~DHCSR_C_HALT;
     board->first_fault[0] = '\0';
     nvic_reset(board);
     timers_reset(board);
@@ -114,10 +115,6 @@ static void reset_core(struct board *board)
     run_set_state(board, BOARD_RUNNING);
     if ((debug->dhcsr & DHCSR_C_DEBUGEN) && (debug->demcr & DEMCR_VC_CORERESET))
         debug_halt(board, HALT_RESET);
-    else if ((debug->dhcsr & DHCSR_C_DEBUGEN) && (debug->dhcsr & DHCSR_C_HALT))
-        debug_halt(board, HALT_REQUEST);
-    else
-        debug->dhcsr &= ~DHCSR_C_HALT;
 }
 
 void board_system_reset(struct board *board)
@@ -171,10 +168,12 @@ struct board *board_create(const struct board_options *options, struct board_err
     if (board->family->flags & FAMILY_NORDIC) /* its ID is in flash, not in a register */
         memory_patch(board, board->family->id_address, 4, board->family->id);
     flash_create(board);
-    if (options->start_halted)
-        board->debug.dhcsr = DHCSR_C_DEBUGEN | DHCSR_C_HALT;
     reset_trace(board);
     reset_core(board);
+    if (options->start_halted) {
+        board->debug.dhcsr = DHCSR_C_DEBUGEN;
+        debug_halt(board, HALT_REQUEST);
+    }
     return board;
 }
 

@@ -153,7 +153,8 @@ static bool add_symbols(struct loader *in, Elf_Data *data, size_t names)
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
             continue;
         struct function *function = &image->functions[image->function_count++];
-        *function = (struct function){strdup(name), symbol.st_value & ~1U, .size = function_size(in, &symbol)};
+        *function = (struct function){strdup(name), symbol.st_value & ~1U,
+                                      .size = function_size(in, &symbol)};
         if (!function->name)
             return false;
     }

@@ -19,6 +19,7 @@ enum {
     SPPR_UART
 };
 #define FFCR_FORMATTER BIT(1)
+#define SMALLEST_FIFO 8 /* a sync, or an overflow and any packet, must fit */
 #define BITS_PER_BYTE 10
 #define FRAME_SIZE 16
 #define FRAME_DATA 14
@@ -26,6 +27,7 @@ enum {
 
 bool fifo_create(struct fifo *fifo, size_t capacity)
 {
+    capacity = capacity < SMALLEST_FIFO ? SMALLEST_FIFO : capacity;
     size_t size = 1;
     while (size < capacity + FIFO_STIMULUS_RESERVE)
         size *= 2;

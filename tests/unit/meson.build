@@ -12,3 +12,10 @@ foreach name : unit_tests
     workdir: meson.project_source_root(),
     timeout: 300)
 endforeach
+
+# It runs the demo firmware that `make` leaves in build/firmware.
+test('board',
+  executable('test_board', 'test_board.c',
+    dependencies: [core, board_model, cmocka], build_by_default: false),
+  workdir: meson.project_source_root(),
+  timeout: 300)

@@ -43,6 +43,8 @@ void reset(void)
 }
 
 __attribute__((section(".vectors"), used)) void (*const vectors[48])(void) = {
-    (void (*)(void))stack_top,  reset,           [2 ... 10] = on_exception, [11] = on_svc,
-    [12 ... 13] = on_exception, [14] = on_pendsv, [15 ... 47] = on_exception,
+    (void (*)(void))stack_top,  reset,
+    [2 ... 10] = on_exception,  [11] = on_svc,
+    [12 ... 13] = on_exception, [14] = on_pendsv,
+    [15 ... 47] = on_exception,
 };
