@@ -46,8 +46,8 @@ static bool is_setting(const struct swo_flag *flag)
     return false;
 }
 
-static enum swo_status find_flag(const struct swo_command *command, const char *name,
-                                 const struct swo_flag **found, struct swo_error *err)
+enum swo_status swo_command_find_flag(const struct swo_command *command, const char *name,
+                                      const struct swo_flag **found, struct swo_error *err)
 {
     const struct swo_flag *flags[SWO_COMMAND_FLAG_LIMIT];
     size_t count = swo_command_flags(command, flags);
@@ -64,8 +64,8 @@ static enum swo_status find_flag(const struct swo_command *command, const char *
     return SWO_BAD_INPUT;
 }
 
-static enum swo_status apply(struct swo_args *args, const struct swo_flag *flag, const char *value,
-                             struct swo_error *err)
+enum swo_status swo_args_apply(struct swo_args *args, const struct swo_flag *flag,
+                               const char *value, struct swo_error *err)
 {
     if (is_setting(flag))
         return swo_settings_set(&args->settings, flag->name, value, err);
@@ -94,7 +94,7 @@ static enum swo_status take_flag(struct swo_args *args, char **words, size_t cou
     snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
 
     const struct swo_flag *flag = NULL;
-    SWO_TRY(find_flag(args->command, name, &flag, err));
+    SWO_TRY(swo_command_find_flag(args->command, name, &flag, err));
     if (value) {
         value++;
     } else if (flag->value) {
@@ -105,7 +105,7 @@ static enum swo_status take_flag(struct swo_args *args, char **words, size_t cou
         }
         value = words[++*at];
     }
-    return apply(args, flag, value, err);
+    return swo_args_apply(args, flag, value, err);
 }
 
 static enum swo_status check_operands(const struct swo_args *args, struct swo_error *err)
@@ -136,6 +136,7 @@ enum swo_status swo_args_parse(struct swo_args *args, const struct swo_command *
         else
             SWO_TRY(take_flag(args, words, count, &at, err));
     }
+    SWO_TRY(swo_args_add_config(args, err));
     bool json = swo_args_switch(args, "json"), csv = swo_args_switch(args, "csv");
     if (json && csv)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give one of them",

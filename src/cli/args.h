@@ -10,7 +10,17 @@
 size_t swo_command_flags(const struct swo_command *command,
                          const struct swo_flag *flags[SWO_COMMAND_FLAG_LIMIT]);
 
-/* `words` follow the command's name. Free `args` whatever the result. */
+/* An unknown name fails, naming the nearest. */
+enum swo_status swo_command_find_flag(const struct swo_command *command, const char *name,
+                                      const struct swo_flag **found, struct swo_error *err);
+
+/* Takes one flag. `value` is NULL for a bare switch. */
+enum swo_status swo_args_apply(struct swo_args *args, const struct swo_flag *flag,
+                               const char *value, struct swo_error *err);
+/* Adds what the config file says and the flags so far do not. */
+enum swo_status swo_args_add_config(struct swo_args *args, struct swo_error *err);
+
+/* Includes the config file. `words` follow the command's name. Free `args` whatever the result. */
 enum swo_status swo_args_parse(struct swo_args *args, const struct swo_command *command,
                                char **words, size_t count, struct swo_error *err);
 void swo_args_free(struct swo_args *args);

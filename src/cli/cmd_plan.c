@@ -1,0 +1,63 @@
+#include "base/alloc.h"
+#include "chip/plan.h"
+#include "cli/command.h"
+#include "report/plan.h"
+#include "report/print.h"
+
+static const struct swo_flag flags[] = {
+    {"registers", NULL, "List the register writes too.", 0},
+    {0},
+};
+
+/* What no control explains is an error here too. */
+static enum swo_status refuse_outside_controls(const struct swo_plan *plan, struct swo_error *err)
+{
+    for (const struct swo_refusal *refusal = plan->refusals;
+         refusal < plan->refusals + plan->refusal_count; refusal++)
+        if (!refusal->in_controls)
+            return swo_fail_hint(err, SWO_BAD_INPUT, refusal->code, refusal->hint, "%s",
+                                 refusal->message);
+    return SWO_OK;
+}
+
+static enum swo_status show(const struct swo_args *args, const struct swo_plan_request *request,
+                            struct swo_error *err)
+{
+    struct swo_plan plan;
+    SWO_TRY(swo_plan_make(request, &plan, err));
+    SWO_TRY(refuse_outside_controls(&plan, err));
+    json_t *result = swo_plan_json(&plan);
+    if (args->output == SWO_OUTPUT_JSON)
+        swo_print_json(stdout, result);
+    else if (args->output == SWO_OUTPUT_CSV)
+        swo_print_csv_table(stdout, json_object_get(result, swo_args_switch(args, "registers")
+                                                                ? "registers"
+                                                                : "intervals"));
+    else
+        swo_report_plan(stdout, result, swo_args_switch(args, "registers"));
+    json_decref(result);
+    return SWO_OK;
+}
+
+static enum swo_status run(struct swo_args *args, struct swo_error *err)
+{
+    struct swo_plan_request request = {.settings = &args->settings};
+    if (args->settings.elf)
+        SWO_TRY(swo_symbols_open(args->settings.elf, NULL, &request.symbols, err));
+    enum swo_status status = show(args, &request, err);
+    swo_symbols_close(request.symbols);
+    return status;
+}
+
+const struct swo_command swo_command_plan = {
+    .name = "plan",
+    .summary = "Says what a capture would do and cost, without touching a probe.",
+    .operands = "",
+    .about = "Lists what can run on the chip, and estimates each source's bytes against what the "
+             "pin carries. --probe only sets the limits. As CSV it prints the sample intervals, or "
+             "with --registers the register writes.",
+    .example = "swoscope plan --device STM32G474RE --clock 170M --probe stlink --counters all",
+    .flags = flags,
+    .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION | SWO_TAKES_CSV,
+    .run = run,
+};
