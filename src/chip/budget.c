@@ -90,9 +90,9 @@ static const char *origin(struct swo_rate rate)
 static double add_counters(const struct swo_traffic_model *model, const struct swo_sources *sources,
                            struct swo_budget *budget)
 {
-    static const char *const meanings[] = {"stalled on instructions",
-                                           "entering or leaving handlers", "asleep",
-                                           "stalled on loads and stores", "run two instructions"};
+    static const char *const meanings[] = {
+        "stalled on instructions", "entering or leaving handlers", "asleep",
+        "stalled on loads and stores", "with a folded instruction"};
     double exclusive = 0;
     bool guessed = false;
     for (unsigned counter = 0; counter < SWO_CYC; counter++) {
@@ -161,8 +161,7 @@ void swo_budget_make(const struct swo_traffic_model *model, const struct swo_sou
     if (sources->pc_interval)
         add_line(budget, "pc_samples", model->clock_hz / sources->pc_interval,
                  swo_sample_bytes(sources->pc_interval, prescaler),
-                 "a PC sample every %u cycles, none of them the shorter one of a sleeping core",
-                 sources->pc_interval);
+                 "a PC sample every %u cycles, on a core that is awake", sources->pc_interval);
     double unforeseen = add_counters(model, sources, budget);
     if (sources->cycle_interval)
         add_line(budget, "cyc", model->clock_hz / sources->cycle_interval,

@@ -217,7 +217,8 @@ static void take_named_sources(struct swo_plan *plan, const struct swo_settings 
     }
     if (settings->watch_count && allows(plan, SWO_CONTROL_WATCHES, "--watch"))
         sources->watch_count = check_watches(plan, settings->watch_count);
-    if (settings->data_path == SWO_PATH_POLLING && !says_no_samples(settings))
+    if (settings->pc_interval ? !sources->pc_interval
+                              : !available(plan, SWO_CONTROL_CONSOLE) && !says_no_samples(settings))
         poll(plan, settings);
 }
 

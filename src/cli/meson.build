@@ -1,6 +1,8 @@
 cli_sources += files(
   'args.c',
+  'cmd_plan.c',
   'commands.c',
+  'config.c',
   'help.c',
   'main.c',
 )

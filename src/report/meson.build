@@ -1,5 +1,6 @@
 core_sources += files(
   'csv.c',
+  'plan.c',
   'print.c',
   'table.c',
 )
