@@ -5,6 +5,7 @@ import "./styles/shell.css";
 
 import { render } from "preact";
 
+import { diagnose, diagnosis } from "./capture/Doctor";
 import { settings } from "./capture/form";
 import { failureOf } from "./core/api";
 import { amend, go, route } from "./core/route";
@@ -20,8 +21,12 @@ function follow(before: Session, now: Session): void {
   const { capture } = now;
   const flowing = (state: Session) =>
     state.recording?.path === capture?.path && state.recording?.packets;
-  if (capture?.error && isCapturing(before)) go("capture");
-  else if (isCapturing(now) && flowing(now) && !flowing(before) && route.value.view === "capture")
+  const fresh = capture?.id !== before.capture?.id;
+  if (fresh) diagnosis.set(null);
+  if (capture?.error && (fresh || isCapturing(before))) {
+    go("capture");
+    if (capture.error.code === "no_data") void diagnose();
+  } else if (isCapturing(now) && flowing(now) && !flowing(before) && route.value.view === "capture")
     go("overview");
 }
 

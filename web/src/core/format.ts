@@ -60,3 +60,11 @@ export const printable = (text: string): string =>
 /** The colour of a pin load: green up to 50 %, amber up to 80 %, red above. */
 export const loadTone = (load: number): "green" | "amber" | "red" =>
   load <= 0.5 ? "green" : load <= 0.8 ? "amber" : "red";
+
+/** A name from JSON as a label: "pc_samples" gives "PC samples". */
+export const label = (name: string): string =>
+  name
+    .replaceAll("_", " ")
+    .replace(/\b(pc|cpi|cpu|cpuid|exc|lsu|ipc|itm|swo|pmu|dwt)\b|^./g, (part) =>
+      part.toUpperCase(),
+    );

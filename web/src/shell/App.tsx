@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 
 import { CapturePanel } from "../capture/CapturePanel";
+import { diagnose } from "../capture/Doctor";
 import { failureOf } from "../core/api";
 import { baseName } from "../core/format";
 import { go, useRoute } from "../core/route";
@@ -9,7 +10,7 @@ import { isCapturing, online, session, type Recording } from "../core/session";
 import { useStore } from "../core/store";
 import { Dialog } from "../ui/Controls";
 import { Icon } from "../ui/Icon";
-import { Problem } from "../ui/Notes";
+import { Notice, Problem } from "../ui/Notes";
 import { dialog, refusal } from "./actions";
 import { KeysDialog } from "./keys";
 import { OpenForm } from "./OpenForm";
@@ -53,6 +54,20 @@ function Guarded({ view, recording }: { view: ViewEntry; recording: Recording })
   );
 }
 
+const SILENT_SECONDS = 3;
+
+function Silence(): JSX.Element | null {
+  const { capture } = useStore(session);
+  if (capture?.phase !== "running" || capture.seconds < SILENT_SECONDS) return null;
+  if (capture.bytes + capture.polled_samples + capture.channel_bytes > 0) return null;
+  const investigate = () => (go("capture"), diagnose());
+  return (
+    <Notice tone="amber" action={<button onClick={investigate}>Stop and find out why</button>}>
+      Nothing has arrived in {Math.floor(capture.seconds)} seconds.
+    </Notice>
+  );
+}
+
 function Banners(): JSX.Element {
   const dismiss = (
     <button class="quiet" aria-label="Dismiss" onClick={() => refusal.set(null)}>
@@ -63,6 +78,7 @@ function Banners(): JSX.Element {
     <>
       <Problem failure={useStore(online) ? null : failureOf(null)} />
       <Problem failure={useStore(refusal)} action={dismiss} />
+      <Silence />
     </>
   );
 }

@@ -1,0 +1,106 @@
+import type { JSX } from "preact";
+
+import * as format from "../core/format";
+import { isCapturing, session, type Session } from "../core/session";
+import { useStore } from "../core/store";
+import { Meter } from "../ui/Figure";
+import { Notes, Notice } from "../ui/Notes";
+import { Card } from "../ui/Page";
+import { parseFlags } from "./command";
+import { change } from "./form";
+import type { Plan } from "./plan";
+
+function Gauge({
+  label,
+  share,
+  detail,
+}: {
+  label: string;
+  share: number;
+  detail: string;
+}): JSX.Element {
+  return (
+    <div class={`gauge ${format.loadTone(share)}`} role="status" aria-label={label}>
+      <div class="row">
+        <strong class="toned">{format.share(share)}</strong>
+        <span class="muted small">{detail}</span>
+      </div>
+      <Meter share={share} />
+    </div>
+  );
+}
+
+/** Live, else the last capture's, else the estimate. */
+function loadOf(state: Session, plan: Plan): { about: string; share: number; detail: string } {
+  const { capture } = state;
+  const live = isCapturing(state);
+  const share = live ? capture?.load : capture?.bytes ? capture.mean_load : null;
+  if (!capture || share == null)
+    return { about: "estimated", share: plan.budget.share, detail: "nothing is measured yet" };
+  const detail = `${format.bytes(capture.bytes)}, ${format.plural(capture.overflows, "overflow")}`;
+  return { about: live ? "live" : "of the last capture", share, detail };
+}
+
+export function Load({ plan }: { plan: Plan }): JSX.Element | null {
+  const { about, share, detail } = loadOf(useStore(session), plan);
+  if (!plan.budget.capacity) return null;
+  return (
+    <Card title="Pin load" about={about}>
+      <div class="body">
+        <Gauge label="Load" share={share} detail={detail} />
+      </div>
+    </Card>
+  );
+}
+
+function Proposals({ plan }: { plan: Plan }): JSX.Element {
+  return (
+    <>
+      {plan.proposals.map(({ flags, effect, share }) => (
+        <Notice action={<button onClick={() => change(parseFlags(flags))}>Apply</button>}>
+          <div class="mono">{flags}</div>
+          {format.sentence(effect)} <span class="muted">{format.share(share)} of the pin.</span>
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+export function Budget({ plan }: { plan: Plan }): JSX.Element {
+  const { bytes_per_second, capacity, share, sources, assumptions } = plan.budget;
+  const detail = `${format.bytes(bytes_per_second)}/s of ${format.bytes(capacity)}/s`;
+  return (
+    <Card title="Pin budget" about={plan.swo_hz && `at ${format.rate(plan.swo_hz)}`}>
+      <div class="body stack">
+        {capacity > 0 ? (
+          <Gauge label="Budget" share={share} detail={detail} />
+        ) : (
+          <p class="muted">The pin is not used.</p>
+        )}
+        {sources.length > 0 && (
+          <div class="budget-lines small">
+            {sources.map((line) => (
+              <>
+                <span title={line.assumption}>{format.label(line.source)}</span>
+                <Meter share={line.share / Math.max(share, 1e-9)} token="cyc" />
+                <span class="muted">{format.bytes(line.bytes_per_second)}/s</span>
+              </>
+            ))}
+          </div>
+        )}
+        <Notes notes={plan.notes} />
+        <Proposals plan={plan} />
+        {capacity > 0 && (
+          <details class="small">
+            <summary>Assumptions</summary>
+            <ul class="muted">
+              {assumptions.map((assumption) => (
+                <li>{assumption}</li>
+              ))}
+            </ul>
+          </details>
+        )}
+      </div>
+    </Card>
+  );
+}

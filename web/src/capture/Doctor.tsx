@@ -1,0 +1,73 @@
+/** Finds out why the pin is silent: when asked, and by itself after a capture that got nothing. */
+import type { JSX } from "preact";
+
+import { failureOf, post, type Failure } from "../core/api";
+import { sentence } from "../core/format";
+import { isCapturing, session } from "../core/session";
+import { Store, useStore } from "../core/store";
+import { Icon } from "../ui/Icon";
+import { Problem } from "../ui/Notes";
+import { Card } from "../ui/Page";
+import { settings } from "./form";
+
+interface Diagnosis {
+  running?: boolean;
+  failure?: Failure;
+  checks?: { id: string; ok: boolean; finding: string; fix: string | null }[];
+}
+
+export const diagnosis = new Store<Diagnosis | null>(null);
+
+function ended(): Promise<void> {
+  return new Promise((resolve) => {
+    const unsubscribe = session.subscribe(() => {
+      if (isCapturing(session.value)) return;
+      unsubscribe();
+      resolve();
+    });
+  });
+}
+
+/** Stops the capture, if there is one: the doctor needs the probe. */
+export async function diagnose(): Promise<void> {
+  if (diagnosis.value?.running) return;
+  diagnosis.set({ running: true });
+  try {
+    if (isCapturing(session.value)) await Promise.all([ended(), post("stop")]);
+    diagnosis.set(await post<Diagnosis>("doctor", { settings: settings.value }));
+  } catch (error) {
+    diagnosis.set({ failure: failureOf(error) });
+  }
+}
+
+export function Doctor(): JSX.Element | null {
+  const state = useStore(diagnosis);
+  if (!state) return null;
+  const close = (
+    <button
+      class="quiet"
+      aria-label="Close"
+      disabled={state.running}
+      onClick={() => diagnosis.set(null)}
+    >
+      <Icon name="close" />
+    </button>
+  );
+  return (
+    <Card title="Doctor" tools={close}>
+      <div class="body stack findings" aria-live="polite">
+        {state.running && <p class="muted">Checking the probe, the target and the pin…</p>}
+        <Problem failure={state.failure} />
+        {state.checks?.map(({ ok, finding, fix }) => (
+          <div class={ok ? "finding green" : "finding red"}>
+            <Icon name={ok ? "check" : "warning"} />
+            <div>
+              {ok ? sentence(finding) : <strong>{sentence(finding)}</strong>}
+              {!ok && fix && <div>{sentence(fix)}</div>}
+            </div>
+          </div>
+        ))}
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,156 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+
+import { failureOf, post, type Failure } from "../core/api";
+import * as format from "../core/format";
+import { isCapturing, session } from "../core/session";
+import { useStore } from "../core/store";
+import { Problem } from "../ui/Notes";
+import { Card } from "../ui/Page";
+import { ChoiceSetting, Field, PathSetting, Switch, TextSetting, type Options } from "./fields";
+import { change, settings, text } from "./form";
+import { scans, type PlanProps } from "./plan";
+
+const PROBES: Options = [
+  ["stlink", "ST-Link"],
+  ["jlink", "J-Link"],
+  ["cmsis-dap", "CMSIS-DAP"],
+  ["virtual", "Virtual board"],
+  ["virtual:stlink", "Virtual board, ST-Link"],
+  ["virtual:jlink", "Virtual board, J-Link"],
+  ["virtual:cmsis-dap", "Virtual board, CMSIS-DAP"],
+];
+/** The ways in that are not a probe of our own, each named after its setting. */
+const SERVERS: Options = [
+  ["openocd", "A running OpenOCD"],
+  ["gdb", "A GDB server"],
+  ["swo", "A byte stream"],
+];
+const TRACE_SOURCES: Options = [
+  ["", "SWO pin"],
+  ["rtt", "RTT"],
+  ["ram", "RAM buffer"],
+];
+
+function Connection(): JSX.Element {
+  const [way, setWay] = useState(
+    () => text("probe").toLowerCase() || (SERVERS.find(([name]) => text(name))?.[0] ?? ""),
+  );
+  const isProbe = !SERVERS.some(([name]) => name === way);
+  function choose(next: string): void {
+    setWay(next);
+    const probe = PROBES.some(([name]) => name === next) ? next : "";
+    change({ probe, openocd: "", gdb: "", swo: "", ...(!probe && { serial: "" }) });
+  }
+  return (
+    <>
+      <Field label="Probe">
+        <select
+          aria-label="Probe"
+          value={way}
+          onChange={(event) => choose(event.currentTarget.value)}
+        >
+          <option value="" disabled>
+            Choose…
+          </option>
+          {[...PROBES, ...SERVERS].map(([value, label]) => (
+            <option value={value}>{label}</option>
+          ))}
+        </select>
+      </Field>
+      {isProbe && <TextSetting name="serial" label="Serial" placeholder="any" />}
+      {isProbe && (
+        <PathSetting
+          name="jlink-path"
+          label="J-Link software"
+          placeholder={way === "jlink" ? "found by itself" : "only for a J-Link"}
+          disabled={way !== "jlink" && !text("jlink-path")}
+          match={/^$/}
+          wide
+        />
+      )}
+      {way === "openocd" && (
+        <TextSetting
+          name="openocd"
+          label="Its Tcl port"
+          placeholder="such as localhost:6666"
+          wide
+        />
+      )}
+      {way === "gdb" && (
+        <TextSetting name="gdb" label="Server" placeholder="such as localhost:2331" />
+      )}
+      {(way === "gdb" || way === "swo") && (
+        <TextSetting
+          name="swo"
+          label="Stream"
+          placeholder="tcp://HOST:PORT, serial:DEVICE or a file"
+          wide
+        />
+      )}
+    </>
+  );
+}
+
+export function Target({ plan }: PlanProps): JSX.Element {
+  const [scanning, setScanning] = useState(false);
+  const [failure, setFailure] = useState<Failure>();
+  const capturing = isCapturing(useStore(session));
+
+  async function scan(): Promise<void> {
+    setScanning(true);
+    setFailure(undefined);
+    await post("scan", { settings: settings.value }).catch((error) => setFailure(failureOf(error)));
+    scans.set(scans.value + 1);
+    setScanning(false);
+  }
+
+  const reset = (
+    <Switch on={text("reset") === "yes"} onChange={(on) => change({ reset: on ? "yes" : "" })}>
+      <span class="small">Reset it first</span>
+    </Switch>
+  );
+  return (
+    <Card title="Target" tools={reset}>
+      <div class="body stack">
+        <div class="fields">
+          <Connection />
+        </div>
+        <div class="fields">
+          <TextSetting name="device" label="Device" placeholder={plan?.device ?? "ask the chip"} />
+          <PathSetting
+            name="elf"
+            label="ELF"
+            placeholder="for names, lines and variables"
+            match={/(\.(elf|axf|out)|^[^.]*)$/i}
+            wide
+          />
+          <PathSetting name="svd" label="SVD" placeholder="optional" match={/\.(svd|xml)$/i} />
+          <ChoiceSetting name="trace-source" label="Trace source" options={TRACE_SOURCES} />
+          <TextSetting name="clock" label="Core clock" placeholder="auto" />
+          <TextSetting name="trace-clock" label="Trace clock" placeholder="auto" />
+          <TextSetting
+            name="swo-freq"
+            label="Pin rate"
+            placeholder={plan?.swo_hz ? `auto: ${format.rate(plan.swo_hz)}` : "auto"}
+          />
+        </div>
+        <div class="row">
+          <button disabled={scanning || capturing} onClick={scan}>
+            {scanning ? "Scanning…" : "Scan Target"}
+          </button>
+          {plan && (
+            <p class="small" role="status" aria-label="Capabilities">
+              <strong>
+                {plan.core}, {format.plural(plan.comparators, "comparator")}
+                {plan.swo_pin && `, SWO on ${plan.swo_pin}`}
+              </strong>
+              <span class="muted">: {plan.capability_line}.</span>
+            </p>
+          )}
+        </div>
+        <Problem failure={failure} />
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,80 @@
+/** The planner's verdict on the settings. The page holds no rule of its own about what can run. */
+import { useEffect, useRef, useState } from "preact/hooks";
+
+import { post, type Failure, type Note } from "../core/api";
+import { useAnswer } from "../core/query";
+import { Store, useStore } from "../core/store";
+import { settings } from "./form";
+
+export type ControlName =
+  | "pc_sampling"
+  | "pc_polling"
+  | "exceptions"
+  | "counters"
+  | "cycle_event"
+  | "watches"
+  | "console"
+  | "manchester";
+
+export interface Plan {
+  core: string;
+  device: string | null;
+  swo_pin: string | null;
+  comparators: number;
+  capability_source: string;
+  capability_line: string;
+  controls: Record<ControlName, { available: boolean; reason: string | null }>;
+  level: "off" | "sampling" | "on-chip";
+  profile_line: string;
+  clock_hz: number;
+  clock_assumed: boolean;
+  swo_hz: number | null;
+  sources: {
+    chosen: boolean;
+    pc_interval: number | null;
+    cycle_interval: number | null;
+    exceptions: boolean;
+    counters: string[];
+  };
+  budget: {
+    bytes_per_second: number;
+    capacity: number;
+    share: number;
+    will_overflow: boolean;
+    assumptions: string[];
+    sources: { source: string; bytes_per_second: number; share: number; assumption: string }[];
+  };
+  intervals: { cycles: number; rate_hz: number; share: number | null; fits: boolean }[];
+  proposals: { flags: string; effect: string; share: number }[];
+  refusals: Failure[];
+  notes: Note[];
+}
+
+/** Undefined until the planner has accepted some settings. */
+export interface PlanProps {
+  plan: Plan | undefined;
+}
+
+/** Rises with each scan, which changes the plan of the same settings. */
+export const scans = new Store(0);
+
+const TYPING_MS = 150;
+
+/** The plan of the last settings that made sense, and what is wrong with the present ones. */
+export function usePlan(): PlanProps & { failure?: Failure; stale: boolean } {
+  const latest = useStore(settings);
+  const [asked, setAsked] = useState(latest);
+  useEffect(() => {
+    const timer = setTimeout(() => setAsked(latest), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [latest]);
+  const key = JSON.stringify([asked, useStore(scans)]);
+  const { data, failure, stale } = useAnswer(key, 0, () => post<Plan>("plan", { settings: asked }));
+  const good = useRef(data);
+  good.current = data ?? good.current;
+  return { plan: good.current, failure, stale: stale || asked !== latest };
+}
+
+/** Why a control cannot run, or undefined if it can. */
+export const obstacle = (plan: Plan | undefined, control: ControlName): string | undefined =>
+  plan?.controls[control].reason ?? undefined;

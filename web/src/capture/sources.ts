@@ -1,0 +1,85 @@
+/** The on-chip sources as switches. Touching one names them all, so that no other changes. */
+import type { Settings } from "../core/session";
+import { change, list, settings, text } from "./form";
+import { obstacle, type Plan } from "./plan";
+
+export interface Sources {
+  /** "" is off. */
+  interval: string;
+  exceptions: boolean;
+  counters: string[];
+  watches: string[];
+}
+
+const FIVE = ["cpi", "exc", "sleep", "lsu", "fold"];
+const NAMES = ["pc-interval", "exceptions", "counters", "cycle-interval", "watch"];
+
+function named(): Sources {
+  const counters = text("counters").toLowerCase().split(/[, ]+/);
+  return {
+    interval: text("pc-interval").replace(/^off$/i, ""),
+    exceptions: /^(yes|on|true|1)$/i.test(text("exceptions")),
+    counters: [...FIVE, "cyc"].filter(
+      (name) =>
+        counters.includes(name) ||
+        (name === "cyc" ? /^\d/.test(text("cycle-interval")) : counters.includes("all")),
+    ),
+    watches: list("watch"),
+  };
+}
+
+const anyOn = ({ interval, exceptions, counters, watches }: Sources) =>
+  interval !== "" || exceptions || counters.length + watches.length > 0;
+
+/** What the user named; failing that, what the planner chose. */
+export function currentSources(plan: Plan | undefined): Sources {
+  const own = named();
+  if (anyOn(own) || !plan || text("counters") === "none") return own;
+  const { pc_interval, exceptions, counters } = plan.sources;
+  return { interval: String(pc_interval ?? ""), exceptions, counters, watches: [] };
+}
+
+function spell(sources: Sources): Settings {
+  const five = FIVE.every((name) => sources.counters.includes(name));
+  const counters = five
+    ? ["all", ...sources.counters.filter((name) => name === "cyc")]
+    : sources.counters;
+  return {
+    "pc-interval": sources.interval,
+    exceptions: sources.exceptions ? "yes" : "",
+    counters: counters.join(","),
+    "cycle-interval": counters.includes("cyc") ? text("cycle-interval") : "",
+    watch: sources.watches,
+  };
+}
+
+export function changeSources(plan: Plan | undefined, changes: Partial<Sources>): void {
+  const sources = { ...currentSources(plan), ...changes };
+  // With no source named the planner would choose some, so each is switched off by name.
+  const none = { "pc-interval": "off", exceptions: "no", counters: "none" };
+  change({ profiling: "on-chip", ...spell(sources), ...(!anyOn(sources) && none) });
+}
+
+let setAside: Settings = {};
+
+/** The named sources wait while another level is chosen, since naming one implies on-chip. */
+export function chooseLevel(profiling: Plan["level"]): void {
+  const present = Object.entries(settings.value).filter(([name]) => NAMES.includes(name));
+  if (present.length) setAside = Object.fromEntries(present);
+  const cleared = Object.fromEntries(NAMES.map((name) => [name, ""]));
+  change({ ...(profiling === "on-chip" ? setAside : cleared), profiling });
+}
+
+/** The settings that would drop each source that the planner rules out; null if none is on. */
+export function withoutRuledOut(plan: Plan): Settings | null {
+  const before = named();
+  const after: Sources = {
+    interval: obstacle(plan, "pc_sampling") ? "" : before.interval,
+    exceptions: before.exceptions && !obstacle(plan, "exceptions"),
+    counters: before.counters.filter(
+      (name) => !obstacle(plan, name === "cyc" ? "cycle_event" : "counters"),
+    ),
+    watches: obstacle(plan, "watches") ? [] : before.watches,
+  };
+  return JSON.stringify(after) === JSON.stringify(before) ? null : spell(after);
+}
