@@ -48,6 +48,19 @@ def test_results_and_instruction_counts_equal_qemus(tmp_path, name, core):
     assert run.truth["instructions"] == begun.index(run.truth["pc"]) > 200
 
 
+@pytest.mark.parametrize("core", MACHINES)
+def test_interrupts_change_no_result(tmp_path, core):
+    elf = compile_program(tmp_path, "compute", core)
+    quiet = run_board(elf, "--core", core)
+    handler = run_board(elf, "--core", core, "--cycles", 20_000,
+                        writes=[(0xE000E014, 4000), (0xE000E010, 7)]).truth["exceptions"][0]
+    period = handler["max_cycles"] * 5 // 4 + 40  # leaves a few instructions between interrupts
+    busy = run_board(elf, "--core", core, "--cycles", 20_000_000,
+                     writes=[(0xE000E014, period), (0xE000E010, 7)])
+    assert busy.truth["state"] == "halted" and busy.truth["exceptions"][0]["enters"] > 50
+    assert busy.register(4) == quiet.register(4)
+
+
 def test_faults_report_what_qemus_do(tmp_path):
     run, result, _ = run_on_both(tmp_path, "faults", "m4")
     assert run.register(4) == result
@@ -55,8 +68,8 @@ def test_faults_report_what_qemus_do(tmp_path):
 
 
 def counts(run):
-    return {name: run.truth[name] for name in ("cycles", "instructions", "cpi", "exc", "lsu", "fold")
-            if run.truth[name]}
+    names = ("cycles", "instructions", "cpi", "exc", "lsu", "fold")
+    return {name: run.truth[name] for name in names if run.truth[name]}
 
 
 @pytest.mark.parametrize("code, flags, want", [

@@ -59,6 +59,13 @@ static APART uint32_t floating(uint32_t seed)
     return bits;
 }
 
+/* If a test turns SysTick on, this disturbs every register that an exception must preserve. */
+void on_exception(void)
+{
+    static volatile uint32_t noise;
+    noise = floating(noise + 1);
+}
+
 uint32_t program(void)
 {
     uint32_t sum = 1;
