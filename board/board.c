@@ -139,6 +139,7 @@ static bool assemble(struct board *board, const struct board_options *options,
         !fifo_create(&board->fifo, options->fifo_bytes ? options->fifo_bytes : DEFAULT_FIFO_BYTES))
         return board_fail(error, BOARD_FAILED,
                           "cannot reserve the board's 4 GiB of address space; raise ulimit -v");
+    vendor_program_factory_data(board);
     if (!image_load(board, options->elf_path, error))
         return false;
     if (!cpu_create(board))
@@ -165,8 +166,6 @@ struct board *board_create(const struct board_options *options, struct board_err
     board->memory.wait_states = options->wait_states;
     board->dwt.features = dwt_features(board->core, options);
     board->slice_end = NEVER;
-    if (board->family->flags & FAMILY_NORDIC) /* its ID is in flash, not in a register */
-        memory_patch(board, board->family->id_address, 4, board->family->id);
     flash_create(board);
     reset_trace(board);
     reset_core(board);

@@ -232,6 +232,7 @@ bool receiver_create(struct receiver *receiver);
 void receiver_hear(struct board *board, uint8_t byte, double start);
 
 /* vendor.c */
+void vendor_program_factory_data(struct board *board); /* before the CPU exists */
 void vendor_reset(struct board *board);
 bool vendor_pin_open(const struct board *board);
 bool vendor_stops_cyccnt_in_sleep(const struct board *board);

@@ -10,9 +10,8 @@
 static const struct {
     uint32_t address, size;
 } usual_memory[] = {
-    {0x00000000, 4 * MIB}, {0x08000000, 4 * MIB}, {0x0BF00000, MIB},
-    {0x10000000, MIB},     {0x1FF00000, MIB},     {0x20000000, 4 * MIB},
-    {0x24000000, MIB},     {0x30000000, MIB},     {0x38000000, MIB},
+    {0x00000000, 4 * MIB}, {0x08000000, 4 * MIB}, {0x10000000, MIB}, {0x1FF00000, MIB},
+    {0x20000000, 4 * MIB}, {0x24000000, MIB},     {0x30000000, MIB}, {0x38000000, MIB},
 };
 
 bool memory_create(struct memory *memory)

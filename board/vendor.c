@@ -7,6 +7,36 @@
 #define FLASH_ACR_F4 0x40023C00
 #define NORDIC_TRACE_HZ 32000000U
 
+/* Where each STM32 says how much flash it has. OpenOCD asks when GDB attaches. */
+static const struct {
+    uint16_t device_id, kib;
+    uint32_t address;
+} flash_sizes[] = {
+    {0x410, 128, 0x1FFFF7E0},  {0x411, 1024, 0x1FFF7A22}, {0x415, 1024, 0x1FFF75E0},
+    {0x416, 128, 0x1FF8004C},  {0x417, 64, 0x1FF8007C},   {0x422, 256, 0x1FFFF7CC},
+    {0x440, 64, 0x1FFFF7CC},   {0x449, 1024, 0x1FF0F442}, {0x450, 2048, 0x1FF1E880},
+    {0x453, 32, 0x1FFF75A0},   {0x460, 128, 0x1FFF75E0},  {0x469, 512, 0x1FFF75E0},
+    {0x472, 512, 0x0BFA05E0},  {0x480, 2048, 0x08FFF80C}, {0x482, 2048, 0x0BFA07A0},
+    {0x483, 1024, 0x1FF1E880}, {0x484, 2048, 0x08FFF80C}, {0x492, 1024, 0x0BF907A0},
+    {0x495, 1024, 0x1FFF75E0},
+};
+
+static void program(struct memory *memory, uint32_t address, uint32_t value)
+{
+    memory_add(memory, address, sizeof value);
+    memcpy(memory->bytes + address, &value, sizeof value);
+}
+
+void vendor_program_factory_data(struct board *board)
+{
+    const struct family *family = board->family;
+    if (family->flags & FAMILY_NORDIC) /* its ID is in flash, not in a register */
+        program(&board->memory, family->id_address, family->id);
+    for (size_t i = 0; i < sizeof flash_sizes / sizeof *flash_sizes; i++)
+        if (flash_sizes[i].device_id == family->rom_part)
+            program(&board->memory, flash_sizes[i].address, flash_sizes[i].kib);
+}
+
 void vendor_reset(struct board *board)
 {
     board->vendor = (struct vendor){0};
