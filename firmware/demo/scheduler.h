@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#define TICK_HZ 1000
+#define TICK_HZ 100
 
 /* Add the most urgent task first. `run` is called once every `period` ticks. */
 void scheduler_add(const char *name, void (*run)(void), uint32_t period);

@@ -9,7 +9,7 @@
 #define FILTER_TAPS 64
 #define SCREEN_WIDTH 128
 #define SCREEN_PAGES 8
-#define FRAMES_PER_SETPOINT 10
+#define FRAMES_PER_SETPOINT 5
 
 volatile int32_t temperature = 18000, setpoint = 21000, heater; /* thousandths of a degree */
 uint8_t screen[SCREEN_PAGES][SCREEN_WIDTH];
@@ -19,7 +19,7 @@ static unsigned frame_span, temperature_value;
 STAGE static int32_t plan_heating(int32_t error)
 {
     int32_t power = 0;
-    for (unsigned step = 0; step < 100; step++) {
+    for (unsigned step = 0; step < 600; step++) {
         power += error >> 4;
         error -= power >> 6;
     }
@@ -34,7 +34,7 @@ static void control_task(void)
 STAGE static int32_t smooth(int32_t reading)
 {
     static int32_t history[FILTER_TAPS];
-    for (unsigned pass = 0; pass < 4; pass++) {
+    for (unsigned pass = 0; pass < 24; pass++) {
         for (unsigned tap = 0; tap < FILTER_TAPS; tap++) {
             history[tap] += (reading - history[tap]) >> 1;
             reading = history[tap];
@@ -46,7 +46,7 @@ STAGE static int32_t smooth(int32_t reading)
 static void sensor_task(void)
 {
     static int32_t room = 18000;
-    room += (setpoint - room) / 32;
+    room += (setpoint - room) / 6;
     temperature = smooth(room);
 }
 
@@ -55,7 +55,7 @@ STAGE static void draw_graph(int32_t level)
     for (unsigned page = 0; page < SCREEN_PAGES; page++) {
         for (unsigned x = 0; x < SCREEN_WIDTH; x++) {
             uint32_t shade = (uint32_t)level + x * page;
-            for (unsigned pass = 0; pass < 3; pass++)
+            for (unsigned pass = 0; pass < 12; pass++)
                 shade = shade * 31 + (shade >> 7);
             screen[page][x] = (uint8_t)(screen[page][x] / 2 + shade);
         }
@@ -98,8 +98,8 @@ int main(void)
     swoscope_rtt_start();
     frame_span = swoscope_label("frame");
     temperature_value = swoscope_label("temperature");
-    scheduler_add("control", control_task, 2);
-    scheduler_add("sensor", sensor_task, 5);
-    scheduler_add("display", display_task, 50);
+    scheduler_add("control", control_task, 1);
+    scheduler_add("sensor", sensor_task, 3);
+    scheduler_add("display", display_task, 10);
     scheduler_start(idle_task);
 }

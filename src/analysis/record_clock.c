@@ -29,26 +29,24 @@ bool swo_record_clock_advance(struct swo_record_clock *clock, const struct swo_r
                               const struct swo_packet *packet)
 {
     uint64_t before = clock->cycle;
-    bool agrees = true;
+    bool agrees = true, bounded = !(packet->flags & (SWO_UNBOUNDED | SWO_UNTIMED));
     clock->cycle += record->elapsed;
     clock->placed &= !record->after_loss;
 
     if (clock->history) {
         clock->placed = true;
         clock->slack = 0;
-    } else if (packet->flags & SWO_UNTIMED) {
-        clock->placed = false;
     } else if (clock->has_offset && record->has_clock) {
-        int32_t age = (int32_t)((uint32_t)packet->cycle - (record->clock + clock->offset));
-        clock->cycle = age < 0 ? packet->cycle + (uint64_t) - (int64_t)age
-                               : back_from(packet->cycle, (uint64_t)age);
+        /* The packet's own time is rough, and says only how often CYCCNT has wrapped. */
+        int64_t ahead = (int32_t)(record->clock + clock->offset - (uint32_t)packet->cycle);
+        clock->cycle = ahead < 0 ? back_from(packet->cycle, -ahead) : packet->cycle + ahead;
         clock->placed = true;
         clock->slack = 0;
-    } else if (record->prompt && !(packet->flags & SWO_UNBOUNDED)) {
+    } else if (record->prompt && bounded) {
         agrees = follow_itm(clock, record->elapsed, packet);
     } else if (record->after_loss) {
         clock->cycle = back_from(packet->cycle, packet->slack);
-    } else if (!clock->placed) {
+    } else if (!clock->placed && bounded) {
         clock->cycle = SWO_MIN(clock->cycle, packet->cycle);
     }
     clock->cycle = SWO_MAX(clock->cycle, before);

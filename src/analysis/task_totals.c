@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 
-static void add_task(struct swo_task_total *to, const struct swo_task_total *more)
+void swo_task_total_add(struct swo_task_total *to, const struct swo_task_total *more)
 {
     to->slices += more->slices;
     to->switches += more->switches;
@@ -46,7 +46,7 @@ void swo_task_totals_add(struct swo_task_totals *totals, const struct swo_task_e
     switch (event->kind) {
     case SWO_TASK_SLICE:
         totals->unplaced |= event->slack == SWO_UNPLACED;
-        add_task(&totals->tasks[event->id],
+        swo_task_total_add(&totals->tasks[event->id],
                  &(struct swo_task_total){
                      .slices = 1,
                      .switches = event->switched,
@@ -149,7 +149,7 @@ static void merge_id(struct swo_task_totals *totals, unsigned id, struct swo_fie
                                  &task.interrupts,     &task.entries,  &task.doubt,
                                  &task.spoiled_cycles, &task.longest,  &task.longest_end};
     get_numbers(in, of_task, SWO_COUNT(of_task));
-    add_task(&totals->tasks[id], &task);
+    swo_task_total_add(&totals->tasks[id], &task);
 }
 
 void swo_task_totals_save(const struct swo_task_totals *totals, struct swo_buffer *out)

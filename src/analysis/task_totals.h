@@ -70,6 +70,7 @@ struct swo_task_totals {
     char names[SWO_RECORDER_ID_COUNT][SWO_RECORDER_NAME_LIMIT + 1]; /* "" until announced */
 };
 
+void swo_task_total_add(struct swo_task_total *to, const struct swo_task_total *more);
 void swo_task_totals_add(struct swo_task_totals *totals, const struct swo_task_event *event);
 void swo_task_totals_save(const struct swo_task_totals *totals, struct swo_buffer *out);
 void swo_task_totals_merge(struct swo_task_totals *totals, struct swo_fields *in);

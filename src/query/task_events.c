@@ -1,0 +1,155 @@
+/* The recorder's events, replayed and listed. */
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "query/tasks.h"
+
+/* One packet can complete a slice, a gap and one event more. */
+#define POSITIONS_PER_PACKET 4
+
+const struct swo_task_totals *swo_recording_tasks(const struct swo_recording *recording)
+{
+    return swo_tasks_totals(swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_TASKS));
+}
+
+struct replay {
+    struct swo_window window;
+    const struct swo_tasks *tasks;
+    swo_task_visit_fn *visit;
+    void *context;
+    bool stopped;
+};
+
+static void pass_on(void *context, const struct swo_task_event *event)
+{
+    struct replay *replay = context;
+    struct swo_window window = replay->window;
+    bool lasts = event->kind <= SWO_TASK_GAP && event->end > event->begin;
+    bool inside = lasts ? event->end > window.from && event->begin < window.to
+                        : event->end >= window.from && event->end < window.to;
+    if (inside && !replay->stopped)
+        replay->stopped = !replay->visit(replay->context, event);
+}
+
+static bool more_to_come(void *context, const struct swo_batch *batch)
+{
+    const struct replay *replay = context;
+    (void)batch;
+    return !replay->stopped && swo_tasks_settled(replay->tasks) < replay->window.to;
+}
+
+enum swo_status swo_tasks_replay(struct swo_recording *recording, struct swo_window window,
+                                 uint64_t from_sequence, swo_task_visit_fn *visit, void *context,
+                                 struct swo_error *err)
+{
+    const struct swo_task_totals *whole = swo_recording_tasks(recording);
+    if (!whole->any)
+        return SWO_OK;
+    struct swo_summary *summary = swo_summary_create(swo_recording_settings(recording));
+    struct swo_tasks *tasks = swo_summary_part(summary, SWO_ANALYSIS_TASKS);
+    struct replay replay = {window, tasks, visit, context, false};
+    swo_tasks_listen(tasks, pass_on, &replay);
+    /* A slice that begins in the window may be completed any time later. Words from memory carry
+     * the time of the host's last mark, which is earlier than their own. */
+    struct swo_replay request = {
+        .window = {whole->history ? 0 : window.from, UINT64_MAX},
+        .from_sequence = from_sequence,
+        .lead_in = 1,
+        .summary = summary,
+        .visit = more_to_come,
+        .context = &replay,
+    };
+    enum swo_status status = swo_recording_replay(recording, &request, err);
+    swo_summary_destroy(summary);
+    return status;
+}
+
+enum swo_status swo_task_find(const struct swo_recording *recording, const char *name,
+                              unsigned *task, struct swo_error *err)
+{
+    const struct swo_task_totals *totals = swo_recording_tasks(recording);
+    struct swo_task_name names[SWO_TASK_COUNT];
+    struct swo_nearest nearest = {.word = name};
+    for (*task = 0; *task < SWO_TASK_COUNT; ++*task) {
+        char by_id[8];
+        if (!totals->tasks[*task].slices)
+            continue;
+        names[*task] = swo_task_name(totals, *task);
+        snprintf(by_id, sizeof by_id, "#%u", *task);
+        if (strcmp(names[*task].text, name) == 0 || strcmp(by_id, name) == 0)
+            return SWO_OK;
+        swo_nearest_offer(&nearest, names[*task].text);
+    }
+    if (!nearest.best)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "no_tasks", SWO_NO_RECORDER_HINT,
+                             "the recording holds no tasks");
+    swo_error_set(err, SWO_BAD_INPUT, "unknown_task", "no task is named '%s'", name);
+    swo_hint(err, "did you mean '%s'? `swoscope query tasks` lists them", nearest.best);
+    return SWO_BAD_INPUT;
+}
+
+static const char *const columns[] = {"cycle", "seconds", "kind", "name",     "task",
+                                      "cycles", "value",  "text", "position", NULL};
+
+struct listing {
+    struct swo_recording *recording;
+    const struct swo_query *query;
+    const struct swo_rows *rows;
+};
+
+static struct swo_cell integer_cell(uint64_t number)
+{
+    return (struct swo_cell){.type = SWO_CELL_INTEGER, .integer = (int64_t)number};
+}
+
+static struct swo_cell real_cell(double real)
+{
+    return (struct swo_cell){.type = isfinite(real) ? SWO_CELL_REAL : SWO_CELL_NULL, .real = real};
+}
+
+static struct swo_cell text_cell(const char *text, size_t size)
+{
+    return (struct swo_cell){.type = SWO_CELL_TEXT, .size = size, .text = text};
+}
+
+static bool list_event(void *context, const struct swo_task_event *event)
+{
+    static const char *const kinds[] = {"slice", "gap", "span", "value", "message"};
+    const struct listing *listing = context;
+    const struct swo_task_totals *totals = swo_recording_tasks(listing->recording);
+    uint64_t position = event->sequence * POSITIONS_PER_PACKET + SWO_MIN(event->kind, SWO_TASK_SPAN);
+    if (position < listing->query->from_position)
+        return true;
+    if (position >= listing->query->to_position)
+        return false;
+
+    const struct swo_cell none = {.type = SWO_CELL_NULL};
+    struct swo_task_name name = swo_task_name(totals, event->id);
+    struct swo_task_name task = swo_task_name(totals, event->task);
+    bool named = event->kind != SWO_TASK_GAP && event->kind != SWO_TASK_MESSAGE;
+    const struct swo_cell cells[] = {
+        integer_cell(event->begin),
+        real_cell(swo_recording_seconds(listing->recording, event->begin)),
+        text_cell(kinds[event->kind], strlen(kinds[event->kind])),
+        named ? text_cell(name.text, strlen(name.text)) : none,
+        event->task != SWO_NO_TASK ? text_cell(task.text, strlen(task.text)) : none,
+        event->kind <= SWO_TASK_SPAN ? integer_cell(event->cycles) : none,
+        event->kind == SWO_TASK_VALUE ? real_cell(event->value) : none,
+        event->kind == SWO_TASK_MESSAGE ? text_cell(event->text, event->size) : none,
+        integer_cell(position),
+    };
+    return listing->rows->row(listing->rows->context, cells);
+}
+
+static enum swo_status list_events(struct swo_recording *recording, const struct swo_query *query,
+                                   const struct swo_rows *rows, struct swo_error *err)
+{
+    struct listing listing = {recording, query, rows};
+    rows->begin(rows->context, columns, SWO_COUNT(columns) - 1);
+    return swo_tasks_replay(recording, query->window, query->from_position / POSITIONS_PER_PACKET,
+                            list_event, &listing, err);
+}
+
+const struct swo_list swo_task_events_list = {"events", columns, list_events};
