@@ -12,6 +12,7 @@
 #include "chip/settings.h"
 #include "timeline/timeline.h"
 
+/* They run in this order. One that claims port packets comes before TRAFFIC. */
 enum swo_analysis_id {
     SWO_ANALYSIS_TRAFFIC,
     SWO_ANALYSIS_COUNTERS,
@@ -39,6 +40,9 @@ struct swo_stretch {
     struct swo_batch batch;
     const uint16_t *index[SWO_GROUP_COUNT]; /* into batch.packets, ascending */
     size_t count[SWO_GROUP_COUNT];
+    /* One for each of SWO_GROUP_PORTS, false at first. An analysis sets those of its own protocol,
+     * and the rest are console data. */
+    bool *claimed;
     const struct swo_packet *loss; /* the last packet, if something is missing there; else NULL */
 };
 

@@ -1,2 +1,11 @@
 core_sources += files(
+  'counters.c',
+  'durations.c',
+  'exceptions.c',
+  'exceptions_saved.c',
+  'profile.c',
+  'summary.c',
+  'traffic.c',
+  'verdict.c',
+  'watches.c',
 )

@@ -17,6 +17,10 @@ void swo_summary_destroy(struct swo_summary *summary);
 /* The analysis itself; its own header says what it is. */
 void *swo_summary_part(const struct swo_summary *summary, enum swo_analysis_id id);
 
+/* From now on feeds only the analyses in `mask` (bit n is id n), for a caller that listens to few.
+ */
+void swo_summary_select(struct swo_summary *summary, unsigned mask);
+
 /* Returns the groups that the batch held, as a mask. */
 unsigned swo_summary_feed(struct swo_summary *summary, const struct swo_batch *batch);
 

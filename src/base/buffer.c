@@ -105,6 +105,12 @@ void swo_put_number(struct swo_buffer *buffer, uint64_t number)
     buffer->size = (size_t)(at - buffer->data);
 }
 
+void swo_put_numbers(struct swo_buffer *buffer, const uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        swo_put_number(buffer, numbers[i]);
+}
+
 void swo_put_real(struct swo_buffer *buffer, double real)
 {
     uint64_t bits;
@@ -142,6 +148,12 @@ uint64_t swo_get_at_most(struct swo_fields *fields, uint64_t limit)
 {
     uint64_t number = swo_get_number(fields);
     return number <= limit ? number : give_up(fields);
+}
+
+void swo_add_numbers(struct swo_fields *fields, uint64_t *sums, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += swo_get_number(fields);
 }
 
 double swo_get_real(struct swo_fields *fields)

@@ -33,6 +33,7 @@ enum swo_status swo_buffer_read_file(struct swo_buffer *buffer, const char *path
 
 /* Fields: LEB128 numbers, and byte strings behind their length. */
 void swo_put_number(struct swo_buffer *buffer, uint64_t number);
+void swo_put_numbers(struct swo_buffer *buffer, const uint64_t *numbers, size_t count);
 void swo_put_real(struct swo_buffer *buffer, double real);
 void swo_put_bytes(struct swo_buffer *buffer, const void *data, size_t size);
 
@@ -46,6 +47,8 @@ struct swo_fields {
 
 uint64_t swo_get_number(struct swo_fields *fields);
 uint64_t swo_get_at_most(struct swo_fields *fields, uint64_t limit);
+/* Adds each number read to one of `sums`. */
+void swo_add_numbers(struct swo_fields *fields, uint64_t *sums, size_t count);
 double swo_get_real(struct swo_fields *fields);
 /* A byte string of at most `limit` bytes, in place. */
 struct swo_fields swo_get_bytes(struct swo_fields *fields, size_t limit);

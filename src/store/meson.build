@@ -1,2 +1,9 @@
 core_sources += files(
+  'chunk.c',
+  'database.c',
+  'description.c',
+  'indexer.c',
+  'recording.c',
+  'replay.c',
+  'writer.c',
 )

@@ -45,6 +45,19 @@ struct swo_batch {
     enum swo_time_base time_base;
 };
 
+/* Packets `from` up to `to`, with their share of the bytes. */
+static inline struct swo_batch swo_batch_slice(const struct swo_batch *batch, size_t from,
+                                               size_t to)
+{
+    struct swo_batch slice = *batch;
+    slice.packets += from;
+    slice.count = to - from;
+    slice.sequence += from;
+    slice.since = from ? batch->packets[from - 1].cycle : batch->since;
+    slice.bytes = batch->bytes * to / batch->count - batch->bytes * from / batch->count;
+    return slice;
+}
+
 typedef void swo_batch_fn(void *context, const struct swo_batch *batch);
 
 struct swo_timeline;

@@ -1,0 +1,219 @@
+#include "analysis/exceptions.h"
+
+#include <string.h>
+
+struct swo_exception_totals *swo_exception_totals_of(struct swo_exceptions *exceptions,
+                                                     unsigned number)
+{
+    if (!exceptions->totals[number])
+        exceptions->totals[number] = swo_alloc(1, sizeof(struct swo_exception_totals));
+    return exceptions->totals[number];
+}
+
+static void *create(const struct swo_settings *settings)
+{
+    (void)settings;
+    struct swo_exceptions *exceptions = swo_alloc(1, sizeof *exceptions);
+    exceptions->epoch = 1;
+    return exceptions;
+}
+
+static void clear_totals(void *self)
+{
+    struct swo_exceptions *exceptions = self;
+    for (size_t number = 0; number < SWO_EXCEPTION_COUNT; number++) {
+        free(exceptions->totals[number]);
+        exceptions->totals[number] = NULL;
+    }
+}
+
+static void destroy(void *self)
+{
+    clear_totals(self);
+    free(self);
+}
+
+/* The depth at which `number` is open, from 1; or 0. */
+static size_t depth_of(const struct swo_exceptions *exceptions, unsigned number)
+{
+    size_t depth = exceptions->depth;
+    while (depth && exceptions->stack[depth - 1].number != number)
+        depth--;
+    return depth;
+}
+
+static void count_untimed(struct swo_exception_totals *totals, uint64_t cycle)
+{
+    if (!totals->untimed++)
+        totals->first_untimed = cycle;
+}
+
+/* Closes the runs above `depth`, whose exits never came. Packets are missing although no loss was
+ * reported, so the runs beneath cannot be trusted either. */
+static void abandon(struct swo_exceptions *exceptions, size_t depth, uint64_t cycle)
+{
+    while (exceptions->depth > depth)
+        count_untimed(
+            swo_exception_totals_of(exceptions, exceptions->stack[--exceptions->depth].number),
+            cycle);
+    for (size_t i = 0; i < depth; i++)
+        exceptions->stack[i].timed = false;
+}
+
+static void push(struct swo_exceptions *exceptions, unsigned number,
+                 const struct swo_packet *packet, bool timed)
+{
+    if (exceptions->depth == SWO_NESTING_LIMIT)
+        abandon(exceptions, 0, packet->cycle);
+    struct swo_open_run *open = &exceptions->stack[exceptions->depth++];
+    open->run.start = packet->cycle;
+    open->run.preemptor_count = 0;
+    open->inside = (struct swo_duration){0};
+    open->start_slack = packet->slack;
+    open->number = number;
+    open->timed = timed;
+}
+
+static void enter(struct swo_exceptions *exceptions, struct swo_exception_totals *totals,
+                  unsigned number, struct swo_exception_event *event)
+{
+    const struct swo_packet *packet = event->packet;
+    size_t already = depth_of(exceptions, number);
+    if (already)
+        abandon(exceptions, already - 1, packet->cycle);
+    bool timed = !(packet->flags & SWO_UNBOUNDED);
+    struct swo_last_entry *last = &exceptions->entries[number];
+    if (timed && last->epoch == exceptions->epoch)
+        swo_durations_add(&totals->period, swo_duration_between(last->cycle, last->slack,
+                                                                packet->cycle, packet->slack));
+    *last = (struct swo_last_entry){packet->cycle, timed ? exceptions->epoch : 0, packet->slack};
+
+    event->interrupted = exceptions->depth ? (int)exceptions->stack[exceptions->depth - 1].number
+                         : exceptions->grounded ? 0
+                                                : SWO_UNKNOWN_CONTEXT;
+    event->tail_chained = exceptions->after_exit;
+    totals->tail_chained += exceptions->after_exit;
+    push(exceptions, number, packet, timed);
+    event->depth = (unsigned)exceptions->depth;
+    totals->max_depth = SWO_MAX(totals->max_depth, exceptions->depth);
+}
+
+static void note_preemptor(struct swo_run *run, unsigned number, uint64_t cycles)
+{
+    struct swo_preemptor *briefest = run->preemptors;
+    for (struct swo_preemptor *at = briefest; at < run->preemptors + run->preemptor_count; at++) {
+        if (at->number == number) {
+            at->count++;
+            at->cycles += cycles;
+            return;
+        }
+        briefest = at->cycles < briefest->cycles ? at : briefest;
+    }
+    if (run->preemptor_count < SWO_PREEMPTOR_LIMIT)
+        run->preemptors[run->preemptor_count++] = (struct swo_preemptor){cycles, number, 1};
+    else if (cycles > briefest->cycles)
+        *briefest = (struct swo_preemptor){cycles, number, 1};
+}
+
+static uint64_t less(uint64_t cycles, uint64_t part)
+{
+    return cycles - SWO_MIN(cycles, part);
+}
+
+static void time_run(struct swo_exception_totals *totals, struct swo_open_run *open,
+                     const struct swo_packet *exit)
+{
+    struct swo_run *run = &open->run;
+    run->total = swo_duration_between(run->start, open->start_slack, exit->cycle, exit->slack);
+    run->self = (struct swo_duration){less(run->total.value, open->inside.value),
+                                      less(run->total.low, open->inside.high),
+                                      less(run->total.high, open->inside.low)};
+    if (swo_durations_add(&totals->total, run->total))
+        totals->worst = *run;
+    swo_durations_add(&totals->self, run->self);
+    swo_histogram_add(&totals->histogram, run->total);
+}
+
+static void leave(struct swo_exceptions *exceptions, struct swo_exception_totals *totals,
+                  unsigned number, struct swo_exception_event *event)
+{
+    const struct swo_packet *packet = event->packet;
+    size_t depth = depth_of(exceptions, number);
+    if (depth < exceptions->depth)
+        abandon(exceptions, depth ? depth : exceptions->depth, packet->cycle);
+    event->depth = (unsigned)(depth ? depth : exceptions->depth + 1);
+    if (!depth)
+        return;
+
+    struct swo_open_run *open = &exceptions->stack[--exceptions->depth];
+    struct swo_open_run *beneath = exceptions->depth ? open - 1 : NULL;
+    totals->preempted += open->run.preemptor_count > 0;
+    if (open->timed && !(packet->flags & SWO_UNBOUNDED)) {
+        time_run(totals, open, packet);
+        event->run = &open->run;
+    } else if (open->start_slack != UINT32_MAX) {
+        count_untimed(totals, packet->cycle);
+    }
+    if (beneath) {
+        beneath->timed &= event->run != NULL;
+        swo_duration_add(&beneath->inside, event->run ? open->run.total : (struct swo_duration){0});
+        note_preemptor(&beneath->run, number, event->run ? open->run.total.value : 0);
+    }
+}
+
+static void resume(struct swo_exceptions *exceptions, unsigned number,
+                   struct swo_exception_event *event)
+{
+    size_t depth = depth_of(exceptions, number);
+    if (depth < exceptions->depth)
+        abandon(exceptions, depth, event->packet->cycle);
+    if (!number) {
+        exceptions->grounded = true;
+    } else if (!depth) {
+        /* Entered before we were looking, which is no fault of the stream's. */
+        push(exceptions, number, event->packet, false);
+        exceptions->stack[0].start_slack = UINT32_MAX;
+        exceptions->grounded = false;
+    }
+    event->depth = (unsigned)exceptions->depth;
+}
+
+static void feed(void *self, const struct swo_stretch *stretch)
+{
+    struct swo_exceptions *exceptions = self;
+    for (size_t i = 0; i < stretch->count[SWO_GROUP_EXCEPTIONS]; i++) {
+        size_t at = stretch->index[SWO_GROUP_EXCEPTIONS][i];
+        struct swo_exception_event event = {.packet = &stretch->batch.packets[at],
+                                            .sequence = stretch->batch.sequence + at};
+        unsigned number = swo_exception_number(event.packet);
+        enum swo_action action = swo_exception_action(event.packet);
+        struct swo_exception_totals *totals = swo_exception_totals_of(exceptions, number);
+        totals->actions[action]++;
+        /* Some cores say "enter 0" for a return to thread mode. */
+        if (action == SWO_RETURN || !number)
+            resume(exceptions, number, &event);
+        else if (action == SWO_ENTER)
+            enter(exceptions, totals, number, &event);
+        else
+            leave(exceptions, totals, number, &event);
+        exceptions->after_exit = action == SWO_EXIT;
+        if (exceptions->listen)
+            exceptions->listen(exceptions->listener, &event);
+    }
+    if (stretch->loss) {
+        exceptions->depth = 0;
+        exceptions->grounded = exceptions->after_exit = false;
+        exceptions->epoch++;
+    }
+}
+
+const struct swo_analysis swo_exceptions_analysis = {
+    create,
+    destroy,
+    feed,
+    clear_totals,
+    swo_exceptions_save_totals,
+    swo_exceptions_merge_totals,
+    swo_exceptions_save_state,
+    swo_exceptions_load_state,
+};

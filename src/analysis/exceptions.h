@@ -1,0 +1,82 @@
+/* Exception trace into runs: how long each handler took, and what pre-empted it.
+ *
+ * A run is timed only if its entry and its exit were both seen with no loss between them, since a
+ * loss could hide an exit and a fresh entry. It counts in the stretch where it ends. */
+#ifndef SWO_ANALYSIS_EXCEPTIONS_H
+#define SWO_ANALYSIS_EXCEPTIONS_H
+
+#include "analysis/analysis.h"
+#include "analysis/durations.h"
+
+#define SWO_NESTING_LIMIT 64
+#define SWO_PREEMPTOR_LIMIT 4 /* kept for one run; the briefest give way */
+#define SWO_UNKNOWN_CONTEXT (-1)
+
+struct swo_preemptor {
+    uint64_t cycles;
+    uint32_t number, count;
+};
+
+struct swo_run {
+    uint64_t start; /* cycle */
+    struct swo_duration total, self;
+    size_t preemptor_count;
+    struct swo_preemptor preemptors[SWO_PREEMPTOR_LIMIT];
+};
+
+struct swo_exception_totals {
+    uint64_t actions[4]; /* by enum swo_action */
+    uint64_t tail_chained, preempted, max_depth;
+    uint64_t untimed;       /* runs that ended with no loss and yet could not be timed */
+    uint64_t first_untimed; /* cycle */
+    struct swo_durations total, self, period;
+    struct swo_run worst; /* valid if total.count */
+    struct swo_histogram histogram;
+};
+
+/* One packet, with what the stack makes of it. */
+struct swo_exception_event {
+    const struct swo_packet *packet;
+    uint64_t sequence;
+    unsigned depth;            /* 1 for a handler that interrupted thread mode */
+    int interrupted;           /* on entry: the exception beneath, 0, or SWO_UNKNOWN_CONTEXT */
+    bool tail_chained;         /* on entry */
+    const struct swo_run *run; /* on exit, if it was timed */
+};
+
+struct swo_open_run {
+    struct swo_run run;
+    struct swo_duration inside; /* time in the handlers that pre-empted it */
+    uint32_t start_slack, number;
+    bool timed;
+};
+
+struct swo_exceptions {
+    struct swo_exception_totals *totals[SWO_EXCEPTION_COUNT]; /* NULL if never seen */
+
+    struct swo_open_run stack[SWO_NESTING_LIMIT];
+    size_t depth;
+    bool grounded;   /* thread mode is known to lie beneath the stack */
+    bool after_exit; /* and no return yet, so an entry is a tail chain */
+    uint64_t epoch;  /* rises at each loss */
+    struct swo_last_entry {
+        uint64_t cycle, epoch;
+        uint32_t slack;
+    } entries[SWO_EXCEPTION_COUNT];
+
+    /* Optional, set by whoever wants each event. */
+    void (*listen)(void *context, const struct swo_exception_event *event);
+    void *listener;
+};
+
+extern const struct swo_analysis swo_exceptions_analysis;
+
+/* For exceptions_saved.c, which saves and loads all of the above. */
+struct swo_exception_totals *swo_exception_totals_of(struct swo_exceptions *exceptions,
+                                                     unsigned number);
+void swo_exceptions_save_totals(const void *self, struct swo_buffer *out);
+void swo_exceptions_merge_totals(void *self, struct swo_fields *in);
+void swo_exceptions_save_state(const void *self, struct swo_buffer *out);
+void swo_exceptions_load_state(void *self, struct swo_fields *in);
+
+#endif

@@ -1,0 +1,177 @@
+#include "analysis/summary.h"
+
+#include <string.h>
+
+#include "analysis/counters.h"
+#include "analysis/exceptions.h"
+#include "analysis/profile.h"
+#include "analysis/traffic.h"
+#include "analysis/watches.h"
+#include "base/alloc.h"
+
+static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
+    [SWO_ANALYSIS_TRAFFIC] = &swo_traffic_analysis,
+    [SWO_ANALYSIS_COUNTERS] = &swo_counters_analysis,
+    [SWO_ANALYSIS_EXCEPTIONS] = &swo_exceptions_analysis,
+    [SWO_ANALYSIS_PROFILE] = &swo_profile_analysis,
+    [SWO_ANALYSIS_WATCHES] = &swo_watches_analysis,
+};
+
+static const uint8_t groups[SWO_KIND_COUNT] = {
+    [SWO_SYNC] = SWO_GROUP_OTHER,
+    [SWO_OVERFLOW] = SWO_GROUP_OTHER,
+    [SWO_LOCAL_TIMESTAMP] = SWO_GROUP_TIMESTAMPS,
+    [SWO_GLOBAL_TIMESTAMP] = SWO_GROUP_OTHER,
+    [SWO_EXTENSION] = SWO_GROUP_OTHER,
+    [SWO_STIMULUS] = SWO_GROUP_PORTS,
+    [SWO_EVENT_COUNTER] = SWO_GROUP_COUNTERS,
+    [SWO_EXCEPTION] = SWO_GROUP_EXCEPTIONS,
+    [SWO_PC_SAMPLE] = SWO_GROUP_SAMPLES,
+    [SWO_DATA_PC] = SWO_GROUP_DATA,
+    [SWO_DATA_ADDRESS] = SWO_GROUP_DATA,
+    [SWO_DATA_VALUE] = SWO_GROUP_DATA,
+    [SWO_PMU_OVERFLOW] = SWO_GROUP_OTHER,
+    [SWO_UNDECODED] = SWO_GROUP_OTHER,
+    [SWO_HOST_LOSS] = SWO_GROUP_OTHER,
+    [SWO_BREAK] = SWO_GROUP_OTHER,
+    [SWO_TIME_MARK] = SWO_GROUP_OTHER,
+    [SWO_CHANNEL_DATA] = SWO_GROUP_PORTS,
+    [SWO_COUNTERS_SET] = SWO_GROUP_OTHER,
+};
+
+struct swo_summary {
+    void *parts[SWO_ANALYSIS_COUNT];
+    unsigned selected;
+    swo_stretch_fn *observe;
+    void *observer;
+    /* The odd length keeps the lists' ends out of each other's cache sets. */
+    uint16_t index[SWO_GROUP_COUNT][SWO_BATCH_LIMIT + 160];
+    bool claimed[SWO_BATCH_LIMIT];
+};
+
+struct swo_summary *swo_summary_create(const struct swo_settings *settings)
+{
+    struct swo_summary *summary = swo_alloc(1, sizeof *summary);
+    summary->selected = ~0u;
+    for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
+        summary->parts[id] = analyses[id]->create(settings);
+    return summary;
+}
+
+void swo_summary_destroy(struct swo_summary *summary)
+{
+    for (size_t id = 0; summary && id < SWO_ANALYSIS_COUNT; id++)
+        analyses[id]->destroy(summary->parts[id]);
+    free(summary);
+}
+
+void *swo_summary_part(const struct swo_summary *summary, enum swo_analysis_id id)
+{
+    return summary->parts[id];
+}
+
+void swo_summary_select(struct swo_summary *summary, unsigned mask)
+{
+    summary->selected = mask;
+}
+
+void swo_summary_observe(struct swo_summary *summary, swo_stretch_fn *observe, void *context)
+{
+    summary->observe = observe;
+    summary->observer = context;
+}
+
+/* Sorts packets into their groups up to the first that ends a stretch. Returns how many. */
+static size_t sort_stretch(struct swo_summary *summary, const struct swo_packet *packets,
+                           size_t count, struct swo_stretch *stretch)
+{
+    const unsigned endings = 1u << SWO_OVERFLOW | 1u << SWO_UNDECODED | 1u << SWO_HOST_LOSS |
+                             1u << SWO_BREAK | 1u << SWO_COUNTERS_SET;
+    uint16_t *ends[SWO_GROUP_COUNT];
+    for (size_t group = 0; group < SWO_GROUP_COUNT; group++)
+        stretch->index[group] = ends[group] = summary->index[group];
+    size_t taken = 0;
+    for (bool ended = false; taken < count && !ended; taken++) {
+        unsigned kind = packets[taken].kind;
+        *ends[groups[kind]]++ = (uint16_t)taken;
+        ended = (endings >> kind) & 1;
+    }
+    for (size_t group = 0; group < SWO_GROUP_COUNT; group++)
+        stretch->count[group] = (size_t)(ends[group] - summary->index[group]);
+    return taken;
+}
+
+unsigned swo_summary_feed(struct swo_summary *summary, const struct swo_batch *batch)
+{
+    unsigned held = 0;
+    for (size_t from = 0; from < batch->count;) {
+        struct swo_stretch stretch = {.claimed = summary->claimed};
+        size_t to =
+            from + sort_stretch(summary, batch->packets + from, batch->count - from, &stretch);
+        stretch.batch = swo_batch_slice(batch, from, to);
+        stretch.loss = swo_is_loss(&batch->packets[to - 1]) ? &batch->packets[to - 1] : NULL;
+        memset(summary->claimed, 0, stretch.count[SWO_GROUP_PORTS]);
+        for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
+            if (summary->selected >> id & 1)
+                analyses[id]->feed(summary->parts[id], &stretch);
+        if (summary->observe)
+            summary->observe(summary->observer, &stretch);
+        for (size_t group = 0; group < SWO_GROUP_COUNT; group++)
+            held |= (unsigned)(stretch.count[group] > 0) << group;
+        from = to;
+    }
+    return held;
+}
+
+void swo_summary_clear_totals(struct swo_summary *summary)
+{
+    for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
+        analyses[id]->clear_totals(summary->parts[id]);
+}
+
+void swo_summary_save_totals(const struct swo_summary *summary, struct swo_buffer *out)
+{
+    for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
+        analyses[id]->save_totals(summary->parts[id], out);
+}
+
+void swo_summary_merge_totals(struct swo_summary *summary, struct swo_fields *in)
+{
+    for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
+        analyses[id]->merge_totals(summary->parts[id], in);
+}
+
+void swo_summary_add(struct swo_summary *summary, const struct swo_summary *later)
+{
+    struct swo_buffer saved = {0};
+    swo_summary_save_totals(later, &saved);
+    swo_summary_merge_totals(summary, &(struct swo_fields){saved.data, saved.size, false});
+    swo_buffer_free(&saved);
+}
+
+void swo_summary_save_state(const struct swo_summary *summary, struct swo_buffer *out)
+{
+    for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
+        if (analyses[id]->save_state)
+            analyses[id]->save_state(summary->parts[id], out);
+}
+
+void swo_summary_load_state(struct swo_summary *summary, struct swo_fields *in)
+{
+    for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
+        if (analyses[id]->load_state)
+            analyses[id]->load_state(summary->parts[id], in);
+}
+
+struct swo_timeline_options swo_timeline_options_for(const struct swo_settings *settings,
+                                                     enum swo_framing framing)
+{
+    return (struct swo_timeline_options){
+        .framing = framing,
+        .trace_id = settings->trace_id,
+        .prescaler = settings->timestamps,
+        .bias = settings->timestamp_bias,
+        .pc_interval = swo_profile_interval(settings),
+        .cycle_interval = settings->cycle_interval,
+    };
+}

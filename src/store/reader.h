@@ -1,0 +1,58 @@
+/* The inside of an open recording, shared by the files that implement recording.h. */
+#ifndef SWO_STORE_READER_H
+#define SWO_STORE_READER_H
+
+#include "store/chunk.h"
+#include "store/indexer.h"
+#include "store/recording.h"
+
+/* Where a chunk starts. It ends where the next one starts. */
+struct swo_place {
+    uint64_t cycle, sequence;
+    unsigned groups;
+};
+
+struct swo_recording {
+    char *path;
+    struct swo_database file;
+    struct swo_database rebuilt; /* a temporary cache, when the file's own will not do */
+    struct swo_database *cache;  /* one of the two */
+
+    struct swo_settings settings, overrides;
+    struct swo_setting_text *facts;
+    size_t fact_count;
+    enum swo_framing framing;
+    bool finished;
+
+    struct swo_place *places;
+    size_t chunk_count, place_capacity;
+    struct swo_chunk last_chunk; /* kept here, since a live writer rewrites it */
+    struct swo_chunk chunk;
+    struct swo_buffer blob;
+
+    struct swo_summary *whole, *sealed, *windowed;
+    size_t sealed_chunks; /* that `sealed` covers */
+    struct swo_window window;
+    bool has_window;
+    struct swo_timeline_status status;
+
+    struct swo_symbols *symbols;
+    bool symbols_tried;
+    struct swo_buffer damage;
+    bool cache_damaged;
+};
+
+/* Adds to what swo_recording_damage says, unless that already says it. */
+void swo_recording_add_damage(struct swo_recording *recording, const char *what);
+/* Reads a row of the cache into `blob`. Failure sets `cache_damaged`. */
+bool swo_recording_read_cache(struct swo_recording *recording, const char *sql, int64_t key,
+                              struct swo_fields *fields);
+/* Makes a cache from the bytes, and reads it in. */
+enum swo_status swo_recording_rebuild(struct swo_recording *recording, struct swo_error *err);
+
+/* Adds the totals of chunks `first` up to `end`, within `window`. If that takes in the last chunk
+ * of a recording that is not finished, the status is updated too. */
+void swo_recording_add_totals(struct swo_recording *recording, size_t first, size_t end,
+                              struct swo_window window, struct swo_summary *summary);
+
+#endif

@@ -1,0 +1,285 @@
+/* Opens a recording, and keeps up with it while it grows. */
+#include <string.h>
+
+#include "base/alloc.h"
+#include "store/reader.h"
+
+enum {
+    TEXT_ROW_LIMIT = 4096,
+    /* After this many unreadable chunks in a row, the rest is taken to be gone. */
+    MISSING_CHUNK_LIMIT = 64,
+};
+
+void swo_recording_add_damage(struct swo_recording *recording, const char *what)
+{
+    if (!strstr(swo_buffer_text(&recording->damage), what))
+        swo_buffer_printf(&recording->damage, "%s%s", recording->damage.size ? "; " : "", what);
+}
+
+static void free_facts(struct swo_recording *recording)
+{
+    for (size_t i = 0; i < recording->fact_count; i++) {
+        free(recording->facts[i].name);
+        free(recording->facts[i].value);
+    }
+    recording->fact_count = 0;
+}
+
+static void take_setting(struct swo_recording *recording, const char *name, const char *value)
+{
+    /* One that a later version added is passed over. */
+    swo_settings_set(&recording->settings, name, value, NULL);
+}
+
+static void take_fact(struct swo_recording *recording, const char *name, const char *value)
+{
+    recording->facts =
+        swo_resize(recording->facts, recording->fact_count + 1, sizeof *recording->facts);
+    recording->facts[recording->fact_count++] =
+        (struct swo_setting_text){swo_strdup(name), swo_strdup(value)};
+}
+
+static void read_texts(struct swo_recording *recording, const char *sql,
+                       void (*take)(struct swo_recording *, const char *, const char *))
+{
+    sqlite3_stmt *rows = NULL;
+    int result = sqlite3_prepare_v2(recording->file.handle, sql, -1, &rows, NULL);
+    for (size_t count = 0; rows && count < TEXT_ROW_LIMIT; count++) {
+        result = sqlite3_step(rows);
+        if (result != SQLITE_ROW)
+            break;
+        const char *name = (const char *)sqlite3_column_text(rows, 0);
+        const char *value = (const char *)sqlite3_column_text(rows, 1);
+        if (name && value)
+            take(recording, name, value);
+    }
+    sqlite3_finalize(rows);
+    if (result != SQLITE_DONE)
+        swo_recording_add_damage(recording, "some of its settings cannot be read");
+}
+
+static void read_description(struct swo_recording *recording)
+{
+    swo_settings_free(&recording->settings);
+    read_texts(recording, "SELECT name, value FROM settings ORDER BY position", take_setting);
+    for (size_t i = 0; i < recording->overrides.given_count; i++)
+        take_setting(recording, recording->overrides.given[i].name,
+                     recording->overrides.given[i].value);
+    free_facts(recording);
+    read_texts(recording, "SELECT name, value FROM facts ORDER BY position", take_fact);
+    int64_t framing =
+        swo_database_number(&recording->file, "SELECT value FROM meta WHERE name = 'framing'", 0);
+    recording->framing = framing > 0 && framing <= SWO_FRAMING_TPIU ? framing : SWO_FRAMING_AUTO;
+    recording->finished =
+        swo_database_number(&recording->file, "SELECT value FROM meta WHERE name = 'finished'", 0);
+}
+
+static uint64_t stated_chunks(struct swo_recording *recording)
+{
+    int64_t count =
+        swo_database_number(&recording->file, "SELECT value FROM meta WHERE name = 'chunks'", -1);
+    return count > 0 ? (uint64_t)count : UINT64_MAX;
+}
+
+/* Reads the places that are new, and the last known one again. */
+static bool read_places(struct swo_recording *recording)
+{
+    size_t count = recording->chunk_count - (recording->chunk_count > 0);
+    sqlite3_stmt *rows = swo_database_row(
+        recording->cache, "SELECT * FROM cache_places WHERE chunk >= ? ORDER BY chunk", "i",
+        (int64_t)count);
+    int result = rows ? SQLITE_ROW : SQLITE_ERROR;
+    for (; result == SQLITE_ROW; result = sqlite3_step(rows)) {
+        struct swo_place place = {(uint64_t)sqlite3_column_int64(rows, 1),
+                                  (uint64_t)sqlite3_column_int64(rows, 2),
+                                  (unsigned)sqlite3_column_int64(rows, 3)};
+        const struct swo_place *previous = count ? &recording->places[count - 1] : &place;
+        if (sqlite3_column_int64(rows, 0) != (int64_t)count || place.cycle < previous->cycle ||
+            place.sequence < previous->sequence)
+            break;
+        recording->places =
+            swo_grow(recording->places, &recording->place_capacity, count + 1, sizeof place);
+        recording->places[count++] = place;
+    }
+    sqlite3_finalize(rows);
+    recording->chunk_count = count;
+    return result == SQLITE_DONE;
+}
+
+bool swo_recording_read_cache(struct swo_recording *recording, const char *sql, int64_t key,
+                              struct swo_fields *fields)
+{
+    sqlite3_stmt *row = swo_database_row(recording->cache, sql, "i", key);
+    bool read =
+        swo_database_unpack(recording->cache, row, 0, SWO_CACHE_BLOB_LIMIT, &recording->blob);
+    sqlite3_finalize(row);
+    *fields = (struct swo_fields){recording->blob.data, recording->blob.size, !read};
+    recording->cache_damaged |= !read;
+    return read;
+}
+
+static void read_whole_totals(struct swo_recording *recording)
+{
+    struct swo_fields fields;
+    if (!swo_recording_read_cache(recording, "SELECT data FROM cache_totals WHERE segment = ?",
+                                  SWO_WHOLE_SEGMENT, &fields))
+        return;
+    struct swo_timeline *timeline =
+        swo_timeline_create(&(struct swo_timeline_options){0}, NULL, NULL);
+    swo_timeline_load(timeline, &fields);
+    swo_timeline_status(timeline, &recording->status);
+    swo_timeline_destroy(timeline);
+    swo_summary_merge_totals(recording->whole, &fields);
+    recording->cache_damaged |= fields.damaged || fields.left;
+}
+
+/* Only what is new is decoded, so that following a capture costs the same however long it runs. */
+static void add_up_growing(struct swo_recording *recording)
+{
+    size_t last = recording->chunk_count - 1;
+    swo_recording_add_totals(recording, recording->sealed_chunks, last, SWO_WHOLE,
+                             recording->sealed);
+    recording->sealed_chunks = last;
+    swo_summary_add(recording->whole, recording->sealed);
+    swo_recording_add_totals(recording, last, last + 1, SWO_WHOLE, recording->whole);
+}
+
+static void read_cache(struct swo_recording *recording)
+{
+    recording->has_window = false;
+    recording->cache_damaged = !read_places(recording);
+    if (recording->cache == &recording->file)
+        recording->cache_damaged |= recording->chunk_count != stated_chunks(recording);
+    if (recording->cache_damaged)
+        return;
+    if (!swo_chunk_read(&recording->last_chunk, &recording->file, recording->chunk_count - 1))
+        swo_recording_add_damage(recording, "its end cannot be read");
+    swo_summary_clear_totals(recording->whole);
+    if (recording->finished || recording->cache == &recording->rebuilt)
+        read_whole_totals(recording);
+    else
+        add_up_growing(recording);
+}
+
+static enum swo_status index_chunks(struct swo_recording *recording, struct swo_indexer *indexer,
+                                    struct swo_error *err)
+{
+    struct swo_sink sink = swo_timeline_sink(indexer->timeline);
+    uint64_t stated = stated_chunks(recording), readable_end = 0, readable = 0;
+    for (uint64_t id = 0; id < stated && id - readable_end < MISSING_CHUNK_LIMIT; id++) {
+        if (swo_chunk_read(&recording->chunk, &recording->file, id)) {
+            readable_end = id + 1;
+            readable++;
+        }
+    }
+    /* One unreadable chunk stands for all that is missing at the end. */
+    uint64_t count = SWO_MAX(SWO_MIN(stated, readable_end + 1), 1);
+    for (uint64_t id = 0; id < count; id++) {
+        if (id)
+            SWO_TRY(swo_indexer_next_chunk(indexer, err));
+        swo_chunk_read(&recording->chunk, &recording->file, id);
+        swo_chunk_play(&recording->chunk, &sink, NULL);
+    }
+    if (readable < stated) {
+        char *what = stated == UINT64_MAX
+                         ? swo_format("its length is unknown, and %llu chunks can be read",
+                                      (unsigned long long)readable)
+                         : swo_format("%llu of its %llu chunks can be read",
+                                      (unsigned long long)readable, (unsigned long long)stated);
+        swo_recording_add_damage(recording, what);
+        free(what);
+    }
+    return readable ? swo_indexer_finish(indexer, err)
+                    : swo_database_fail(&recording->file, SQLITE_CORRUPT, err);
+}
+
+enum swo_status swo_recording_rebuild(struct swo_recording *recording, struct swo_error *err)
+{
+    swo_database_close(&recording->rebuilt);
+    recording->cache = &recording->rebuilt;
+    recording->chunk_count = 0;
+    SWO_TRY(swo_database_create(&recording->rebuilt, "", "a temporary index", err));
+    struct swo_indexer indexer;
+    enum swo_status status = swo_indexer_start(&indexer, &recording->rebuilt, &recording->settings,
+                                               recording->framing, err);
+    if (status == SWO_OK)
+        status = index_chunks(recording, &indexer, err);
+    swo_indexer_free(&indexer);
+    SWO_TRY(status);
+    read_cache(recording);
+    return recording->cache_damaged ? swo_database_fail(recording->cache, SQLITE_IOERR, err)
+                                    : SWO_OK;
+}
+
+static enum swo_status load(struct swo_recording *recording, struct swo_error *err)
+{
+    struct swo_database *file = &recording->file;
+    /* One transaction, so that a live writer cannot commit between the reads. */
+    swo_database_run(file, NULL, "BEGIN", "");
+    read_description(recording);
+    if (!recording->whole) {
+        recording->whole = swo_summary_create(&recording->settings);
+        recording->sealed = swo_summary_create(&recording->settings);
+    }
+    bool truncated = swo_database_is_truncated(file);
+    if (truncated)
+        swo_recording_add_damage(recording, "the file is truncated");
+    recording->cache_damaged =
+        truncated || recording->cache != file || !swo_database_has_cache(file) ||
+        swo_database_number(file, "SELECT value FROM meta WHERE name = 'cache_version'", 0) !=
+            SWO_CACHE_VERSION;
+    if (!recording->cache_damaged)
+        read_cache(recording);
+    enum swo_status status =
+        recording->cache_damaged ? swo_recording_rebuild(recording, err) : SWO_OK;
+    swo_database_run(file, NULL, "COMMIT", "");
+    return status;
+}
+
+enum swo_status swo_recording_open(const char *path, struct swo_recording **opened,
+                                   struct swo_error *err)
+{
+    struct swo_recording *recording = swo_alloc(1, sizeof *recording);
+    recording->path = swo_strdup(path);
+    recording->cache = &recording->file;
+    swo_settings_init(&recording->settings);
+    swo_settings_init(&recording->overrides);
+    enum swo_status status = swo_database_open(&recording->file, recording->path, err);
+    if (status == SWO_OK)
+        status = load(recording, err);
+    if (status != SWO_OK)
+        swo_recording_close(recording);
+    *opened = status == SWO_OK ? recording : NULL;
+    return status;
+}
+
+enum swo_status swo_recording_refresh(struct swo_recording *recording, struct swo_error *err)
+{
+    /* A cache that had to be rebuilt has no live writer of this version behind it. */
+    return recording->finished || recording->cache != &recording->file ? SWO_OK
+                                                                       : load(recording, err);
+}
+
+void swo_recording_close(struct swo_recording *recording)
+{
+    if (!recording)
+        return;
+    swo_database_close(&recording->rebuilt);
+    swo_database_close(&recording->file);
+    swo_database_fold(recording->path);
+    swo_summary_destroy(recording->whole);
+    swo_summary_destroy(recording->sealed);
+    swo_summary_destroy(recording->windowed);
+    swo_symbols_close(recording->symbols);
+    swo_settings_free(&recording->settings);
+    swo_settings_free(&recording->overrides);
+    swo_chunk_free(&recording->last_chunk);
+    swo_chunk_free(&recording->chunk);
+    swo_buffer_free(&recording->blob);
+    swo_buffer_free(&recording->damage);
+    free_facts(recording);
+    free(recording->facts);
+    free(recording->places);
+    free(recording->path);
+    free(recording);
+}

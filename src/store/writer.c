@@ -1,0 +1,348 @@
+#include "store/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/traffic.h"
+#include "analysis/verdict.h"
+#include "base/alloc.h"
+#include "store/chunk.h"
+#include "store/indexer.h"
+#include "symbols/symbols.h"
+
+/* A copy of the file without its WAL then lacks about a second. */
+#define COMMITS_PER_CHECKPOINT 4
+
+struct swo_writer {
+    char *path, *temporary_path;
+    bool live, force;
+    bool published; /* under its own name */
+    bool has_data, dirty, finished;
+    unsigned commits;
+    struct swo_settings settings;
+    struct swo_database database;
+    struct swo_chunk_store *store;
+    struct swo_indexer indexer;
+    struct swo_chunk chunk;
+    struct swo_error failure; /* the first; after it, nothing more is written */
+};
+
+static enum swo_status refuse_existing(const char *path, struct swo_error *err)
+{
+    return swo_fail_hint(err, SWO_BAD_INPUT, "exists",
+                         "choose another name, or add --force to replace it", "%s already exists",
+                         path);
+}
+
+enum swo_status swo_writer_check_path(const char *path, bool force, struct swo_error *err)
+{
+    struct stat about;
+    if (stat(path, &about) == 0) {
+        if (!S_ISREG(about.st_mode))
+            return swo_fail_hint(err, SWO_BAD_INPUT, "not_a_file", "name a file, such as run.swodb",
+                                 "%s is not a regular file", path);
+        if (!force)
+            return refuse_existing(path, err);
+    }
+    char *copy = swo_strdup(path);
+    errno = ENOENT;
+    enum swo_status status = path[0] && access(dirname(copy), W_OK | X_OK) == 0
+                                 ? SWO_OK
+                                 : swo_fail_file(err, "write", path);
+    free(copy);
+    return status;
+}
+
+static enum swo_status put_meta(struct swo_writer *writer, const char *name, int64_t value,
+                                struct swo_error *err)
+{
+    return swo_database_run(&writer->database, err, "REPLACE INTO meta VALUES (?, ?)", "ti", name,
+                            value);
+}
+
+static enum swo_status put_setting(struct swo_writer *writer, const char *name, const char *value,
+                                   struct swo_error *err)
+{
+    return swo_database_run(&writer->database, err, "INSERT INTO settings VALUES (NULL, ?, ?)",
+                            "tt", name, value);
+}
+
+static enum swo_status put_file(struct swo_writer *writer, const char *name, const char *path,
+                                size_t limit, struct swo_error *err)
+{
+    if (!path)
+        return SWO_OK;
+    struct swo_buffer data = {0};
+    enum swo_status status = swo_buffer_read_file(&data, path, limit, err);
+    if (status == SWO_OK)
+        status = swo_database_run(&writer->database, err, "INSERT INTO files VALUES (?, ?)", "tz",
+                                  name, &data);
+    swo_buffer_free(&data);
+    return status;
+}
+
+static void remove_journals(const char *path)
+{
+    static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < SWO_COUNT(suffixes); i++) {
+        char *journal = swo_format("%s%s", path, suffixes[i]);
+        unlink(journal);
+        free(journal);
+    }
+}
+
+/* Closes the temporary file and gives it its name. */
+static enum swo_status publish(struct swo_writer *writer, struct swo_error *err)
+{
+    SWO_TRY(swo_database_run(&writer->database, err, "COMMIT", ""));
+    swo_database_close(&writer->database);
+    if (access(writer->path, F_OK) == 0) {
+        if (!writer->force)
+            return refuse_existing(writer->path, err);
+        /* A power cut must not cost both the old file and the new. */
+        int file = open(writer->temporary_path, O_RDONLY | O_CLOEXEC);
+        bool synced = file >= 0 && fsync(file) == 0;
+        enum swo_status status = synced ? SWO_OK : swo_fail_file(err, "write", writer->path);
+        if (file >= 0)
+            close(file);
+        SWO_TRY(status);
+    }
+    remove_journals(writer->path);
+    if (rename(writer->temporary_path, writer->path) != 0)
+        return swo_fail_file(err, "write", writer->path);
+    writer->published = true;
+    return SWO_OK;
+}
+
+static enum swo_status put_open_chunk(struct swo_writer *writer, struct swo_error *err)
+{
+    writer->dirty = false;
+    SWO_TRY(swo_chunk_store_put(writer->store, writer->indexer.chunk, &writer->chunk, false, err));
+    return put_meta(writer, "chunks", (int64_t)writer->indexer.chunk + 1, err);
+}
+
+static enum swo_status commit(struct swo_writer *writer, struct swo_error *err)
+{
+    if (writer->dirty)
+        SWO_TRY(put_open_chunk(writer, err));
+    if (writer->published) {
+        SWO_TRY(swo_database_run(&writer->database, err, "COMMIT", ""));
+        if (++writer->commits % COMMITS_PER_CHECKPOINT == 0)
+            sqlite3_wal_checkpoint(writer->database.handle, NULL);
+    } else {
+        /* A capture that gets nothing must not cost the recording that it would replace. */
+        if (!writer->has_data && access(writer->path, F_OK) == 0)
+            return SWO_OK;
+        SWO_TRY(publish(writer, err));
+        SWO_TRY(swo_database_reopen_live(&writer->database, writer->path, err));
+    }
+    return swo_database_run(&writer->database, err, "BEGIN", "");
+}
+
+static enum swo_status start(struct swo_writer *writer, enum swo_framing framing,
+                             struct swo_error *err)
+{
+    const struct swo_settings *settings = &writer->settings;
+    struct swo_symbols *symbols = NULL;
+    if (settings->elf || settings->svd)
+        SWO_TRY(swo_symbols_open(settings->elf, settings->svd, &symbols, err));
+    swo_symbols_close(symbols);
+
+    unlink(writer->temporary_path);
+    SWO_TRY(swo_database_create(&writer->database, writer->temporary_path, writer->path, err));
+    SWO_TRY(put_meta(writer, "framing", framing, err));
+    for (size_t i = 0; i < settings->given_count; i++)
+        SWO_TRY(put_setting(writer, settings->given[i].name, settings->given[i].value, err));
+    SWO_TRY(put_file(writer, "elf", settings->elf, SWO_ELF_LIMIT, err));
+    SWO_TRY(put_file(writer, "svd", settings->svd, SWO_SVD_LIMIT, err));
+    SWO_TRY(swo_indexer_start(&writer->indexer, &writer->database, settings, framing, err));
+    writer->store = swo_chunk_store_create(&writer->database, !writer->live);
+    writer->dirty = true;
+    return writer->live ? commit(writer, err) : SWO_OK;
+}
+
+enum swo_status swo_writer_create(const struct swo_writer_options *options,
+                                  struct swo_writer **created, struct swo_error *err)
+{
+    *created = NULL;
+    SWO_TRY(swo_writer_check_path(options->path, options->force, err));
+    struct swo_writer *writer = swo_alloc(1, sizeof *writer);
+    writer->path = swo_strdup(options->path);
+    writer->temporary_path = swo_format("%s.partial-%ld", options->path, (long)getpid());
+    writer->live = options->live;
+    writer->force = options->force;
+    swo_settings_copy(&writer->settings, options->settings);
+    enum swo_status status = start(writer, options->framing, err);
+    if (status == SWO_OK)
+        *created = writer;
+    else
+        swo_writer_discard(writer);
+    return status;
+}
+
+/* Every step that writes records its failure in the writer, and ends here. */
+static enum swo_status outcome(const struct swo_writer *writer, struct swo_error *err)
+{
+    if (writer->failure.status != SWO_OK && err)
+        *err = writer->failure;
+    return writer->failure.status;
+}
+
+static bool healthy(const struct swo_writer *writer)
+{
+    return writer->failure.status == SWO_OK;
+}
+
+static void seal_if_full(struct swo_writer *writer)
+{
+    writer->dirty = true;
+    if (writer->chunk.bytes.size < SWO_CHUNK_SIZE && writer->chunk.notes.size < SWO_CHUNK_SIZE)
+        return;
+    if (swo_chunk_store_put(writer->store, writer->indexer.chunk, &writer->chunk, true,
+                            &writer->failure) == SWO_OK)
+        swo_indexer_next_chunk(&writer->indexer, &writer->failure);
+    swo_chunk_clear(&writer->chunk);
+}
+
+static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t size,
+                                  struct swo_error *err)
+{
+    struct swo_writer *writer = context;
+    while (size && healthy(writer)) {
+        size_t taken = SWO_MIN(size, SWO_CHUNK_SIZE - writer->chunk.bytes.size);
+        swo_buffer_append(&writer->chunk.bytes, bytes, taken);
+        swo_timeline_feed(writer->indexer.timeline, bytes, taken);
+        writer->has_data = true;
+        seal_if_full(writer);
+        bytes += taken;
+        size -= taken;
+    }
+    return outcome(writer, err);
+}
+
+static enum swo_status take_note(void *context, const struct swo_note *note, struct swo_error *err)
+{
+    struct swo_writer *writer = context;
+    struct swo_note part = *note;
+    for (size_t at = 0; healthy(writer) && (!at || at < note->size); at += SWO_NOTE_DATA_LIMIT) {
+        part.data = note->size ? note->data + at : NULL;
+        part.size = SWO_MIN(note->size - at, SWO_NOTE_DATA_LIMIT);
+        swo_chunk_add_note(&writer->chunk, &part);
+        swo_timeline_note(writer->indexer.timeline, &part);
+        writer->has_data |= part.size > 0;
+        seal_if_full(writer);
+    }
+    return outcome(writer, err);
+}
+
+struct swo_sink swo_writer_sink(struct swo_writer *writer)
+{
+    return (struct swo_sink){take_bytes, take_note, writer};
+}
+
+enum swo_status swo_writer_set_fact(struct swo_writer *writer, const char *name, const char *value,
+                                    struct swo_error *err)
+{
+    if (healthy(writer))
+        swo_database_run(&writer->database, &writer->failure,
+                         "REPLACE INTO facts VALUES (NULL, ?, ?)", "tt", name, value);
+    return outcome(writer, err);
+}
+
+enum swo_status swo_writer_set_setting(struct swo_writer *writer, const char *name,
+                                       const char *value, struct swo_error *err)
+{
+    SWO_TRY(swo_settings_set(&writer->settings, name, value, err));
+    if (healthy(writer))
+        put_setting(writer, name, value, &writer->failure);
+    return outcome(writer, err);
+}
+
+enum swo_status swo_writer_commit(struct swo_writer *writer, struct swo_error *err)
+{
+    if (writer->live && healthy(writer))
+        commit(writer, &writer->failure);
+    return outcome(writer, err);
+}
+
+struct swo_writer_progress swo_writer_progress(const struct swo_writer *writer)
+{
+    struct swo_timeline_status status;
+    swo_timeline_status(writer->indexer.timeline, &status);
+    struct swo_writer_progress progress = {.bytes = status.input_bytes, .cycles = status.cycle};
+    const struct swo_summary *halves[] = {writer->indexer.earlier, writer->indexer.segment};
+    for (size_t i = 0; i < SWO_COUNT(halves); i++) {
+        const struct swo_traffic *traffic = swo_summary_part(halves[i], SWO_ANALYSIS_TRAFFIC);
+        progress.packets += swo_traffic_packets(traffic);
+        progress.undecoded_bytes += traffic->undecoded_bytes;
+        progress.overflows += traffic->packets[SWO_OVERFLOW];
+        progress.samples += traffic->packets[SWO_PC_SAMPLE];
+        progress.channel_bytes += traffic->channel_bytes;
+    }
+    return progress;
+}
+
+enum swo_status swo_writer_finish(struct swo_writer *writer, struct swo_error *err)
+{
+    if (!writer->finished && healthy(writer) &&
+        put_open_chunk(writer, &writer->failure) == SWO_OK &&
+        swo_indexer_finish(&writer->indexer, &writer->failure) == SWO_OK)
+        put_meta(writer, "finished", 1, &writer->failure);
+    writer->finished = true;
+    return outcome(writer, err);
+}
+
+enum swo_status swo_writer_verdict(const struct swo_writer *writer, struct swo_error *err)
+{
+    struct swo_timeline_status status;
+    swo_timeline_status(writer->indexer.timeline, &status);
+    return swo_stream_verdict(&status,
+                              swo_summary_part(writer->indexer.earlier, SWO_ANALYSIS_TRAFFIC), err);
+}
+
+static void destroy(struct swo_writer *writer, bool keep)
+{
+    swo_chunk_store_destroy(writer->store);
+    if (keep && writer->published && writer->database.handle) {
+        /* Fails while a reader has it open; then the last reader folds the WAL in. */
+        sqlite3_busy_timeout(writer->database.handle, 200);
+        swo_database_run(&writer->database, NULL, "PRAGMA wal_checkpoint(TRUNCATE)", "");
+        swo_database_run(&writer->database, NULL, "PRAGMA journal_mode=DELETE", "");
+    }
+    swo_database_close(&writer->database);
+    if (!writer->published) {
+        unlink(writer->temporary_path);
+    } else if (!keep) {
+        unlink(writer->path);
+        remove_journals(writer->path);
+    }
+    swo_indexer_free(&writer->indexer);
+    swo_chunk_free(&writer->chunk);
+    swo_settings_free(&writer->settings);
+    free(writer->path);
+    free(writer->temporary_path);
+    free(writer);
+}
+
+enum swo_status swo_writer_close(struct swo_writer *writer, struct swo_error *err)
+{
+    if (swo_writer_finish(writer, NULL) == SWO_OK) {
+        if (writer->published)
+            swo_database_run(&writer->database, &writer->failure, "COMMIT", "");
+        else
+            publish(writer, &writer->failure);
+    }
+    enum swo_status status = outcome(writer, err);
+    destroy(writer, true);
+    return status;
+}
+
+void swo_writer_discard(struct swo_writer *writer)
+{
+    if (writer)
+        destroy(writer, false);
+}
