@@ -11,6 +11,7 @@
 
 #define NO_ADDRESS 1 /* instructions are at even addresses */
 #define ITSTATE_ONE_ALWAYS 0xE8
+#define CCR_DIV_0_TRP BIT(4)
 #define STUB_ADDRESS 0x9FFFF000
 #define STUB_SIZE 0x1000
 
@@ -146,9 +147,15 @@ static void complete(struct board *board, const struct instruction *instruction,
     cpu->engine_runs_it = cpu->engine_runs_it && cpu->itstate;
 }
 
-static bool is_for_the_board(const struct instruction *instruction)
+static bool may_trap_on_zero(const struct board *board, const struct instruction *instruction)
 {
-    return instruction->marked || instruction->is.kind > INSTRUCTION_IT;
+    return instruction->is.kind == INSTRUCTION_DIVIDE && (board->nvic.ccr & CCR_DIV_0_TRP);
+}
+
+static bool is_for_the_board(const struct board *board, const struct instruction *instruction)
+{
+    return instruction->marked || instruction->is.kind > INSTRUCTION_IT ||
+           may_trap_on_zero(board, instruction);
 }
 
 static bool block_must_be_divisible(struct board *board, const struct instruction *it)
@@ -156,7 +163,7 @@ static bool block_must_be_divisible(struct board *board, const struct instructio
     uint32_t address = it->address + 2;
     for (uint8_t state = it->code & 0xFF; state; state = next_itstate(state)) {
         const struct instruction *member = fetch(board, address);
-        if (is_for_the_board(member))
+        if (is_for_the_board(board, member))
             return true;
         address += member->is.size;
     }
@@ -168,6 +175,11 @@ static uint32_t general_register(const struct board *board, unsigned number)
     return cpu_get(board, number <= 12 ? UC_ARM_REG_R0 + (int)number : UC_ARM_REG_LR);
 }
 
+static uint32_t divisor_of(const struct board *board, const struct instruction *divide)
+{
+    return general_register(board, divide->code >> 16 & 15);
+}
+
 static void begin(struct board *board, const struct instruction *instruction)
 {
     struct cpu *cpu = &board->cpu;
@@ -175,7 +187,7 @@ static void begin(struct board *board, const struct instruction *instruction)
     cpu->current = instruction;
     if (instruction->is.kind == INSTRUCTION_DIVIDE)
         cpu->divide_cycles = decode_divide_cycles(code, general_register(board, code & 15),
-                                                  general_register(board, code >> 16 & 15));
+                                                  divisor_of(board, instruction));
     else if (instruction->is.kind == INSTRUCTION_UNMASK && nvic_best_pending(board))
         cpu->attention = true;
     else if (instruction->is.kind == INSTRUCTION_EXCLUSIVE)
@@ -189,7 +201,7 @@ static __attribute__((noinline)) void begin_or_leave(struct board *board,
 {
     struct cpu *cpu = &board->cpu;
     bool leave =
-        cpu->attention || is_for_the_board(instruction) ||
+        cpu->attention || is_for_the_board(board, instruction) ||
         (instruction->is.kind == INSTRUCTION_IT && block_must_be_divisible(board, instruction));
     if (leave && !cpu->engine_runs_it) {
         cpu->current = NULL;
@@ -351,6 +363,8 @@ void cpu_execute(struct board *board)
 
     if (cpu->itstate && !condition_passes(board, cpu->itstate >> 4))
         skip(board);
+    else if (may_trap_on_zero(board, instruction) && divisor_of(board, instruction) == 0)
+        exception_fault(board, FAULT_DIVIDE_BY_ZERO);
     else if (kind > INSTRUCTION_IT ||
              (kind == INSTRUCTION_IT &&
               (board->debug.stepping || block_must_be_divisible(board, instruction))))

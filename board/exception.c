@@ -39,6 +39,7 @@ static const struct {
     [FAULT_NO_COPROCESSOR] = {EXCEPTION_USAGE_FAULT, BIT(19),
                               "a floating-point instruction that this core lacks"},
     [FAULT_UNALIGNED] = {EXCEPTION_USAGE_FAULT, BIT(24), "an unaligned access"},
+    [FAULT_DIVIDE_BY_ZERO] = {EXCEPTION_USAGE_FAULT, BIT(25), "a division by zero"},
     [FAULT_MASKED_SVC] = {EXCEPTION_HARD_FAULT, 0, "an SVC while SVCall was masked"},
 };
 

@@ -144,6 +144,7 @@ enum fault {
     FAULT_BAD_RETURN,
     FAULT_NO_COPROCESSOR,
     FAULT_UNALIGNED,
+    FAULT_DIVIDE_BY_ZERO,
     FAULT_MASKED_SVC,
 };
 void exception_enter(struct board *board); /* the best pending one, which must pre-empt */

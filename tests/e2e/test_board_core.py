@@ -64,7 +64,7 @@ def test_interrupts_change_no_result(tmp_path, core):
 def test_faults_report_what_qemus_do(tmp_path):
     run, result, _ = run_on_both(tmp_path, "faults", "m4")
     assert run.register(4) == result
-    assert {e["number"]: e["enters"] for e in run.truth["exceptions"]} == {3: 5, 4: 1, 5: 2, 6: 2}
+    assert {e["number"]: e["enters"] for e in run.truth["exceptions"]} == {3: 5, 4: 1, 5: 2, 6: 3}
 
 
 def counts(run):

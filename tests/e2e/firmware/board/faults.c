@@ -38,6 +38,11 @@ __attribute__((naked)) static void jump(__attribute__((unused)) uint32_t address
     __asm("bx r0");
 }
 
+__attribute__((naked)) static void divide_by(__attribute__((unused)) uint32_t divisor)
+{
+    __asm("udiv r0, r1, r0\n bx lr");
+}
+
 uint32_t program(void)
 {
     for (int pass = 0; pass < 2; pass++) {
@@ -46,6 +51,9 @@ uint32_t program(void)
         jump((uint32_t)undefined & ~1U);
         jump(0x70000001);
         jump(0xE0000001);
+        divide_by(0);
+        divide_by(1);
+        REGISTER(0xE000ED14) |= 1 << 4; /* DIV_0_TRP */
         REGISTER(0xE000ED24) = 7 << 16;
     }
     return history;
