@@ -20,28 +20,31 @@ struct parser {
     struct swo_config *config;
 };
 
-#define NO_BREAK_SPACE "\xc2\xa0"
+/* Text pasted from a web page has no-break spaces. */
+static void plain_spaces(char *text)
+{
+    for (char *at = text; (at = strstr(at, "\xc2\xa0"));) {
+        *at = ' ';
+        memmove(at + 1, at + 2, strlen(at + 2) + 1);
+    }
+}
 
 static char *trim(char *text)
 {
-    while (isspace((unsigned char)*text) || strncmp(text, NO_BREAK_SPACE, 2) == 0)
-        text += isspace((unsigned char)*text) ? 1 : 2;
-    for (size_t length = strlen(text); length; length = strlen(text)) {
-        if (isspace((unsigned char)text[length - 1]))
-            text[length - 1] = '\0';
-        else if (length >= 2 && strcmp(text + length - 2, NO_BREAK_SPACE) == 0)
-            text[length - 2] = '\0';
-        else
-            break;
-    }
+    while (isspace((unsigned char)*text))
+        text++;
+    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
+        text[--length] = '\0';
     return text;
 }
 
 static void cut_comment(char *text)
 {
     for (char *at = text; (at = strpbrk(at, ";#")); at++)
-        if (at > text && isspace((unsigned char)at[-1]))
-            *at-- = '\0';
+        if (at > text && isspace((unsigned char)at[-1])) {
+            *at = '\0';
+            return;
+        }
 }
 
 /* Without its quotes or a comment after it. */
@@ -74,6 +77,7 @@ static char *next_line(char *out, int size, void *stream)
     parser->rest += whole;
     parser->number++;
 
+    plain_spaces((char *)parser->line.data);
     char *line = trim((char *)parser->line.data);
     bool is_pair = line[0] && !strchr("[;#", line[0]);
     char *separator = is_pair ? strpbrk(line, "=:") : NULL;

@@ -80,7 +80,8 @@ static bool names_a_source(const struct swo_settings *settings)
 
 static bool says_no_samples(const struct swo_settings *settings)
 {
-    return !settings->pc_interval && swo_settings_given(settings, "pc-interval");
+    return !settings->pc_interval && swo_settings_given(settings, "pc-interval") &&
+           settings->data_path != SWO_PATH_POLLING;
 }
 
 static enum swo_profiling level_of(const struct swo_settings *settings)

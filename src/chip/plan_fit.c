@@ -95,26 +95,42 @@ static bool has_a_source(struct swo_sources sources)
     return sources.pc_interval || sources.counters || sources.exceptions || sources.watch_count;
 }
 
+/* Appends the flags that turn `now` into `next`, each after a space. */
+static void add_changes(struct swo_buffer *flags, struct swo_sources now, struct swo_sources next)
+{
+    if (next.counters != now.counters)
+        swo_buffer_printf(flags, " --counters %s", swo_show_counters(next.counters).text);
+    if (next.cycle_interval != now.cycle_interval)
+        add_interval_flag(flags, "cycle-interval", next.cycle_interval);
+    if (next.exceptions != now.exceptions)
+        swo_buffer_printf(flags, " --exceptions=no");
+    if (next.pc_interval != now.pc_interval)
+        add_interval_flag(flags, "pc-interval", next.pc_interval);
+    if (next.timestamps != now.timestamps)
+        add_interval_flag(flags, "timestamps", next.timestamps);
+}
+
 static void propose_sources(struct swo_plan *plan, const struct swo_traffic_model *model,
                             struct swo_sources next, const char *effect)
 {
-    const struct swo_sources *now = &plan->sources;
     double share = share_of(model, next);
     if (share > SWO_BUDGET_LIMIT || !has_a_source(next))
         return;
     struct swo_buffer flags = {0};
-    if (next.counters != now->counters)
-        swo_buffer_printf(&flags, " --counters %s", swo_show_counters(next.counters).text);
-    if (next.cycle_interval != now->cycle_interval)
-        add_interval_flag(&flags, "cycle-interval", next.cycle_interval);
-    if (next.exceptions != now->exceptions)
-        swo_buffer_printf(&flags, " --exceptions=no");
-    if (next.pc_interval != now->pc_interval)
-        add_interval_flag(&flags, "pc-interval", next.pc_interval);
-    if (next.timestamps != now->timestamps)
-        add_interval_flag(&flags, "timestamps", next.timestamps);
+    add_changes(&flags, plan->sources, next);
     if (flags.size)
         add_proposal(plan, swo_buffer_text(&flags) + 1, effect, share);
+    swo_buffer_free(&flags);
+}
+
+static void propose_polling(struct swo_plan *plan)
+{
+    struct swo_buffer flags = {0};
+    swo_buffer_printf(&flags, "--data-path polling");
+    if (plan->level == SWO_PROFILING_ON_CHIP)
+        add_changes(&flags, plan->sources,
+                    (struct swo_sources){.timestamps = plan->sources.timestamps});
+    add_proposal(plan, swo_buffer_text(&flags), "a slower, polled profile, with the pin off", 0);
     swo_buffer_free(&flags);
 }
 
@@ -174,6 +190,8 @@ void swo_plan_propose(struct swo_plan *plan, const struct swo_settings *settings
     struct swo_traffic_model model = swo_plan_traffic(plan, settings);
     propose_faster_pin(plan, &model);
     propose_fewer_events(plan, &model);
-    if (plan->level == SWO_PROFILING_SAMPLING && !plan->controls[SWO_CONTROL_PC_POLLING].code)
-        add_proposal(plan, "--data-path polling", "a slower, polled profile, with the pin off", 0);
+    bool can_poll = plan->level != SWO_PROFILING_OFF && !plan->sources.watch_count &&
+                    !plan->controls[SWO_CONTROL_PC_POLLING].code;
+    if (can_poll && (plan->level == SWO_PROFILING_SAMPLING || !plan->proposal_count))
+        propose_polling(plan);
 }

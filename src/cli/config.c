@@ -152,7 +152,7 @@ static enum swo_status take_entry(const struct loader *loader, size_t index, str
         SWO_TRY(swo_command_find_flag(command, entry->name, &flag, err));
     else
         return check_section(entry->section, err);
-    if (!flag || loader->set_aside[index])
+    if (!flag || loader->set_aside[index] || (entry->value && !entry->value[0]))
         return SWO_OK;
 
     if (is_listed(flag->name, "config help"))
