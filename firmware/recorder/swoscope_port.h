@@ -51,14 +51,16 @@
 #define SWOSCOPE_DWT_CTRL SWOSCOPE_REGISTER(0xe0001000u)
 #define SWOSCOPE_DWT_CYCCNT SWOSCOPE_REGISTER(0xe0001004u)
 #define SWOSCOPE_DWT_LAR SWOSCOPE_REGISTER(0xe0001fb0u)
-#define SWOSCOPE_SYST_CSR SWOSCOPE_REGISTER(0xe000e010u)
-#define SWOSCOPE_SYST_RVR SWOSCOPE_REGISTER(0xe000e014u)
-#define SWOSCOPE_SYST_CVR SWOSCOPE_REGISTER(0xe000e018u)
+#define SWOSCOPE_SYSTICK ((volatile struct swoscope_systick *)0xe000e010u)
 #define SWOSCOPE_DEMCR SWOSCOPE_REGISTER(0xe000edfcu)
 
 #define SWOSCOPE_TRCENA (1ul << 24)
 #define SWOSCOPE_COUNTFLAG (1ul << 16)
 #define SWOSCOPE_UNLOCK 0xc5acce55ul
+
+struct swoscope_systick {
+    uint32_t csr, rvr, cvr;
+};
 
 SWOSCOPE_INLINE uint32_t swoscope_mask_interrupts(void)
 {
@@ -72,10 +74,14 @@ SWOSCOPE_INLINE void swoscope_restore_interrupts(uint32_t primask)
     __asm__ volatile("msr primask, %0" : : "r"(primask) : "memory");
 }
 
-/* The probe must see data before the offset that covers it. */
+/* The probe must see data before the offset that covers it. A baseline core never reorders. */
 SWOSCOPE_INLINE void swoscope_order_stores(void)
 {
+#if SWOSCOPE_HAS_ITM
     __asm__ volatile("dmb" : : : "memory");
+#else
+    __asm__ volatile("" : : : "memory");
+#endif
 }
 
 /* An up or down buffer of an RTT control block. */

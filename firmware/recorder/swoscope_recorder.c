@@ -26,8 +26,9 @@ enum use { UNUSED, TASK, DELETED_TASK, LABEL };
 #define FIRST_ID 2u
 #define TASK_ID_LIMIT 64u
 #define NO_TASK 0xffu
+#define ENTERED (-1)
 #define RING_MASK (SWOSCOPE_RING_WORDS - 1u)
-#define FLUSH_PATIENCE 20000u /* polls of a full FIFO: a word at 100 kbaud, on a 170 MHz core */
+#define FLUSH_PATIENCE 1000u /* tries: about as long as a word takes at 100 kbaud and 170 MHz */
 
 #if !defined(SWOSCOPE_CLOCK) && SWOSCOPE_HAS_ITM
 #define USES_CYCCNT 1
@@ -47,14 +48,20 @@ struct swoscope_ring {
     volatile uint32_t answered;
     volatile uint32_t tail; /* `head` when the request was answered; the pin advances it */
 
-    uint32_t time;            /* of the last record */
-    uint32_t announced_at;    /* the time */
+    /* Switches that may be stored with no further check, or ENTERED. */
+    volatile int32_t credit;
+    uint32_t time; /* of the last record */
+    uint32_t task;
+    uint32_t to_pin;
+    volatile uint32_t *write_offset; /* RTT's, while that is the source; else `unused_offset` */
+    uint32_t unused_offset;
+    uint32_t wrapped_at;   /* when SysTick last did */
+    uint32_t announced_at; /* the time */
     volatile uint32_t dropped;
-    uint32_t reported;        /* of those dropped */
-    struct swoscope_rtt_buffer *offered, *rtt; /* the second is set while RTT is the source */
-    uint8_t task, next_name;
-    volatile bool entered;
-    bool to_pin, polled, stalled;
+    uint32_t reported; /* of those dropped */
+    struct swoscope_rtt_buffer *rtt;
+    uint32_t next_name;
+    bool polled, stalled;
     uint8_t uses[SWOSCOPE_NAMES];
     char names[SWOSCOPE_NAMES][SWOSCOPE_NAME_SIZE];
     volatile uint32_t words[SWOSCOPE_RING_WORDS];
@@ -70,15 +77,14 @@ static struct swoscope_ring *const ring = &swoscope_ring;
 #define read_clock() SWOSCOPE_DWT_CYCCNT
 #else
 /* COUNTFLAG shows one wrap, so this must run in every period. */
-static uint32_t read_clock(void)
+SWOSCOPE_INLINE uint32_t read_clock(void)
 {
-    static uint32_t wrapped_at;
-    uint32_t period = SWOSCOPE_SYST_RVR + 1, left = SWOSCOPE_SYST_CVR;
-    if (SWOSCOPE_SYST_CSR & SWOSCOPE_COUNTFLAG) {
-        wrapped_at += period;
-        left = SWOSCOPE_SYST_CVR;
+    uint32_t period = SWOSCOPE_SYSTICK->rvr + 1, left = SWOSCOPE_SYSTICK->cvr;
+    if (SWOSCOPE_SYSTICK->csr & SWOSCOPE_COUNTFLAG) {
+        ring->wrapped_at += period;
+        left = SWOSCOPE_SYSTICK->cvr;
     }
-    return (wrapped_at + (left ? period - left : 0)) * SWOSCOPE_CLOCK_STEP;
+    return (ring->wrapped_at + (left ? period - left : 0)) * SWOSCOPE_CLOCK_STEP;
 }
 #endif
 
@@ -88,30 +94,32 @@ SWOSCOPE_INLINE bool feeds_pin(void)
 }
 
 /* With no reader to wait for, the oldest words give way. */
-SWOSCOPE_INLINE uint32_t room(void)
+static uint32_t room(void)
 {
     if (feeds_pin())
         return RING_MASK - (ring->head - ring->tail);
-    if (ring->rtt)
+    if (ring->write_offset != &ring->unused_offset)
         return (ring->rtt->read_offset / 4 - ring->head - 1) & RING_MASK;
     return RING_MASK;
 }
 
-SWOSCOPE_INLINE uint32_t store(uint32_t word)
+SWOSCOPE_INLINE uint32_t numbered(uint32_t word, uint32_t head)
 {
-    uint32_t head = ring->head;
-    word |= (head & 7) << 26;
-    ring->words[head++ & RING_MASK] = word;
+    return word | head << 29 >> 3;
+}
+
+SWOSCOPE_INLINE void store(uint32_t word, uint32_t head)
+{
+    ring->words_at[head++ & RING_MASK] = word;
     swoscope_order_stores();
     ring->head = head;
-    if (ring->rtt)
-        ring->rtt->write_offset = (head & RING_MASK) * 4;
-    return word;
+    *ring->write_offset = (head & RING_MASK) * 4;
 }
 
 static void put(uint32_t word)
 {
-    store(word);
+    uint32_t head = ring->head;
+    store(numbered(word, head), head);
 }
 
 static void feed_pin(void)
@@ -205,10 +213,10 @@ static void follow_reader(uint32_t now)
         return;
     ring->to_pin = to_pin;
     ring->tail = ring->head;
-    ring->rtt = (uint8_t)request == SWOSCOPE_SOURCE_RTT ? ring->offered : NULL;
-    if (ring->rtt) {
-        ring->rtt->read_offset = (ring->head & RING_MASK) * 4;
-        ring->rtt->write_offset = (ring->head & RING_MASK) * 4;
+    ring->write_offset = &ring->unused_offset;
+    if ((uint8_t)request == SWOSCOPE_SOURCE_RTT && ring->rtt) {
+        ring->write_offset = &ring->rtt->write_offset;
+        ring->rtt->read_offset = *ring->write_offset = (ring->head & RING_MASK) * 4;
     }
     ring->dropped = 0;
     ring->announced_at = now;
@@ -233,7 +241,7 @@ static void do_chores(uint32_t now)
             slot++;
         if (slot < SWOSCOPE_NAMES)
             put_name(now, slot++);
-        ring->next_name = (uint8_t)slot;
+        ring->next_name = slot;
     } else if (now - ring->announced_at >= SWOSCOPE_ANNOUNCE_CYCLES) {
         ring->announced_at = now;
         ring->next_name = 0;
@@ -252,71 +260,102 @@ static bool admit(uint32_t now, unsigned words)
     return false;
 }
 
-/* An NMI or a fault can interrupt the recorder itself; `entered` turns those away. */
+/* With interrupts masked. An NMI or a fault can still interrupt the recorder, and is turned away. */
+static bool enter(void)
+{
+    if (ring->credit == ENTERED || !ring->words_at)
+        return false;
+    ring->credit = ENTERED;
+    __asm__ volatile("" : : : "memory");
+    return true;
+}
+
+static void leave(void)
+{
+    feed_pin();
+    bool plain = ring->polled && ring->dropped == ring->reported &&
+                 (!feeds_pin() || ring->tail == ring->head);
+    int32_t credit = plain ? (int32_t)room() : 0;
+    __asm__ volatile("" : : : "memory");
+    ring->credit = credit;
+}
+
 static void record(enum kind kind, unsigned id, const void *payload, unsigned size)
 {
     uint32_t primask = swoscope_mask_interrupts();
-    if (ring->entered) {
-        ring->dropped = ring->dropped + 1;
-    } else {
-        ring->entered = true;
+    if (enter()) {
         uint32_t now = read_clock();
-        /* A third, rounded up, without a division: a Cortex-M0 has none. */
+        /* At least a third of `size`, without a division: a Cortex-M0 has none. */
         if (admit(now, 3 + size * 11 / 32))
             put_record(now, kind, id, payload, size);
-        feed_pin();
-        ring->entered = false;
+        leave();
+    } else {
+        ring->dropped = ring->dropped + 1;
     }
     swoscope_restore_interrupts(primask);
 }
 
-static __attribute__((noinline)) void queue_switch(uint32_t now, uint32_t word)
+SWOSCOPE_INLINE uint32_t switch_word(unsigned task, uint32_t now)
 {
-    if (admit(now, 1)) {
-        if (now - ring->time > TIME_MASK)
-            put_time(now);
-        ring->time = now;
-        put(word | QUEUED);
+    return SWITCH_WORD | task << TIME_BITS | (now & TIME_MASK);
+}
+
+static __attribute__((noinline)) void switch_slowly(unsigned task)
+{
+    if (task >= TASK_ID_LIMIT)
+        task = SWOSCOPE_OTHER;
+    if (enter()) {
+        uint32_t now = read_clock();
+        if (admit(now, 1)) {
+            if (now - ring->time > TIME_MASK)
+                put_time(now);
+            ring->time = now;
+            put(switch_word(task, now) | QUEUED);
+        }
+        leave();
+    } else {
+        ring->dropped = ring->dropped + 1;
     }
-    feed_pin();
+    ring->task = task;
+}
+
+SWOSCOPE_INLINE bool switch_quickly(unsigned task)
+{
+    int32_t credit = ring->credit;
+    if (credit <= 0 || task >= TASK_ID_LIMIT)
+        return false;
+    ring->credit = ENTERED;
+    uint32_t now = read_clock(), head = ring->head;
+    uint32_t word = numbered(switch_word(task, now), head);
+    if ((now - ring->time) >> TIME_BITS || (feeds_pin() && !(SWOSCOPE_ITM_STIM & 1))) {
+        ring->credit = 0;
+        return false;
+    }
+    if (feeds_pin()) {
+        SWOSCOPE_ITM_STIM = word; /* at once, since the ITM dates it */
+        ring->tail = head + 1;
+    }
+    ring->time = now;
+    ring->task = task;
+    store(word, head);
+    ring->credit = credit - 1;
+    return true;
 }
 
 void swoscope_task_switch(unsigned task)
 {
     uint32_t primask = swoscope_mask_interrupts();
-    if (task >= TASK_ID_LIMIT)
-        task = SWOSCOPE_OTHER;
-    if (ring->entered) {
-        ring->dropped = ring->dropped + 1;
-    } else if (task != ring->task) {
-        ring->entered = true;
-        uint32_t now = read_clock();
-        uint32_t word = SWITCH_WORD | task << TIME_BITS | (now & TIME_MASK);
-        if (!ring->polled || ring->dropped != ring->reported || now - ring->time > TIME_MASK ||
-            (feeds_pin() ? ring->tail != ring->head || !(SWOSCOPE_ITM_STIM & 1) : !room())) {
-            queue_switch(now, word);
-        } else if (feeds_pin()) {
-            /* At once: the ITM dates this word, and a hardware packet could take its place. */
-            SWOSCOPE_ITM_STIM = word | (ring->head & 7) << 26;
-            store(word);
-            ring->tail = ring->head;
-            ring->time = now;
-        } else {
-            store(word | QUEUED);
-            ring->time = now;
-        }
-        ring->entered = false;
-    }
-    ring->task = (uint8_t)task;
+    if (task != ring->task && !switch_quickly(task))
+        switch_slowly(task);
     swoscope_restore_interrupts(primask);
 }
 
 void swoscope_start(void)
 {
     static const char id[16] = "swoscope ring 1";
-    if (ring->words_at == ring->words)
+    if (ring->words_at)
         return;
-    ring->words_at = ring->words;
+    ring->write_offset = &ring->unused_offset;
     ring->word_count = SWOSCOPE_RING_WORDS;
     ring->names_at = ring->names[0];
     ring->name_count = SWOSCOPE_NAMES;
@@ -326,6 +365,8 @@ void swoscope_start(void)
     ring->answered = ~ring->request;
     enable_trace();
     swoscope_order_stores();
+    ring->words_at = ring->words;
+    swoscope_order_stores();
     for (unsigned i = sizeof id; i--;)
         ring->id[i] = id[i];
 }
@@ -333,32 +374,27 @@ void swoscope_start(void)
 void swoscope_poll(void)
 {
     uint32_t primask = swoscope_mask_interrupts();
-    if (!ring->entered) {
-        ring->entered = true;
+    if (enter()) {
         ring->polled = true;
         do_chores(read_clock());
-        feed_pin();
-        ring->entered = false;
+        leave();
     }
     swoscope_restore_interrupts(primask);
 }
 
 void swoscope_flush(void)
 {
-    unsigned patience = FLUSH_PATIENCE;
-    while (feeds_pin() && ring->tail != ring->head && !ring->entered) {
-        if (SWOSCOPE_ITM_STIM & 1) {
-            uint32_t primask = swoscope_mask_interrupts();
-            ring->entered = true;
-            feed_pin();
-            ring->entered = false;
-            swoscope_restore_interrupts(primask);
+    for (unsigned patience = FLUSH_PATIENCE; feeds_pin() && ring->tail != ring->head; patience--) {
+        uint32_t primask = swoscope_mask_interrupts(), tail = ring->tail;
+        if (enter())
+            leave();
+        swoscope_restore_interrupts(primask);
+        if (ring->tail != tail) {
             patience = FLUSH_PATIENCE;
-        } else if (ring->stalled || !--patience) {
+        } else if (ring->stalled || !patience) {
             ring->stalled = true;
             return;
         }
-        __asm__ volatile("" : : : "memory");
     }
 }
 
@@ -384,7 +420,7 @@ static void set_name(unsigned slot, const char *name)
     for (unsigned i = 0; i < SWOSCOPE_NAME_SIZE; i++)
         ring->names[slot][i] = *name ? *name++ : '\0';
     if (ring->next_name > slot)
-        ring->next_name = (uint8_t)slot;
+        ring->next_name = slot;
 }
 
 /* Tasks need the low ids, so labels fill the table from its end. */
@@ -470,7 +506,7 @@ bool swoscope_rtt_join(void *control_block)
 {
     struct swoscope_rtt_header *header = (struct swoscope_rtt_header *)control_block;
     struct swoscope_rtt_buffer *up = (struct swoscope_rtt_buffer *)(header + 1);
-    for (uint32_t i = 1; i < header->up_count && !ring->offered; i++) {
+    for (uint32_t i = 1; i < header->up_count && !ring->rtt; i++) {
         if (up[i].data)
             continue;
         up[i].name = (const char *)ring->id; /* which leads the host to the ring */
@@ -480,8 +516,8 @@ bool swoscope_rtt_join(void *control_block)
         up[i].flags = 0;
         swoscope_order_stores();
         up[i].size = sizeof ring->words;
-        ring->offered = &up[i];
+        ring->rtt = &up[i];
         ring->answered = ~ring->request;
     }
-    return ring->offered != NULL;
+    return ring->rtt != NULL;
 }
