@@ -80,8 +80,7 @@ static bool names_a_source(const struct swo_settings *settings)
 
 static bool says_no_samples(const struct swo_settings *settings)
 {
-    return !settings->pc_interval && swo_settings_given(settings, "pc-interval") &&
-           settings->data_path != SWO_PATH_POLLING;
+    return !settings->pc_interval && swo_settings_given(settings, "pc-interval");
 }
 
 static enum swo_profiling level_of(const struct swo_settings *settings)
@@ -218,8 +217,7 @@ static void take_named_sources(struct swo_plan *plan, const struct swo_settings 
     }
     if (settings->watch_count && allows(plan, SWO_CONTROL_WATCHES, "--watch"))
         sources->watch_count = check_watches(plan, settings->watch_count);
-    if (settings->pc_interval ? !sources->pc_interval
-                              : !available(plan, SWO_CONTROL_CONSOLE) && !says_no_samples(settings))
+    if (settings->pc_interval ? !sources->pc_interval : !available(plan, SWO_CONTROL_CONSOLE))
         poll(plan, settings);
 }
 
@@ -243,7 +241,7 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
     }
     if (plan->sources.pc_interval)
         take_timer_for_samples(plan, plan->sources.pc_interval);
-    else if (!samples && !says_no_samples(settings))
+    else if (!samples)
         poll(plan, settings);
 }
 
@@ -256,12 +254,10 @@ static void take_sources(struct swo_plan *plan, const struct swo_settings *setti
         take_named_sources(plan, settings);
     else if (plan->level == SWO_PROFILING_ON_CHIP)
         choose_sources(plan, settings);
-    else if (says_no_samples(settings))
-        return;
-    else if (available(plan, SWO_CONTROL_PC_SAMPLING))
-        take_timer_for_samples(plan, SAMPLING_INTERVAL);
-    else
+    else if (!available(plan, SWO_CONTROL_PC_SAMPLING))
         poll(plan, settings);
+    else if (!says_no_samples(settings))
+        take_timer_for_samples(plan, SAMPLING_INTERVAL);
 }
 
 static void write_profile_line(struct swo_plan *plan)
@@ -383,8 +379,9 @@ void swo_plan_settings(const struct swo_plan *plan, const struct swo_settings *a
         return; /* the rest describe what the firmware set up */
 
     const struct swo_sources *sources = &plan->sources;
-    if (plan->pc_source != SWO_PC_POLLING || asked->pc_interval)
-        set_number(running, "pc-interval", sources->pc_interval);
+    if (!plan->uses_pin)
+        swo_settings_set(running, "timestamps", "off", NULL);
+    set_number(running, "pc-interval", sources->pc_interval);
     set_number(running, "cycle-interval", sources->cycle_interval);
     swo_settings_set(running, "counters", swo_show_counters(sources->counters).text, NULL);
     swo_settings_set(running, "exceptions", sources->exceptions ? "yes" : "no", NULL);
