@@ -26,6 +26,7 @@ enum use { UNUSED, TASK, DELETED_TASK, LABEL };
 #define FIRST_ID 2u
 #define TASK_ID_LIMIT 64u
 #define NO_TASK 0xffu
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ENTERED (-1)
 #define RING_MASK (SWOSCOPE_RING_WORDS - 1u)
 #define FLUSH_PATIENCE 1000u /* tries: about as long as a word takes at 100 kbaud and 170 MHz */
@@ -79,12 +80,14 @@ static struct swoscope_ring *const ring = &swoscope_ring;
 /* COUNTFLAG shows one wrap, so this must run in every period. */
 SWOSCOPE_INLINE uint32_t read_clock(void)
 {
-    uint32_t period = SWOSCOPE_SYSTICK->rvr + 1, left = SWOSCOPE_SYSTICK->cvr;
-    if (SWOSCOPE_SYSTICK->csr & SWOSCOPE_COUNTFLAG) {
-        ring->wrapped_at += period;
+    uint32_t left = SWOSCOPE_SYSTICK->cvr, now = ring->wrapped_at;
+    if (UNLIKELY(SWOSCOPE_SYSTICK->csr & SWOSCOPE_COUNTFLAG)) {
+        ring->wrapped_at = now += SWOSCOPE_SYSTICK->rvr + 1;
         left = SWOSCOPE_SYSTICK->cvr;
     }
-    return (ring->wrapped_at + (left ? period - left : 0)) * SWOSCOPE_CLOCK_STEP;
+    if (left)
+        now += SWOSCOPE_SYSTICK->rvr + 1 - left;
+    return now * SWOSCOPE_CLOCK_STEP;
 }
 #endif
 
@@ -319,33 +322,37 @@ static __attribute__((noinline)) void switch_slowly(unsigned task)
     ring->task = task;
 }
 
+/* In an order that spares registers: this is the one path that has to be fast. */
 SWOSCOPE_INLINE bool switch_quickly(unsigned task)
 {
-    int32_t credit = ring->credit;
-    if (credit <= 0 || task >= TASK_ID_LIMIT)
+    int32_t credit = ring->credit - 1;
+    if (UNLIKELY(credit < 0 || task >= TASK_ID_LIMIT))
         return false;
     ring->credit = ENTERED;
-    uint32_t now = read_clock(), head = ring->head;
-    uint32_t word = numbered(switch_word(task, now), head);
-    if ((now - ring->time) >> TIME_BITS || (feeds_pin() && !(SWOSCOPE_ITM_STIM & 1))) {
+    uint32_t now = read_clock();
+    if (UNLIKELY((now - ring->time) >> TIME_BITS || (feeds_pin() && !(SWOSCOPE_ITM_STIM & 1)))) {
         ring->credit = 0;
         return false;
     }
+    ring->time = now;
+    ring->task = task;
+    uint32_t word = switch_word(task, now);
+    __asm__ volatile("" : "+r"(word) : : "memory");
+    uint32_t head = ring->head;
+    word = numbered(word, head);
     if (feeds_pin()) {
         SWOSCOPE_ITM_STIM = word; /* at once, since the ITM dates it */
         ring->tail = head + 1;
     }
-    ring->time = now;
-    ring->task = task;
     store(word, head);
-    ring->credit = credit - 1;
+    ring->credit = credit;
     return true;
 }
 
 void swoscope_task_switch(unsigned task)
 {
     uint32_t primask = swoscope_mask_interrupts();
-    if (task != ring->task && !switch_quickly(task))
+    if (task != ring->task && UNLIKELY(!switch_quickly(task)))
         switch_slowly(task);
     swoscope_restore_interrupts(primask);
 }
