@@ -9,8 +9,8 @@
 #include "base/buffer.h"
 #include "symbols/spans.h"
 #include "symbols/symbols.h"
+#include "wire/packet.h"
 
-#define SWO_EXCEPTION_COUNT 512
 #define SWO_FIRST_IRQ 16
 /* Debug entries nested deeper than this are passed over. */
 #define SWO_NESTING_LIMIT 128

@@ -1,0 +1,15 @@
+/* What is wrong with a saved stream. */
+#ifndef SWO_IMPORT_DIAGNOSE_H
+#define SWO_IMPORT_DIAGNOSE_H
+
+#include "base/json.h"
+#include "chip/settings.h"
+
+/* Reads a file in any format that `import` takes; "-" is stdin. On SWO_OK, `*result` is the JSON
+ * of `doctor`: "checks" [{"id", "ok", "finding", "fix"}] and a null "measured_clock_hz". Faults of
+ * the stream are checks that are not ok; only a file that cannot be read is a failure.
+ * The ids: file_format, already_decoded, stream_empty, baud_rate, itm_source, overflow. */
+enum swo_status swo_import_diagnose(const char *path, const struct swo_settings *settings,
+                                    json_t **result, struct swo_error *err);
+
+#endif
