@@ -291,6 +291,7 @@ static void feed(void *self, const struct swo_stretch *stretch)
         bool was_synced = state->synced;
         if (!swo_recorder_claims(&state->synced, packet))
             continue;
+        stretch->claimed[i] = true;
         for (; next < exception_count && exceptions[next] < ports[i]; next++) {
             if (was_synced)
                 swo_handler_time_add(&state->handlers, &packets[exceptions[next]]);

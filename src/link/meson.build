@@ -1,6 +1,7 @@
 core_sources += files(
   'child.c',
   'core.c',
+  'find_block.c',
   'gdb.c',
   'link.c',
   'locate.c',
@@ -8,7 +9,9 @@ core_sources += files(
   'openocd.c',
   'openocd_start.c',
   'openocd_trace.c',
+  'ram_ring.c',
   'remote.c',
+  'rtt.c',
   'segger.c',
   'socket.c',
   'stream.c',

@@ -50,6 +50,7 @@ enum swo_status swo_tasks_replay(struct swo_recording *recording, struct swo_win
     struct swo_summary *summary = swo_summary_create(swo_recording_settings(recording));
     struct swo_tasks *tasks = swo_summary_part(summary, SWO_ANALYSIS_TASKS);
     struct replay replay = {window, tasks, visit, context, false};
+    swo_summary_select(summary, 1u << SWO_ANALYSIS_TASKS);
     swo_tasks_listen(tasks, pass_on, &replay);
     /* A slice that begins in the window may be completed any time later. Words from memory carry
      * the time of the host's last mark, which is earlier than their own. */

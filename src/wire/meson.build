@@ -1,5 +1,6 @@
 core_sources += files(
   'itm.c',
   'packet.c',
+  'recorder.c',
   'tpiu.c',
 )
