@@ -26,7 +26,13 @@ static const struct swo_format tpiu = {"tpiu", "raw bytes", NULL, read_bytes};
 static const struct swo_format *const formats[] = {
     &raw,
     &tpiu,
+    &swo_format_sigrok,
+    &swo_format_saleae_binary,
     &swo_format_oflow,
+    &swo_format_vcd,
+    &swo_format_saleae_serial,
+    &swo_format_saleae_digital,
+    &swo_format_hex,
 };
 
 /* Leaves `*found` alone for "auto". */

@@ -1,7 +1,22 @@
 core_sources += files(
+  'census.c',
+  'coding.c',
+  'diagnose.c',
+  'hex.c',
+  'hex_line.c',
   'import.c',
   'input.c',
   'lines.c',
+  'logic.c',
   'oflow.c',
+  'receiver.c',
   'refusals.c',
+  'saleae_binary.c',
+  'saleae_digital.c',
+  'saleae_serial.c',
+  'saleae_value.c',
+  'sigrok.c',
+  'table.c',
+  'vcd.c',
 )
+core_libraries += [dependency('libzip'), dependency('inih')]

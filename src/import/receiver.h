@@ -1,0 +1,37 @@
+/* One pin's edges into bytes, at whatever rate they come, in bounded memory. */
+#ifndef SWO_IMPORT_RECEIVER_H
+#define SWO_IMPORT_RECEIVER_H
+
+#include "import/coding.h"
+#include "timeline/note.h"
+
+#define SWO_STRETCH_LIMIT 256
+
+/* A part of the capture with one rate. */
+struct swo_stretch {
+    double hz;
+    double seconds;  /* when its first byte starts */
+    uint64_t offset; /* of that byte */
+    uint64_t bytes;
+};
+
+struct swo_reception {
+    struct swo_stretch stretches[SWO_STRETCH_LIMIT]; /* the first that many */
+    size_t stretch_count;
+    uint64_t gaps;
+};
+
+struct swo_receiver;
+
+/* What does not frame becomes SWO_NOTE_LOSS, and a change of rate SWO_NOTE_BREAK. A burst that
+ * either end of the capture cuts off is neither. */
+struct swo_receiver *swo_receiver_create(const struct swo_coding *coding, bool starts_high,
+                                         struct swo_sink sink);
+enum swo_status swo_receiver_edge(struct swo_receiver *receiver, double seconds,
+                                  struct swo_error *err);
+/* `end` is when the capture stops; INFINITY if unknown. */
+enum swo_status swo_receiver_finish(struct swo_receiver *receiver, double end,
+                                    struct swo_reception *reception, struct swo_error *err);
+void swo_receiver_destroy(struct swo_receiver *receiver);
+
+#endif
