@@ -3,6 +3,7 @@
 /* In the order that help lists them. */
 /* clang-format off */
 #define COMMANDS(X) \
+    X(import) \
     X(plan) \
     /* end */
 /* clang-format on */

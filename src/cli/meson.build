@@ -1,6 +1,7 @@
 cli_sources += files(
   'args.c',
   'cmd_plan.c',
+  'cmd_import.c',
   'commands.c',
   'config.c',
   'help.c',
