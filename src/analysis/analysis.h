@@ -15,6 +15,7 @@
 /* They run in this order. One that claims port packets comes before TRAFFIC. */
 enum swo_analysis_id {
     SWO_ANALYSIS_TASKS,
+    SWO_ANALYSIS_REGIONS,
     SWO_ANALYSIS_TRAFFIC,
     SWO_ANALYSIS_COUNTERS,
     SWO_ANALYSIS_EXCEPTIONS,

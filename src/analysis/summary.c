@@ -5,6 +5,7 @@
 #include "analysis/counters.h"
 #include "analysis/exceptions.h"
 #include "analysis/profile.h"
+#include "analysis/regions.h"
 #include "analysis/tasks.h"
 #include "analysis/traffic.h"
 #include "analysis/watches.h"
@@ -12,6 +13,7 @@
 
 static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_TASKS] = &swo_tasks_analysis,
+    [SWO_ANALYSIS_REGIONS] = &swo_regions_analysis,
     [SWO_ANALYSIS_TRAFFIC] = &swo_traffic_analysis,
     [SWO_ANALYSIS_COUNTERS] = &swo_counters_analysis,
     [SWO_ANALYSIS_EXCEPTIONS] = &swo_exceptions_analysis,

@@ -1,0 +1,181 @@
+#include "analysis/regions.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+static void *create(const struct swo_settings *settings)
+{
+    struct swo_regions *self = swo_alloc(1, sizeof *self);
+    self->settings = settings;
+    return self;
+}
+
+static void destroy(void *part)
+{
+    free(((struct swo_regions *)part)->regions);
+    free(part);
+}
+
+void swo_region_add(struct swo_region *region, const struct swo_region *more)
+{
+    if (!region->name[0])
+        memcpy(region->name, more->name, sizeof region->name);
+    region->runs += more->runs;
+    region->exact_runs += more->exact_runs;
+    region->marker_cycles = SWO_MAX(region->marker_cycles, more->marker_cycles);
+    swo_counts_add(&region->total, more->total);
+    region->min_cycles = swo_figure_extreme(region->min_cycles, more->min_cycles, false);
+    region->max_cycles = swo_figure_extreme(region->max_cycles, more->max_cycles, true);
+    region->min_instructions =
+        swo_figure_extreme(region->min_instructions, more->min_instructions, false);
+    region->max_instructions =
+        swo_figure_extreme(region->max_instructions, more->max_instructions, true);
+}
+
+static void keep(struct swo_regions *self, const struct swo_region *more)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        if (self->regions[i].address == more->address) {
+            swo_region_add(&self->regions[i], more);
+            return;
+        }
+    }
+    if (self->count == SWO_REGION_LIMIT) {
+        self->runs.lost += more->runs;
+        return;
+    }
+    self->regions = swo_grow(self->regions, &self->capacity, self->count + 1, sizeof *more);
+    self->regions[self->count++] = *more;
+}
+
+static void take_marker(struct swo_regions *self, const struct swo_packet *marker,
+                        uint64_t sequence)
+{
+    struct swo_region_run run;
+    if (!swo_region_runs_marker(&self->runs, marker, &run))
+        return;
+    struct swo_region one = {
+        .address = run.address,
+        .runs = 1,
+        .exact_runs = run.counts.instructions.quality == SWO_EXACT,
+        .marker_cycles = run.marker_cycles,
+        .total = run.counts,
+        .min_cycles = run.counts.cycles,
+        .max_cycles = run.counts.cycles,
+        .min_instructions = run.counts.instructions,
+        .max_instructions = run.counts.instructions,
+    };
+    snprintf(one.name, sizeof one.name, "%s", run.name);
+    keep(self, &one);
+    if (self->listen)
+        self->listen(self->context, &run, sequence, marker->cycle);
+}
+
+/* Takes the wrap packets from the `next` one up to the packet at `before`. Returns the next. */
+static size_t take_wraps(struct swo_regions *self, const struct swo_stretch *stretch, size_t next,
+                         size_t before)
+{
+    const uint16_t *index = stretch->index[SWO_GROUP_COUNTERS];
+    for (; next < stretch->count[SWO_GROUP_COUNTERS] && index[next] < before; next++) {
+        const struct swo_packet *packet = &stretch->batch.packets[index[next]];
+        if (packet->kind == SWO_EVENT_COUNTER)
+            swo_region_runs_wrap(&self->runs, packet->value);
+    }
+    return next;
+}
+
+static void feed(void *part, const struct swo_stretch *stretch)
+{
+    struct swo_regions *self = part;
+    const unsigned port = self->settings->marker_port;
+    size_t next_wrap = 0;
+    for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {
+        const struct swo_packet *packet = swo_stretch_at(stretch, SWO_GROUP_PORTS, i);
+        if (!swo_is_marker(packet, port))
+            continue;
+        stretch->claimed[i] = true;
+        size_t at = stretch->index[SWO_GROUP_PORTS][i];
+        next_wrap = take_wraps(self, stretch, next_wrap, at);
+        take_marker(self, packet, stretch->batch.sequence + at);
+    }
+    if (self->runs.counting)
+        take_wraps(self, stretch, next_wrap, stretch->batch.count);
+    const struct swo_packet *last = &stretch->batch.packets[stretch->batch.count - 1];
+    if (self->runs.counting && (stretch->loss || last->kind == SWO_COUNTERS_SET))
+        swo_region_runs_loss(&self->runs, last);
+}
+
+static void clear_totals(void *part)
+{
+    struct swo_regions *self = part;
+    self->count = 0;
+    self->runs.lost = 0;
+}
+
+static void save_totals(const void *part, struct swo_buffer *out)
+{
+    const struct swo_regions *self = part;
+    swo_put_number(out, self->runs.lost);
+    swo_put_number(out, self->count);
+    for (size_t i = 0; i < self->count; i++) {
+        struct swo_region region = self->regions[i];
+        swo_put_number(out, region.address);
+        swo_put_bytes(out, region.name, strlen(region.name));
+        swo_put_number(out, region.runs);
+        swo_put_number(out, region.exact_runs);
+        swo_put_number(out, region.marker_cycles);
+        for (unsigned figure = 0; figure < SWO_COUNTS_FIGURES; figure++)
+            swo_figure_save(*swo_counts_figure(&region.total, figure), out);
+        swo_figure_save(region.min_cycles, out);
+        swo_figure_save(region.max_cycles, out);
+        swo_figure_save(region.min_instructions, out);
+        swo_figure_save(region.max_instructions, out);
+    }
+}
+
+static void merge_totals(void *part, struct swo_fields *in)
+{
+    struct swo_regions *self = part;
+    self->runs.lost += swo_get_number(in);
+    for (uint64_t left = swo_get_at_most(in, SWO_REGION_LIMIT); left; left--) {
+        struct swo_region region = {.address = (uint32_t)swo_get_number(in)};
+        struct swo_fields name = swo_get_bytes(in, SWO_REGION_NAME_LIMIT);
+        if (name.left)
+            memcpy(region.name, name.at, name.left);
+        region.runs = swo_get_number(in);
+        region.exact_runs = swo_get_number(in);
+        region.marker_cycles = (unsigned)swo_get_number(in);
+        for (unsigned figure = 0; figure < SWO_COUNTS_FIGURES; figure++)
+            *swo_counts_figure(&region.total, figure) = swo_figure_load(in);
+        region.min_cycles = swo_figure_load(in);
+        region.max_cycles = swo_figure_load(in);
+        region.min_instructions = swo_figure_load(in);
+        region.max_instructions = swo_figure_load(in);
+        if (in->damaged || !region.runs)
+            return;
+        keep(self, &region);
+    }
+}
+
+static void save_state(const void *part, struct swo_buffer *out)
+{
+    swo_region_runs_save(&((const struct swo_regions *)part)->runs, out);
+}
+
+static void load_state(void *part, struct swo_fields *in)
+{
+    swo_region_runs_load(&((struct swo_regions *)part)->runs, in);
+}
+
+const struct swo_analysis swo_regions_analysis = {
+    .create = create,
+    .destroy = destroy,
+    .feed = feed,
+    .clear_totals = clear_totals,
+    .save_totals = save_totals,
+    .merge_totals = merge_totals,
+    .save_state = save_state,
+    .load_state = load_state,
+};

@@ -1,0 +1,37 @@
+/* Totals for the regions that firmware marks. A run counts where its last word arrives. */
+#ifndef SWO_ANALYSIS_REGIONS_H
+#define SWO_ANALYSIS_REGIONS_H
+
+#include "analysis/analysis.h"
+#include "analysis/region_runs.h"
+
+/* Runs of further regions count as lost. */
+#define SWO_REGION_LIMIT 1024
+
+struct swo_region {
+    uint32_t address;                     /* of its name in the firmware */
+    char name[SWO_REGION_NAME_LIMIT + 1]; /* "" until the wire has carried it */
+    uint64_t runs, exact_runs;
+    unsigned marker_cycles; /* subtracted from each run; the most */
+    struct swo_counts total;
+    struct swo_figure min_cycles, max_cycles, min_instructions, max_instructions;
+};
+
+typedef void swo_region_run_fn(void *context, const struct swo_region_run *run, uint64_t sequence,
+                               uint64_t end_cycle);
+
+struct swo_regions {
+    const struct swo_settings *settings;
+    struct swo_region_runs runs;
+    struct swo_region *regions; /* in the order first seen */
+    size_t count, capacity;
+    swo_region_run_fn *listen; /* may be NULL */
+    void *context;
+};
+
+extern const struct swo_analysis swo_regions_analysis;
+
+/* Adds the runs of `more`, and its name if `region` has none. */
+void swo_region_add(struct swo_region *region, const struct swo_region *more);
+
+#endif
