@@ -5,6 +5,8 @@
 #define COMMANDS(X) \
     X(import) \
     X(plan) \
+    X(gdbinit) \
+    X(gdb_agent) \
     /* end */
 /* clang-format on */
 

@@ -1,5 +1,6 @@
 cli_sources += files(
   'args.c',
+  'cmd_gdbinit.c',
   'cmd_plan.c',
   'cmd_import.c',
   'commands.c',

@@ -1,2 +1,20 @@
+gdb_template = import('fs').read('../../gdb/perfcount.gdb.in')
+gdb_template = gdb_template.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
+core_sources += configure_file(
+  output: 'gdb_template.h',
+  configuration: {'SWO_GDB_TEMPLATE': '"' + gdb_template + '"'})
+
 core_sources += files(
+  'gdb_agent.c',
+  'gdb_link.c',
+  'gdb_script.c',
+  'meter.c',
+  'perfcount.c',
+  'perfcount_cortex.c',
+  'perfcount_st40.c',
+  'perfcount_table.c',
+  'perfcount_trigger.c',
+  'pilot.c',
+  'st40.c',
+  'wraps.c',
 )

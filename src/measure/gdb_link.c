@@ -1,0 +1,81 @@
+#include "measure/gdb_link.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define VALUE_TAG "value="
+
+static struct swo_gdb *gdb_of(struct swo_link *link)
+{
+    return ((struct swo_gdb_link *)link)->gdb;
+}
+
+static const char *type_of(unsigned width)
+{
+    return width == 1 ? "unsigned char" : width == 2 ? "unsigned short" : "unsigned int";
+}
+
+static void queue_read(struct swo_gdb *gdb, uint32_t address, unsigned width)
+{
+    swo_gdb_queue(gdb, "printf \"" VALUE_TAG "%%u\\n\", *(%s *)0x%x", type_of(width), address);
+}
+
+static enum swo_status collect(struct swo_gdb *gdb, uint32_t *values, size_t count,
+                               struct swo_error *err)
+{
+    const char *at = NULL;
+    SWO_TRY(swo_gdb_ask(gdb, &at, err));
+    for (size_t i = 0; i < count; i++) {
+        if (!(at = strstr(at, "\n" VALUE_TAG)))
+            return swo_fail(err, SWO_SYSTEM, "target_access", "GDB did not print what it read");
+        at += strlen("\n" VALUE_TAG);
+        values[i] = (uint32_t)strtoul(at, NULL, 10);
+    }
+    return SWO_OK;
+}
+
+static enum swo_status read_items(struct swo_link *link, struct swo_access access, uint8_t *data,
+                                  struct swo_error *err)
+{
+    swo_gdb_queue(gdb_of(link), "echo \\n");
+    for (size_t i = 0; i < access.count; i++)
+        queue_read(gdb_of(link), access.address + (uint32_t)i * access.width, access.width);
+    uint32_t *values = swo_alloc(access.count, sizeof *values);
+    enum swo_status status = collect(gdb_of(link), values, access.count, err);
+    for (size_t i = 0; i < access.count * access.width; i++)
+        data[i] = (uint8_t)(values[i / access.width] >> 8 * (i % access.width));
+    free(values);
+    return status;
+}
+
+static enum swo_status read_each(struct swo_link *link, const uint32_t *addresses, size_t count,
+                                 uint32_t *values, struct swo_error *err)
+{
+    swo_gdb_queue(gdb_of(link), "echo \\n");
+    for (size_t i = 0; i < count; i++)
+        queue_read(gdb_of(link), addresses[i], 4);
+    return collect(gdb_of(link), values, count, err);
+}
+
+static enum swo_status write_items(struct swo_link *link, struct swo_access access,
+                                   const uint8_t *data, struct swo_error *err)
+{
+    (void)err;
+    for (size_t i = 0; i < access.count; i++) {
+        uint32_t value = 0;
+        for (unsigned byte = 0; byte < access.width; byte++)
+            value |= (uint32_t)data[i * access.width + byte] << 8 * byte;
+        swo_gdb_queue(gdb_of(link), "set var *(%s *)0x%x = 0x%x", type_of(access.width),
+                      access.address + (uint32_t)i * access.width, value);
+    }
+    return SWO_OK;
+}
+
+void swo_gdb_link_init(struct swo_gdb_link *link, struct swo_gdb *gdb)
+{
+    static const struct swo_link_ops ops = {
+        .read = read_items, .write = write_items, .read_each = read_each};
+    *link = (struct swo_gdb_link){
+        .link = {.ops = &ops, .description = "GDB's own connection", .shared = true}, .gdb = gdb};
+}

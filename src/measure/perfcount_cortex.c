@@ -1,0 +1,341 @@
+/* `perfcount` on a Cortex-M.
+ *
+ * Counting has a gate, written as two GDB expressions so that triggers can work it too. Opening it
+ * turns the five counters on from zero. Closing it adds them to convenience variables and turns
+ * them off, so that wrap packets come from counted code alone. CYCCNT always runs. */
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "chip/cores.h"
+#include "chip/registers.h"
+#include "link/stream.h"
+#include "measure/meter.h"
+#include "measure/perfcount_session.h"
+
+#define FIVE_ENABLES (SWO_FIVE_COUNTERS << SWO_CTRL_EVTENA_SHIFT)
+#define CYCCNT_PERIOD 4294967296.0
+#define FASTEST_CLOCK_HZ 1e9
+#define HALT_TRIALS 3
+#define WORD "*(unsigned int *)0x%x"
+
+/* Convenience variables $_perfcount_0 and so on, after one for each counter. */
+enum sum {
+    SUM_CYCLES = SWO_SMALL_COUNTERS,
+    SUM_WRAP_ROOM, /* whole 256s of cycles, in each opening apart */
+    SUM_RESUMES,   /* at least one for each opening */
+    SUM_SPOILT,    /* openings in which something turned a counter off */
+    SUM_COUNT,
+};
+
+struct swo_perfcount_cortex {
+    enum swo_formula formula;
+    unsigned counters; /* the mask of those that the core has */
+    struct swo_halt_cost halt_cost;
+    struct swo_buffer open, close;
+    bool running;
+    struct swo_counts last, total;
+    double sampled_at;
+    bool may_have_wrapped; /* CYCCNT */
+
+    struct swo_stream stream;
+    struct swo_wraps *wraps; /* NULL with no pin */
+    struct swo_wrap_totals fence;
+    bool heard; /* that fence */
+};
+
+static void drop_pin(struct swo_perfcount_cortex *self)
+{
+    if (self->wraps) {
+        swo_wraps_stop(self->wraps);
+        swo_stream_close(&self->stream);
+    }
+    self->wraps = NULL;
+    self->heard = false;
+}
+
+void swo_perfcount_cortex_destroy(struct swo_perfcount_cortex *cortex)
+{
+    if (!cortex)
+        return;
+    drop_pin(cortex);
+    swo_buffer_free(&cortex->open);
+    swo_buffer_free(&cortex->close);
+    free(cortex);
+}
+
+static void write_gate(struct swo_perfcount_cortex *self)
+{
+    struct swo_buffer *open = &self->open, *close = &self->close;
+    uint32_t enables = self->counters << SWO_CTRL_EVTENA_SHIFT | SWO_CTRL_CYCCNTENA;
+    swo_buffer_printf(open,
+                      "$_perfcount_open || (" WORD " |= 0x%x, " WORD " &= ~0x%x, " WORD " |= 0x%x, "
+                      "$_perfcount_first = " WORD ", $_perfcount_open = 1)",
+                      SWO_DEMCR, SWO_DEMCR_TRCENA, SWO_DWT_CTRL, FIVE_ENABLES, SWO_DWT_CTRL,
+                      enables, SWO_DWT_CYCCNT);
+    swo_buffer_printf(close,
+                      "$_perfcount_open && ($_perfcount_lap = " WORD " - $_perfcount_first, "
+                      "$_perfcount_%d += $_perfcount_lap, $_perfcount_%d += $_perfcount_lap / %d, "
+                      "$_perfcount_%d += $_perfcount_lap != 0, "
+                      "$_perfcount_%d += (" WORD " & 0x%x) != 0x%x, ",
+                      SWO_DWT_CYCCNT, SUM_CYCLES, SUM_WRAP_ROOM, SWO_SMALL_WRAP, SUM_RESUMES,
+                      SUM_SPOILT, SWO_DWT_CTRL, enables, enables);
+    for (unsigned i = 0; i < SWO_SMALL_COUNTERS && self->counters; i++)
+        swo_buffer_printf(close, "$_perfcount_%u += " WORD " & 0xff, ", i, SWO_DWT_COUNTER(i));
+    swo_buffer_printf(close, WORD " &= ~0x%x, $_perfcount_open = 0)", SWO_DWT_CTRL, FIVE_ENABLES);
+}
+
+static void queue_clearing(struct swo_gdb *gdb)
+{
+    for (int i = 0; i < SUM_COUNT; i++)
+        swo_gdb_queue(gdb, "set $_perfcount_%d = (long long)0", i);
+}
+
+static void clear_counts(struct swo_perfcount_cortex *self)
+{
+    struct swo_span nothing = {.has_cycles = true, .counters = self->counters};
+    self->last = self->total = swo_span_solve(&nothing);
+    self->may_have_wrapped = false;
+}
+
+static enum swo_status identify(struct swo_link *link, struct swo_perfcount_cortex *found,
+                                struct swo_error *err)
+{
+    uint32_t cpuid = 0, demcr = 0, control = 0;
+    SWO_TRY(swo_link_read32(link, SWO_CPUID, &cpuid, err));
+    const struct swo_core *core = swo_core_of_cpuid(cpuid);
+    if (core && core->mainline) {
+        SWO_TRY(swo_link_read32(link, SWO_DEMCR, &demcr, err));
+        SWO_TRY(swo_link_write32(link, SWO_DEMCR, demcr | SWO_DEMCR_TRCENA, err));
+        SWO_TRY(swo_link_write32(link, SWO_DWT + SWO_LAR, SWO_UNLOCK_KEY, err));
+        SWO_TRY(swo_link_read32(link, SWO_DWT_CTRL, &control, err));
+        SWO_TRY(swo_link_write32(link, SWO_DWT_CTRL, control | FIVE_ENABLES | 1, err));
+        SWO_TRY(swo_link_read32(link, SWO_DWT_CTRL, &control, err));
+    }
+    if (!(control & SWO_CTRL_CYCCNTENA) || (control & SWO_CTRL_NOCYCCNT))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "no_cycle_counter",
+                             "'swoscope stat' counts instructions by stepping",
+                             "this %s has no cycle counter", core ? core->name : "core");
+    found->formula = swo_formula_of_cpuid(cpuid);
+    found->counters = control & SWO_CTRL_NOPRFCNT ? 0 : SWO_FIVE_COUNTERS;
+    SWO_TRY(swo_meter_measure_halt(link, HALT_TRIALS, &found->halt_cost, err));
+    return swo_link_write32(link, SWO_DWT_CTRL, control & ~FIVE_ENABLES, err);
+}
+
+static enum swo_status prepare(struct swo_perfcount *session, struct swo_error *err)
+{
+    if (session->cortex)
+        return SWO_OK;
+    struct swo_perfcount_cortex found = {.sampled_at = swo_monotonic_seconds()};
+    SWO_TRY(identify(session->link, &found, err));
+    SWO_TRY(swo_perfcount_hook(session, "hook-stop", "@stopped", err));
+    swo_gdb_queue(session->gdb, "set $_perfcount_open = 0");
+    queue_clearing(session->gdb);
+    session->cortex = swo_alloc(1, sizeof found);
+    *session->cortex = found;
+    write_gate(session->cortex);
+    clear_counts(session->cortex);
+    return SWO_OK;
+}
+
+/* Closes the gate, takes the sums, and leaves the gate as it was. */
+static enum swo_status take_sums(struct swo_perfcount *session, int64_t sums[SUM_COUNT],
+                                 struct swo_error *err)
+{
+    struct swo_perfcount_cortex *self = session->cortex;
+    struct swo_gdb *gdb = session->gdb;
+    swo_gdb_queue(gdb, "set $_perfcount_was = $_perfcount_open");
+    swo_gdb_queue(gdb, "set var %s", swo_buffer_text(&self->close));
+    swo_gdb_queue(gdb, "set var $_perfcount_was && (%s)", swo_buffer_text(&self->open));
+    swo_gdb_queue(gdb, "printf \"sums=%%d\", $_perfcount_open");
+    for (int i = 0; i < SUM_COUNT; i++)
+        swo_gdb_queue(gdb, "printf \" %%lld\", $_perfcount_%d", i);
+    queue_clearing(gdb);
+    const char *answer = NULL;
+    SWO_TRY(swo_gdb_ask(gdb, &answer, err));
+    char *at = strstr(answer, "sums=");
+    if (!at)
+        return swo_fail(err, SWO_SYSTEM, "target_access", "GDB did not print the counts");
+    self->running = strtol(at + strlen("sums="), &at, 10);
+    for (int i = 0; i < SUM_COUNT; i++)
+        sums[i] = strtoll(at, &at, 10);
+    return SWO_OK;
+}
+
+static struct swo_counts solve(const struct swo_perfcount_cortex *self,
+                               const int64_t sums[SUM_COUNT], const struct swo_wrap_totals *before)
+{
+    struct swo_span span = {.formula = self->formula,
+                            .has_cycles = true,
+                            .cycles = sums[SUM_CYCLES],
+                            .counters = self->counters};
+    memcpy(span.least, sums, sizeof span.least);
+    swo_meter_add_wraps(&span, before, self->heard ? &self->fence : NULL);
+    for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
+        span.most[i] = SWO_MIN(span.most[i], sums[i] + SWO_SMALL_WRAP * sums[SUM_WRAP_ROOM]);
+    struct swo_counts counts = swo_meter_solve(span, &self->halt_cost, (uint64_t)sums[SUM_RESUMES]);
+    if (self->halt_cost.most.cycles) /* GDB does not say how often it resumed */
+        swo_counts_overstate(&counts, SWO_DOUBT_HALTS);
+    for (unsigned i = 0; i < SWO_COUNTS_FIGURES && sums[SUM_SPOILT]; i++)
+        *swo_counts_figure(&counts, i) = swo_unavailable(
+            "a reset or the firmware turned the counters off; use 'perfcount reset'");
+    return counts;
+}
+
+/* Brings `last` and `total` up to now. */
+static enum swo_status sample(struct swo_perfcount *session, struct swo_error *err)
+{
+    struct swo_perfcount_cortex *self = session->cortex;
+    int64_t sums[SUM_COUNT];
+    SWO_TRY(take_sums(session, sums, err));
+    double seconds = swo_monotonic_seconds() - self->sampled_at;
+    self->sampled_at += seconds;
+    if (!sums[SUM_RESUMES] && !sums[SUM_SPOILT])
+        return SWO_OK;
+    self->may_have_wrapped |=
+        seconds * (session->cpu_hz > 0 ? session->cpu_hz : FASTEST_CLOCK_HZ) > CYCCNT_PERIOD;
+    struct swo_wrap_totals before = self->fence;
+    bool heard_before = self->heard;
+    if (self->wraps)
+        SWO_TRY(swo_wraps_fence(self->wraps, session->link, &self->fence, &self->heard, err));
+    struct swo_counts counts = solve(self, sums, heard_before ? &before : NULL);
+    swo_counts_add(&self->last, counts);
+    swo_counts_add(&self->total, counts);
+    return SWO_OK;
+}
+
+/* An error here would abort GDB's handling of the stop. */
+enum swo_status swo_perfcount_cortex_stopped(struct swo_perfcount *session, struct swo_error *err)
+{
+    const char *answer = NULL;
+    struct swo_perfcount_cortex *self = session->cortex;
+    if (!self || (!self->running && !session->triggers.placed))
+        return SWO_OK;
+    swo_gdb_queue(session->gdb, "printf \"thread=%%d\\n\", $_thread");
+    SWO_TRY(swo_gdb_ask(session->gdb, &answer, err));
+    if (strstr(answer, "thread=0\n"))
+        return SWO_OK;
+    struct swo_counts total = self->total;
+    bool may_have_wrapped = self->may_have_wrapped;
+    clear_counts(self);
+    self->total = total;
+    self->may_have_wrapped = may_have_wrapped;
+    return sample(session, err);
+}
+
+static enum swo_status begin_command(struct swo_perfcount *session, struct swo_error *err)
+{
+    if (session->words[0] && strcmp(session->words[0], "all") != 0)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "leave the name out",
+                             "a Cortex-M's counters work together, so '%s' cannot be chosen",
+                             session->words[0]);
+    SWO_TRY(prepare(session, err));
+    return sample(session, err);
+}
+
+static enum swo_status set_gate(struct swo_perfcount *session, bool open, struct swo_error *err)
+{
+    struct swo_perfcount_cortex *self = session->cortex;
+    swo_gdb_queue(session->gdb, "set var %s", swo_buffer_text(open ? &self->open : &self->close));
+    return sample(session, err);
+}
+
+enum swo_status swo_perfcount_cortex_start(struct swo_perfcount *session, struct swo_error *err)
+{
+    SWO_TRY(begin_command(session, err));
+    return set_gate(session, true, err);
+}
+
+enum swo_status swo_perfcount_cortex_stop(struct swo_perfcount *session, struct swo_error *err)
+{
+    SWO_TRY(begin_command(session, err));
+    return set_gate(session, false, err);
+}
+
+/* Whoever begins with `reset` or `show` wants to count from here. */
+static enum swo_status begin_or_start(struct swo_perfcount *session, struct swo_error *err)
+{
+    if (session->cortex)
+        return begin_command(session, err);
+    SWO_TRY(swo_perfcount_cortex_start(session, err));
+    swo_buffer_printf(&session->out, "Counting starts here.\n");
+    return SWO_OK;
+}
+
+enum swo_status swo_perfcount_cortex_reset(struct swo_perfcount *session, struct swo_error *err)
+{
+    SWO_TRY(begin_or_start(session, err));
+    clear_counts(session->cortex);
+    return SWO_OK;
+}
+
+enum swo_status swo_perfcount_cortex_show(struct swo_perfcount *session, struct swo_error *err)
+{
+    SWO_TRY(begin_or_start(session, err));
+    struct swo_perfcount_cortex *self = session->cortex;
+    swo_perfcount_table(&session->out, self->last, self->total, session->cpu_hz);
+    if (self->total.instructions.reason == swo_doubt_text(SWO_DOUBT_UNHEARD))
+        swo_buffer_printf(&session->out, "note: %s\n",
+                          self->wraps ? "the pin has gone silent" : "see 'help perfcount pin'");
+    if (self->may_have_wrapped)
+        swo_buffer_printf(&session->out, "note: this takes the core to have run for under 2^32 "
+                                         "cycles from one stop to the next\n");
+    if (!self->running)
+        swo_buffer_printf(&session->out, "Counting is stopped.\n");
+    return swo_triggers_show(session, err);
+}
+
+enum swo_status swo_perfcount_cortex_trigger(struct swo_perfcount *session, struct swo_error *err)
+{
+    if (!session->words[1] && strcmp(session->words[0], "off") == 0) {
+        session->triggers.placed = false;
+        SWO_TRY(swo_triggers_arm(session, NULL, NULL, err));
+        return session->cortex ? sample(session, err) : SWO_OK;
+    }
+    if (!session->words[1] || !strcmp(session->words[1], "on") || !strcmp(session->words[1], "off"))
+        return swo_fail(err, SWO_BAD_INPUT, "usage",
+                        "usage on a Cortex-M: perfcount trigger START STOP | off");
+    SWO_TRY(swo_triggers_place(session, err));
+    SWO_TRY(prepare(session, err));
+    SWO_TRY(set_gate(session, false, err));
+    SWO_TRY(swo_triggers_arm(session, swo_buffer_text(&session->cortex->open),
+                             swo_buffer_text(&session->cortex->close), err));
+    return swo_triggers_show(session, err);
+}
+
+static enum swo_status forward_wraps(struct swo_link *link, struct swo_error *err)
+{
+    const uint32_t bus_id = 0x7fu << SWO_TCR_BUS_ID_SHIFT;
+    uint32_t control = 0;
+    SWO_TRY(swo_link_write32(link, SWO_ITM + SWO_LAR, SWO_UNLOCK_KEY, err));
+    SWO_TRY(swo_link_read32(link, SWO_ITM_TCR, &control, err));
+    control |= SWO_TCR_ITMENA | SWO_TCR_TXENA | (control & bus_id ? 0 : 1u << SWO_TCR_BUS_ID_SHIFT);
+    return swo_link_write32(link, SWO_ITM_TCR, control, err);
+}
+
+enum swo_status swo_perfcount_cortex_pin(struct swo_perfcount *session, struct swo_error *err)
+{
+    double hz = 0;
+    const char *name = session->words[0];
+    if (session->words[1] && !swo_parse_rate(session->words[1], &hz))
+        return swo_fail(err, SWO_BAD_INPUT, "usage", "'%s' is not a rate", session->words[1]);
+    SWO_TRY(prepare(session, err));
+    SWO_TRY(sample(session, err));
+    struct swo_perfcount_cortex *self = session->cortex;
+    drop_pin(self);
+    if (strcmp(name, "off") == 0)
+        return SWO_OK;
+    SWO_TRY(swo_stream_open(name, hz, &self->stream, err));
+    self->wraps = swo_wraps_start(self->stream.fd);
+    SWO_TRY(forward_wraps(session->link, err));
+    SWO_TRY(swo_wraps_fence(self->wraps, session->link, &self->fence, &self->heard, err));
+    if (!self->heard) {
+        drop_pin(self);
+        return swo_fail_hint(err, SWO_SYSTEM, "no_data",
+                             "have the GDB server set the pin up, with the formatter off and the "
+                             "right clock; 'swoscope doctor' finds faults",
+                             "a test word sent down the pin did not arrive on %s", name);
+    }
+    swo_buffer_printf(&session->out, "Wraps come from the pin.\n");
+    return SWO_OK;
+}

@@ -1,0 +1,143 @@
+#include "measure/wraps.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "chip/registers.h"
+#include "link/socket.h"
+#include "wire/itm.h"
+
+#define FENCE_PORT 31
+#define FENCE_TAG 0xf7510000u
+#define FENCE_TRIES 4
+#define FIRST_WAIT_SECONDS 0.15 /* doubles with each try */
+#define BUSY_POLLS 50
+#define STOP_CHECK_MS 20
+
+struct swo_wraps {
+    int fd;
+    pthread_t thread;
+    pthread_mutex_t lock; /* over the rest */
+    bool stopping;
+    uint32_t awaited; /* the fence word; 0 once it has come */
+    uint32_t serial;
+    struct swo_wrap_totals totals, at_fence;
+};
+
+static void count(struct swo_wraps *self, const struct swo_packet *packet)
+{
+    if (packet->kind == SWO_EVENT_COUNTER)
+        for (int i = 0; i < SWO_COUNTER_COUNT; i++)
+            self->totals.wraps[i] += packet->value >> i & 1;
+    self->totals.overflows += packet->kind == SWO_OVERFLOW;
+    self->totals.damage += packet->kind == SWO_UNDECODED;
+    if (packet->kind == SWO_STIMULUS && packet->id == FENCE_PORT && self->awaited &&
+        packet->value == self->awaited) {
+        self->at_fence = self->totals;
+        self->awaited = 0;
+    }
+}
+
+/* Returns how many bytes of an unfinished packet it left at the front. */
+static size_t decode(struct swo_wraps *self, uint8_t *bytes, size_t size)
+{
+    struct swo_packet packets[512];
+    struct swo_itm_result result;
+    size_t at = 0;
+    do {
+        result = swo_itm_decode(bytes + at, size - at, packets, SWO_COUNT(packets));
+        for (size_t i = 0; i < result.packets; i++)
+            count(self, &packets[i]);
+        at += result.used;
+    } while (result.used);
+    memmove(bytes, bytes + at, size - at);
+    return size - at;
+}
+
+static void *drain(void *context)
+{
+    struct swo_wraps *self = context;
+    uint8_t bytes[1 << 14];
+    size_t held = 0;
+    for (bool done = false; !done;) {
+        struct pollfd ready = {.fd = self->fd, .events = POLLIN};
+        ssize_t size = 0;
+        if (poll(&ready, 1, STOP_CHECK_MS) > 0) {
+            size = read(self->fd, bytes + held, sizeof bytes - held);
+            done = size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN);
+        }
+        pthread_mutex_lock(&self->lock);
+        if (size > 0)
+            held = decode(self, bytes, held + (size_t)size) % sizeof bytes;
+        done |= self->stopping;
+        pthread_mutex_unlock(&self->lock);
+    }
+    return NULL;
+}
+
+struct swo_wraps *swo_wraps_start(int fd)
+{
+    struct swo_wraps *self = swo_alloc(1, sizeof *self);
+    self->fd = fd;
+    if (pthread_mutex_init(&self->lock, NULL) || pthread_create(&self->thread, NULL, drain, self))
+        abort(); /* as good as out of memory */
+    return self;
+}
+
+void swo_wraps_stop(struct swo_wraps *wraps)
+{
+    if (!wraps)
+        return;
+    pthread_mutex_lock(&wraps->lock);
+    wraps->stopping = true;
+    pthread_mutex_unlock(&wraps->lock);
+    pthread_join(wraps->thread, NULL);
+    pthread_mutex_destroy(&wraps->lock);
+    free(wraps);
+}
+
+static bool arrived(struct swo_wraps *self, double seconds, struct swo_wrap_totals *totals)
+{
+    for (double deadline = swo_monotonic_seconds() + seconds;; swo_sleep(0.0005)) {
+        pthread_mutex_lock(&self->lock);
+        bool heard = !self->awaited;
+        *totals = self->at_fence;
+        pthread_mutex_unlock(&self->lock);
+        if (heard || swo_monotonic_seconds() > deadline)
+            return heard;
+    }
+}
+
+/* A stimulus write overtakes waiting wrap packets, so the ITM must be idle first. The port is on
+ * only for the write: firmware may act differently when it finds one on. */
+static enum swo_status send_word(struct swo_link *link, uint32_t word, struct swo_error *err)
+{
+    uint32_t control = SWO_TCR_BUSY, ports = 0;
+    for (int polls = 0; polls < BUSY_POLLS && (control & SWO_TCR_BUSY); polls++)
+        SWO_TRY(swo_link_read32(link, SWO_ITM_TCR, &control, err));
+    SWO_TRY(swo_link_read32(link, SWO_ITM_TER, &ports, err));
+    SWO_TRY(swo_link_write32(link, SWO_ITM_TER, ports | 1u << FENCE_PORT, err));
+    SWO_TRY(swo_link_write32(link, SWO_ITM + 4 * FENCE_PORT, word, err));
+    SWO_TRY(swo_link_write32(link, SWO_ITM_TER, ports, err));
+    return swo_link_read32(link, SWO_ITM_TCR, &control, err); /* some links hold writes back */
+}
+
+/* A second try finds the decoder in step, should it have joined in the middle of a packet. */
+enum swo_status swo_wraps_fence(struct swo_wraps *wraps, struct swo_link *link,
+                                struct swo_wrap_totals *totals, bool *heard, struct swo_error *err)
+{
+    pthread_mutex_lock(&wraps->lock);
+    uint32_t word = wraps->awaited = FENCE_TAG | (++wraps->serial & 0xffff);
+    pthread_mutex_unlock(&wraps->lock);
+    *heard = false;
+    for (int tries = 0; tries < FENCE_TRIES && !*heard; tries++) {
+        SWO_TRY(send_word(link, word, err));
+        *heard = arrived(wraps, FIRST_WAIT_SECONDS * (1 << tries), totals);
+    }
+    return SWO_OK;
+}
