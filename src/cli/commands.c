@@ -3,6 +3,8 @@
 /* In the order that help lists them. */
 /* clang-format off */
 #define COMMANDS(X) \
+    X(demo) \
+    X(record) \
     X(import) \
     X(plan) \
     X(gdbinit) \

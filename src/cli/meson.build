@@ -1,10 +1,13 @@
 cli_sources += files(
   'args.c',
+  'cmd_demo.c',
   'cmd_gdbinit.c',
-  'cmd_plan.c',
   'cmd_import.c',
+  'cmd_plan.c',
+  'cmd_record.c',
   'commands.c',
   'config.c',
   'help.c',
+  'live.c',
   'main.c',
 )

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -10,11 +11,12 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/units.h"
+#include "link/wait.h"
 
 #define LOG_LIMIT 32768 /* OpenOCD logs without end once its probe is gone */
 #define ERROR_LINE_LIMIT 3
@@ -22,8 +24,7 @@
 
 struct swo_child {
     pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    struct swo_waiter waiter;
     char *const *arguments, *const *environment; /* until it has started */
     pid_t pid;
     int start_errno;
@@ -97,12 +98,12 @@ static void keep_output(struct swo_child *child, char *text, size_t size)
     for (size_t i = 0; i < size; i++)
         if (text[i] == '\0' || text[i] == '\r')
             text[i] = ' ';
-    pthread_mutex_lock(&child->lock);
+    swo_waiter_lock(&child->waiter);
     if (child->log.size > 2 * LOG_LIMIT)
         swo_buffer_consume(&child->log, LOG_LIMIT);
     swo_buffer_append(&child->log, text, size);
-    pthread_cond_broadcast(&child->changed);
-    pthread_mutex_unlock(&child->lock);
+    swo_waiter_wake(&child->waiter);
+    swo_waiter_unlock(&child->waiter);
 }
 
 /* Leaves it unreaped, so that its number stays ours to signal. */
@@ -132,10 +133,10 @@ static void drain_output(struct swo_child *child, int fd)
 
 static void announce(struct swo_child *child, bool *flag)
 {
-    pthread_mutex_lock(&child->lock);
+    swo_waiter_lock(&child->waiter);
     *flag = true;
-    pthread_cond_broadcast(&child->changed);
-    pthread_mutex_unlock(&child->lock);
+    swo_waiter_wake(&child->waiter);
+    swo_waiter_unlock(&child->waiter);
 }
 
 static void *supervise(void *context)
@@ -160,23 +161,9 @@ static void *supervise(void *context)
     return NULL;
 }
 
-static struct timespec deadline_in(double seconds)
-{
-    struct timespec at;
-    clock_gettime(CLOCK_MONOTONIC, &at);
-    long long nanoseconds = at.tv_nsec + (long long)(seconds * 1e9);
-    return (struct timespec){at.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-}
-
-static bool wait_for_change(struct swo_child *child, const struct timespec *deadline)
-{
-    return pthread_cond_timedwait(&child->changed, &child->lock, deadline) != ETIMEDOUT;
-}
-
 static void release(struct swo_child *child)
 {
-    pthread_cond_destroy(&child->changed);
-    pthread_mutex_destroy(&child->lock);
+    swo_waiter_destroy(&child->waiter);
     swo_buffer_free(&child->log);
     free(child);
 }
@@ -189,17 +176,13 @@ enum swo_status swo_child_start(const struct swo_words *arguments,
     struct swo_child *child = swo_alloc(1, sizeof *child);
     child->arguments = arguments->items;
     child->environment = variables.items;
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&child->changed, &monotonic);
-    pthread_mutex_init(&child->lock, NULL);
+    swo_waiter_init(&child->waiter);
 
     int failure = pthread_create(&child->thread, NULL, supervise, child);
-    pthread_mutex_lock(&child->lock);
+    swo_waiter_lock(&child->waiter);
     while (!failure && !child->started)
-        pthread_cond_wait(&child->changed, &child->lock);
-    pthread_mutex_unlock(&child->lock);
+        swo_waiter_wait(&child->waiter, INFINITY);
+    swo_waiter_unlock(&child->waiter);
     swo_words_free(&variables);
     if (!failure && child->pid < 0) {
         failure = child->start_errno;
@@ -219,11 +202,11 @@ void swo_child_stop(struct swo_child *child)
     if (!child)
         return;
     kill(child->pid, SIGTERM);
-    struct timespec deadline = deadline_in(GRACE_SECONDS);
-    pthread_mutex_lock(&child->lock);
-    while (!child->ended && wait_for_change(child, &deadline))
+    double deadline = swo_monotonic_seconds() + GRACE_SECONDS;
+    swo_waiter_lock(&child->waiter);
+    while (!child->ended && swo_waiter_wait(&child->waiter, deadline))
         continue;
-    pthread_mutex_unlock(&child->lock);
+    swo_waiter_unlock(&child->waiter);
     kill(child->pid, SIGKILL);
     kill(-child->pid, SIGKILL); /* whatever a wrapper script started */
     pthread_join(child->thread, NULL);
@@ -239,28 +222,28 @@ static bool has_line(const struct swo_child *child, const char *text)
 
 bool swo_child_await(struct swo_child *child, const char *text, double seconds)
 {
-    struct timespec deadline = deadline_in(seconds);
-    pthread_mutex_lock(&child->lock);
-    while (!has_line(child, text) && !child->ended && wait_for_change(child, &deadline))
+    double deadline = swo_monotonic_seconds() + seconds;
+    swo_waiter_lock(&child->waiter);
+    while (!has_line(child, text) && !child->ended && swo_waiter_wait(&child->waiter, deadline))
         continue;
     bool found = has_line(child, text);
-    pthread_mutex_unlock(&child->lock);
+    swo_waiter_unlock(&child->waiter);
     return found;
 }
 
 bool swo_child_said(struct swo_child *child, const char *text)
 {
-    pthread_mutex_lock(&child->lock);
+    swo_waiter_lock(&child->waiter);
     bool found = strstr(swo_buffer_text(&child->log), text) != NULL;
-    pthread_mutex_unlock(&child->lock);
+    swo_waiter_unlock(&child->waiter);
     return found;
 }
 
 char *swo_child_log(struct swo_child *child)
 {
-    pthread_mutex_lock(&child->lock);
+    swo_waiter_lock(&child->waiter);
     char *log = swo_strdup(swo_buffer_text(&child->log));
-    pthread_mutex_unlock(&child->lock);
+    swo_waiter_unlock(&child->waiter);
     return log;
 }
 

@@ -1,7 +1,7 @@
 #include "link/core.h"
 
 #include "base/units.h"
-#include "link/socket.h"
+#include "link/wait.h"
 
 #define AIRCR 0xe000ed0cu
 #define DHCSR 0xe000edf0u
@@ -14,6 +14,7 @@
 #define AIRCR_SYSRESETREQ 0x05fa0004u
 #define DEMCR_VC_CORERESET 1u
 #define DHCSR_RUN 0xa05f0001u /* the key and C_DEBUGEN */
+#define C_DEBUGEN (1u << 0)
 #define C_HALT (1u << 1)
 #define C_STEP (1u << 2)
 #define C_MASKINTS (1u << 3)
@@ -82,6 +83,9 @@ enum swo_status swo_core_breakpoint(struct swo_link *link, uint32_t address, boo
                                     struct swo_error *err)
 {
     uint32_t control = 0;
+    SWO_TRY(swo_link_read32(link, DHCSR, &control, err));
+    if (set && !(control & C_DEBUGEN)) /* without it a breakpoint is a fault */
+        SWO_TRY(swo_link_write32(link, DHCSR, DHCSR_RUN, err));
     SWO_TRY(swo_link_read32(link, FP_CTRL, &control, err));
     bool first_revision = control >> 28 == 0;
     if (first_revision && address >= 0x20000000)

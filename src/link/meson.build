@@ -18,4 +18,5 @@ core_sources += files(
   'tcl.c',
   'usb.c',
   'virtual.c',
+  'wait.c',
 )

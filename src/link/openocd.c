@@ -14,6 +14,7 @@
 #define AP_CSW 0x0
 #define AP_TAR 0x4
 #define AP_DRW 0xc
+#define AP_IDR 0xfc
 #define CSW_SIZE_AND_INCREMENT 0x37u
 #define CSW_WORD 0x2u
 
@@ -231,6 +232,24 @@ static const struct swo_link_ops operations = {
     .close = close_link,
 };
 
+static const struct swo_link_ops bare_operations = {
+    .read = read_memory,
+    .write = write_memory,
+    .read_each = read_each,
+    .start_receiver = swo_openocd_start_receiver,
+    .stop_receiver = swo_openocd_stop_receiver,
+    .halt = swo_core_halt,
+    .resume = swo_core_resume,
+    .step = swo_core_step,
+    .wait_halt = swo_core_wait_halt,
+    .read_register = swo_core_read_register,
+    .breakpoint = swo_core_breakpoint,
+    .was_reset = swo_core_was_reset,
+    .reset = swo_core_reset,
+    .flash = flash,
+    .close = close_link,
+};
+
 const char *swo_probe_title(const char *probe)
 {
     if (!probe)
@@ -278,9 +297,25 @@ static enum swo_status describe(struct swo_openocd *openocd, struct swo_error *e
     return SWO_OK;
 }
 
+static bool core_answers(struct swo_openocd *openocd)
+{
+    uint32_t cpuid = 0;
+    return swo_link_read32(&openocd->link, CPUID, &cpuid, NULL) == SWO_OK && cpuid;
+}
+
+static enum swo_status no_such_core(unsigned index, unsigned long count, struct swo_error *err)
+{
+    if (count && index >= count)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "bad_setting", "--core-index counts from 0",
+                             "there is no core %u: OpenOCD reaches %lu", index, count);
+    return swo_fail_hint(err, SWO_SYSTEM, "no_target",
+                         "check the target's power, and the SWDIO, SWCLK and ground wires",
+                         "the probe works, but no Cortex-M answers it");
+}
+
 /* The choice holds for our connection alone. */
-static enum swo_status choose_core(struct swo_openocd *openocd, unsigned index,
-                                   struct swo_error *err)
+static enum swo_status choose_target(struct swo_openocd *openocd, unsigned index,
+                                     struct swo_error *err)
 {
     struct swo_tcl *tcl = &openocd->tcl;
     SWO_TRY(swo_tcl_ask(tcl, err,
@@ -289,25 +324,32 @@ static enum swo_status choose_core(struct swo_openocd *openocd, unsigned index,
                         "if {%u < [llength $cores]} {targets [lindex $cores %u]}; llength $cores",
                         index, index));
     unsigned long count = strtoul(swo_tcl_result(tcl), NULL, 10);
-    if (index >= count)
-        return swo_fail_hint(err, SWO_BAD_INPUT, "bad_setting",
-                             "check --core-index, which counts from 0, and OpenOCD's target script",
-                             "there is no core %u: OpenOCD knows %lu Cortex-M", index, count);
-    uint32_t cpuid = 0;
-    if (swo_link_read32(&openocd->link, CPUID, &cpuid, NULL) != SWO_OK || !cpuid)
-        return swo_fail_hint(err, SWO_SYSTEM, "no_target",
-                             "check the target's power, and the SWDIO, SWCLK and ground wires",
-                             "the probe works, but no core answers it");
-    return SWO_OK;
+    return index < count && core_answers(openocd) ? SWO_OK : no_such_core(index, count, err);
 }
 
-static enum swo_status prepare(struct swo_openocd *openocd, unsigned core_index,
+static enum swo_status choose_port(struct swo_openocd *openocd, unsigned index,
+                                   struct swo_error *err)
+{
+    unsigned count = 0;
+    for (unsigned port = 0; port < SWO_BARE_PORTS; port++) {
+        /* A port of another class may be a vendor's mailbox, where a write could erase the chip. */
+        if (swo_tcl_run(&openocd->tcl, NULL,
+                        "if {([chip.dap apreg %u %d] >> 13 & 15) != 8} {error none}; "
+                        "targets " SWO_BARE_TARGET "%u; [target current] arp_examine",
+                        port, AP_IDR, port) == SWO_OK &&
+            core_answers(openocd) && count++ == index)
+            return SWO_OK;
+    }
+    return no_such_core(index, count, err);
+}
+
+static enum swo_status prepare(struct swo_openocd *openocd, bool bare, unsigned core_index,
                                struct swo_error *err)
 {
     struct swo_tcl *tcl = &openocd->tcl;
     SWO_TRY(swo_socket_connect(openocd->endpoint.host, openocd->endpoint.port, &tcl->fd, err));
     SWO_TRY(describe(openocd, err));
-    SWO_TRY(choose_core(openocd, core_index, err));
+    SWO_TRY((bare ? choose_port : choose_target)(openocd, core_index, err));
     if (openocd->link.shared)
         return swo_tcl_run(tcl, err, "if {[catch {tcl notifications on}]} {tcl_notifications on}");
     /* Polling would take the reset flag, wipe the comparators and halt a locked-up core. */
@@ -315,18 +357,18 @@ static enum swo_status prepare(struct swo_openocd *openocd, unsigned core_index,
 }
 
 enum swo_status swo_openocd_attach(const struct swo_endpoint *endpoint, struct swo_child *server,
-                                   unsigned core_index, struct swo_openocd **attached,
+                                   bool bare, unsigned core_index, struct swo_openocd **attached,
                                    struct swo_error *err)
 {
     struct swo_openocd *openocd = swo_alloc(1, sizeof *openocd);
     *openocd = (struct swo_openocd){
-        .link = {.ops = &operations, .shared = !server},
+        .link = {.ops = bare ? &bare_operations : &operations, .shared = !server},
         .server = server,
         .endpoint = *endpoint,
         .tcl = {.fd = -1},
         .trace_fd = -1,
     };
-    enum swo_status status = prepare(openocd, core_index, err);
+    enum swo_status status = prepare(openocd, bare, core_index, err);
     if (status == SWO_OK)
         *attached = openocd;
     else
@@ -340,7 +382,7 @@ enum swo_status swo_openocd_share(const struct swo_settings *settings, struct sw
     struct swo_endpoint endpoint;
     struct swo_openocd *openocd = NULL;
     SWO_TRY(swo_endpoint_parse("openocd", settings->openocd, &endpoint, err));
-    SWO_TRY(swo_openocd_attach(&endpoint, NULL, settings->core_index, &openocd, err));
+    SWO_TRY(swo_openocd_attach(&endpoint, NULL, false, settings->core_index, &openocd, err));
     *link = &openocd->link;
     return SWO_OK;
 }

@@ -30,9 +30,13 @@ enum swo_status swo_openocd_start(const struct swo_settings *settings, const cha
                                   const struct swo_words *environment, struct swo_openocd **openocd,
                                   struct swo_error *err);
 
+/* With no script, OpenOCD is given one memory target for each of the first few access ports. */
+#define SWO_BARE_TARGET "chip.port"
+#define SWO_BARE_PORTS 4
+
 /* Connects to a Tcl port. Takes over `server`, which may be NULL, even on failure. */
 enum swo_status swo_openocd_attach(const struct swo_endpoint *endpoint, struct swo_child *server,
-                                   unsigned core_index, struct swo_openocd **openocd,
+                                   bool bare, unsigned core_index, struct swo_openocd **openocd,
                                    struct swo_error *err);
 
 enum swo_status swo_openocd_start_receiver(struct swo_link *link,

@@ -46,14 +46,17 @@ static void add_adapter(struct swo_words *words, const char *probe)
     add_command(words, "transport select swd");
 }
 
-static void add_bare_core(struct swo_words *words, unsigned index)
+/* Examining a cortex_m target would overwrite DEMCR and every comparator. A mem_ap target writes
+ * nothing, and the core's own registers give run control. */
+static void add_bare_chip(struct swo_words *words)
 {
     add_command(words, "swd newdap chip cpu -expected-id 0");
     add_command(words, "dap create chip.dap -chain-position chip.cpu");
-    add_command(words, "target create chip.cpu cortex_m -dap chip.dap");
-    if (index)
-        add_made_command(words, swo_format("chip.cpu configure -ap-num %u", index));
-    add_command(words, "cortex_m reset_config sysresetreq");
+    for (unsigned port = 0; port < SWO_BARE_PORTS; port++)
+        add_made_command(words,
+                         swo_format("target create " SWO_BARE_TARGET "%u mem_ap -dap chip.dap "
+                                    "-ap-num %u -defer-examine",
+                                    port, port));
 }
 
 static void add_speed(struct swo_words *words, double hz)
@@ -82,7 +85,7 @@ static struct swo_words command_line(const struct launch *launch)
         add_made_command(&words, swo_format("source [find %s]", script));
         free(script);
     } else {
-        add_bare_core(&words, settings->core_index);
+        add_bare_chip(&words);
     }
     if (settings->swd_hz)
         add_speed(&words, settings->swd_hz);
@@ -171,8 +174,8 @@ static enum swo_status run(const struct launch *launch, struct swo_openocd **ope
     *has_adapter = !ready && strstr(log, "already configured");
     if (ready) {
         struct swo_endpoint endpoint = {SWO_LOOPBACK, tcl_port_in(log)};
-        unsigned index = launch->script ? launch->settings->core_index : 0;
-        status = swo_openocd_attach(&endpoint, server, index, openocd, err);
+        status = swo_openocd_attach(&endpoint, server, !launch->script,
+                                    launch->settings->core_index, openocd, err);
     } else {
         swo_child_stop(server);
         status = explain(log, launch->probe, err);

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -134,12 +133,4 @@ bool swo_socket_receive(int fd, struct swo_buffer *in, double deadline)
         return false;
     swo_buffer_append(in, bytes, (size_t)size);
     return true;
-}
-
-void swo_sleep(double seconds)
-{
-    if (seconds <= 0)
-        return;
-    time_t whole = (time_t)seconds;
-    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
 }

@@ -3,6 +3,7 @@
 #define SWO_LINK_SOCKET_H
 
 #include "base/buffer.h"
+#include "link/wait.h"
 
 #define SWO_LOOPBACK "127.0.0.1"
 
@@ -25,7 +26,5 @@ void swo_free_ports(unsigned *ports, size_t count);
 bool swo_socket_send(int fd, const void *data, size_t size);
 /* Appends what arrives. False if the peer has gone, or is silent until the monotonic `deadline`. */
 bool swo_socket_receive(int fd, struct swo_buffer *in, double deadline);
-
-void swo_sleep(double seconds);
 
 #endif

@@ -7,8 +7,10 @@
 #include "link/backends.h"
 #include "link/locate.h"
 #include "link/openocd.h"
+#include "symbols/symbols.h"
 
 #define DEFAULT_CLOCK_HZ 16e6
+#define SLOWEST_CLOCK_HZ 1e4
 #define START_SECONDS 60
 #define FOLDER_LIMIT 64 /* a Unix socket's path is short */
 
@@ -51,6 +53,23 @@ static void clear_away(struct rig *rig)
     free(rig->shim_link);
 }
 
+/* What the firmware's SystemCoreClock starts as, so that its timers run true. */
+static double firmware_clock(const char *elf)
+{
+    struct swo_symbols *symbols = NULL;
+    struct swo_variable variable;
+    const uint8_t *bytes = NULL;
+    size_t size = 0;
+    if (swo_symbols_open(elf, NULL, &symbols, NULL) == SWO_OK &&
+        swo_symbols_variable_named(symbols, "SystemCoreClock", &variable, NULL) == SWO_OK)
+        bytes = swo_symbols_bytes_at(symbols, variable.address, &size);
+    uint32_t hz = 0;
+    for (size_t i = 0; bytes && size >= 4 && i < 4; i++)
+        hz |= (uint32_t)bytes[i] << 8 * i;
+    swo_symbols_close(symbols);
+    return hz >= SLOWEST_CLOCK_HZ ? hz : DEFAULT_CLOCK_HZ;
+}
+
 static void add_flag(struct swo_words *words, const char *flag, const char *value)
 {
     if (!value)
@@ -67,7 +86,7 @@ static enum swo_status start_board(const struct swo_settings *settings, const st
     swo_words_add(&words, "%s", rig->board);
     swo_words_add(&words, "%s%s", settings->elf[0] == '-' ? "./" : "", settings->elf);
     add_flag(&words, "--device", settings->device);
-    add_flag(&words, "--core", settings->core || settings->device ? settings->core : "Cortex-M4");
+    add_flag(&words, "--core", settings->core);
     add_flag(&words, "--probe", kind);
     add_flag(&words, "--probe-socket", rig->socket);
     swo_words_add(&words, "--clock");
@@ -111,7 +130,7 @@ enum swo_status swo_virtual_open(const struct swo_settings *settings, const char
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
                              "name it with --elf, or try `swoscope demo`",
                              "the virtual board has no firmware to run");
-    double clock_hz = settings->clock_hz ? settings->clock_hz : DEFAULT_CLOCK_HZ;
+    double clock_hz = settings->clock_hz ? settings->clock_hz : firmware_clock(settings->elf);
     struct rig rig = {0};
     struct swo_child *board = NULL;
     struct swo_openocd *openocd = NULL;

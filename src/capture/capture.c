@@ -1,0 +1,285 @@
+#include "capture/capture.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "capture/source.h"
+#include "chip/probes.h"
+#include "link/link.h"
+#include "store/writer.h"
+
+#define TICK_SECONDS 0.25
+
+struct swo_capture {
+    struct swo_capture_options options;
+    struct swo_settings settings;
+    char *path;
+    atomic_bool stopping;
+
+    pthread_mutex_t lock;
+    struct swo_capture_status published;
+
+    /* The running thread's own: */
+    struct swo_capture_status status;
+    struct swo_feed feed;
+    struct swo_source *source;
+    struct swo_writer *writer;
+    double loaded_until; /* the target's seconds that `status.load` covers */
+    uint64_t loaded_bytes;
+    double peak_load;
+};
+
+struct swo_capture *swo_capture_create(const struct swo_capture_options *options)
+{
+    struct swo_capture *capture = swo_alloc(1, sizeof *capture);
+    capture->options = *options;
+    swo_settings_copy(&capture->settings, options->settings);
+    capture->path = options->path ? swo_strdup(options->path) : NULL;
+    capture->status.load = capture->status.mean_load = capture->peak_load = NAN;
+    capture->published = capture->status;
+    pthread_mutex_init(&capture->lock, NULL);
+    return capture;
+}
+
+void swo_capture_destroy(struct swo_capture *capture)
+{
+    if (!capture)
+        return;
+    pthread_mutex_destroy(&capture->lock);
+    swo_settings_free(&capture->settings);
+    free(capture->path);
+    free(capture);
+}
+
+void swo_capture_stop(struct swo_capture *capture)
+{
+    atomic_store(&capture->stopping, true);
+}
+
+struct swo_capture_status swo_capture_status(struct swo_capture *capture)
+{
+    pthread_mutex_lock(&capture->lock);
+    struct swo_capture_status status = capture->published;
+    pthread_mutex_unlock(&capture->lock);
+    return status;
+}
+
+static void publish(struct swo_capture *capture)
+{
+    pthread_mutex_lock(&capture->lock);
+    capture->published = capture->status;
+    pthread_mutex_unlock(&capture->lock);
+}
+
+static void measure_load(struct swo_capture *capture)
+{
+    const struct swo_source *source = capture->source;
+    struct swo_capture_status *status = &capture->status;
+    double capacity = swo_pin_capacity(source->swo_hz, source->running.protocol);
+    double span = source->target_seconds - capture->loaded_until;
+    if (capacity <= 0 || span <= 0)
+        return;
+    /* Bytes arrive in lumps, so a short span can seem to hold more than the pin carries. */
+    status->load = fmin((double)(status->bytes - capture->loaded_bytes) / span / capacity, 1);
+    status->mean_load = fmin((double)status->bytes / source->target_seconds / capacity, 1);
+    capture->peak_load = fmax(capture->peak_load, status->load);
+    capture->loaded_until = source->target_seconds;
+    capture->loaded_bytes = status->bytes;
+}
+
+static void update_status(struct swo_capture *capture)
+{
+    const struct swo_feed *feed = &capture->feed;
+    struct swo_capture_status *status = &capture->status;
+    status->seconds = swo_feed_seconds(feed);
+    status->clock_hz = capture->source->clock_hz;
+    status->swo_hz = capture->source->swo_hz;
+    status->bytes = feed->bytes;
+    status->lost_bytes = feed->lost_bytes;
+    status->polled_samples = feed->polled_samples;
+    status->channel_bytes = feed->channel_bytes;
+    status->breaks = feed->breaks;
+    if (capture->writer)
+        status->overflows = swo_writer_progress(capture->writer).overflows;
+}
+
+static enum swo_status set_fact(struct swo_capture *capture, const char *name, const char *value,
+                                struct swo_error *err)
+{
+    return capture->writer && value && value[0]
+               ? swo_writer_set_fact(capture->writer, name, value, err)
+               : SWO_OK;
+}
+
+static enum swo_status open_source(struct swo_capture *capture, struct swo_error *err)
+{
+    const struct swo_settings *settings = &capture->settings;
+    struct swo_messenger messenger = {capture->options.message, capture->options.context};
+    if (!swo_link_wanted(settings) && !settings->swo)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
+                             "give --probe, --openocd, --gdb or --swo; `swoscope demo` needs none",
+                             "nothing says where to capture from");
+    if (capture->path)
+        SWO_TRY(swo_writer_check_path(capture->path, capture->options.force, err));
+    SWO_TRY((swo_link_wanted(settings) ? swo_source_probe : swo_source_listen)(
+        settings, &capture->feed, &messenger, &capture->source, err));
+
+    struct swo_capture_status *status = &capture->status;
+    snprintf(status->source, sizeof status->source, "%s", capture->source->description);
+    snprintf(status->profile_line, sizeof status->profile_line, "%s",
+             capture->source->profile_line);
+    update_status(capture);
+    publish(capture);
+    return SWO_OK;
+}
+
+static enum swo_status open_recording(struct swo_capture *capture, struct swo_error *err)
+{
+    const struct swo_source *source = capture->source;
+    struct swo_writer_options options = {
+        .path = capture->path,
+        .force = capture->options.force,
+        .live = true,
+        .framing = source->armed_by_us ? SWO_FRAMING_RAW : SWO_FRAMING_AUTO,
+        .settings = &source->running,
+    };
+    SWO_TRY(swo_writer_create(&options, &capture->writer, err));
+    capture->feed.sink = swo_writer_sink(capture->writer);
+    char cpuid[16];
+    snprintf(cpuid, sizeof cpuid, "0x%08X", source->cpuid);
+    SWO_TRY(set_fact(capture, "cpuid", source->cpuid ? cpuid : NULL, err));
+    SWO_TRY(set_fact(capture, "source", source->description, err));
+    return set_fact(capture, "profile_line", source->profile_line, err);
+}
+
+static enum swo_status begin(struct swo_capture *capture, struct swo_error *err)
+{
+    const struct swo_capture_options *options = &capture->options;
+    if (capture->path)
+        SWO_TRY(open_recording(capture, err));
+    if (options->begin)
+        SWO_TRY(
+            options->begin(options->context, &capture->source->running, &capture->feed.sink, err));
+    SWO_TRY(capture->source->ops->start(capture->source, err));
+    return set_fact(capture, "registers", capture->source->registers, err);
+}
+
+static enum swo_status tick(struct swo_capture *capture, struct swo_error *err)
+{
+    if (capture->writer)
+        SWO_TRY(swo_writer_commit(capture->writer, err));
+    capture->status.phase = SWO_CAPTURE_RUNNING;
+    update_status(capture);
+    measure_load(capture);
+    publish(capture);
+    if (capture->options.tick)
+        capture->options.tick(capture->options.context);
+    return SWO_OK;
+}
+
+static enum swo_status stream(struct swo_capture *capture, struct swo_error *err)
+{
+    struct swo_source *source = capture->source;
+    double next_tick = swo_monotonic_seconds();
+    double end = capture->options.duration > 0 ? next_tick + capture->options.duration : INFINITY;
+    const char *reason = NULL;
+    while (!reason) {
+        if (swo_monotonic_seconds() >= next_tick) {
+            next_tick = swo_monotonic_seconds() + TICK_SECONDS;
+            SWO_TRY(tick(capture, err));
+        }
+        SWO_TRY(source->ops->step(source, fmin(next_tick, end), err));
+        reason = source->ended                     ? "end of stream"
+                 : atomic_load(&capture->stopping) ? "stopped"
+                 : swo_monotonic_seconds() >= end  ? "duration"
+                                                   : NULL;
+    }
+    snprintf(capture->status.ended, sizeof capture->status.ended, "%s", reason);
+    return source->ops->finish(source, err);
+}
+
+static enum swo_status fail_empty(const struct swo_source *source, struct swo_error *err)
+{
+    if (source->armed_by_us)
+        return swo_fail_hint(err, SWO_SYSTEM, "no_data",
+                             "run `swoscope doctor` with the same flags to find out why",
+                             "the capture got no bytes from the target");
+    return swo_fail_hint(err, SWO_SYSTEM, "no_data",
+                         "check that the sender has trace on; with a probe, `swoscope doctor` "
+                         "finds out why a pin is silent",
+                         "the capture got no bytes from %s", source->description);
+}
+
+/* Whether the bytes, where they are all that there is, hold anything. */
+static enum swo_status judge(struct swo_capture *capture, struct swo_error *err)
+{
+    const struct swo_feed *feed = &capture->feed;
+    if (feed->polled_samples || feed->channel_bytes)
+        return SWO_OK;
+    if (!feed->bytes)
+        return fail_empty(capture->source, err);
+    if (!capture->writer || swo_writer_verdict(capture->writer, err) == SWO_OK)
+        return SWO_OK;
+    if (!capture->source->armed_by_us)
+        return err->status;
+    return swo_fail_hint(
+        err, SWO_SYSTEM, "garbled", "run `swoscope doctor` with the same flags to find out why",
+        "%s arrived, but none of it is trace", swo_show_bytes((double)feed->bytes).text);
+}
+
+/* Keeps the first failure, and goes on: as much as can be is saved. */
+static enum swo_status conclude(struct swo_capture *capture, enum swo_status status,
+                                struct swo_error *err)
+{
+    const struct swo_feed *feed = &capture->feed;
+    struct swo_error later = {0};
+    bool keep = feed->bytes || feed->polled_samples || feed->channel_bytes;
+    if (capture->writer) {
+        set_fact(capture, "ended", capture->status.ended, NULL);
+        if (!isnan(capture->peak_load))
+            set_fact(capture, "peak_load", swo_show_share(capture->peak_load).text, NULL);
+        enum swo_status finished = swo_writer_finish(capture->writer, status ? &later : err);
+        status = status ? status : finished;
+    }
+    if (status == SWO_OK) {
+        status = judge(capture, err);
+        keep = status == SWO_OK;
+    }
+    update_status(capture);
+    if (capture->writer && keep) {
+        enum swo_status closed = swo_writer_close(capture->writer, status ? &later : err);
+        status = status ? status : closed;
+        capture->status.kept = true;
+    } else if (capture->writer) {
+        swo_writer_discard(capture->writer);
+    }
+    capture->writer = NULL;
+    return status;
+}
+
+enum swo_status swo_capture_run(struct swo_capture *capture, struct swo_error *err)
+{
+    struct swo_error failure = {0};
+    enum swo_status status = open_source(capture, &failure);
+    if (status == SWO_OK)
+        status = begin(capture, &failure);
+    if (status == SWO_OK)
+        status = stream(capture, &failure);
+    if (status != SWO_OK)
+        snprintf(capture->status.ended, sizeof capture->status.ended, "%.199s", failure.message);
+    if (capture->source) {
+        status = conclude(capture, status, &failure);
+        capture->source->ops->close(capture->source);
+        capture->source = NULL;
+    }
+    swo_feed_free(&capture->feed);
+    capture->status.phase = SWO_CAPTURE_ENDED;
+    publish(capture);
+    if (status != SWO_OK && err)
+        *err = failure;
+    return status;
+}

@@ -1,0 +1,93 @@
+#include "capture/feed.h"
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "wire/itm.h"
+
+#define PARTIAL_LIMIT 16
+
+void swo_feed_free(struct swo_feed *feed)
+{
+    swo_buffer_free(&feed->partial);
+}
+
+double swo_feed_seconds(const struct swo_feed *feed)
+{
+    return feed->start ? swo_monotonic_seconds() - feed->start : 0;
+}
+
+static enum swo_status outcome(struct swo_feed *feed, enum swo_status status)
+{
+    feed->failed = feed->failed || status != SWO_OK;
+    return status;
+}
+
+enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_note note, struct swo_error *err)
+{
+    note.host_ns = (uint64_t)(swo_feed_seconds(feed) * 1e9);
+    if (note.kind == SWO_NOTE_POLLED)
+        feed->polled_samples += note.size / 4;
+    if (note.kind == SWO_NOTE_CHANNEL)
+        feed->channel_bytes += note.size;
+    if (note.kind == SWO_NOTE_BREAK) {
+        feed->breaks++;
+        swo_buffer_clear(&feed->partial);
+    }
+    return outcome(feed, feed->sink.note(feed->sink.context, &note, err));
+}
+
+static void survey(struct swo_feed *feed, const uint8_t *bytes, size_t size)
+{
+    swo_buffer_append(&feed->partial, bytes, size);
+    struct swo_itm_survey found = swo_itm_survey(feed->partial.data, feed->partial.size);
+    feed->packets += found.packets;
+    feed->invalid_packets += found.invalid;
+    swo_buffer_consume(&feed->partial, feed->partial.size - SWO_MIN(found.cut_off, PARTIAL_LIMIT));
+}
+
+static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t size,
+                                  struct swo_error *err)
+{
+    struct swo_feed *feed = context;
+    feed->bytes += size;
+    if (feed->survey)
+        survey(feed, bytes, size);
+    return outcome(feed, feed->sink.bytes(feed->sink.context, bytes, size, err));
+}
+
+static enum swo_status take_note(void *context, const struct swo_note *note, struct swo_error *err)
+{
+    return swo_feed_note(context, *note, err);
+}
+
+struct swo_sink swo_feed_sink(struct swo_feed *feed)
+{
+    return (struct swo_sink){take_bytes, take_note, feed};
+}
+
+enum swo_status swo_feed_host_mark(struct swo_feed *feed, double clock_hz, struct swo_error *err)
+{
+    uint64_t cycles = clock_hz ? (uint64_t)(swo_feed_seconds(feed) * clock_hz) : SWO_NO_CYCLES;
+    return swo_feed_note(
+        feed, (struct swo_note){.kind = SWO_NOTE_MARK, .id = SWO_MARK_HOST, .cycles = cycles}, err);
+}
+
+enum swo_status swo_feed_pump(struct swo_feed *feed, struct swo_drain *drain, struct swo_error *err)
+{
+    if (!drain)
+        return SWO_OK;
+    /* Bounded, or a fast stream would keep the caller here for ever. */
+    size_t left = swo_drain_state(drain).queued + 1;
+    for (struct swo_drained piece; left && swo_drain_take(drain, &piece);) {
+        left -= SWO_MIN(left, piece.size);
+        feed->lost_bytes += piece.lost;
+        struct swo_note loss = {.kind = SWO_NOTE_LOSS,
+                                .value = (uint32_t)SWO_MIN(piece.lost, UINT32_MAX),
+                                .cycles = SWO_NO_CYCLES};
+        if (piece.lost)
+            SWO_TRY(swo_feed_note(feed, loss, err));
+        if (piece.size)
+            SWO_TRY(take_bytes(feed, piece.bytes, piece.size, err));
+    }
+    return SWO_OK;
+}

@@ -1,0 +1,38 @@
+/* All that a capture sends to its sink passes through here, to be dated and counted. */
+#ifndef SWO_CAPTURE_FEED_H
+#define SWO_CAPTURE_FEED_H
+
+#include "capture/drain.h"
+#include "timeline/note.h"
+
+/* Set `sink`, and zero the rest. */
+struct swo_feed {
+    struct swo_sink sink;
+    double start; /* by swo_monotonic_seconds; 0 until the capture's time begins */
+    bool failed;  /* the sink did: the error is not the link's */
+    uint64_t bytes, lost_bytes, polled_samples, channel_bytes;
+    unsigned breaks;
+
+    /* With `survey`, running counts of how well the bytes decode. */
+    bool survey;
+    uint64_t packets, invalid_packets;
+    struct swo_buffer partial;
+};
+
+void swo_feed_free(struct swo_feed *feed);
+
+double swo_feed_seconds(const struct swo_feed *feed);
+
+/* Sets the note's `host_ns`. */
+enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_note note, struct swo_error *err);
+/* The same as a sink, for taps. */
+struct swo_sink swo_feed_sink(struct swo_feed *feed);
+
+/* A mark from the host's clock alone. `clock_hz` may be 0. */
+enum swo_status swo_feed_host_mark(struct swo_feed *feed, double clock_hz, struct swo_error *err);
+
+/* Moves what is queued now, with a note of any loss. `drain` may be NULL. */
+enum swo_status swo_feed_pump(struct swo_feed *feed, struct swo_drain *drain,
+                              struct swo_error *err);
+
+#endif

@@ -1,0 +1,284 @@
+#include "capture/monitor.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "capture/clock.h"
+#include "capture/tune.h"
+#include "chip/registers.h"
+
+#define FASTEST_CORE_HZ 1.2e9
+#define READING_SLACK 0.2 /* seconds */
+#define OVERWRITE_REPORT_LIMIT 3
+
+static bool cyccnt_keeps_time(const struct swo_session *session)
+{
+    const struct swo_family *family = session->capabilities.family;
+    return session->capabilities.cycle_counter && session->plan.level != SWO_PROFILING_OFF &&
+           !(family && family->stops_in_sleep);
+}
+
+static enum swo_status read_cyccnt(struct swo_monitor *monitor, uint32_t *cyccnt,
+                                   struct swo_error *err)
+{
+    *cyccnt = 0;
+    return monitor->counting ? swo_link_read32(monitor->session->link, SWO_DWT_CYCCNT, cyccnt, err)
+                             : SWO_OK;
+}
+
+static void tell_taps_the_time(struct swo_monitor *monitor)
+{
+    monitor->taps->context.cycle_offset = (uint32_t)monitor->cycles - monitor->cyccnt;
+    monitor->taps->context.cycle_offset_known = monitor->counting;
+}
+
+static void advance(struct swo_monitor *monitor, uint32_t cyccnt)
+{
+    double now = swo_feed_seconds(monitor->feed), elapsed = now - monitor->read_at;
+    double clock_hz = monitor->session->settings.clock_hz;
+    uint32_t counted = cyccnt - monitor->cyccnt;
+    if (monitor->counting && (counted > (elapsed + READING_SLACK) * FASTEST_CORE_HZ ||
+                              elapsed * clock_hz > UINT32_MAX)) {
+        swo_say(&monitor->session->messenger, SWO_MESSAGE_WARNING, "cyccnt_written",
+                "CYCCNT jumped, as it does when firmware writes it, and no longer keeps the time");
+        monitor->counting = false;
+    }
+    monitor->cycles += monitor->counting ? counted : (uint64_t)(elapsed * clock_hz);
+    monitor->cyccnt = cyccnt;
+    monitor->read_at = now;
+    tell_taps_the_time(monitor);
+}
+
+static enum swo_status mark(struct swo_monitor *monitor, enum swo_mark kind, uint32_t doubt,
+                            struct swo_error *err)
+{
+    struct swo_note note = {
+        .kind = SWO_NOTE_MARK, .id = kind, .value = doubt, .cycles = monitor->cycles};
+    if (!monitor->counting) {
+        note.id = SWO_MARK_HOST;
+        note.value = 0;
+        note.cycles = monitor->session->settings.clock_hz ? monitor->cycles : SWO_NO_CYCLES;
+    }
+    return swo_feed_note(monitor->feed, note, err);
+}
+
+/* Bits that will not stick are reported once, and then not mistaken for someone's overwriting. */
+static enum swo_status read_back(struct swo_monitor *monitor, struct swo_error *err)
+{
+    struct swo_session *session = monitor->session;
+    SWO_TRY(swo_readback_take(session, NULL, &monitor->readback, err));
+    if (monitor->readback.first_wrong >= 0) {
+        char *explanation = swo_readback_explain(session, &monitor->readback);
+        swo_say(&session->messenger, SWO_MESSAGE_WARNING, "read_back",
+                "a register did not keep what we wrote: %s; `swoscope doctor` finds out why",
+                explanation);
+        free(explanation);
+    }
+    for (size_t i = 0; i < SWO_WRITE_LIMIT; i++)
+        monitor->ignored[i] = monitor->readback.wrong[i];
+    return SWO_OK;
+}
+
+/* Leaves the reading from just before in `cyccnt`. */
+static enum swo_status switch_on(struct swo_monitor *monitor, uint32_t *doubt,
+                                 struct swo_error *err)
+{
+    struct swo_session *session = monitor->session;
+    /* Saving first keeps those reads out of the moment of doubt. */
+    for (size_t i = 0; i < session->plan.write_count; i++) {
+        const struct swo_register_write *write = &session->plan.writes[i];
+        if (write->restore)
+            SWO_TRY(swo_journal_save(&session->journal, swo_register_of(session->link, write),
+                                     write->mask, err));
+    }
+    bool earlier_reset = false;
+    SWO_TRY(swo_link_was_reset(session->link, &earlier_reset, err));
+    monitor->taps->context.reset_seen = false;
+
+    uint32_t after = 0;
+    SWO_TRY(read_cyccnt(monitor, &monitor->cyccnt, err));
+    SWO_TRY(swo_session_apply(session, SWO_PHASE_ITM, err));
+    SWO_TRY(swo_session_apply(session, SWO_PHASE_SOURCES, err));
+    SWO_TRY(read_cyccnt(monitor, &after, err));
+    *doubt = after - monitor->cyccnt;
+    return SWO_OK;
+}
+
+static struct swo_vitals vitals(const struct swo_monitor *monitor)
+{
+    const struct swo_feed *feed = monitor->feed;
+    return (struct swo_vitals){monitor->read_at, monitor->counting ? monitor->cycles : 0,
+                               feed->bytes, feed->packets, feed->invalid_packets};
+}
+
+enum swo_status swo_monitor_arm(struct swo_monitor *monitor, struct swo_error *err)
+{
+    uint32_t doubt = 0;
+    monitor->counting = cyccnt_keeps_time(monitor->session);
+    monitor->feed->survey = swo_pin_testable(monitor->session);
+    SWO_TRY(switch_on(monitor, &doubt, err));
+    monitor->feed->start = swo_monotonic_seconds();
+    tell_taps_the_time(monitor);
+    SWO_TRY(mark(monitor, SWO_MARK_ARMED, doubt, err));
+    SWO_TRY(read_back(monitor, err));
+    return swo_session_release(monitor->session, err);
+}
+
+static enum swo_status switch_off(struct swo_monitor *monitor, uint32_t *cyccnt,
+                                  struct swo_error *err)
+{
+    struct swo_session *session = monitor->session;
+    /* The ITM stays on until it has sent what it holds, timestamps included. */
+    for (size_t i = 0; i < session->plan.write_count; i++) {
+        const struct swo_register_write *write = &session->plan.writes[i];
+        if (write->phase == SWO_PHASE_QUIET && write->address != SWO_ITM_TCR)
+            SWO_TRY(swo_journal_apply(&session->journal, write, err));
+    }
+    if (swo_pin_testable(session)) {
+        SWO_TRY(swo_journal_write(&session->journal, swo_core_register(SWO_ITM_TER), 0, ~0u, err));
+        SWO_TRY(swo_journal_write(&session->journal, swo_core_register(SWO_ITM_TCR), 0,
+                                  SWO_TCR_TXENA, err));
+    }
+    SWO_TRY(read_cyccnt(monitor, cyccnt, err));
+    SWO_TRY(swo_session_apply(session, SWO_PHASE_QUIET, err));
+    SWO_TRY(swo_session_settle(session, err));
+    return swo_feed_pump(monitor->feed, session->drain, err);
+}
+
+/* The sources and the pin's rate stay as the recording describes them; only the divisor moves. */
+static enum swo_status retune(struct swo_monitor *monitor, struct swo_error *err)
+{
+    struct swo_session *session = monitor->session;
+    double counted_hz = monitor->suspicion.counted_hz;
+    if (session->plan.sources_chosen) {
+        struct swo_settings running;
+        swo_plan_settings(&session->plan, &session->settings, &running);
+        swo_settings_free(&session->settings);
+        session->settings = running;
+    }
+    session->probe.auto_hz = fmax(session->plan.pin.hz, 1);
+    if (counted_hz)
+        swo_session_set_rate(session, "clock", counted_hz);
+    if (!swo_pin_testable(session))
+        return swo_session_apply(session, SWO_PHASE_PIN, err);
+
+    enum swo_pin_verdict verdict = SWO_PIN_UNTESTED;
+    SWO_TRY(swo_tune(session, &verdict, err));
+    if (verdict == SWO_PIN_FAILS)
+        swo_say(&session->messenger, SWO_MESSAGE_WARNING, "pin_lost",
+                "nothing intact comes through the pin any more; check its wire");
+    return SWO_OK;
+}
+
+/* CYCCNT may have been stopped or zeroed, so the gap is taken at the pace seen so far. */
+static void bridge_gap(struct swo_monitor *monitor)
+{
+    double now = swo_feed_seconds(monitor->feed);
+    double pace = monitor->read_at > 0 ? (double)monitor->cycles / monitor->read_at
+                                       : monitor->session->settings.clock_hz;
+    monitor->cycles += (uint64_t)((now - monitor->read_at) * pace);
+    monitor->read_at = now;
+    tell_taps_the_time(monitor);
+}
+
+static enum swo_status rearm(struct swo_monitor *monitor, struct swo_error *err)
+{
+    struct swo_session *session = monitor->session;
+    double old_hz = session->settings.clock_hz;
+    uint32_t cyccnt = 0, doubt = 0;
+    SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
+    SWO_TRY(swo_comparators_yield(session, err));
+    SWO_TRY(switch_off(monitor, &cyccnt, err));
+    SWO_TRY(retune(monitor, err));
+    SWO_TRY(switch_on(monitor, &doubt, err));
+    bridge_gap(monitor);
+
+    double hz = session->settings.clock_hz;
+    struct swo_note note = {.kind = SWO_NOTE_BREAK,
+                            .id = monitor->cause,
+                            .value = hz != old_hz ? (uint32_t)hz : 0,
+                            .cycles = monitor->counting || hz ? monitor->cycles : SWO_NO_CYCLES};
+    bool false_alarm = hz == old_hz && monitor->cause == SWO_BREAK_CLOCK_CHANGE;
+    if (false_alarm) /* the pin was at fault, and testing it cost some packets */
+        note = (struct swo_note){.kind = SWO_NOTE_LOSS, .cycles = SWO_NO_CYCLES};
+    if (hz != old_hz)
+        swo_say(&session->messenger, SWO_MESSAGE_WARNING, "clock_change",
+                "the core's clock changed from %s to %s; trace is re-armed",
+                swo_show_rate(old_hz).text, swo_show_rate(hz).text);
+    monitor->broken = false;
+    swo_suspicion_restart(&monitor->suspicion, vitals(monitor), false_alarm);
+    SWO_TRY(swo_feed_note(monitor->feed, note, err));
+    swo_taps_restart(monitor->taps, monitor->cause);
+    return SWO_OK;
+}
+
+static void report_overwrite(struct swo_monitor *monitor, const struct swo_readback *readback)
+{
+    const struct swo_messenger *to = &monitor->session->messenger;
+    if (++monitor->overwrites > OVERWRITE_REPORT_LIMIT)
+        return;
+    char *explanation = swo_readback_explain(monitor->session, readback);
+    swo_say(to, SWO_MESSAGE_WARNING, "overwritten",
+            "the firmware or a debugger overwrote the trace set-up (%s); re-arming%s", explanation,
+            monitor->overwrites == OVERWRITE_REPORT_LIMIT
+                ? ". Remove its own set-up, or use --profiling off; later ones go unreported"
+                : "");
+    free(explanation);
+}
+
+/* Sets `broken` unless all was well up to the reading in `cyccnt`. */
+static enum swo_status inspect(struct swo_monitor *monitor, uint32_t *cyccnt, struct swo_error *err)
+{
+    struct swo_session *session = monitor->session;
+    struct swo_readback readback;
+    uint32_t cpuid = 0;
+    bool reset = false;
+    SWO_TRY(read_cyccnt(monitor, cyccnt, err));
+    SWO_TRY(swo_readback_take(session, monitor->ignored, &readback, err));
+    SWO_TRY(swo_link_was_reset(session->link, &reset, err));
+    SWO_TRY(swo_link_read32(session->link, SWO_CPUID, &cpuid, err));
+    /* Some servers answer with junk, and no error, once the probe is gone. */
+    if (cpuid != session->capabilities.cpuid)
+        return swo_fail_hint(err, SWO_SYSTEM, "target_access", "check the probe's cables",
+                             "the core no longer answers");
+
+    reset = reset || monitor->taps->context.reset_seen;
+    monitor->broken = reset || readback.first_wrong >= 0;
+    monitor->cause = reset ? SWO_BREAK_RESET : SWO_BREAK_OVERWRITTEN;
+    if (reset)
+        swo_say(&session->messenger, SWO_MESSAGE_WARNING, "reset",
+                "the target was reset; re-arming");
+    else if (monitor->broken)
+        report_overwrite(monitor, &readback);
+    return SWO_OK;
+}
+
+enum swo_status swo_monitor_check(struct swo_monitor *monitor, struct swo_error *err)
+{
+    uint32_t cyccnt = 0;
+    if (!monitor->broken)
+        SWO_TRY(inspect(monitor, &cyccnt, err));
+    if (monitor->broken)
+        return rearm(monitor, err);
+    advance(monitor, cyccnt);
+    SWO_TRY(mark(monitor, SWO_MARK_CYCCNT, 0, err));
+    if (!swo_suspicion_aroused(&monitor->suspicion, monitor->session, vitals(monitor)))
+        return SWO_OK;
+    monitor->broken = true;
+    monitor->cause = SWO_BREAK_CLOCK_CHANGE;
+    return rearm(monitor, err);
+}
+
+enum swo_status swo_monitor_finish(struct swo_monitor *monitor, struct swo_error *err)
+{
+    uint32_t before = 0, after = 0;
+    if (!monitor->broken)
+        SWO_TRY(inspect(monitor, &before, err));
+    if (monitor->broken)
+        SWO_TRY(rearm(monitor, err));
+    SWO_TRY(read_cyccnt(monitor, &before, err));
+    SWO_TRY(switch_off(monitor, &after, err));
+    advance(monitor, after);
+    return mark(monitor, SWO_MARK_FINAL, after - before, err);
+}

@@ -1,0 +1,39 @@
+/* Keeps an armed core armed, and keeps its time: the marks and breaks of a capture. */
+#ifndef SWO_CAPTURE_MONITOR_H
+#define SWO_CAPTURE_MONITOR_H
+
+#include "capture/feed.h"
+#include "capture/readback.h"
+#include "capture/suspicion.h"
+#include "capture/tap.h"
+
+/* Set `session`, `feed` and `taps`, and zero the rest. */
+struct swo_monitor {
+    struct swo_session *session;
+    struct swo_feed *feed;
+    struct swo_taps *taps;
+
+    bool counting;   /* CYCCNT keeps the time */
+    uint32_t cyccnt; /* as last read */
+    uint64_t cycles; /* since the capture began, at that reading */
+    double read_at;  /* the feed's seconds then */
+
+    struct swo_readback readback; /* as armed */
+    uint32_t ignored[SWO_WRITE_LIMIT];
+    struct swo_suspicion suspicion;
+    bool broken;          /* re-arming is due, or was cut short */
+    enum swo_break cause; /* of that */
+    unsigned overwrites;
+};
+
+/* Turns the sources of a prepared session on, and starts the feed's time. */
+enum swo_status swo_monitor_arm(struct swo_monitor *monitor, struct swo_error *err);
+
+/* Sends a mark, or re-arms with a break. Pump the feed first. After a failure of the link it may be
+ * called again. */
+enum swo_status swo_monitor_check(struct swo_monitor *monitor, struct swo_error *err);
+
+/* Turns the sources off, and feeds their last bytes and the final mark. */
+enum swo_status swo_monitor_finish(struct swo_monitor *monitor, struct swo_error *err);
+
+#endif

@@ -1,0 +1,166 @@
+/* A core that we arm through a link. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "capture/monitor.h"
+#include "capture/source.h"
+#include "link/wait.h"
+
+#define CHECK_SECONDS 0.05
+#define RETRY_SECONDS 0.05
+#define OUTAGE_SECONDS 4.0 /* longer than a finger stays on the reset button */
+
+struct prober {
+    struct swo_source source;
+    struct swo_session *session;
+    struct swo_taps taps;
+    struct swo_monitor monitor;
+    double next_check;
+    double failing_since; /* 0 while the link works */
+};
+
+static enum swo_status start(struct swo_source *source, struct swo_error *err)
+{
+    struct prober *prober = (struct prober *)source;
+    SWO_TRY(swo_monitor_arm(&prober->monitor, err));
+    source->registers = swo_readback_list(prober->session, &prober->monitor.readback);
+    prober->next_check = swo_monotonic_seconds() + CHECK_SECONDS;
+    return SWO_OK;
+}
+
+/* Keeps what had arrived, and marks where it stops. */
+static enum swo_status give_up(struct prober *prober, struct swo_error *err)
+{
+    struct swo_feed *feed = prober->source.feed;
+    if (feed->failed)
+        return err->status;
+    swo_feed_pump(feed, prober->session->drain, NULL);
+    if (err->status != SWO_SYSTEM)
+        return err->status;
+    struct swo_note lost = {
+        .kind = SWO_NOTE_BREAK, .id = SWO_BREAK_PROBE_LOST, .cycles = SWO_NO_CYCLES};
+    swo_feed_note(feed, lost, NULL);
+    if (strcmp(err->code, SWO_LINK_LOST) != 0) {
+        snprintf(err->code, sizeof err->code, SWO_LINK_LOST);
+        swo_wrap(err, "the probe or the target was lost");
+    }
+    return SWO_SYSTEM;
+}
+
+static enum swo_status bear_failure(struct prober *prober, struct swo_error *err)
+{
+    double now = swo_monotonic_seconds();
+    prober->failing_since = prober->failing_since ? prober->failing_since : now;
+    if (prober->source.feed->failed || err->status != SWO_SYSTEM ||
+        strcmp(err->code, SWO_LINK_LOST) == 0 || now - prober->failing_since > OUTAGE_SECONDS)
+        return give_up(prober, err);
+    *err = (struct swo_error){0};
+    swo_sleep(RETRY_SECONDS);
+    return SWO_OK;
+}
+
+static enum swo_status check(struct prober *prober, struct swo_error *err)
+{
+    struct swo_source *source = &prober->source;
+    uint64_t cycles = prober->monitor.cycles;
+    double began = swo_monotonic_seconds();
+    SWO_TRY(swo_monitor_check(&prober->monitor, err));
+    /* A slow link gets most of its time for the taps and the pin. */
+    double now = swo_monotonic_seconds();
+    prober->next_check = now + fmin(fmax(CHECK_SECONDS, 3 * (now - began)), 4 * CHECK_SECONDS);
+    source->clock_hz = prober->session->settings.clock_hz;
+    source->swo_hz = prober->session->plan.pin.hz;
+    source->target_seconds =
+        source->clock_hz
+            ? source->target_seconds + (double)(prober->monitor.cycles - cycles) / source->clock_hz
+            : swo_feed_seconds(source->feed);
+    return SWO_OK;
+}
+
+static enum swo_status work(struct prober *prober, struct swo_error *err)
+{
+    SWO_TRY(swo_feed_pump(prober->source.feed, prober->session->drain, err));
+    if (swo_monotonic_seconds() >= prober->next_check || prober->failing_since)
+        SWO_TRY(check(prober, err));
+    SWO_TRY(swo_taps_poll(&prober->taps, false, err));
+    prober->failing_since = 0;
+    return SWO_OK;
+}
+
+static enum swo_status step(struct swo_source *source, double deadline, struct swo_error *err)
+{
+    struct prober *prober = (struct prober *)source;
+    struct swo_drain *drain = prober->session->drain;
+    double until = fmin(deadline, fmin(prober->next_check, swo_taps_due(&prober->taps)));
+    if (drain) {
+        swo_drain_wait(drain, until - swo_monotonic_seconds());
+        source->ended = swo_drain_state(drain).ended;
+    } else {
+        swo_sleep(until - swo_monotonic_seconds());
+    }
+    return work(prober, err) == SWO_OK ? SWO_OK : bear_failure(prober, err);
+}
+
+static enum swo_status finish(struct swo_source *source, struct swo_error *err)
+{
+    struct prober *prober = (struct prober *)source;
+    if (swo_taps_poll(&prober->taps, true, err) != SWO_OK ||
+        swo_monitor_finish(&prober->monitor, err) != SWO_OK ||
+        swo_taps_finish(&prober->taps, err) != SWO_OK)
+        return give_up(prober, err);
+    return SWO_OK;
+}
+
+static void close_prober(struct swo_source *source)
+{
+    struct prober *prober = (struct prober *)source;
+    swo_taps_close(&prober->taps);
+    swo_session_close(prober->session);
+    swo_settings_free(&source->running);
+    free(source->registers);
+    free(prober);
+}
+
+static const struct swo_source_ops operations = {start, step, finish, close_prober};
+
+static void describe(struct swo_source *source, const struct swo_session *session)
+{
+    const struct swo_capabilities *chip = &session->capabilities;
+    swo_plan_settings(&session->plan, &session->settings, &source->running);
+    source->cpuid = chip->cpuid;
+    source->clock_hz = session->settings.clock_hz;
+    source->swo_hz = session->plan.pin.hz;
+    snprintf(source->profile_line, sizeof source->profile_line, "%s", session->plan.profile_line);
+    snprintf(source->description, sizeof source->description, "%.30s%s%.20s, by %.140s",
+             chip->device, chip->device[0] ? " " : "", chip->core->name,
+             session->link->description);
+}
+
+enum swo_status swo_source_probe(const struct swo_settings *settings, struct swo_feed *feed,
+                                 const struct swo_messenger *messenger, struct swo_source **opened,
+                                 struct swo_error *err)
+{
+    struct swo_session *session = NULL;
+    struct swo_session_options options = {.messenger = *messenger, .start_halted = true};
+    SWO_TRY(swo_session_open(settings, &options, &session, err));
+    struct prober *prober = swo_alloc(1, sizeof *prober);
+    prober->source = (struct swo_source){.ops = &operations, .feed = feed, .armed_by_us = true};
+    prober->session = session;
+    prober->taps.context =
+        (struct swo_tap_context){.session = session, .sink = swo_feed_sink(feed)};
+    prober->monitor = (struct swo_monitor){.session = session, .feed = feed, .taps = &prober->taps};
+
+    enum swo_status status = swo_session_prepare(session, err);
+    if (status == SWO_OK)
+        status = swo_taps_open(&prober->taps, err);
+    if (status != SWO_OK) {
+        close_prober(&prober->source);
+        return status;
+    }
+    describe(&prober->source, session);
+    *opened = &prober->source;
+    return SWO_OK;
+}

@@ -1,0 +1,55 @@
+/* Work that a capture does through the link, again and again: one file and one row in taps.c. */
+#ifndef SWO_CAPTURE_TAP_H
+#define SWO_CAPTURE_TAP_H
+
+#include "capture/session.h"
+#include "timeline/note.h"
+
+struct swo_tap_context {
+    struct swo_session *session; /* its link, symbols, settings, plan and messenger */
+    struct swo_sink sink;        /* fills in each note's `host_ns` */
+    /* Reading DHCSR clears its reset flag: a tap that sees S_RESET_ST sets this. */
+    bool reset_seen;
+    /* The capture's cycle minus CYCCNT, modulo 2^32. It changes at a break. */
+    uint32_t cycle_offset;
+    bool cycle_offset_known;
+};
+
+struct swo_tap {
+    double period; /* seconds between polls; 0 is as often as the link allows */
+    /* Before the recording exists, so not yet with a sink; the core may be halted at reset. Leaves
+     * `*state` NULL if this capture has no use for the tap. A failure refuses the capture. */
+    enum swo_status (*open)(struct swo_tap_context *context, void **state, struct swo_error *err);
+    /* Also called once more at the end. A failure of the link is borne for a few seconds, as the
+     * target may be in reset; one with another status than SWO_SYSTEM ends the capture. */
+    enum swo_status (*poll)(struct swo_tap_context *context, void *state, struct swo_error *err);
+    /* After a break, with the plan's registers written afresh. May be NULL. */
+    void (*restart)(struct swo_tap_context *context, void *state, enum swo_break cause);
+    /* After the final mark, unless the capture failed; it may still send notes. May be NULL. */
+    enum swo_status (*finish)(struct swo_tap_context *context, void *state, struct swo_error *err);
+    void (*close)(void *state);
+};
+
+#define SWO_TAP_LIMIT 8
+
+/* The taps that a capture uses. Set `context`, and zero the rest. */
+struct swo_taps {
+    struct swo_tap_context context;
+    struct {
+        const struct swo_tap *tap;
+        void *state;
+        double due;
+    } open[SWO_TAP_LIMIT];
+    size_t count;
+};
+
+enum swo_status swo_taps_open(struct swo_taps *taps, struct swo_error *err);
+/* Polls those that are due, or with `all` every one. */
+enum swo_status swo_taps_poll(struct swo_taps *taps, bool all, struct swo_error *err);
+/* By swo_monotonic_seconds; INFINITY with no taps. */
+double swo_taps_due(const struct swo_taps *taps);
+void swo_taps_restart(struct swo_taps *taps, enum swo_break cause);
+enum swo_status swo_taps_finish(struct swo_taps *taps, struct swo_error *err);
+void swo_taps_close(struct swo_taps *taps);
+
+#endif

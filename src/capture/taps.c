@@ -1,0 +1,68 @@
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "capture/tap.h"
+
+extern const struct swo_tap swo_tap_pcsr;
+
+static const struct swo_tap *const table[] = {
+    &swo_tap_pcsr,
+};
+
+_Static_assert(SWO_COUNT(table) <= SWO_TAP_LIMIT, "raise SWO_TAP_LIMIT");
+
+enum swo_status swo_taps_open(struct swo_taps *taps, struct swo_error *err)
+{
+    for (size_t i = 0; i < SWO_COUNT(table); i++) {
+        void *state = NULL;
+        SWO_TRY(table[i]->open(&taps->context, &state, err));
+        if (state) {
+            taps->open[taps->count].tap = table[i];
+            taps->open[taps->count++].state = state;
+        }
+    }
+    return SWO_OK;
+}
+
+enum swo_status swo_taps_poll(struct swo_taps *taps, bool all, struct swo_error *err)
+{
+    for (size_t i = 0; i < taps->count; i++) {
+        double now = swo_monotonic_seconds();
+        if (!all && now < taps->open[i].due)
+            continue;
+        taps->open[i].due = now + taps->open[i].tap->period;
+        SWO_TRY(taps->open[i].tap->poll(&taps->context, taps->open[i].state, err));
+    }
+    return SWO_OK;
+}
+
+double swo_taps_due(const struct swo_taps *taps)
+{
+    double due = INFINITY;
+    for (size_t i = 0; i < taps->count; i++)
+        due = fmin(due, taps->open[i].due);
+    return due;
+}
+
+void swo_taps_restart(struct swo_taps *taps, enum swo_break cause)
+{
+    for (size_t i = 0; i < taps->count; i++)
+        if (taps->open[i].tap->restart)
+            taps->open[i].tap->restart(&taps->context, taps->open[i].state, cause);
+}
+
+enum swo_status swo_taps_finish(struct swo_taps *taps, struct swo_error *err)
+{
+    for (size_t i = 0; i < taps->count; i++)
+        if (taps->open[i].tap->finish)
+            SWO_TRY(taps->open[i].tap->finish(&taps->context, taps->open[i].state, err));
+    return SWO_OK;
+}
+
+void swo_taps_close(struct swo_taps *taps)
+{
+    for (size_t i = 0; i < taps->count; i++)
+        taps->open[i].tap->close(taps->open[i].state);
+    taps->count = 0;
+}
