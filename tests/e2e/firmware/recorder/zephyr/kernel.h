@@ -1,0 +1,31 @@
+/* Stands in for the little of Zephyr's kernel that the hooks use. */
+#ifndef STAND_IN_ZEPHYR_KERNEL_H
+#define STAND_IN_ZEPHYR_KERNEL_H
+
+#include <stddef.h>
+
+#define CONFIG_TRACING_USER 1
+#define CONFIG_THREAD_NAME 1
+#define K_IDLE_PRIO 15
+
+struct k_thread {
+    struct {
+        signed char prio;
+    } base;
+    const char *name;
+};
+
+extern struct k_thread *current_thread;
+
+#define k_sched_current_thread_query() current_thread
+#define k_thread_name_get(thread) ((thread)->name)
+#define irq_lock() 0U
+#define irq_unlock(key) (void)(key)
+
+void sys_trace_thread_switched_in_user(void);
+void sys_trace_thread_name_set_user(struct k_thread *thread);
+void sys_trace_thread_abort_user(struct k_thread *thread);
+void sys_trace_isr_exit_user(void);
+void sys_trace_idle_user(void);
+
+#endif
