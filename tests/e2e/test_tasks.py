@@ -145,7 +145,7 @@ def test_a_late_listener_learns_the_names(tmp_path):
 
 
 def test_what_a_slow_pin_drops_is_counted(tmp_path):
-    recording = record_case(tmp_path, "flood", "-DSWOSCOPE_RING_WORDS=64", divisor=16)
+    recording = record_case(tmp_path, "counted_flood", "-DSWOSCOPE_RING_WORDS=64", divisor=16)
     view = query("tasks", recording, "--events")
     said = int(query("console", recording)["lines"][0]["text"])
     assert view["dropped"] == said > 1000 and view["gaps"] > 5
@@ -160,8 +160,8 @@ def test_what_a_slow_pin_drops_is_counted(tmp_path):
 def test_a_pin_that_is_all_but_stuck_does_not_hang_the_firmware(tmp_path):
     elf = build(tmp_path / "case.elf", "cases.c", "-DCASE=flood")
     _, events = run_alone(tmp_path, elf, divisor=8192, cycles=3_000_000)
-    # Only then does it print, and that waits.
-    assert "stimulus,0," in events.read_text() or "stimulus,24," in events.read_text()
+    # Waiting for each of its words, at 400,000 cycles, would take a thousand times as long.
+    assert ",halt," in events.read_text()
 
 
 @pytest.mark.sanitized

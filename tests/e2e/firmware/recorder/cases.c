@@ -35,6 +35,11 @@ void flood(void)
         }
     } while (go);
     settle();
+}
+
+void counted_flood(void)
+{
+    flood();
     console_printf("%u\n", (unsigned)swoscope_dropped());
 }
 

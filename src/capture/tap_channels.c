@@ -1,0 +1,217 @@
+/* The firmware's own events through the probe: RTT buffers, or the recorder's ring. */
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "capture/tap.h"
+#include "link/find_block.h"
+#include "link/rtt.h"
+
+#define POLL_SECONDS 0.01
+#define FIRST_SCAN_SECONDS 0.1 /* doubles each time: firmware may set its block up late */
+#define PATIENCE_SECONDS 2.0
+#define STRIKES 3 /* a block can look corrupt while the firmware starts */
+
+struct channels {
+    bool by_rtt;
+    struct swo_rtt rtt;
+    struct swo_ring ring;
+    uint32_t named_address; /* by the ELF; or 0 */
+    bool ever_present, warned;
+    double began, next_scan, scan_pause;
+    unsigned strikes;
+    struct swo_error corruption;
+};
+
+static uint32_t *address_of(struct channels *channels)
+{
+    return channels->by_rtt ? &channels->rtt.address : &channels->ring.address;
+}
+
+static bool is_present(const struct channels *channels)
+{
+    return channels->by_rtt ? channels->rtt.present : channels->ring.present;
+}
+
+static enum swo_status check(struct channels *channels, struct swo_error *err)
+{
+    return channels->by_rtt ? swo_rtt_check(&channels->rtt, err)
+                            : swo_ring_follow(&channels->ring, err);
+}
+
+/* The id may also turn up in a copy of the text. A corrupt block counts only if no other does. */
+static enum swo_status scan(struct channels *channels, struct swo_error *err)
+{
+    const char *id = channels->by_rtt ? SWO_RTT_ID : SWO_RING_ID;
+    struct swo_error first = {0};
+    uint32_t found = 0;
+    do {
+        SWO_TRY(swo_find_block(channels->ring.link, id, found, &found, err));
+        *address_of(channels) = found;
+        struct swo_error failure = {0};
+        enum swo_status status = found ? check(channels, &failure) : SWO_OK;
+        if (found && status == SWO_OK)
+            return SWO_OK;
+        if (status == SWO_SYSTEM || first.status == SWO_OK)
+            first = failure;
+    } while (found && first.status != SWO_SYSTEM);
+    *address_of(channels) = channels->named_address;
+    channels->rtt.present = channels->ring.present = false;
+    *err = first;
+    return first.status;
+}
+
+static enum swo_status look(struct channels *channels, struct swo_error *err)
+{
+    if (*address_of(channels)) {
+        bool readable;
+        uint32_t word;
+        SWO_TRY(swo_try_read(channels->ring.link, *address_of(channels), &word, sizeof word,
+                             &readable, err));
+        if (readable)
+            SWO_TRY(check(channels, err));
+    }
+    double now = swo_monotonic_seconds();
+    if (!is_present(channels) && now >= channels->next_scan) {
+        SWO_TRY(scan(channels, err));
+        channels->next_scan = swo_monotonic_seconds() + channels->scan_pause;
+        channels->scan_pause *= 2;
+    }
+    channels->ever_present = is_present(channels);
+    return SWO_OK;
+}
+
+static enum swo_status open_channels(struct swo_tap_context *context, void **state,
+                                     struct swo_error *err)
+{
+    struct swo_session *session = context->session;
+    enum swo_trace_source source = session->settings.trace_source;
+    if (source == SWO_SOURCE_SWO)
+        return SWO_OK;
+    struct channels *channels = swo_alloc(1, sizeof *channels);
+    channels->by_rtt = source == SWO_SOURCE_RTT;
+    channels->ring = (struct swo_ring){
+        .link = session->link, .source = source, .channel = session->settings.recorder_port};
+    channels->rtt = (struct swo_rtt){.link = session->link, .ring = &channels->ring};
+    channels->began = swo_monotonic_seconds();
+    channels->scan_pause = FIRST_SCAN_SECONDS;
+
+    struct swo_variable block;
+    const char *symbol = channels->by_rtt ? SWO_RTT_SYMBOL : SWO_RING_SYMBOL;
+    struct swo_error unknown;
+    if (swo_symbols_variable_named(session->symbols, symbol, &block, &unknown) == SWO_OK) {
+        *address_of(channels) = channels->named_address = block.address;
+        channels->next_scan = channels->began + PATIENCE_SECONDS / 2;
+    }
+    (void)err;
+    *state = channels;
+    return SWO_OK;
+}
+
+static enum swo_status describe_absence(const struct channels *channels, struct swo_error *err)
+{
+    const char *code = channels->by_rtt ? "rtt_not_found" : "ring_not_found";
+    const char *what = channels->by_rtt ? "RTT control block" : "recorder's control block";
+    const char *start = channels->by_rtt ? "SEGGER_RTT_Init or swoscope_rtt_start" : "swoscope_start";
+    if (channels->named_address) {
+        swo_error_set(err, SWO_SYSTEM, code,
+                      "the %s at 0x%08x lacks its id: it is not set up yet, or is corrupt", what,
+                      channels->named_address);
+        swo_hint(err, "check that the firmware calls %s, and that --elf is the build that it runs",
+                 start);
+    } else {
+        swo_error_set(err, SWO_SYSTEM, code, "no %s was found in RAM", what);
+        swo_hint(err, "check that the firmware calls %s; give --elf if the block is outside the "
+                      "usual RAM", start);
+    }
+    return SWO_SYSTEM;
+}
+
+static void warn_of_silence(struct swo_tap_context *context, struct channels *channels)
+{
+    const struct swo_messenger *to = &context->session->messenger;
+    if (channels->warned || swo_monotonic_seconds() < channels->began + PATIENCE_SECONDS)
+        return;
+    channels->warned = true;
+    struct swo_error absence;
+    if (!channels->ever_present && describe_absence(channels, &absence))
+        swo_say(to, SWO_MESSAGE_WARNING, absence.code, "%s; %s", absence.message, absence.hint);
+    else if (channels->ring.present && !channels->ring.ever_attached)
+        swo_say(to, SWO_MESSAGE_WARNING, "recorder_stopped",
+                "the recorder does not answer, so the core is halted, crashed or asleep; stop the "
+                "capture to get what its ring holds");
+}
+
+static enum swo_status drain(struct swo_tap_context *context, struct channels *channels,
+                             struct swo_error *err)
+{
+    channels->ring.offset = context->cycle_offset;
+    channels->ring.has_offset = context->cycle_offset_known;
+    if (!channels->ever_present)
+        SWO_TRY(look(channels, err));
+    if (!channels->ever_present)
+        return SWO_OK;
+    if (channels->by_rtt)
+        return swo_rtt_drain(&channels->rtt, &context->sink, err);
+    SWO_TRY(swo_ring_follow(&channels->ring, err));
+    return swo_ring_drain(&channels->ring, &context->sink, err);
+}
+
+static enum swo_status poll_channels(struct swo_tap_context *context, void *state,
+                                     struct swo_error *err)
+{
+    struct channels *channels = state;
+    enum swo_status status = drain(context, channels, err);
+    if (status == SWO_BAD_INPUT && ++channels->strikes < STRIKES) {
+        channels->corruption = *err;
+        *err = (struct swo_error){0};
+        return SWO_OK;
+    }
+    if (status == SWO_OK) {
+        channels->strikes = 0;
+        warn_of_silence(context, channels);
+    }
+    return status;
+}
+
+/* Asking again makes the recorder announce its whole clock. */
+static void restart_channels(struct swo_tap_context *context, void *state, enum swo_break cause)
+{
+    struct channels *channels = state;
+    (void)context;
+    (void)cause;
+    swo_ring_release(&channels->ring, NULL);
+}
+
+static enum swo_status finish_channels(struct swo_tap_context *context, void *state,
+                                       struct swo_error *err)
+{
+    struct channels *channels = state;
+    if (channels->strikes) {
+        *err = channels->corruption;
+        return err->status;
+    }
+    if (!channels->ever_present) {
+        describe_absence(channels, err);
+        return err->status = SWO_BAD_INPUT;
+    }
+    if (!channels->ring.present || channels->ring.ever_attached)
+        return SWO_OK;
+    struct swo_note end = {.kind = SWO_NOTE_MARK, .id = SWO_MARK_HOST};
+    SWO_TRY(swo_ring_read_history(&channels->ring, &context->sink, &end.cycles, err));
+    return context->sink.note(context->sink.context, &end, err);
+}
+
+static void close_channels(void *state)
+{
+    swo_ring_release(&((struct channels *)state)->ring, NULL);
+    free(state);
+}
+
+const struct swo_tap swo_tap_channels = {
+    .period = POLL_SECONDS,
+    .open = open_channels,
+    .poll = poll_channels,
+    .restart = restart_channels,
+    .finish = finish_channels,
+    .close = close_channels,
+};
