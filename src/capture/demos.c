@@ -10,6 +10,7 @@
 /* clang-format off */
 #define EVERY_SOURCE \
     {{"counters", "all"}, {"exceptions", "yes"}, {"pc-interval", "4096"}, {"watch", "motor_speed:pc"}}
+#define TASK_SOURCES {{"counters", "sleep"}, {"exceptions", "yes"}, {"pc-interval", "2048"}}
 
 static const struct swo_demo demos[] = {
     {"motor", "A motor controller on a Cortex-M4, with every kind of trace",
@@ -22,6 +23,12 @@ static const struct swo_demo demos[] = {
      "firmware/motor-m7.elf", {{"core", "Cortex-M7"}}, EVERY_SOURCE},
     {"motor-m33", "The same on a Cortex-M33",
      "firmware/motor-m33.elf", {{"core", "Cortex-M33"}}, EVERY_SOURCE},
+    {"tasks", "Three tasks and a sleeping idle task; takes any --trace-source",
+     "firmware/tasks.elf", {{"core", "Cortex-M4"}}, TASK_SOURCES},
+    {"busy-wait", "The same with an idle task that spins",
+     "firmware/busy-wait.elf", {{"core", "Cortex-M4"}}, TASK_SOURCES},
+    {"tasks-m0plus", "The tasks on a Cortex-M0+, over RTT",
+     "firmware/tasks-m0plus.elf", {{"core", "Cortex-M0+"}, {"trace-source", "rtt"}}, {{0}}},
 };
 /* clang-format on */
 

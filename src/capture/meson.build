@@ -18,6 +18,7 @@ core_sources += files(
   'source_listen.c',
   'source_probe.c',
   'suspicion.c',
+  'tap_channels.c',
   'tap_pcsr.c',
   'taps.c',
   'tune.c',

@@ -113,17 +113,17 @@ static enum swo_status describe_absence(const struct channels *channels, struct 
     const char *what = channels->by_rtt ? "RTT control block" : "recorder's control block";
     const char *start = channels->by_rtt ? "SEGGER_RTT_Init or swoscope_rtt_start" : "swoscope_start";
     if (channels->named_address) {
-        swo_error_set(err, SWO_SYSTEM, code,
+        swo_error_set(err, SWO_BAD_INPUT, code,
                       "the %s at 0x%08x lacks its id: it is not set up yet, or is corrupt", what,
                       channels->named_address);
         swo_hint(err, "check that the firmware calls %s, and that --elf is the build that it runs",
                  start);
     } else {
-        swo_error_set(err, SWO_SYSTEM, code, "no %s was found in RAM", what);
+        swo_error_set(err, SWO_BAD_INPUT, code, "no %s was found in RAM", what);
         swo_hint(err, "check that the firmware calls %s; give --elf if the block is outside the "
                       "usual RAM", start);
     }
-    return SWO_SYSTEM;
+    return SWO_BAD_INPUT;
 }
 
 static void warn_of_silence(struct swo_tap_context *context, struct channels *channels)
@@ -190,10 +190,8 @@ static enum swo_status finish_channels(struct swo_tap_context *context, void *st
         *err = channels->corruption;
         return err->status;
     }
-    if (!channels->ever_present) {
-        describe_absence(channels, err);
-        return err->status = SWO_BAD_INPUT;
-    }
+    if (!channels->ever_present)
+        return describe_absence(channels, err);
     if (!channels->ring.present || channels->ring.ever_attached)
         return SWO_OK;
     struct swo_note end = {.kind = SWO_NOTE_MARK, .id = SWO_MARK_HOST};

@@ -4,10 +4,11 @@
 #include "base/units.h"
 #include "capture/tap.h"
 
-extern const struct swo_tap swo_tap_pcsr;
+extern const struct swo_tap swo_tap_pcsr, swo_tap_channels;
 
 static const struct swo_tap *const table[] = {
     &swo_tap_pcsr,
+    &swo_tap_channels,
 };
 
 _Static_assert(SWO_COUNT(table) <= SWO_TAP_LIMIT, "raise SWO_TAP_LIMIT");
