@@ -20,8 +20,23 @@ _Static_assert(SWOSCOPE_RECORDER_PORT < 32, "the port must be one of the first 3
 #define TIME_BITS 20
 #define TIME_MASK 0xfffffu
 
-enum kind { ATTACH, STATE, RESUME, NAME, SPAN_BEGIN, SPAN_END, INTEGER, REAL, MESSAGE };
-enum use { UNUSED, TASK, DELETED_TASK, LABEL };
+enum kind {
+    ATTACH,
+    STATE,
+    RESUME,
+    NAME,
+    SPAN_BEGIN,
+    SPAN_END,
+    INTEGER,
+    REAL,
+    MESSAGE
+};
+enum use {
+    UNUSED,
+    TASK,
+    DELETED_TASK,
+    LABEL
+};
 
 #define FIRST_ID 2u
 #define TASK_ID_LIMIT 64u
@@ -140,7 +155,8 @@ static void put_time(uint32_t now)
     ring->time = now;
 }
 
-static void put_record(uint32_t now, enum kind kind, unsigned id, const void *payload, unsigned size)
+static void put_record(uint32_t now, enum kind kind, unsigned id, const void *payload,
+                       unsigned size)
 {
     if (now - ring->time > TIME_MASK)
         put_time(now);
@@ -263,7 +279,8 @@ static bool admit(uint32_t now, unsigned words)
     return false;
 }
 
-/* With interrupts masked. An NMI or a fault can still interrupt the recorder, and is turned away. */
+/* With interrupts masked. An NMI or a fault can still interrupt the recorder, and is turned away.
+ */
 static bool enter(void)
 {
     if (ring->credit == ENTERED || !ring->words_at)

@@ -1,8 +1,8 @@
 /* Records task switches, spans, values and messages for swoscope, on a Cortex-M0 to M33.
  *
  * It allocates nothing and, apart from swoscope_flush, never waits. Any privileged code may call
- * it, handlers included. Records go to a ring in RAM, and from there to the SWO pin or to the probe.
- * What does not fit is dropped and counted. See docs/tasks.md. */
+ * it, handlers included. Records go to a ring in RAM, and from there to the SWO pin or to the
+ * probe. What does not fit is dropped and counted. See docs/tasks.md. */
 #ifndef SWOSCOPE_RECORDER_H
 #define SWOSCOPE_RECORDER_H
 
@@ -68,7 +68,8 @@ uint32_t swoscope_dropped(void);
  * SEGGER's `&_SEGGER_RTT`. False if there is none. */
 bool swoscope_rtt_join(void *control_block);
 
-/* From swoscope_rtt.c, for firmware that has no RTT of its own: makes a control block and joins it. */
+/* From swoscope_rtt.c, for firmware that has no RTT of its own: makes a control block and joins it.
+ */
 void swoscope_rtt_start(void);
 /* Writes to that block's text buffer. False, with nothing written, if the text does not fit. */
 bool swoscope_rtt_print(const char *text);

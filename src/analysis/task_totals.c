@@ -46,18 +46,19 @@ void swo_task_totals_add(struct swo_task_totals *totals, const struct swo_task_e
     switch (event->kind) {
     case SWO_TASK_SLICE:
         totals->unplaced |= event->slack == SWO_UNPLACED;
-        swo_task_total_add(&totals->tasks[event->id],
-                 &(struct swo_task_total){
-                     .slices = 1,
-                     .switches = event->switched,
-                     .cycles = event->cycles,
-                     .interrupts = event->interrupts,
-                     .entries = event->entries,
-                     .doubt = event->doubt,
-                     .spoiled_cycles = event->spoiled ? event->cycles - event->interrupts : 0,
-                     .longest = event->run,
-                     .longest_end = event->end,
-                 });
+        swo_task_total_add(
+            &totals->tasks[event->id],
+            &(struct swo_task_total){
+                .slices = 1,
+                .switches = event->switched,
+                .cycles = event->cycles,
+                .interrupts = event->interrupts,
+                .entries = event->entries,
+                .doubt = event->doubt,
+                .spoiled_cycles = event->spoiled ? event->cycles - event->interrupts : 0,
+                .longest = event->run,
+                .longest_end = event->end,
+            });
         break;
     case SWO_TASK_GAP:
         totals->gaps++;

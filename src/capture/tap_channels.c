@@ -111,7 +111,8 @@ static enum swo_status describe_absence(const struct channels *channels, struct 
 {
     const char *code = channels->by_rtt ? "rtt_not_found" : "ring_not_found";
     const char *what = channels->by_rtt ? "RTT control block" : "recorder's control block";
-    const char *start = channels->by_rtt ? "SEGGER_RTT_Init or swoscope_rtt_start" : "swoscope_start";
+    const char *start =
+        channels->by_rtt ? "SEGGER_RTT_Init or swoscope_rtt_start" : "swoscope_start";
     if (channels->named_address) {
         swo_error_set(err, SWO_BAD_INPUT, code,
                       "the %s at 0x%08x lacks its id: it is not set up yet, or is corrupt", what,
@@ -120,8 +121,10 @@ static enum swo_status describe_absence(const struct channels *channels, struct 
                  start);
     } else {
         swo_error_set(err, SWO_BAD_INPUT, code, "no %s was found in RAM", what);
-        swo_hint(err, "check that the firmware calls %s; give --elf if the block is outside the "
-                      "usual RAM", start);
+        swo_hint(err,
+                 "check that the firmware calls %s; give --elf if the block is outside the "
+                 "usual RAM",
+                 start);
     }
     return SWO_BAD_INPUT;
 }

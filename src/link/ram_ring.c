@@ -14,8 +14,8 @@
 static const char corrupt_hint[] =
     "the firmware may have written over it, or --elf may be of another build; reset the target";
 
-#define corrupt(ring, err, format, ...)                                                   \
-    swo_fail_hint(err, SWO_BAD_INPUT, "ring_corrupt", corrupt_hint,                          \
+#define corrupt(ring, err, format, ...)                                                          \
+    swo_fail_hint(err, SWO_BAD_INPUT, "ring_corrupt", corrupt_hint,                              \
                   "the recorder's control block at 0x%08x is corrupt: " format, (ring)->address, \
                   __VA_ARGS__)
 

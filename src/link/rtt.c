@@ -25,9 +25,10 @@ static const char corrupt_hint[] =
     "the firmware may have written over it, or keep it in cached memory; reset the target, and "
     "check that --elf is the build that it runs";
 
-#define corrupt(rtt, err, format, ...)                       \
-    swo_fail_hint(err, SWO_BAD_INPUT, "rtt_corrupt", corrupt_hint, \
-                  "the RTT control block at 0x%08x is corrupt: " format, (rtt)->address, __VA_ARGS__)
+#define corrupt(rtt, err, format, ...)                                                   \
+    swo_fail_hint(err, SWO_BAD_INPUT, "rtt_corrupt", corrupt_hint,                       \
+                  "the RTT control block at 0x%08x is corrupt: " format, (rtt)->address, \
+                  __VA_ARGS__)
 
 static uint32_t descriptor_at(const struct swo_rtt *rtt, size_t index)
 {

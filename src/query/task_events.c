@@ -91,8 +91,8 @@ enum swo_status swo_task_find(const struct swo_recording *recording, const char 
     return SWO_BAD_INPUT;
 }
 
-static const char *const columns[] = {"cycle", "seconds", "kind", "name",     "task",
-                                      "cycles", "value",  "text", "position", NULL};
+static const char *const columns[] = {"cycle",  "seconds", "kind", "name",     "task",
+                                      "cycles", "value",   "text", "position", NULL};
 
 struct listing {
     struct swo_recording *recording;
@@ -120,7 +120,8 @@ static bool list_event(void *context, const struct swo_task_event *event)
     static const char *const kinds[] = {"slice", "gap", "span", "value", "message"};
     const struct listing *listing = context;
     const struct swo_task_totals *totals = swo_recording_tasks(listing->recording);
-    uint64_t position = event->sequence * POSITIONS_PER_PACKET + SWO_MIN(event->kind, SWO_TASK_SPAN);
+    uint64_t position =
+        event->sequence * POSITIONS_PER_PACKET + SWO_MIN(event->kind, SWO_TASK_SPAN);
     if (position < listing->query->from_position)
         return true;
     if (position >= listing->query->to_position)

@@ -235,7 +235,8 @@ static void add_totals(json_t *result, const struct frame *frame)
         swo_task_total_add(&all, &totals->tasks[id]);
     struct swo_figure seen = interrupt_cycles(frame, &all);
     json_t *interrupts = swo_json_add_object(result, "interrupts");
-    swo_json_set_figure(interrupts, "cycles", swo_available(seen) ? with_unseen(frame, seen) : seen);
+    swo_json_set_figure(interrupts, "cycles",
+                        swo_available(seen) ? with_unseen(frame, seen) : seen);
     swo_json_set_figure(interrupts, "share", swo_available(seen) ? share_of(frame, seen) : seen);
     swo_json_set_bool(result, "interrupts_excluded", frame->whole->saw_interrupts);
 
@@ -307,8 +308,8 @@ static enum swo_status add_load(json_t *result, const struct frame *frame,
     swo_json_set_figure(result, "busy", busy);
     swo_json_set_figure(result, "cpu_load", load);
     swo_json_set_figure(result, "cpu_load_sampled", sampled);
-    bool use_samples = !swo_available(load) ||
-                       (swo_available(sampled) && sampled.high - sampled.low < load.high - load.low);
+    bool use_samples = !swo_available(load) || (swo_available(sampled) &&
+                                                sampled.high - sampled.low < load.high - load.low);
     explain(result, frame, busy, use_samples ? sampled : load);
     json_decref(counters);
     return SWO_OK;
@@ -325,10 +326,11 @@ static void add_notes(json_t *result, const struct frame *frame)
         return;
     }
     if (totals->dropped)
-        swo_json_note(result, "warning", "records_dropped",
-                      "The recorder's ring was full, and it dropped %s records. Raise --swo-freq or "
-                      "SWOSCOPE_RING_WORDS, or record less.",
-                      swo_show_count(totals->dropped).text);
+        swo_json_note(
+            result, "warning", "records_dropped",
+            "The recorder's ring was full, and it dropped %s records. Raise --swo-freq or "
+            "SWOSCOPE_RING_WORDS, or record less.",
+            swo_show_count(totals->dropped).text);
     if (totals->overwritten)
         swo_json_note(result, "warning", "ring_overrun",
                       "The recorder wrote over %s words before the probe read them. Raise "

@@ -138,8 +138,8 @@ void swo_recorder_append_name(struct swo_buffer *out, unsigned id, const char *n
 void swo_recorder_save(const struct swo_recorder *recorder, struct swo_buffer *out)
 {
     const uint32_t fields[] = {
-        recorder->in_step,   recorder->timed,    recorder->has_clock, recorder->has_time_word,
-        recorder->in_record, recorder->sequence, recorder->kind,      recorder->clock,
+        recorder->in_step,   recorder->timed,     recorder->has_clock, recorder->has_time_word,
+        recorder->in_record, recorder->sequence,  recorder->kind,      recorder->clock,
         recorder->time_word, recorder->head_time,
     };
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)

@@ -6,7 +6,17 @@
 
 #define PORT 24
 #define LIMIT 8000
-enum { ATTACH, STATE, RESUME, NAME, SPAN_BEGIN, SPAN_END, INTEGER, REAL, MESSAGE };
+enum {
+    ATTACH,
+    STATE,
+    RESUME,
+    NAME,
+    SPAN_BEGIN,
+    SPAN_END,
+    INTEGER,
+    REAL,
+    MESSAGE
+};
 
 struct script {
     struct swo_packet packets[LIMIT];
@@ -32,8 +42,12 @@ static struct outcome got;
 static void add(enum swo_kind kind, uint32_t value)
 {
     assert_true(script.count < LIMIT);
-    script.packets[script.count++] = (struct swo_packet){
-        .cycle = script.cycle, .kind = kind, .id = PORT, .size = 4, .value = value, .flags = script.flags};
+    script.packets[script.count++] = (struct swo_packet){.cycle = script.cycle,
+                                                         .kind = kind,
+                                                         .id = PORT,
+                                                         .size = 4,
+                                                         .value = value,
+                                                         .flags = script.flags};
 }
 
 static void word(uint32_t value)
@@ -127,7 +141,8 @@ static void run_in_pieces(size_t piece)
     swo_settings_free(&settings);
 }
 
-/* "2@100+50": task 2 ran from cycle 100 for 50; "-7" after it is handler time, and "?" spoils it. */
+/* "2@100+50": task 2 ran from cycle 100 for 50; "-7" after it is handler time, and "?" spoils it.
+ */
 static void expect(const char *want)
 {
     static const char *const prefixes[] = {"", "gap", "span", "value", "message"};
@@ -316,7 +331,9 @@ TEST(places_words_from_memory_by_the_hosts_offset)
 /* However words are lost, each slice is a part of a real run of its task. */
 TEST(loss_never_invents_a_slice)
 {
-    enum { SWITCHES = 1500 };
+    enum {
+        SWITCHES = 1500
+    };
     static uint64_t times[SWITCHES];
     static unsigned tasks[SWITCHES];
     for (uint64_t round = 0, seed = 7; round < 20; round++) {

@@ -28,8 +28,9 @@ static inline unsigned swoscope_freertos_id(const char *name, unsigned priority,
 }
 
 /* These expand inside tasks.c, which alone sees the task control block. */
-#define traceTASK_CREATE(task) \
-    ((task)->uxTaskNumber = swoscope_freertos_id((task)->pcTaskName, (task)->uxPriority, configIDLE_TASK_NAME, configMAX_TASK_NAME_LEN))
+#define traceTASK_CREATE(task)                                                           \
+    ((task)->uxTaskNumber = swoscope_freertos_id((task)->pcTaskName, (task)->uxPriority, \
+                                                 configIDLE_TASK_NAME, configMAX_TASK_NAME_LEN))
 #define traceTASK_DELETE(task) swoscope_task_delete((task)->uxTaskNumber)
 #define traceTASK_SWITCHED_IN() swoscope_task_switch(pxCurrentTCB->uxTaskNumber)
 #define traceTASK_INCREMENT_TICK(count) swoscope_poll()

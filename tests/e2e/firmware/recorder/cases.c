@@ -20,7 +20,8 @@ static void settle(void)
     }
 }
 
-/* Far more than a slow pin or a small ring can carry. The task tells how many switches came before. */
+/* Far more than a slow pin or a small ring can carry. The task tells how many switches came before.
+ */
 void flood(void)
 {
     static const char *const names[] = {"a", "b", "c", "d", "e"};
