@@ -170,6 +170,7 @@ static void put_record(uint32_t now, enum kind kind, unsigned id, const void *pa
             put(DATA_WORD | word);
             word = shift = 0;
         }
+        /* NOLINTNEXTLINE(clang-analyzer-core.*): it cannot follow words read as bytes */
         word |= (uint32_t)*bytes++ << shift;
     }
     put(DATA_WORD | word);

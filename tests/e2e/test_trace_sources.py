@@ -23,7 +23,8 @@ def record_until(board, path, source, enough, *flags):
     """Records until enough(path) holds."""
     def ready():
         assert process.poll() is None, process.stderr.read()
-        return run("query", "overview", "--recording", path, status=None).returncode == 0 and enough(path)
+        readable = run("query", "overview", "--recording", path, status=None).returncode == 0
+        return readable and enough(path)
 
     with subprocess.Popen([SWOSCOPE, *map(str, flags_for(path, source, *flags))], text=True,
                           env=board.environment, stdout=subprocess.DEVNULL,
@@ -78,7 +79,8 @@ def test_a_late_host_gets_names_and_times_that_match_the_board(tmp_path, core, s
 
 
 @pytest.mark.parametrize("name, source, verdict", [
-    ("tasks", "swo", "agree"), ("busy-wait", "swo", "idle_awake"), ("busy-wait", "ram", "idle_awake")])
+    ("tasks", "swo", "agree"), ("busy-wait", "swo", "idle_awake"),
+    ("busy-wait", "ram", "idle_awake")])
 def test_the_demos(tmp_path, name, source, verdict):
     path = tmp_path / "demo.swodb"
     run("demo", "--firmware", name, "--trace-source", source, "-o", path, "--duration", "1.5")
@@ -89,7 +91,8 @@ def test_the_demos(tmp_path, name, source, verdict):
 
 def test_the_recorder_opens_its_own_port_with_profiling_off(tmp_path):
     with VirtualBoard(TASKS, clock=CLOCK) as board:
-        path = record_until(board, tmp_path / "off.swodb", "swo", switches(20), "--profiling", "off")
+        path = record_until(board, tmp_path / "off.swodb", "swo", switches(20),
+                            "--profiling", "off")
     assert query("overview", path)["pc_samples"]["count"] == 0
 
 
@@ -147,8 +150,8 @@ def test_a_halted_target_gives_its_history(tmp_path):
     with VirtualBoard(TASKS, clock=CLOCK) as board, OpenOcd(board) as openocd:
         board.wait_cycles(1_000_000)
         openocd.tcl("halt")
-        run("record", "--openocd", f"127.0.0.1:{openocd.tcl_port}", "--clock", CLOCK, "--elf", TASKS,
-            "--trace-source", "ram", "--duration", "0.2", "-o", path)
+        run("record", "--openocd", f"127.0.0.1:{openocd.tcl_port}", "--clock", CLOCK,
+            "--elf", TASKS, "--trace-source", "ram", "--duration", "0.2", "-o", path)
         assert board.read(0xE000EDF0) & 1 << 17
     view = query("tasks", path)
     assert view["post_mortem"] and view["covered_cycles"] > 900_000
@@ -176,7 +179,7 @@ def test_a_corrupt_control_block_gets_a_clear_error(tmp_path, source, block, off
     with VirtualBoard(TASKS, clock=CLOCK) as board:
         board.wait_cycles(50_000)
         board.write(symbol(TASKS, block) + offset, value)
-        error = run_json(*flags_for(tmp_path / "bad.swodb", source, "--elf", TASKS, "--duration", 0.2),
-                         status=2, env=board.environment)["error"]
+        flags = flags_for(tmp_path / "bad.swodb", source, "--elf", TASKS, "--duration", 0.2)
+        error = run_json(*flags, status=2, env=board.environment)["error"]
     assert error["code"] == code and words in error["message"] and error["hint"]
     assert f"{symbol(TASKS, block):#010x}" in error["message"]
