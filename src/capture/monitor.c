@@ -68,7 +68,9 @@ static enum swo_status read_back(struct swo_monitor *monitor, struct swo_error *
 {
     struct swo_session *session = monitor->session;
     SWO_TRY(swo_readback_take(session, NULL, &monitor->readback, err));
-    if (monitor->readback.first_wrong >= 0) {
+    int wrong = monitor->readback.first_wrong;
+    /* The virtual board models only the vendor's registers that gate its pin. */
+    if (wrong >= 0 && !(session->link->simulated && session->plan.writes[wrong].vendor)) {
         char *explanation = swo_readback_explain(session, &monitor->readback);
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "read_back",
                 "a register did not keep what we wrote: %s; `swoscope doctor` finds out why",

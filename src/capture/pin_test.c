@@ -19,7 +19,9 @@
 #define FINE_STEP 1.003
 #define SPAN 1.12
 #define WIDEST_DOUBT 0.04
-#define UART_SKEW 0.004 /* the span is not quite centred */
+/* A UART that samples mid-bit takes bits from 5 % short to about 6 % long. */
+#define UART_SKEW 1.005
+#define SKEW_DOUBT 0.005
 
 struct test {
     struct swo_session *session;
@@ -49,14 +51,20 @@ static enum swo_status end(struct test *test, enum swo_status status, struct swo
     return SWO_OK;
 }
 
-/* The word names its divisor, so that nothing need wait for it to arrive. */
+/* A word names its divisor, so that nothing need wait for it to arrive. Its first byte changes
+ * level at every bit, so that the rate at which it breaks does not depend on the rest. */
+static uint32_t word_for(unsigned divisor)
+{
+    return 0x55 | divisor << 8 | (divisor * 0x9e3779b1u & 0xff000000);
+}
+
 static enum swo_status send_word(struct swo_session *session, unsigned divisor,
                                  struct swo_error *err)
 {
     SWO_TRY(swo_journal_write(&session->journal, swo_session_pin_register(session, SWO_TPIU_ACPR),
                               divisor - 1, ~0u, err));
     SWO_TRY(
-        swo_link_write32(session->link, SWO_ITM + 4 * TEST_PORT, divisor | ~divisor << 16, err));
+        swo_link_write32(session->link, SWO_ITM + 4 * TEST_PORT, word_for(divisor), err));
     SWO_TRY(swo_wait_clear(session->link, swo_core_register(SWO_ITM_TCR), SWO_TCR_BUSY,
                            SEND_SECONDS, err));
     swo_sleep(TEST_BYTES * 10 / session->receiver_hz); /* the TPIU may still hold it */
@@ -68,9 +76,9 @@ static void listen_for(struct test *test, double seconds)
     swo_session_collect(test->session, seconds, &test->heard);
     for (size_t i = 0; i + TEST_BYTES <= test->heard.size; i++) {
         const uint8_t *at = test->heard.data + i;
-        unsigned divisor = at[1] | at[2] << 8;
-        if (at[0] != TEST_HEADER || (at[1] ^ at[3]) != 0xff || (at[2] ^ at[4]) != 0xff ||
-            !divisor || divisor > SWO_DIVISOR_LIMIT)
+        unsigned divisor = at[2] | at[3] << 8;
+        uint32_t word = at[1] | divisor << 8 | (uint32_t)at[4] << 24;
+        if (at[0] != TEST_HEADER || word != word_for(divisor) || !divisor || divisor > SWO_DIVISOR_LIMIT)
             continue;
         test->lowest = test->lowest ? SWO_MIN(test->lowest, divisor) : divisor;
         test->highest = SWO_MAX(test->highest, divisor);
@@ -147,8 +155,8 @@ enum swo_status swo_pin_sweep(struct swo_session *session, double hint_hz,
     enum swo_status status = sweep(&test, hint_hz / hz_per_divisor, err);
     double centre = (test.lowest + test.highest) / 2.0;
     *clock = (struct swo_pin_clock){
-        .hz = centre * hz_per_divisor,
-        .doubt = centre ? fmin(UART_SKEW + 0.5 / centre, WIDEST_DOUBT) : 0,
+        .hz = centre / UART_SKEW * hz_per_divisor,
+        .doubt = centre ? fmin(SKEW_DOUBT + 0.5 / centre, WIDEST_DOUBT) : 0,
         .heard = test.heard.size > 0,
     };
     return end(&test, status, err);

@@ -10,6 +10,8 @@
 #include "chip/registers.h"
 #include "link/wait.h"
 
+#define DHCSR_KEY 0xa05f0000u
+#define DHCSR_C_DEBUGEN 1u
 #define FASTEST_AUTO_HZ 30e6
 #define STALL_SECONDS 1.0
 #define SETTLE_SECONDS 2.0
@@ -105,6 +107,26 @@ static void stop_listening(struct swo_session *session)
         swo_link_stop_receiver(session->link);
 }
 
+/* Every debugger sets C_DEBUGEN, and some chips keep the core's clock in sleep only for it. */
+static enum swo_status enable_debug(struct swo_session *session, struct swo_error *err)
+{
+    uint32_t dhcsr = 0;
+    SWO_TRY(swo_link_read32(session->link, SWO_DHCSR, &dhcsr, err));
+    if (dhcsr & DHCSR_C_DEBUGEN)
+        return SWO_OK;
+    session->debug_is_ours = true;
+    return swo_link_write32(session->link, SWO_DHCSR, DHCSR_KEY | DHCSR_C_DEBUGEN, err);
+}
+
+/* Not under a core that has since stopped at a breakpoint, which would then fault on it. */
+static void disable_debug(struct swo_session *session)
+{
+    uint32_t dhcsr = 0;
+    if (session->debug_is_ours && swo_link_read32(session->link, SWO_DHCSR, &dhcsr, NULL) == SWO_OK &&
+        !(dhcsr & SWO_DHCSR_S_HALT))
+        swo_link_write32(session->link, SWO_DHCSR, DHCSR_KEY, NULL);
+}
+
 static bool wrote(const struct swo_session *session, uint32_t address)
 {
     for (size_t i = 0; i < session->journal.count; i++)
@@ -124,6 +146,7 @@ void swo_session_close(struct swo_session *session)
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "not_restored",
                 "the target is out of reach, so its trace set-up stays until it is powered off");
     swo_session_release(session, NULL);
+    disable_debug(session);
     swo_link_close(session->link);
     swo_symbols_close(session->symbols);
     swo_settings_free(&session->settings);
@@ -154,6 +177,8 @@ enum swo_status swo_session_plan(struct swo_session *session, struct swo_error *
 enum swo_status swo_session_apply(struct swo_session *session, enum swo_phase phase,
                                   struct swo_error *err)
 {
+    if (phase == SWO_PHASE_POWER && session->plan.write_count)
+        SWO_TRY(enable_debug(session, err));
     for (size_t i = 0; i < session->plan.write_count; i++)
         if (session->plan.writes[i].phase == phase)
             SWO_TRY(swo_journal_apply(&session->journal, &session->plan.writes[i], err));
