@@ -3,6 +3,7 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 # Each is test_NAME.c. `make` leaves them out; `make test` builds them.
 unit_tests = [
   'base',
+  'capture',
   'tasks',
   'config',
   'plan',

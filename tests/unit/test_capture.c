@@ -1,0 +1,199 @@
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "unit.h"
+
+#include "base/alloc.h"
+#include "capture/clock.h"
+#include "capture/feed.h"
+#include "capture/suspicion.h"
+#include "link/socket.h"
+#include "link/tcl.h"
+#include "link/usb.h"
+
+#define QUEUE_LIMIT 65536
+#define SENT (16 * QUEUE_LIMIT)
+
+struct received {
+    uint64_t bytes, lost;
+    bool in_order;
+};
+
+/* The stream counts up in words, so a byte's value tells where it came from. */
+static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t size,
+                                  struct swo_error *err)
+{
+    (void)err;
+    struct received *got = context;
+    for (size_t i = 0; i < size; i++) {
+        uint64_t place = got->bytes++ + got->lost;
+        got->in_order = got->in_order && bytes[i] == (uint8_t)(place / 4 >> 8 * (place % 4));
+    }
+    return SWO_OK;
+}
+
+static enum swo_status take_note(void *context, const struct swo_note *note, struct swo_error *err)
+{
+    (void)err;
+    assert_int_equal(note->kind, SWO_NOTE_LOSS);
+    ((struct received *)context)->lost += note->value;
+    return SWO_OK;
+}
+
+static void send_counting(int fd, uint32_t first_word, size_t size)
+{
+    uint8_t *bytes = swo_alloc(size, 1);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)((first_word + i / 4) >> 8 * (i % 4));
+    assert_int_equal(write(fd, bytes, size), size);
+    free(bytes);
+}
+
+static void pump_to_the_end(struct swo_feed *feed, struct swo_drain *drain)
+{
+    for (bool ended = false; !ended; swo_drain_wait(drain, 0.001)) {
+        ended = swo_drain_state(drain).ended;
+        assert_int_equal(swo_feed_pump(feed, drain, NULL), SWO_OK);
+    }
+    swo_drain_stop(drain);
+}
+
+static void a_stalled_taker_costs_counted_bytes_and_never_blocks_the_sender(void **state)
+{
+    (void)state;
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    struct received got = {.in_order = true};
+    struct swo_feed feed = {.sink = {take_bytes, take_note, &got}};
+    struct swo_drain *drain = swo_drain_start(ends[0], QUEUE_LIMIT, 0);
+    send_counting(ends[1], 0, SENT);
+    assert_int_equal(swo_feed_pump(&feed, drain, NULL), SWO_OK);
+    send_counting(ends[1], SENT / 4, SENT);
+    close(ends[1]);
+    pump_to_the_end(&feed, drain);
+    close(ends[0]);
+    assert_true(got.lost > SENT && got.in_order);
+    assert_int_equal(got.bytes + got.lost, 2 * SENT);
+    assert_int_equal(feed.lost_bytes, got.lost);
+}
+
+static void a_file_waits_for_room(void **state)
+{
+    (void)state;
+    FILE *file = tmpfile();
+    send_counting(fileno(file), 0, SENT);
+    lseek(fileno(file), 0, SEEK_SET);
+    struct received got = {.in_order = true};
+    struct swo_feed feed = {.sink = {take_bytes, take_note, &got}};
+    pump_to_the_end(&feed, swo_drain_start(fileno(file), QUEUE_LIMIT, INFINITY));
+    fclose(file);
+    assert_true(got.in_order);
+    assert_int_equal(got.bytes, SENT);
+}
+
+static void a_measured_clock_is_rounded_no_further_than_its_doubt(void **state)
+{
+    (void)state;
+    static const double cases[][3] = {
+        {168.3e6, 0.005, 168e6}, {169.6e6, 0.005, 170e6},   {15.97e6, 0.005, 16e6},
+        {3.93e6, 0.02, 4e6},     {14.7456e6, 0.001, 14.75e6},
+    };
+    for (size_t i = 0; i < SWO_COUNT(cases); i++)
+        assert_int_equal(swo_clock_round(cases[i][0], cases[i][1]), cases[i][2]);
+}
+
+/* Whether five seconds at this pace and with this much garbage look like a clock change. */
+static bool suspects(bool uses_pin, double pace, double invalid_share)
+{
+    static struct swo_link link;
+    static struct swo_session session;
+    session.link = &link;
+    session.settings.clock_hz = 48e6;
+    session.plan.uses_pin = uses_pin;
+    session.plan.level = SWO_PROFILING_SAMPLING;
+    struct swo_suspicion suspicion = {0};
+    bool aroused = false;
+    for (uint64_t step = 1; step <= 50 && !aroused; step++) {
+        struct swo_vitals now = {0.1 * (double)step, (uint64_t)(4.8e6 * pace) * step, 1500 * step,
+                                 300 * step, (uint64_t)(300 * invalid_share) * step};
+        aroused = swo_suspicion_aroused(&suspicion, &session, now);
+    }
+    return aroused;
+}
+
+static void a_slow_target_is_not_a_clock_change(void **state)
+{
+    (void)state;
+    for (int uses_pin = 0; uses_pin < 2; uses_pin++) {
+        assert_false(suspects(uses_pin, 1, 0));
+        assert_false(suspects(uses_pin, 0.25, 0));
+        assert_false(suspects(uses_pin, 0, 0));
+        assert_true(suspects(uses_pin, 1.5, 0));
+    }
+    assert_true(suspects(true, 0.25, 0.1));
+}
+
+static void text_stays_one_inert_tcl_word(void **state)
+{
+    (void)state;
+    char *word = swo_tcl_quote("a b}\"$[\\\n\x1a/1.elf");
+    assert_string_equal(word, "\"a\\040b\\175\\042\\044\\133\\134\\012\\032/1.elf\"");
+    free(word);
+}
+
+static void endpoints_default_to_loopback(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"6666", "127.0.0.1"}, {":6666", "127.0.0.1"}, {"[::1]:6666", "::1"}, {"lab:6666", "lab"}};
+    struct swo_endpoint endpoint;
+    for (size_t i = 0; i < SWO_COUNT(cases); i++) {
+        assert_int_equal(swo_endpoint_parse("gdb", cases[i][0], &endpoint, NULL), SWO_OK);
+        assert_string_equal(endpoint.host, cases[i][1]);
+        assert_int_equal(endpoint.port, 6666);
+    }
+    assert_int_equal(swo_endpoint_parse("gdb", "lab:65536", &endpoint, NULL), SWO_BAD_INPUT);
+}
+
+static void a_jlink_is_found_by_its_padded_serial_number(void **state)
+{
+    (void)state;
+    char devices[] = "/tmp/swoscope-usb-XXXXXX";
+    assert_non_null(mkdtemp(devices));
+    char *paths[] = {swo_format("%s/1-2.3", devices), swo_format("%s/1-2.3/idVendor", devices),
+                     swo_format("%s/1-2.3/serial", devices)};
+    const char *const contents[] = {NULL, "1366\n", "000801012345\n"};
+    mkdir(paths[0], 0700);
+    for (size_t i = 1; i < SWO_COUNT(paths); i++) {
+        FILE *file = fopen(paths[i], "w");
+        fputs(contents[i], file);
+        fclose(file);
+    }
+    char *found = swo_usb_jlink_location(devices, "801012345");
+    char *other = swo_usb_jlink_location(devices, "80101234");
+    for (size_t i = SWO_COUNT(paths); i--;) {
+        remove(paths[i]);
+        free(paths[i]);
+    }
+    remove(devices);
+    assert_string_equal(found, "1-2.3");
+    assert_null(other);
+    free(found);
+    free(other);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_stalled_taker_costs_counted_bytes_and_never_blocks_the_sender),
+        cmocka_unit_test(a_file_waits_for_room),
+        cmocka_unit_test(a_measured_clock_is_rounded_no_further_than_its_doubt),
+        cmocka_unit_test(a_slow_target_is_not_a_clock_change),
+        cmocka_unit_test(text_stays_one_inert_tcl_word),
+        cmocka_unit_test(endpoints_default_to_loopback),
+        cmocka_unit_test(a_jlink_is_found_by_its_padded_serial_number),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
