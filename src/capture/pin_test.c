@@ -63,8 +63,7 @@ static enum swo_status send_word(struct swo_session *session, unsigned divisor,
 {
     SWO_TRY(swo_journal_write(&session->journal, swo_session_pin_register(session, SWO_TPIU_ACPR),
                               divisor - 1, ~0u, err));
-    SWO_TRY(
-        swo_link_write32(session->link, SWO_ITM + 4 * TEST_PORT, word_for(divisor), err));
+    SWO_TRY(swo_link_write32(session->link, SWO_ITM + 4 * TEST_PORT, word_for(divisor), err));
     SWO_TRY(swo_wait_clear(session->link, swo_core_register(SWO_ITM_TCR), SWO_TCR_BUSY,
                            SEND_SECONDS, err));
     swo_sleep(TEST_BYTES * 10 / session->receiver_hz); /* the TPIU may still hold it */
@@ -78,7 +77,8 @@ static void listen_for(struct test *test, double seconds)
         const uint8_t *at = test->heard.data + i;
         unsigned divisor = at[2] | at[3] << 8;
         uint32_t word = at[1] | divisor << 8 | (uint32_t)at[4] << 24;
-        if (at[0] != TEST_HEADER || word != word_for(divisor) || !divisor || divisor > SWO_DIVISOR_LIMIT)
+        if (at[0] != TEST_HEADER || word != word_for(divisor) || !divisor ||
+            divisor > SWO_DIVISOR_LIMIT)
             continue;
         test->lowest = test->lowest ? SWO_MIN(test->lowest, divisor) : divisor;
         test->highest = SWO_MAX(test->highest, divisor);

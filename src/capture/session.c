@@ -122,7 +122,8 @@ static enum swo_status enable_debug(struct swo_session *session, struct swo_erro
 static void disable_debug(struct swo_session *session)
 {
     uint32_t dhcsr = 0;
-    if (session->debug_is_ours && swo_link_read32(session->link, SWO_DHCSR, &dhcsr, NULL) == SWO_OK &&
+    if (session->debug_is_ours &&
+        swo_link_read32(session->link, SWO_DHCSR, &dhcsr, NULL) == SWO_OK &&
         !(dhcsr & SWO_DHCSR_S_HALT))
         swo_link_write32(session->link, SWO_DHCSR, DHCSR_KEY, NULL);
 }

@@ -24,7 +24,7 @@ struct swo_session {
     struct swo_plan plan;
     struct swo_journal journal;
     bool debug_is_ours; /* we set C_DEBUGEN */
-    bool held; /* we halted the core; swo_session_release or closing resumes it */
+    bool held;          /* we halted the core; swo_session_release or closing resumes it */
 
     struct swo_stream stream; /* --swo */
     struct swo_drain *drain;  /* NULL until something receives the pin */

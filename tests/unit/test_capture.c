@@ -97,7 +97,7 @@ static void a_measured_clock_is_rounded_no_further_than_its_doubt(void **state)
 {
     (void)state;
     static const double cases[][3] = {
-        {168.3e6, 0.005, 168e6}, {169.6e6, 0.005, 170e6},   {15.97e6, 0.005, 16e6},
+        {168.3e6, 0.005, 168e6}, {169.6e6, 0.005, 170e6},     {15.97e6, 0.005, 16e6},
         {3.93e6, 0.02, 4e6},     {14.7456e6, 0.001, 14.75e6},
     };
     for (size_t i = 0; i < SWO_COUNT(cases); i++)
