@@ -45,30 +45,36 @@ static bool read_nrz(const double *edges, size_t count, double end, double bit,
 }
 
 /* A start bit of 1, then whole bytes from the lowest bit, then at least a bit of idle low. A 1
- * falls in the middle of its bit and a 0 rises (Armv7-M ARM, C1.10; CoreSight SWO). */
+ * falls in the middle of its bit and a 0 rises. So the middles are one bit apart, and the next
+ * start comes a bit and a half after the last of them, or later. Coarse sampling can blur the two;
+ * then the burst goes on if it can, and otherwise ended there. */
 static bool read_manchester(const double *edges, size_t count, double end, double bit,
                             struct swo_burst *burst)
 {
-    *burst = (struct swo_burst){.stride = 1};
+    (void)end;
     double half = count < 2 ? 0 : (edges[1] - edges[0]) / bit;
     if (!(half > 0.2 && half < 0.75))
         return false;
-    unsigned bits = 0, middle = 1, at = 2;
-    for (;; middle = at++, bits++) {
+    struct swo_burst so_far = {.stride = 1};
+    bool found = false;
+    for (unsigned bits = 0, middle = 1, at = 2;; middle = at++, bits++) {
         if (at < count && edges[at] - edges[middle] < 0.75 * bit)
             at++;
-        double gap = ((at < count ? edges[at] : end) - edges[middle]) / bit;
-        bool may_end = bits && bits % 8 == 0 && at % 2 == 0;
-        if (at == count || !(gap < (may_end ? 1.32 : 1.45)))
-            break;
-        if (gap < 0.7 || bits == 8 * SWO_BURST_LIMIT)
-            return false;
-        burst->bytes[bits / 8] |= (at % 2) << bits % 8;
-        fit_edge(burst, bits + 1, edges[at] - edges[1], gap - 1);
+        double gap = at < count ? (edges[at] - edges[middle]) / bit : INFINITY;
+        if (bits && bits % 8 == 0 && at % 2 == 0 && gap > 1.15) {
+            *burst = so_far;
+            burst->size = bits / 8;
+            burst->edges = at;
+            found = true;
+        }
+        if (!(gap > 0.7 && gap < 1.45) || bits == 8 * SWO_BURST_LIMIT)
+            return found;
+        double seconds = edges[at] - edges[1];
+        if (fabs(seconds / bit - (bits + 1)) > 0.45 + 0.02 * bits)
+            return found;
+        so_far.bytes[bits / 8] |= (at % 2) << bits % 8;
+        fit_edge(&so_far, bits + 1, seconds, gap - 1);
     }
-    burst->size = bits / 8;
-    burst->edges = at;
-    return bits && bits % 8 == 0 && at % 2 == 0;
 }
 
 const struct swo_coding swo_nrz = {"nrz", true, 1 / 9.5, 1.5, read_nrz};

@@ -4,6 +4,9 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 unit_tests = [
   'base',
   'capture',
+  'symbols',
+  'symbol_files',
+  'receiver',
   'tasks',
   'config',
   'plan',
