@@ -57,6 +57,7 @@ static bool read_manchester(const double *edges, size_t count, double end, doubl
         return false;
     struct swo_burst so_far = {.stride = 1};
     bool found = false;
+    double byte_start = 0;
     for (unsigned bits = 0, middle = 1, at = 2;; middle = at++, bits++) {
         if (at < count && edges[at] - edges[middle] < 0.75 * bit)
             at++;
@@ -69,11 +70,12 @@ static bool read_manchester(const double *edges, size_t count, double end, doubl
         }
         if (!(gap > 0.7 && gap < 1.45) || bits == 8 * SWO_BURST_LIMIT)
             return found;
-        double seconds = edges[at] - edges[1];
-        if (fabs(seconds / bit - (bits + 1)) > 0.45 + 0.02 * bits)
+        if (bits % 8 == 0)
+            byte_start = edges[middle];
+        if (fabs((edges[at] - byte_start) / bit - (bits % 8 + 1)) > 0.5)
             return found;
         so_far.bytes[bits / 8] |= (at % 2) << bits % 8;
-        fit_edge(&so_far, bits + 1, seconds, gap - 1);
+        fit_edge(&so_far, bits + 1, edges[at] - edges[1], gap - 1);
     }
 }
 

@@ -60,7 +60,7 @@ static void release_row(struct reader *reader, const char *offset, bool is_last,
 {
     size_t size = reader->row.size;
     if (!reader->radix && !reader->repeats) {
-        bool octal = distance_to(reader, offset, 16) > size &&
+        bool octal = strlen(offset) == 7 && distance_to(reader, offset, 16) > size &&
                      size - distance_to(reader, offset, 8) <= is_last;
         reader->radix = octal ? 8 : 16;
     }

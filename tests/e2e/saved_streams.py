@@ -46,7 +46,8 @@ def sigrok(channels, sample_hz, unit=1, chunk=4099):
     rows = changes(channels, sample_hz)
     samples = b"".join(levels.to_bytes(unit, "little") * (until - sample)
                        for (sample, levels), (until, _) in zip(rows, rows[1:]))
-    probes = "".join(f"probe{n + 1}={name}\n" for n, name in enumerate(channels))
+    probes = f"total probes={len(channels)}\n" + "".join(
+        f"probe{n + 1}={name}\n" for n, name in enumerate(channels))
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("version", "2")

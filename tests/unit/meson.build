@@ -7,6 +7,7 @@ unit_tests = [
   'symbols',
   'symbol_files',
   'receiver',
+  'import',
   'tasks',
   'config',
   'plan',
