@@ -82,8 +82,8 @@ static bool check_baud_rate(json_t *checks, const struct swo_census *census, con
         return true;
     }
     double ratio = framed ? 0 : oversampling(census);
-    /* Oversampled bytes can be valid packets: zeros and 80 are syncs, and 60 a timestamp. */
-    if (ratio && (garbled || ratio >= 2 || !census->packets)) {
+    /* Many oversampled bytes are valid packets, and zeros alone pass for the start of a sync. */
+    if (ratio && (garbled || noise > 0.01 || census->byte_counts[0] == census->bytes)) {
         report_fast_receiver(checks, ratio, settings);
         return false;
     }

@@ -172,9 +172,8 @@ static const char *faults_when_received_at(const struct swo_buffer *bytes, doubl
 TEST(a_wrong_baud_rate_is_found_with_its_ratio)
 {
     struct swo_buffer stream = {0};
-    for (unsigned i = 0; i < 40; i++)
-        for (const char *letter = "The motor runs at 1450 rpm\n"; *letter; letter++)
-            swo_buffer_printf(&stream, "\001%c", *letter);
+    for (uint64_t seed = 1; stream.size < 4000;)
+        swo_buffer_printf(&stream, "\001%c", (int)(' ' + next_random(&seed) % 95));
     assert_string_equal(faults_when_received_at(&stream, 1), "");
     assert_contains(faults_when_received_at(&stream, 1.5), "receive at 4 MHz");
     assert_contains(faults_when_received_at(&stream, 2), "receive at 3 MHz");
