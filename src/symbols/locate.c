@@ -38,8 +38,8 @@ static enum match_quality match(struct swo_symbols *symbols, const char *linkage
     return matches_loosely(bare, name) ? LOOSE_MATCH : NO_MATCH;
 }
 
-static enum swo_status unknown_name(struct swo_symbols *symbols, const char *name,
-                                    enum swo_symbol_kind kind, struct swo_error *err)
+static void describe_unknown(struct swo_symbols *symbols, const char *name,
+                             enum swo_symbol_kind kind, struct swo_error *err)
 {
     bool function = kind == SWO_FUNCTION_SYMBOL;
     struct swo_nearest nearest = {.word = name};
@@ -54,7 +54,6 @@ static enum swo_status unknown_name(struct swo_symbols *symbols, const char *nam
                           : "the compiler drops a variable that nothing needs, unless volatile");
     else if (!symbols->symbol_count)
         swo_hint(err, "%s", swo_symbols_shortcoming(symbols));
-    return SWO_BAD_INPUT;
 }
 
 enum swo_status swo_symbol_named(struct swo_symbols *symbols, const char *name,
@@ -91,7 +90,7 @@ enum swo_status swo_symbol_named(struct swo_symbols *symbols, const char *name,
     }
     swo_buffer_free(&candidates);
     if (!count)
-        return unknown_name(symbols, name, kind, err);
+        describe_unknown(symbols, name, kind, err);
     return count == 1 ? SWO_OK : SWO_BAD_INPUT;
 }
 

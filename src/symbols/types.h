@@ -25,7 +25,7 @@ bool swo_place_next_member(const struct swo_place *place, struct swo_member *mem
 /* An array's first element. False for anything else. */
 bool swo_place_first_element(const struct swo_place *place, struct swo_place *element);
 /* A structure that only wraps a scalar, as atomics do, counts as that scalar. */
-enum swo_value_type swo_place_value_type(const struct swo_place *place);
+enum swo_value_type swo_place_value_type(const struct swo_place *outer);
 void swo_place_type_name(const struct swo_place *place, struct swo_buffer *out);
 
 #endif

@@ -172,8 +172,11 @@ static const char *faults_when_received_at(const struct swo_buffer *bytes, doubl
 TEST(a_wrong_baud_rate_is_found_with_its_ratio)
 {
     struct swo_buffer stream = {0};
-    for (uint64_t seed = 1; stream.size < 4000;)
-        swo_buffer_printf(&stream, "\001%c", (int)(' ' + next_random(&seed) % 95));
+    for (uint64_t seed = 1; stream.size < 4000;) {
+        uint64_t random = next_random(&seed);
+        uint8_t letter_and_sample[] = {0x01, ' ' + random % 95, 0x17, random >> 8 & 0xfe, 3, 0, 8};
+        swo_buffer_append(&stream, letter_and_sample, random >> 16 & 3 ? 2 : 7);
+    }
     assert_string_equal(faults_when_received_at(&stream, 1), "");
     assert_contains(faults_when_received_at(&stream, 1.5), "receive at 4 MHz");
     assert_contains(faults_when_received_at(&stream, 2), "receive at 3 MHz");

@@ -94,7 +94,7 @@ TEST(any_rate_from_three_samples_a_bit_is_found)
 {
     for (unsigned round = 0; round < 600; round++) {
         struct pin pin;
-        double bit = 3 + (round < 500 ? round / 2 * 0.01 : (round - 499) * 1.377);
+        double bit = 3 + (round < 500 ? round * 0.005 : (round - 499) * 1.377);
         start(&pin, codings[round % 2], round);
         send_packets(&pin, round == 7 || round == 8 ? 20000 : 100, bit);
         finish(&pin);
