@@ -7,6 +7,7 @@
     X(record) \
     X(import) \
     X(plan) \
+    X(stat) \
     X(gdbinit) \
     X(gdb_agent) \
     /* end */

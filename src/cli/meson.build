@@ -5,6 +5,7 @@ cli_sources += files(
   'cmd_import.c',
   'cmd_plan.c',
   'cmd_record.c',
+  'cmd_stat.c',
   'commands.c',
   'config.c',
   'help.c',

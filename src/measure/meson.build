@@ -5,6 +5,7 @@ core_sources += configure_file(
   configuration: {'SWO_GDB_TEMPLATE': '"' + gdb_template + '"'})
 
 core_sources += files(
+  'bench.c',
   'gdb_agent.c',
   'gdb_link.c',
   'gdb_script.c',
@@ -15,6 +16,11 @@ core_sources += files(
   'perfcount_table.c',
   'perfcount_trigger.c',
   'pilot.c',
+  'region.c',
   'st40.c',
+  'stat.c',
+  'stat_method.c',
+  'stat_pass.c',
+  'stat_result.c',
   'wraps.c',
 )

@@ -17,6 +17,7 @@
 #define CYCCNT_PERIOD 4294967296.0
 #define FASTEST_CLOCK_HZ 1e9
 #define HALT_TRIALS 3
+#define STALL_SECONDS 1.0
 #define WORD "*(unsigned int *)0x%x"
 
 /* Convenience variables $_perfcount_0 and so on, after one for each counter. */
@@ -39,6 +40,7 @@ struct swo_perfcount_cortex {
     bool may_have_wrapped; /* CYCCNT */
 
     struct swo_stream stream;
+    struct swo_drain *drain;
     struct swo_wraps *wraps; /* NULL with no pin */
     struct swo_wrap_totals fence;
     bool heard; /* that fence */
@@ -48,6 +50,7 @@ static void drop_pin(struct swo_perfcount_cortex *self)
 {
     if (self->wraps) {
         swo_wraps_stop(self->wraps);
+        swo_drain_stop(self->drain);
         swo_stream_close(&self->stream);
     }
     self->wraps = NULL;
@@ -326,7 +329,8 @@ enum swo_status swo_perfcount_cortex_pin(struct swo_perfcount *session, struct s
     if (strcmp(name, "off") == 0)
         return SWO_OK;
     SWO_TRY(swo_stream_open(name, hz, &self->stream, err));
-    self->wraps = swo_wraps_start(self->stream.fd);
+    self->drain = swo_drain_start(self->stream.fd, SWO_DRAIN_LIMIT, STALL_SECONDS);
+    self->wraps = swo_wraps_start(self->drain);
     SWO_TRY(forward_wraps(session->link, err));
     SWO_TRY(swo_wraps_fence(self->wraps, session->link, &self->fence, &self->heard, err));
     if (!self->heard) {

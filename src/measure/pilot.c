@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "chip/registers.h"
 #include "link/core.h"
-#include "link/socket.h"
+#include "link/wait.h"
 
 #define DFSR 0xe000ed30u
 #define DFSR_BKPT 2u

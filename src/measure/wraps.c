@@ -1,15 +1,12 @@
 #include "measure/wraps.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <pthread.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/buffer.h"
 #include "base/units.h"
 #include "chip/registers.h"
-#include "link/socket.h"
+#include "link/wait.h"
 #include "wire/itm.h"
 
 #define FENCE_PORT 31
@@ -17,12 +14,13 @@
 #define FENCE_TRIES 4
 #define FIRST_WAIT_SECONDS 0.15 /* doubles with each try */
 #define BUSY_POLLS 50
-#define STOP_CHECK_MS 20
+#define NAP_SECONDS 0.02
 
 struct swo_wraps {
-    int fd;
     pthread_t thread;
     pthread_mutex_t lock; /* over the rest */
+    struct swo_drain *drain;
+    struct swo_buffer pending;
     bool stopping;
     uint32_t awaited; /* the fence word; 0 once it has come */
     uint32_t serial;
@@ -43,48 +41,44 @@ static void count(struct swo_wraps *self, const struct swo_packet *packet)
     }
 }
 
-/* Returns how many bytes of an unfinished packet it left at the front. */
-static size_t decode(struct swo_wraps *self, uint8_t *bytes, size_t size)
+/* With the lock held. */
+static void decode_arrivals(struct swo_wraps *self)
 {
     struct swo_packet packets[512];
-    struct swo_itm_result result;
-    size_t at = 0;
-    do {
-        result = swo_itm_decode(bytes + at, size - at, packets, SWO_COUNT(packets));
-        for (size_t i = 0; i < result.packets; i++)
-            count(self, &packets[i]);
-        at += result.used;
-    } while (result.used);
-    memmove(bytes, bytes + at, size - at);
-    return size - at;
+    for (struct swo_drained piece; swo_drain_take(self->drain, &piece);) {
+        self->totals.overflows += piece.lost > 0;
+        swo_buffer_append(&self->pending, piece.bytes, piece.size);
+        size_t at = 0;
+        for (bool more = self->pending.size; more;) {
+            struct swo_itm_result result = swo_itm_decode(
+                self->pending.data + at, self->pending.size - at, packets, SWO_COUNT(packets));
+            for (size_t i = 0; i < result.packets; i++)
+                count(self, &packets[i]);
+            at += result.used;
+            more = result.used;
+        }
+        swo_buffer_consume(&self->pending, at);
+    }
 }
 
-static void *drain(void *context)
+/* Keeps the drain's queue short through a long run. */
+static void *keep_up(void *context)
 {
     struct swo_wraps *self = context;
-    uint8_t bytes[1 << 14];
-    size_t held = 0;
-    for (bool done = false; !done;) {
-        struct pollfd ready = {.fd = self->fd, .events = POLLIN};
-        ssize_t size = 0;
-        if (poll(&ready, 1, STOP_CHECK_MS) > 0) {
-            size = read(self->fd, bytes + held, sizeof bytes - held);
-            done = size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN);
-        }
+    for (bool done = false; !done; swo_sleep(NAP_SECONDS)) {
         pthread_mutex_lock(&self->lock);
-        if (size > 0)
-            held = decode(self, bytes, held + (size_t)size) % sizeof bytes;
-        done |= self->stopping;
+        decode_arrivals(self);
+        done = self->stopping;
         pthread_mutex_unlock(&self->lock);
     }
     return NULL;
 }
 
-struct swo_wraps *swo_wraps_start(int fd)
+struct swo_wraps *swo_wraps_start(struct swo_drain *drain)
 {
     struct swo_wraps *self = swo_alloc(1, sizeof *self);
-    self->fd = fd;
-    if (pthread_mutex_init(&self->lock, NULL) || pthread_create(&self->thread, NULL, drain, self))
+    self->drain = drain;
+    if (pthread_mutex_init(&self->lock, NULL) || pthread_create(&self->thread, NULL, keep_up, self))
         abort(); /* as good as out of memory */
     return self;
 }
@@ -98,6 +92,7 @@ void swo_wraps_stop(struct swo_wraps *wraps)
     pthread_mutex_unlock(&wraps->lock);
     pthread_join(wraps->thread, NULL);
     pthread_mutex_destroy(&wraps->lock);
+    swo_buffer_free(&wraps->pending);
     free(wraps);
 }
 
@@ -105,6 +100,7 @@ static bool arrived(struct swo_wraps *self, double seconds, struct swo_wrap_tota
 {
     for (double deadline = swo_monotonic_seconds() + seconds;; swo_sleep(0.0005)) {
         pthread_mutex_lock(&self->lock);
+        decode_arrivals(self);
         bool heard = !self->awaited;
         *totals = self->at_fence;
         pthread_mutex_unlock(&self->lock);

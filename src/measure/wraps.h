@@ -2,18 +2,19 @@
 #ifndef SWO_MEASURE_WRAPS_H
 #define SWO_MEASURE_WRAPS_H
 
+#include "capture/drain.h"
 #include "link/link.h"
 
 struct swo_wraps;
 
 struct swo_wrap_totals {
     uint64_t wraps[SWO_COUNTER_COUNT];
-    uint64_t overflows; /* the target dropped packets */
+    uint64_t overflows; /* the target or the host dropped packets */
     uint64_t damage;    /* undecodable packets: some that were counted may be false too */
 };
 
-/* Reads raw ITM from `fd`, which stays the caller's. */
-struct swo_wraps *swo_wraps_start(int fd);
+/* Reads raw ITM from `drain`, which stays the caller's but is not to be taken from. */
+struct swo_wraps *swo_wraps_start(struct swo_drain *drain);
 /* Takes NULL. */
 void swo_wraps_stop(struct swo_wraps *wraps);
 

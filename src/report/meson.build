@@ -1,4 +1,5 @@
 core_sources += files(
+  'counts.c',
   'csv.c',
   'plan.c',
   'print.c',

@@ -1,0 +1,191 @@
+#include "measure/region.h"
+
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "base/tally.h"
+#include "link/core.h"
+
+#define REGISTER_PSP 18
+#define EXC_RETURN_PREFIX 0xffu
+#define EXC_RETURN_ON_PSP (1u << 2)
+#define FRAME_PC 24 /* then xPSR */
+#define IPSR_MASK 0x1ffu
+
+/* Looks for a BL to its own first instruction (Armv7-M ARM, A7.7.18). */
+static bool calls_itself(struct swo_symbols *symbols, const struct swo_function *function)
+{
+    size_t size = 0;
+    const uint8_t *code = swo_symbols_bytes_at(symbols, function->address, &size);
+    for (size_t at = 0; code && at + 4 <= SWO_MIN(size, function->size); at += 2) {
+        uint32_t first = code[at] | code[at + 1] << 8, second = code[at + 2] | code[at + 3] << 8;
+        bool near_and_backward = (first & 0xfc00) == 0xf400 && (second & 0xf800) == 0xf800;
+        uint32_t back = (1u << 22) - ((first & 0x3ff) << 12 | (second & 0x7ff) << 1);
+        if (near_and_backward && back == at + 4)
+            return true;
+    }
+    return false;
+}
+
+enum swo_status swo_code_region_find(struct swo_symbols *symbols, const char *function,
+                                     const char *start, const char *stop,
+                                     struct swo_code_region *region, struct swo_error *err)
+{
+    *region = (struct swo_code_region){.is_function = function != NULL};
+    const struct swo_function *holder = NULL;
+    if (function && swo_symbols_function_named(symbols, function, &holder, err) == SWO_OK) {
+        region->start = holder->address;
+    } else if (function) { /* a label in assembly, or an address with no ELF */
+        if (swo_symbols_locate(symbols, function, &region->start, NULL) != SWO_OK ||
+            swo_symbols_function_at(symbols, region->start))
+            return err->status;
+        holder = NULL;
+    } else {
+        SWO_TRY(swo_symbols_locate(symbols, start, &region->start, err));
+        SWO_TRY(swo_symbols_locate(symbols, stop, &region->stop, err));
+        holder = swo_symbols_function_at(symbols, region->start);
+        region->recursive = holder && holder == swo_symbols_function_at(symbols, region->stop) &&
+                            calls_itself(symbols, holder);
+    }
+    if (holder) {
+        region->function_start = holder->address;
+        region->function_end = holder->address + holder->size;
+    }
+    if (function)
+        snprintf(region->label, sizeof region->label, "%s", holder ? holder->name : function);
+    else
+        snprintf(region->label, sizeof region->label, "%.90s to %.90s", start, stop);
+    return SWO_OK;
+}
+
+static enum swo_status read_register(struct swo_pilot *pilot, unsigned number, uint32_t *value,
+                                     struct swo_error *err)
+{
+    return swo_core_read_register(pilot->link, number, value, err);
+}
+
+/* A handler returns to where its exception frame says. */
+static enum swo_status find_exit(struct swo_pilot *pilot, const struct swo_code_region *region,
+                                 struct swo_region_exit *exit, struct swo_error *err)
+{
+    *exit = (struct swo_region_exit){.address = region->stop};
+    SWO_TRY(read_register(pilot, SWO_REGISTER_SP, &exit->sp, err));
+    if (!region->is_function)
+        return SWO_OK;
+    uint32_t lr = 0, frame = exit->sp, stacked[2];
+    SWO_TRY(read_register(pilot, SWO_REGISTER_LR, &lr, err));
+    exit->address = lr & ~1u;
+    if (lr == UINT32_MAX)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "no_return", "use --start and --stop",
+                             "%s has nowhere to return to", region->label);
+    if (lr >> 24 != EXC_RETURN_PREFIX)
+        return SWO_OK;
+    if (lr & EXC_RETURN_ON_PSP)
+        SWO_TRY(read_register(pilot, REGISTER_PSP, &frame, err));
+    SWO_TRY(swo_link_read_words(pilot->link, frame + FRAME_PC, stacked, 2, err));
+    exit->leaves_handler = true;
+    exit->address = stacked[0] & ~1u;
+    exit->exception = stacked[1] & IPSR_MASK;
+    return SWO_OK;
+}
+
+enum swo_status swo_region_enter(struct swo_pilot *pilot, const struct swo_code_region *region,
+                                 double deadline, struct swo_region_exit *exit,
+                                 struct swo_error *err)
+{
+    if (pilot->pc != region->start)
+        SWO_TRY(swo_pilot_run_to(pilot, region->start, deadline, err));
+    for (;;) {
+        SWO_TRY(find_exit(pilot, region, exit, err));
+        if (!region->is_function || exit->address <= region->function_start ||
+            exit->address >= region->function_end)
+            return SWO_OK;
+        SWO_TRY(swo_pilot_run_to(pilot, region->start, deadline, err));
+    }
+}
+
+/* A deeper call, a handler or another task may pass the same address; the stack tells. */
+static enum swo_status has_ended(struct swo_pilot *pilot, const struct swo_code_region *region,
+                                 const struct swo_region_exit *exit, bool *ended,
+                                 struct swo_error *err)
+{
+    uint32_t value = 0;
+    *ended = pilot->pc == exit->address;
+    if (!*ended || !(region->is_function || region->recursive))
+        return SWO_OK;
+    SWO_TRY(read_register(pilot, exit->leaves_handler ? SWO_REGISTER_XPSR : SWO_REGISTER_SP, &value,
+                          err));
+    *ended = exit->leaves_handler  ? (value & IPSR_MASK) == exit->exception
+             : region->is_function ? value == exit->sp
+                                   : value >= exit->sp;
+    if (!*ended && region->recursive && region->start == region->function_start)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "recursive_start",
+                             "use --function, or start after its prologue",
+                             "the region starts before a recursive function makes its frame, so "
+                             "its calls cannot be told apart");
+    return SWO_OK;
+}
+
+enum swo_status swo_region_run(struct swo_pilot *pilot, const struct swo_code_region *region,
+                               const struct swo_region_exit *exit, double deadline,
+                               struct swo_error *err)
+{
+    for (bool ended = false; !ended;) {
+        SWO_TRY(swo_pilot_run_to(pilot, exit->address, deadline, err));
+        SWO_TRY(has_ended(pilot, region, exit, &ended, err));
+    }
+    return SWO_OK;
+}
+
+/* The start may head a loop, and then reaching it would not mean that a run begins. */
+enum swo_status swo_region_leave(struct swo_pilot *pilot, const struct swo_code_region *region,
+                                 double deadline, struct swo_error *err)
+{
+    uint32_t end = region->is_function ? region->function_end : region->stop;
+    if (pilot->pc < region->start || pilot->pc >= end)
+        return SWO_OK;
+    if (!region->is_function)
+        return swo_pilot_run_to(pilot, region->stop, deadline, err);
+    struct swo_region_exit exit;
+    SWO_TRY(swo_region_enter(pilot, region, deadline, &exit, err));
+    return swo_region_run(pilot, region, &exit, deadline, err);
+}
+
+/* How many instructions an IT governs; 0 for any other opcode. */
+static unsigned if_then_length(uint32_t opcode)
+{
+    return (opcode & 0xff00) == 0xbf00 && (opcode & 0xf) ? 4 - (unsigned)__builtin_ctz(opcode) : 0;
+}
+
+static enum swo_status step_once(struct swo_pilot *pilot, struct swo_tally *opcodes,
+                                 struct swo_steps *steps, struct swo_error *err)
+{
+    const uint32_t known = 1u << 16, pc = pilot->pc;
+    uint32_t opcode = (uint32_t)swo_tally_get(opcodes, pc);
+    if (!opcode) {
+        SWO_TRY(swo_link_read_item(pilot->link, SWO_CORE_PORT, pc, 2, &opcode, err));
+        swo_tally_add(opcodes, pc, known | opcode);
+    }
+    SWO_TRY(swo_pilot_step(pilot, err));
+    unsigned governed = if_then_length(opcode);
+    steps->if_thens += governed > 0;
+    /* An emulator may take the whole block in one step. */
+    steps->instructions += 1 + (pilot->pc == pc + 2 ? 0 : governed);
+    return SWO_OK;
+}
+
+enum swo_status swo_region_step(struct swo_pilot *pilot, const struct swo_code_region *region,
+                                const struct swo_region_exit *exit, uint64_t limit,
+                                struct swo_steps *steps, struct swo_error *err)
+{
+    struct swo_tally opcodes = {0};
+    enum swo_status status = SWO_OK;
+    *steps = (struct swo_steps){0};
+    while (status == SWO_OK && !steps->finished && steps->instructions < limit) {
+        status = step_once(pilot, &opcodes, steps, err);
+        if (status == SWO_OK)
+            status = has_ended(pilot, region, exit, &steps->finished, err);
+    }
+    swo_tally_free(&opcodes);
+    return status;
+}
