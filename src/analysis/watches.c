@@ -2,12 +2,6 @@
 
 #include "base/alloc.h"
 
-uint64_t swo_watches_values(const struct swo_watches *watches, unsigned comparator)
-{
-    const uint64_t *counts = watches->counts[comparator];
-    return counts[SWO_DATA_READS] + counts[SWO_DATA_WRITES];
-}
-
 static void *create(const struct swo_settings *settings)
 {
     (void)settings;

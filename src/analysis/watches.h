@@ -18,6 +18,4 @@ struct swo_watches {
 
 extern const struct swo_analysis swo_watches_analysis;
 
-uint64_t swo_watches_values(const struct swo_watches *watches, unsigned comparator);
-
 #endif

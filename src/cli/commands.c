@@ -6,6 +6,7 @@
     X(demo) \
     X(record) \
     X(import) \
+    X(query) \
     X(plan) \
     X(stat) \
     X(gdbinit) \

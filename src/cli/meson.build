@@ -11,4 +11,6 @@ cli_sources += files(
   'help.c',
   'live.c',
   'main.c',
+  'cmd_query.c',
+  'recording_args.c',
 )

@@ -15,16 +15,20 @@ enum swo_profile_by {
     SWO_BY_ADDRESS,
 };
 
+/* A row's position is this times the sequence number of the packet that gave it, plus its place
+ * among that packet's rows. */
+#define SWO_POSITIONS_PER_PACKET 4
+
 struct swo_query {
     struct swo_window window;
     uint64_t limit; /* rows; UINT64_MAX for all */
 
-    /* Paging. Each row of a list has a rising `position`. */
+    /* Paging. Each row of a list has a rising `position`: see SWO_POSITIONS_PER_PACKET. */
     uint64_t from_position, to_position; /* the half-open range of positions wanted */
     bool tail;                           /* the last `limit` rows, not the first */
 
     enum swo_profile_by by;
-    bool events;        /* exceptions: list each one */
+    bool events;        /* list each event, not just the totals */
     int port;           /* console: one port; -1 for all */
     int number;         /* exceptions, data: one exception or comparator; -1 for all */
     const char *search; /* console: lines that hold this, in any letter case */
@@ -59,8 +63,6 @@ struct swo_cell {
         const char *text;
     };
 };
-
-#define SWO_COLUMN_LIMIT 24
 
 /* Takes a list's rows. Cells are valid during the call only. */
 struct swo_rows {
@@ -97,6 +99,9 @@ enum swo_status swo_view_find(const char *name, const struct swo_view **view,
 enum swo_status swo_view_summary(struct swo_recording *recording, const char *name,
                                  const struct swo_query *query, json_t **result,
                                  struct swo_error *err);
+
+/* Adds or updates the note on a damaged recording. A list can find damage that totals do not. */
+void swo_view_note_damage(const struct swo_recording *recording, json_t *result);
 
 /* Runs a list within the query's `limit`. `more`, if not NULL, says whether rows were left out. */
 enum swo_status swo_list_run(const struct swo_list *list, struct swo_recording *recording,

@@ -1,13 +1,80 @@
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
 #include "query/query.h"
+
+/* In the order that help lists them. */
+/* clang-format off */
+#define VIEWS(X) \
+    X(overview) \
+    X(counters) \
+    X(profile) \
+    X(exceptions) \
+    X(data) \
+    X(console) \
+    X(packets) \
+    X(sql) \
+    /* end */
+/* clang-format on */
+
+#define DECLARE(name) extern const struct swo_view swo_view_##name;
+#define ADDRESS(name) &swo_view_##name,
+
+VIEWS(DECLARE)
 
 const struct swo_view *const *swo_views(void)
 {
-    static const struct swo_view *const views[] = {NULL};
+    static const struct swo_view *const views[] = {VIEWS(ADDRESS) NULL};
     return views;
 }
 
-const struct swo_flag *swo_query_flags(void)
+enum swo_status swo_view_find(const char *name, const struct swo_view **found,
+                              struct swo_error *err)
 {
-    static const struct swo_flag flags[] = {{0}};
-    return flags;
+    struct swo_nearest nearest = {.word = name};
+    for (const struct swo_view *const *view = swo_views(); *view; view++) {
+        *found = *view;
+        if (strcasecmp((*view)->name, name) == 0)
+            return SWO_OK;
+        swo_nearest_offer(&nearest, (*view)->name);
+    }
+    return swo_fail_hint(err, SWO_BAD_INPUT, "unknown_view",
+                         "'swoscope query --help' lists the views",
+                         "there is no view '%s'; did you mean '%s'?", name, nearest.best);
+}
+
+enum swo_status swo_view_summary(struct swo_recording *recording, const char *name,
+                                 const struct swo_query *query, json_t **result,
+                                 struct swo_error *err)
+{
+    const struct swo_view *view = NULL;
+    *result = NULL;
+    SWO_TRY(swo_view_find(name, &view, err));
+    json_t *summary = swo_json_result();
+    enum swo_status status =
+        view->summarise ? view->summarise(recording, query, summary, err) : SWO_OK;
+    if (status != SWO_OK) {
+        json_decref(summary);
+        return status;
+    }
+    if (!json_object_get(summary, "notes"))
+        swo_json_add_array(summary, "notes");
+    swo_view_note_damage(recording, summary);
+    *result = summary;
+    return SWO_OK;
+}
+
+void swo_view_note_damage(const struct swo_recording *recording, json_t *result)
+{
+    const char *damage = swo_recording_damage(recording);
+    if (!damage)
+        return;
+    json_t *notes = json_object_get(result, "notes");
+    for (size_t i = json_array_size(notes); i--;)
+        if (strcmp(swo_json_get_text(json_array_get(notes, i), "code"), "damaged") == 0)
+            json_array_remove(notes, i);
+    swo_json_note(result, "warning", "damaged",
+                  "The recording is damaged: %s. What is shown is the part that is intact.",
+                  damage);
 }

@@ -4,4 +4,13 @@ core_sources += files(
   'plan.c',
   'print.c',
   'table.c',
+  'report.c',
+  'rows.c',
+  'rows_text.c',
+  'text_counters.c',
+  'text_exceptions.c',
+  'text_overview.c',
+  'text_profile.c',
+  'text_watches.c',
+  'views.c',
 )

@@ -1,0 +1,27 @@
+/* For commands that read a recording: opening it, and the flags that describe or narrow it. */
+#ifndef SWO_CLI_RECORDING_ARGS_H
+#define SWO_CLI_RECORDING_ARGS_H
+
+#include "cli/command.h"
+
+/* Flags for such a command's own table. They add what a recording was made without. */
+/* clang-format off */
+#define SWO_RECORDING_FLAGS \
+    {"recording", "FILE", "The recording to read.", 0}, \
+    {"elf", "FILE", "Use this ELF, not the one in the recording.", 0}, \
+    {"svd", "FILE", "Use this SVD file for interrupt names.", 0}, \
+    {"clock", "RATE", "The core clock, to turn cycles into seconds.", 0}, \
+    {"swo-freq", "RATE", "The pin's rate, for its load.", 0}, \
+    {"counters", "LIST", "The counters that were on, so that one with no wraps counts as 0.", 0}, \
+    {"port-format", "N=FORMAT", \
+     "What port N carries: text, hex, u8, u16, u32, i8, i16, i32 or float. Repeatable.", \
+     SWO_FLAG_REPEATS}
+/* clang-format on */
+
+/* Opens --recording with those flags applied, and reads whichever of swo_query_flags were given.
+ * The query points into `args`. */
+enum swo_status swo_args_open_recording(const struct swo_args *args,
+                                        struct swo_recording **recording, struct swo_query *query,
+                                        struct swo_error *err);
+
+#endif

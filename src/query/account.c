@@ -1,0 +1,179 @@
+/* From wraps to counts, and from counts to where the cycles went. */
+#include <math.h>
+
+#include "analysis/counters.h"
+#include "chip/cores.h"
+#include "chip/parts.h"
+#include "query/counters.h"
+
+#define CPUID_PART_M3 0xc23
+
+static const char low_bits[] = "the counter's low 8 bits were not read";
+static const char lost_wraps[] = "packets were lost, so wraps may be missing";
+
+static const char *why_silent(const struct swo_scope *scope, enum swo_counter counter)
+{
+    static const char *const off[] = {
+        "the CPI counter was off; record with --counters all",
+        "the exception overhead counter was off; record with --counters all",
+        "the sleep counter was off; record with --counters sleep",
+        "the load/store counter was off; record with --counters all",
+        "the fold counter was off; record with --counters all",
+        "the cycle event was off; record with --counters cyc",
+    };
+    static const char *const unknown[] = {
+        "no CPI wraps were seen; if that counter was on, say so with --counters",
+        "no exception overhead wraps were seen; if that counter was on, say so with --counters",
+        "no sleep wraps were seen; if that counter was on, say so with --counters",
+        "no load/store wraps were seen; if that counter was on, say so with --counters",
+        "no fold wraps were seen; if that counter was on, say so with --counters",
+        "no cycle events were seen",
+    };
+    bool stated = swo_settings_given(scope->settings, "counters") ||
+                  scope->settings->profiling == SWO_PROFILING_SAMPLING;
+    return stated ? off[counter] : unknown[counter];
+}
+
+/* The cycle event's interval: as stated, as timestamps show it, or as the time covered implies. */
+static unsigned cycle_interval(const struct swo_scope *scope)
+{
+    const struct swo_counters *whole = swo_summary_part(scope->whole, SWO_ANALYSIS_COUNTERS);
+    const struct swo_traffic *traffic = swo_summary_part(scope->whole, SWO_ANALYSIS_TRAFFIC);
+    if (scope->settings->cycle_interval)
+        return scope->settings->cycle_interval;
+    if (swo_counters_cycle_interval(whole))
+        return swo_counters_cycle_interval(whole);
+    double events = (double)swo_counters_wraps(whole, SWO_CYC);
+    if (events < 32 || !traffic->packets[SWO_LOCAL_TIMESTAMP] || swo_traffic_losses(traffic))
+        return 0;
+    unsigned nearest = swo_nearest_interval((double)traffic->end / events);
+    return fabs(nearest * events - (double)traffic->end) <= 2 * nearest ? nearest : 0;
+}
+
+static struct swo_figure count_of(const struct swo_scope *scope, enum swo_counter counter)
+{
+    const struct swo_counters *whole = swo_summary_part(scope->whole, SWO_ANALYSIS_COUNTERS);
+    if (!(scope->settings->counters >> counter & 1) && !swo_counters_wraps(whole, counter))
+        return swo_unavailable(why_silent(scope, counter));
+    double step = counter == SWO_CYC ? cycle_interval(scope) : SWO_WRAP;
+    if (!step)
+        return swo_unavailable("the cycle event's interval is unknown; turn timestamps on, or give "
+                               "--cycle-interval");
+    double value = step * (double)swo_counters_wraps(
+                              swo_summary_part(scope->summary, SWO_ANALYSIS_COUNTERS), counter);
+    double low = fmax(value - (step - 1), 0);
+    if (swo_scope_is_lossy(scope))
+        return swo_ranged(SWO_LOWER_BOUND, value, low, INFINITY, lost_wraps);
+    return swo_bounded(value, low, value + step - 1,
+                       counter == SWO_CYC ? "cycle events count whole intervals" : low_bits);
+}
+
+/* The least that CPI, EXC, SLEEP and LSU add up to. They exclude one another. */
+static double least_stalls(const struct swo_figure *counts)
+{
+    double sum = 0;
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_FOLD; counter++)
+        sum += swo_available(counts[counter]) ? counts[counter].low : 0;
+    return sum;
+}
+
+/* Before r2p0, a Cortex-M3's CPI counter also counts sleep (erratum 532314). */
+static struct swo_figure cpi_without_sleep(const struct swo_scope *scope,
+                                           const struct swo_cycle_account *account)
+{
+    struct swo_figure cpi = account->counts[SWO_CPI], sleep = account->counts[SWO_SLEEP];
+    const struct swo_part *part =
+        scope->settings->device ? swo_part_find(scope->settings->device) : NULL;
+    const char *name = scope->settings->core ? scope->settings->core : part ? part->core : NULL;
+    const struct swo_core *core = scope->cpuid ? swo_core_of_cpuid(scope->cpuid)
+                                  : name       ? swo_core_named(name)
+                                               : NULL;
+    bool early = (scope->cpuid >> 20 & 0xf) < 2; /* or of an unknown revision */
+    if (!swo_available(cpi) || (core && (core->cpuid_part != CPUID_PART_M3 || !early)))
+        return cpi;
+    if (!swo_available(sleep))
+        return scope->cpuid && core ? swo_unavailable("this core's CPI counter also counts sleep; "
+                                                      "record the sleep counter too")
+                                    : cpi;
+    if (cpi.high < sleep.low || (!core && !(least_stalls(account->counts) > account->cycles.high)))
+        return cpi;
+    struct swo_figure corrected = swo_clamp(swo_subtract(cpi, sleep), 0, INFINITY);
+    if (scope->cpuid || least_stalls(account->counts) > account->cycles.high)
+        return corrected;
+    return swo_ranged(cpi.quality, cpi.value, corrected.low, cpi.high,
+                      "an early Cortex-M3's CPI counter also counts sleep, and this one's revision "
+                      "is unknown");
+}
+
+struct swo_cycle_account swo_cycle_account_of(const struct swo_scope *scope)
+{
+    struct swo_cycle_account account = {.cycles = swo_scope_elapsed(scope)};
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_COUNTER_COUNT; counter++)
+        account.counts[counter] = count_of(scope, counter);
+    struct swo_figure as_counted = account.counts[SWO_CPI];
+    account.counts[SWO_CPI] = cpi_without_sleep(scope, &account);
+    bool corrected = account.counts[SWO_CPI].low != as_counted.low;
+
+    double least = least_stalls(account.counts);
+    if (least > account.cycles.high)
+        account.cycles =
+            swo_ranged(SWO_LOWER_BOUND, least, least, INFINITY,
+                       "the counters counted more cycles than the timestamps cover; check "
+                       "--timestamps");
+    swo_cycle_account_settle(&account);
+    if (corrected)
+        account.counts[SWO_CPI] = as_counted;
+    return account;
+}
+
+/* Gives counts that loss left open the upper limits that the elapsed cycles impose. */
+static void close_open_counts(struct swo_cycle_account *account)
+{
+    struct swo_figure *counts = account->counts;
+    double spare = account->cycles.high - least_stalls(counts);
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_COUNTER_COUNT; counter++) {
+        if (!swo_available(counts[counter]) || isfinite(counts[counter].high))
+            continue;
+        /* At most one instruction is folded into each cycle that executes one. */
+        double most = counter == SWO_CYC    ? account->cycles.high
+                      : counter == SWO_FOLD ? spare
+                                            : counts[counter].low + spare;
+        counts[counter].high = fmax(most, counts[counter].value);
+    }
+}
+
+/* 1 - part / whole, which keeps the range tighter than (whole - part) / whole would. */
+static struct swo_figure remainder_of(struct swo_figure part, struct swo_figure whole)
+{
+    return swo_subtract(swo_exact(1), swo_clamp(swo_divide(part, whole), 0, 1));
+}
+
+/* (cycles - stalls + fold) / cycles. */
+static struct swo_figure per_cycle(struct swo_figure stalls, struct swo_figure fold,
+                                   struct swo_figure cycles)
+{
+    return swo_clamp(swo_add(remainder_of(stalls, cycles), swo_divide(fold, cycles)), 0, 2);
+}
+
+void swo_cycle_account_settle(struct swo_cycle_account *account)
+{
+    close_open_counts(account);
+    const struct swo_figure *counts = account->counts, cycles = account->cycles;
+    struct swo_figure awake_stalls =
+        swo_add(swo_add(counts[SWO_CPI], counts[SWO_EXC]), counts[SWO_LSU]);
+    struct swo_figure stalls = swo_add(awake_stalls, counts[SWO_SLEEP]);
+    struct swo_figure awake = swo_clamp(swo_subtract(cycles, counts[SWO_SLEEP]), 0, INFINITY);
+    struct swo_figure executing = swo_clamp(swo_subtract(cycles, stalls), 0, INFINITY);
+    if (stalls.quality == SWO_LOWER_BOUND && cycles.quality == SWO_LOWER_BOUND)
+        executing.reason = "packets were lost, so both wraps and time may be missing";
+
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_FOLD; counter++)
+        account->shares[counter] = swo_clamp(swo_divide(counts[counter], cycles), 0, 1);
+    account->executing = remainder_of(stalls, cycles);
+    account->cpu_load = remainder_of(counts[SWO_SLEEP], cycles);
+    account->instructions = swo_add(executing, counts[SWO_FOLD]);
+    account->ipc = per_cycle(stalls, counts[SWO_FOLD], cycles);
+    account->ipc_awake = per_cycle(awake_stalls, counts[SWO_FOLD], awake);
+    if (swo_available(stalls) && swo_available(awake) && awake.value <= 0)
+        account->ipc_awake = swo_unavailable("the core slept throughout");
+}

@@ -1,0 +1,26 @@
+/* The event counters as figures: counts, CPU load, instructions and IPC. */
+#ifndef SWO_QUERY_COUNTERS_H
+#define SWO_QUERY_COUNTERS_H
+
+#include "query/scope.h"
+
+/* What the five counts and the elapsed cycles imply. */
+struct swo_cycle_account {
+    struct swo_figure cycles;
+    struct swo_figure counts[SWO_COUNTER_COUNT];
+
+    struct swo_figure cpu_load, instructions, ipc, ipc_awake;
+    struct swo_figure shares[SWO_FOLD]; /* of the cycles: CPI, EXC, SLEEP and LSU */
+    struct swo_figure executing;        /* the share in which an instruction was executed */
+};
+
+/* Fills the rest of `account` from its cycles and counts. */
+void swo_cycle_account_settle(struct swo_cycle_account *account);
+
+/* The whole account of a window. */
+struct swo_cycle_account swo_cycle_account_of(const struct swo_scope *scope);
+
+/* Adds the members of the dwt-counters view to `result`. */
+void swo_counters_describe(const struct swo_scope *scope, json_t *result);
+
+#endif

@@ -1,0 +1,35 @@
+/* PC samples as shares of the time. */
+#ifndef SWO_QUERY_PROFILE_H
+#define SWO_QUERY_PROFILE_H
+
+#include "query/scope.h"
+
+/* The names of the rows that are no function. */
+#define SWO_SLEEP_ROW "(sleep)"
+#define SWO_UNKNOWN_ROW "(unknown)"
+#define SWO_PROHIBITED_ROW "(trace prohibited)"
+
+/* How a window's samples stand for its time. */
+struct swo_sampling {
+    double samples;
+    double
+        lost; /* that were taken and never arrived; NAN if some may have, and how many is unknown */
+};
+
+struct swo_sampling swo_sampling_of(const struct swo_scope *scope);
+/* The share of the time that `hits` of the samples stand for. The lost ones could have fallen
+ * anywhere, which widens the interval. */
+struct swo_figure swo_sampled_share(struct swo_sampling sampling, double hits);
+
+/* The share of samples that found the core awake. */
+struct swo_figure swo_profile_cpu_load(const struct swo_scope *scope);
+
+/* Adds the number of samples under `count_key`, and "asleep", "source", "rate_hz" and so on. */
+void swo_profile_describe_sampling(const struct swo_scope *scope, json_t *result,
+                                   const char *count_key);
+
+/* Adds the members of the profile view to `result`. */
+void swo_profile_describe(const struct swo_scope *scope, enum swo_profile_by by, uint64_t limit,
+                          json_t *result);
+
+#endif

@@ -1,0 +1,63 @@
+/* Where samples came from, how many were lost, and what a count of them estimates. */
+#include <math.h>
+
+#include "analysis/profile.h"
+#include "query/profile.h"
+
+static const struct swo_profile *profile_of(const struct swo_scope *scope)
+{
+    return swo_summary_part(scope->summary, SWO_ANALYSIS_PROFILE);
+}
+
+struct swo_sampling swo_sampling_of(const struct swo_scope *scope)
+{
+    const struct swo_profile *profile = profile_of(scope);
+    struct swo_sampling sampling = {(double)profile->samples, 0};
+    if (profile->polled || !swo_traffic_losses(swo_scope_traffic(scope)))
+        return sampling;
+    double interval = swo_profile_interval(scope->settings), cycles = swo_scope_elapsed(scope).high;
+    sampling.lost =
+        interval && isfinite(cycles) ? fmax(floor(cycles / interval) - sampling.samples, 0) : NAN;
+    return sampling;
+}
+
+struct swo_figure swo_sampled_share(struct swo_sampling sampling, double hits)
+{
+    struct swo_figure share = swo_proportion(hits, sampling.samples);
+    if (!swo_available(share) || sampling.lost == 0)
+        return share;
+    if (isnan(sampling.lost)) {
+        share.reason = "sampled; a 95 % interval if the samples that were lost are like the rest";
+        return share;
+    }
+    double taken = sampling.samples + sampling.lost;
+    return swo_ranged(SWO_ESTIMATE, share.value, swo_proportion(hits, taken).low,
+                      swo_proportion(hits + sampling.lost, taken).high,
+                      "sampled; a 95 % interval, widened for the samples that were lost");
+}
+
+struct swo_figure swo_profile_cpu_load(const struct swo_scope *scope)
+{
+    const struct swo_profile *profile = profile_of(scope);
+    if (!profile->samples)
+        return swo_unavailable("there are no PC samples; record with --pc-interval");
+    return swo_sampled_share(swo_sampling_of(scope), (double)(profile->samples - profile->asleep));
+}
+
+void swo_profile_describe_sampling(const struct swo_scope *scope, json_t *result,
+                                   const char *count_key)
+{
+    const struct swo_profile *profile = profile_of(scope);
+    bool polled = 2 * profile->polled > profile->samples;
+    double interval = polled || !profile->samples ? 0 : swo_profile_interval(scope->settings);
+    double rate = (double)profile->samples / swo_scope_seconds(scope);
+    if (interval && scope->settings->clock_hz > 0)
+        rate = scope->settings->clock_hz / interval;
+    swo_json_set_count(result, count_key, profile->samples);
+    swo_json_set_count(result, "asleep", profile->asleep);
+    swo_json_set_count(result, "prohibited", profile->prohibited);
+    swo_json_set_number(result, "lost", profile->samples ? swo_sampling_of(scope).lost : 0);
+    swo_json_set_text(result, "source", !profile->samples ? NULL : polled ? "polling" : "swo");
+    swo_json_set_number(result, "rate_hz", profile->samples ? rate : NAN);
+    swo_json_set_number(result, "interval", interval ? interval : NAN);
+}

@@ -1,0 +1,53 @@
+/* A window's totals with what is needed to read them: its length, its clock and its losses. */
+#ifndef SWO_QUERY_SCOPE_H
+#define SWO_QUERY_SCOPE_H
+
+#include "analysis/traffic.h"
+#include "query/query.h"
+
+struct swo_scope {
+    const struct swo_summary *summary; /* of the window */
+    const struct swo_summary *whole;   /* of the recording: it shows what was turned on */
+    const struct swo_settings *settings;
+    struct swo_recording *recording; /* NULL for a summary that is in no recording */
+    struct swo_symbols *symbols;     /* only for such a summary; use swo_scope_symbols */
+    uint64_t from, to;               /* cycles, within the recording */
+    bool reaches_end;
+    uint32_t cpuid; /* 0 if unknown */
+};
+
+enum swo_status swo_scope_open(struct swo_scope *scope, struct swo_recording *recording,
+                               struct swo_window window, struct swo_error *err);
+/* For totals kept in memory, which began at cycle `from`. `symbols` may be NULL. */
+struct swo_scope swo_scope_of(const struct swo_summary *summary,
+                              const struct swo_settings *settings, struct swo_symbols *symbols,
+                              uint64_t from);
+
+static inline const struct swo_traffic *swo_scope_traffic(const struct swo_scope *scope)
+{
+    return swo_summary_part(scope->summary, SWO_ANALYSIS_TRAFFIC);
+}
+
+struct swo_symbols *swo_scope_symbols(const struct swo_scope *scope);
+
+/* Whether anything gives packets a time in cycles. */
+bool swo_scope_is_timed(const struct swo_scope *scope);
+/* Whether something was lost, or a break fell, in the window. */
+bool swo_scope_is_lossy(const struct swo_scope *scope);
+/* The window's length, or NAN. With no clock, seconds come from the host's. */
+double swo_scope_cycles(const struct swo_scope *scope);
+double swo_scope_seconds(const struct swo_scope *scope);
+/* NAN if the clock is unknown. */
+double swo_scope_seconds_at(const struct swo_scope *scope, uint64_t cycle);
+
+/* The cycles during which the DWT's sources ran. */
+struct swo_figure swo_scope_elapsed(const struct swo_scope *scope);
+/* The same in seconds. */
+struct swo_figure swo_scope_elapsed_seconds(const struct swo_scope *scope);
+
+/* "3 overflows and 12 undecoded bytes", or "" if nothing was lost. Free it. */
+char *swo_scope_describe_loss(const struct swo_scope *scope);
+/* Adds "cycles", "seconds", "clock_hz" and "lossless". */
+void swo_scope_describe(const struct swo_scope *scope, json_t *result);
+
+#endif

@@ -1,0 +1,90 @@
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "report/text.h"
+
+#define BAR_WIDTH 40
+
+static const struct {
+    const char *key, *label;
+} counters[] = {
+    {"cpi", "CPI (stalls)"}, {"exc", "Exception overhead"},
+    {"sleep", "Sleep"},      {"lsu", "Load/store"},
+    {"fold", "Folded"},      {"cyc", "Cycle event"},
+};
+
+static void print_counter_table(FILE *out, const json_t *rows)
+{
+    struct swo_table *table =
+        swo_table_create("Counter|>Wraps|>Count|>A second|Range of the count");
+    for (size_t i = 0; i < SWO_COUNT(counters); i++) {
+        const json_t *row = json_object_get(rows, counters[i].key);
+        struct swo_figure count = swo_json_get_figure(row, "count");
+        struct swo_figure rate = swo_json_get_figure(row, "per_second");
+        bool seen = swo_available(count) || swo_json_get_number(row, "wraps") > 0;
+        swo_table_cell(table, "%s", counters[i].label);
+        swo_table_count(table, seen ? row : NULL, "wraps");
+        swo_table_cell(table, "%s", swo_show_figure(count, SWO_UNIT_COUNT).text);
+        swo_table_cell(table, "%s",
+                       swo_available(rate) ? swo_show_figure(rate, SWO_UNIT_COUNT).text : "-");
+        swo_table_cell(table, "%s",
+                       swo_available(count) ? swo_show_range(count, SWO_UNIT_COUNT).text
+                                            : count.reason);
+    }
+    swo_table_print(table, out);
+}
+
+static void add_share(struct swo_table *table, const char *label, struct swo_figure share)
+{
+    if (!swo_available(share))
+        return;
+    struct swo_buffer bar = {0};
+    for (long cell = lround(share.value * BAR_WIDTH); cell > 0; cell--)
+        swo_buffer_printf(&bar, "█");
+    swo_table_cell(table, "%s", label);
+    swo_table_cell(table, "%s", swo_show_figure(share, SWO_UNIT_SHARE).text);
+    swo_table_cell(table, "%s", swo_show_range(share, SWO_UNIT_SHARE).text);
+    swo_table_cell(table, "%s", swo_buffer_text(&bar));
+    swo_buffer_free(&bar);
+}
+
+static void print_breakdown(FILE *out, const json_t *breakdown)
+{
+    bool any = false;
+    for (size_t i = 0; i < SWO_COUNT(counters); i++)
+        any |= swo_available(swo_json_get_figure(breakdown, counters[i].key));
+    if (!any)
+        return;
+    struct swo_table *table = swo_table_create("Where the cycles went|>Share|Range|");
+    add_share(table, "Executing", swo_json_get_figure(breakdown, "executing"));
+    for (size_t i = 0; i < SWO_COUNT(counters); i++)
+        add_share(table, counters[i].label, swo_json_get_figure(breakdown, counters[i].key));
+    fputc('\n', out);
+    swo_table_print(table, out);
+}
+
+void swo_print_counters(FILE *out, const json_t *summary)
+{
+    double seconds = swo_json_get_number(summary, "seconds");
+    struct swo_figure sampled = swo_json_get_figure(summary, "cpu_load_sampled");
+    struct swo_figure instructions = swo_json_get_figure(summary, "instructions");
+    swo_print_heading(out, "Event counters%s%s%s", isfinite(seconds) ? " over " : "",
+                      isfinite(seconds) ? swo_show_seconds(seconds).text : "",
+                      swo_json_get_bool(summary, "reliable") ? "" : " (not reliable)");
+    swo_print_figure(out, "CPU load", swo_json_get_figure(summary, "cpu_load"), SWO_UNIT_SHARE);
+    if (swo_available(sampled))
+        swo_print_figure(out, "CPU load, sampled", sampled, SWO_UNIT_SHARE);
+    swo_print_figure(out, "Cycles", swo_json_get_figure(summary, "cycles"), SWO_UNIT_COUNT);
+    swo_print_figure(out, "Instructions", instructions, SWO_UNIT_COUNT);
+    if (swo_available(instructions)) {
+        swo_print_figure(out, "IPC", swo_json_get_figure(summary, "ipc"), SWO_UNIT_RATIO);
+        swo_print_figure(out, "IPC while awake", swo_json_get_figure(summary, "ipc_awake"),
+                         SWO_UNIT_RATIO);
+    } else {
+        swo_print_field(out, "IPC", "unavailable, for the same reason");
+    }
+    fputc('\n', out);
+    print_counter_table(out, json_object_get(summary, "counters"));
+    print_breakdown(out, json_object_get(summary, "breakdown"));
+}

@@ -1,0 +1,122 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/units.h"
+#include "report/text.h"
+
+static struct swo_label count_of(const json_t *object, const char *key)
+{
+    return swo_show_count(swo_json_get_number(object, key));
+}
+
+static void print_stream(FILE *out, const json_t *summary)
+{
+    struct swo_buffer text = {0};
+    swo_buffer_printf(&text, "%s bytes of ", count_of(summary, "bytes").text);
+    if (strcmp(swo_json_get_text(summary, "framing"), "tpiu") != 0)
+        swo_buffer_printf(&text, "raw ITM");
+    else
+        swo_buffer_printf(&text, "formatter frames");
+    const json_t *sources = json_object_get(summary, "sources");
+    for (size_t i = 0; i < json_array_size(sources); i++) {
+        const json_t *source = json_array_get(sources, i);
+        double id = swo_json_get_number(source, "id");
+        swo_buffer_printf(&text, "%s source %.0f%s has %s", i ? "," : ";", id,
+                          id == swo_json_get_number(summary, "trace_id") ? " (ITM)" : "",
+                          count_of(source, "bytes").text);
+    }
+    if (swo_json_get_number(summary, "channel_bytes") > 0)
+        swo_buffer_printf(&text, "; %s bytes read from target memory",
+                          count_of(summary, "channel_bytes").text);
+    swo_print_field(out, "Stream", "%s", swo_buffer_text(&text));
+    swo_buffer_free(&text);
+}
+
+static void print_time(FILE *out, const json_t *summary)
+{
+    const char *base = swo_json_get_text(summary, "time_base");
+    const char *source = strcmp(base, "cyccnt") == 0         ? "CYCCNT"
+                         : strcmp(base, "host") == 0         ? "the host's clock"
+                         : strcmp(base, "pc_samples") == 0   ? "PC samples"
+                         : strcmp(base, "cycle_events") == 0 ? "cycle events"
+                                                             : base;
+    struct swo_phrase span = swo_show_span(swo_json_get_number(summary, "seconds"),
+                                           swo_json_get_number(summary, "cycles"));
+    if (span.text[0])
+        swo_print_field(out, "Time", "%s, from %s", span.text, source);
+    else
+        swo_print_field(out, "Time", "unknown");
+    if (isfinite(swo_json_get_number(summary, "clock_hz")))
+        swo_print_field(out, "Core clock", "%s",
+                        swo_show_rate(swo_json_get_number(summary, "clock_hz")).text);
+}
+
+static void print_samples(FILE *out, const json_t *samples)
+{
+    struct swo_buffer text = {0};
+    swo_buffer_printf(&text, "%s", count_of(samples, "count").text);
+    if (swo_json_get_number(samples, "count") > 0) {
+        bool polled = strcmp(swo_json_get_text(samples, "source"), "polling") == 0;
+        swo_buffer_printf(&text, polled ? " polled through the probe" : " over SWO");
+        if (isfinite(swo_json_get_number(samples, "rate_hz")))
+            swo_buffer_printf(&text, ", %s a second", count_of(samples, "rate_hz").text);
+        swo_buffer_printf(&text, ", %s asleep", count_of(samples, "asleep").text);
+    }
+    swo_print_field(out, "PC samples", "%s", swo_buffer_text(&text));
+    swo_buffer_free(&text);
+}
+
+static void print_load(FILE *out, const json_t *summary)
+{
+    struct swo_figure load = swo_json_get_figure(summary, "swo_load");
+    if (!swo_available(load)) {
+        swo_print_figure(out, "Pin load", load, SWO_UNIT_SHARE);
+        return;
+    }
+    fputs(swo_colour(out, swo_load_colour(load.value)), out);
+    swo_print_field(out, "Pin load", "%s of %s, over %s",
+                    swo_show_figure(load, SWO_UNIT_SHARE).text,
+                    swo_show_rate(swo_json_get_number(summary, "swo_hz")).text,
+                    swo_show_seconds(swo_json_get_number(summary, "seconds")).text);
+    fputs(swo_colour(out, SWO_PLAIN), out);
+}
+
+static void print_loss(FILE *out, const json_t *summary)
+{
+    bool lossless = swo_json_get_bool(summary, "lossless");
+    fputs(swo_colour(out, lossless ? SWO_GREEN : SWO_AMBER), out);
+    swo_print_field(out, "Overflows", "%s, %s", count_of(summary, "overflows").text,
+                    lossless ? "lossless" : "lossy");
+    fputs(swo_colour(out, SWO_PLAIN), out);
+    if (swo_json_get_number(summary, "undecoded_bytes") > 0)
+        swo_print_field(out, "Undecoded", "%s bytes", count_of(summary, "undecoded_bytes").text);
+    const json_t *breaks = json_object_get(summary, "breaks");
+    for (size_t i = 0; i < json_array_size(breaks); i++) {
+        const json_t *at = json_array_get(breaks, i);
+        struct swo_phrase when =
+            swo_show_span(swo_json_get_number(at, "seconds"), swo_json_get_number(at, "cycle"));
+        swo_print_field(out, i ? "" : "Breaks", "%s%s%s", swo_json_get_text(at, "cause"),
+                        when.text[0] ? " at " : "", when.text);
+    }
+}
+
+void swo_print_overview(FILE *out, const json_t *summary)
+{
+    const json_t *packets = json_object_get(summary, "packets");
+    const json_t *facts = json_object_get(summary, "facts");
+    swo_print_heading(out, "Overview");
+    if (json_object_get(facts, "source"))
+        swo_print_field(out, "Source", "%s", swo_json_get_text(facts, "source"));
+    if (!swo_json_get_bool(summary, "finished"))
+        swo_print_field(out, "State", "still being recorded, or cut short");
+    print_stream(out, summary);
+    print_time(out, summary);
+    print_samples(out, json_object_get(summary, "pc_samples"));
+    swo_print_field(out, "Exception events", "%s", count_of(packets, "exception").text);
+    swo_print_field(out, "Counter packets", "%s", count_of(packets, "event_counter").text);
+    swo_print_field(out, "Console", "%s bytes", count_of(summary, "console_bytes").text);
+    swo_print_field(out, "Data samples", "%s", count_of(summary, "data_samples").text);
+    print_load(out, summary);
+    print_loss(out, summary);
+}

@@ -1,0 +1,75 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "report/text.h"
+
+static void add_share(struct swo_table *table, const json_t *row)
+{
+    struct swo_figure share = swo_json_get_figure(row, "share");
+    swo_table_cell(table, "%s", swo_show_figure(share, SWO_UNIT_SHARE).text);
+    swo_table_cell(table, "%s", swo_show_range(share, SWO_UNIT_SHARE).text);
+    swo_table_count(table, row, "samples");
+}
+
+static struct swo_table *function_table(const json_t *rows)
+{
+    struct swo_table *table = swo_table_create(">Share|>95 % interval|>Samples|Function");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i), *inlined = json_object_get(row, "inlined");
+        add_share(table, row);
+        swo_table_cell(table, "%s%s", swo_json_get_text(row, "name"),
+                       swo_json_get_bool(row, "in_ram") ? "  [RAM]" : "");
+        for (size_t k = 0; k < json_array_size(inlined); k++) {
+            add_share(table, json_array_get(inlined, k));
+            swo_table_cell(table, "  of which inlined %s",
+                           swo_json_get_text(json_array_get(inlined, k), "name"));
+        }
+    }
+    return table;
+}
+
+static struct swo_table *place_table(const json_t *rows, bool addresses)
+{
+    struct swo_table *table =
+        swo_table_create(addresses ? ">Share|>95 % interval|>Samples|Address|Function"
+                                   : ">Share|>95 % interval|>Samples|Line|Function");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *name = swo_json_get_text(row, "name"),
+                   *inlined = swo_json_get_text(row, "inlined");
+        const char *function = swo_json_get_text(row, "function");
+        bool unnamed = strcmp(swo_json_get_text(row, "kind"), "function") != 0;
+        add_share(table, row);
+        swo_table_cell(table, "%s", unnamed || strcmp(name, function) != 0 ? name : "(no line)");
+        swo_table_cell(table, "%s%s%s", inlined, inlined[0] ? ", inlined in " : "",
+                       unnamed ? "" : function);
+    }
+    return table;
+}
+
+void swo_print_profile(FILE *out, const json_t *summary)
+{
+    const json_t *functions = json_object_get(summary, "functions");
+    const json_t *addresses = json_object_get(summary, "addresses");
+    const json_t *rows = functions   ? functions
+                         : addresses ? addresses
+                                     : json_object_get(summary, "lines");
+    double seconds = swo_json_get_number(summary, "seconds");
+    swo_print_heading(out, "Profile of %s samples%s%s, %s asleep",
+                      swo_show_count(swo_json_get_number(summary, "samples")).text,
+                      isfinite(seconds) ? " over " : "",
+                      isfinite(seconds) ? swo_show_seconds(seconds).text : "",
+                      swo_show_count(swo_json_get_number(summary, "asleep")).text);
+    if (swo_json_get_text(summary, "profile_line")[0]) {
+        fputs("  ", out);
+        swo_print_wrapped(out, 2, 2, swo_json_get_text(summary, "profile_line"));
+    }
+    if (!json_array_size(rows))
+        return;
+    fputc('\n', out);
+    swo_table_print(functions ? function_table(rows) : place_table(rows, addresses), out);
+    double left_out = swo_json_get_number(summary, "row_count") - (double)json_array_size(rows);
+    if (left_out > 0)
+        fprintf(out, "  and %s more; raise --limit to see them\n", swo_show_count(left_out).text);
+}

@@ -1,0 +1,67 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "report/text.h"
+
+/* clang-format off */
+static const struct swo_view_layout layouts[] = {
+    {"overview", swo_print_overview, NULL, NULL},
+    {"dwt-counters", swo_print_counters, NULL, NULL},
+    {"profile", swo_print_profile, NULL, "functions lines addresses"},
+    {"exceptions", swo_print_exceptions, "cycle seconds action name depth cycles self_cycles interrupted", "exceptions"},
+    {"data", swo_print_watches, "cycle seconds name access value pc address function line", NULL},
+    {"console", NULL, "cycle seconds port text", NULL},
+    {"packets", NULL, "offset cycle seconds kind detail", NULL},
+};
+/* clang-format on */
+
+const struct swo_view_layout *swo_view_layout(const char *view)
+{
+    static const struct swo_view_layout plain = {0};
+    for (size_t i = 0; i < SWO_COUNT(layouts); i++)
+        if (strcmp(layouts[i].view, view) == 0)
+            return &layouts[i];
+    return &plain;
+}
+
+void swo_table_count(struct swo_table *table, const json_t *row, const char *key)
+{
+    swo_table_cell(table, "%s",
+                   swo_show_number(swo_json_get_number(row, key), SWO_UNIT_COUNT).text);
+}
+
+void swo_table_figure(struct swo_table *table, const json_t *row, const char *key,
+                      enum swo_unit unit)
+{
+    struct swo_figure figure = swo_json_get_figure(row, key);
+    struct swo_phrase phrase = swo_show_figure(figure, unit);
+    const char *shown = phrase.text;
+    if (!swo_available(figure))
+        swo_table_cell(table, "-");
+    else if (strncmp(shown, "at least ", 9) == 0)
+        swo_table_cell(table, ">=%s", shown + 9);
+    else if (strncmp(shown, "at most ", 8) == 0)
+        swo_table_cell(table, "<=%s", shown + 8);
+    else
+        swo_table_cell(table, "%s%s",
+                       strcmp(swo_show_number(figure.low, unit).text,
+                              swo_show_number(figure.high, unit).text) == 0
+                           ? ""
+                           : "~",
+                       shown);
+}
+
+struct swo_phrase swo_show_span(double seconds, double cycles)
+{
+    struct swo_phrase phrase = {""};
+    if (isfinite(seconds) && isfinite(cycles))
+        snprintf(phrase.text, sizeof phrase.text, "%s (%s cycles)", swo_show_seconds(seconds).text,
+                 swo_show_count(cycles).text);
+    else if (isfinite(cycles))
+        snprintf(phrase.text, sizeof phrase.text, "%s cycles", swo_show_count(cycles).text);
+    else if (isfinite(seconds))
+        snprintf(phrase.text, sizeof phrase.text, "%s", swo_show_seconds(seconds).text);
+    return phrase;
+}
