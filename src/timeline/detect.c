@@ -118,6 +118,9 @@ static long score(const struct reading *reading)
 
 static bool is_framed(const struct reading *reading, struct swo_itm_survey raw)
 {
+    /* A regular stream repeats its bytes at even places too, which can look like a few sources. */
+    if (worth(raw) > CONVINCING_PACKETS && 2 * reading->itm.packets < raw.packets)
+        return false;
     if (reading->trace_id)
         return raw.invalid > 2 * faults(reading) &&
                (reading->itm.packets >= 2 || reading->tally.full_syncs);

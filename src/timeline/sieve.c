@@ -14,6 +14,8 @@ enum {
     /* After this many packets, a header that is still new is a sign of noise. */
     EXPERIENCED = 200,
     LEARNING_LIMIT = 4096,
+    /* Fewer invalid packets than this, close together, are faults in a stream and not noise. */
+    NOISY_FAULTS = 3,
     /* Bits of evidence that keep a short run between two invalid packets. */
     CONVINCING_BITS = 24,
     /* More than an M3's or M4's 21-bit counter can send. */
@@ -31,7 +33,7 @@ struct judge {
     const uint8_t *bytes;
     struct swo_packet *packets;
     size_t count, used;
-    int familiar_bits, strange_bits;
+    int familiar_bits;
 };
 
 static bool is_familiar(const struct swo_sieve *sieve, uint8_t header)
@@ -96,7 +98,7 @@ static int evidence(const struct judge *judge, size_t i)
     if (header == 0x17 && packet->value % 2 == 0)
         return 1;
     bool dates_previous = packet->kind == SWO_LOCAL_TIMESTAMP && header <= 0xc0;
-    return dates_previous && judge->sieve->learned < EXPERIENCED ? 0 : judge->strange_bits;
+    return dates_previous && judge->sieve->learned < EXPERIENCED ? 0 : -2;
 }
 
 /* How many packets to drop from one end of a run: as many as leaves the most evidence. */
@@ -107,8 +109,7 @@ static size_t trim(const struct judge *judge, size_t first, ptrdiff_t step, size
     for (size_t taken = 0; taken < SWO_MIN(length, EDGE); taken++) {
         size_t i = first + (size_t)((ptrdiff_t)taken * step);
         /* A timestamp straight after noise dates nothing that we have. */
-        bool orphan = step > 0 && taken == best && judge->packets[i].kind == SWO_LOCAL_TIMESTAMP &&
-                      judge->strange_bits;
+        bool orphan = step > 0 && taken == best && judge->packets[i].kind == SWO_LOCAL_TIMESTAMP;
         sum += orphan ? -1 : evidence(judge, i);
         if (sum < least) {
             least = sum;
@@ -126,28 +127,61 @@ static int run_evidence(const struct judge *judge, struct run run)
     return sum;
 }
 
+/* Invalid packets within a trusted run's length of `from`, with no sync between. */
+static size_t faults_near(const struct judge *judge, ptrdiff_t from, ptrdiff_t step)
+{
+    size_t faults = 0;
+    for (ptrdiff_t i = from; i != from + step * TRUSTED_RUN && faults < NOISY_FAULTS; i += step) {
+        if (i < 0)
+            return faults + (judge->sieve->after_noise ? NOISY_FAULTS : 0);
+        if ((size_t)i >= judge->count || judge->packets[i].kind == SWO_SYNC)
+            break;
+        faults += judge->packets[i].kind == SWO_UNDECODED;
+    }
+    return faults;
+}
+
 /* The part of a run that is kept. `unproven`: it needs evidence unless it is long. */
 static struct run judge_run(const struct judge *judge, struct run run, bool unproven)
 {
     bool long_enough = run.to - run.from >= TRUSTED_RUN;
+    bool noisy = faults_near(judge, (ptrdiff_t)run.from - 1, -1) +
+                     faults_near(judge, (ptrdiff_t)run.to, 1) >=
+                 NOISY_FAULTS;
+    /* In a young stream, a bad byte or two say nothing against the packets around them. */
+    if (!noisy && judge->sieve->learned < EXPERIENCED)
+        return run;
     if (run.noise_before)
         run.from += trim(judge, run.from, 1, run.to - run.from);
     if (run.noise_after)
         run.to -= trim(judge, run.to - 1, -1, run.to - run.from);
-    if (unproven && !long_enough && run_evidence(judge, run) < CONVINCING_BITS)
+    if (noisy && unproven && !long_enough && run_evidence(judge, run) < CONVINCING_BITS)
         run.to = run.from;
     return run;
 }
 
-static void weigh(struct judge *judge, size_t invalid)
+static int familiar_bits(const struct swo_sieve *sieve)
 {
     int headers = 0;
-    for (size_t i = 0; i < SWO_COUNT(judge->sieve->familiar); i++)
-        headers += __builtin_popcountll(judge->sieve->familiar[i]);
-    judge->familiar_bits = (int)fmin(4, fmax(1, log2(256.0 / (headers + 1))));
-    /* In a young stream, one bad byte says nothing against the packets around it. */
-    bool lone_fault = invalid + judge->sieve->after_noise <= 1;
-    judge->strange_bits = lone_fault && judge->sieve->learned < EXPERIENCED ? 0 : -2;
+    for (size_t i = 0; i < SWO_COUNT(sieve->familiar); i++)
+        headers += __builtin_popcountll(sieve->familiar[i]);
+    return (int)fmin(4, fmax(1, log2(256.0 / (headers + 1))));
+}
+
+/* Leaves out invalid packets so near the end that what follows may yet show them to be noise. */
+static void defer_last_faults(struct judge *judge, struct swo_itm_result *decoded)
+{
+    size_t first = judge->count;
+    for (size_t i = first; i > 0 && i + TRUSTED_RUN > first; i--)
+        first = judge->packets[i - 1].kind == SWO_UNDECODED ? i - 1 : first;
+    if (first == judge->count ||
+        faults_near(judge, (ptrdiff_t)judge->count - 1, -1) >= NOISY_FAULTS ||
+        judge->count - first > NOISY_FAULTS * TRUSTED_RUN)
+        return;
+    for (size_t i = first; i < judge->count; i++)
+        decoded->invalid -= judge->packets[i].kind == SWO_UNDECODED;
+    judge->used = judge->packets[first].offset;
+    judge->count = first;
 }
 
 static size_t offset_of(const struct judge *judge, size_t i)
@@ -205,14 +239,16 @@ struct swo_sifted swo_sieve_run(struct swo_sieve *sieve, const uint8_t *bytes,
                                 struct swo_packet *packets, struct swo_itm_result decoded,
                                 enum swo_push push)
 {
-    struct judge judge = {sieve, bytes, packets, decoded.packets, decoded.used, 0, 0};
+    struct judge judge = {sieve, bytes, packets, decoded.packets, decoded.used, 0};
+    if (decoded.invalid && push == SWO_PUSH_NONE)
+        defer_last_faults(&judge, &decoded);
     if (!decoded.invalid && !sieve->after_noise) {
         size_t decided = judge.count - (push == SWO_PUSH_NONE ? SWO_MIN(EDGE, judge.count) : 0);
         learn(sieve, bytes, packets, 0, decided);
         return (struct swo_sifted){decided, 0, offset_of(&judge, decided)};
     }
     learn_from_runs(sieve, &judge);
-    weigh(&judge, decoded.invalid);
+    judge.familiar_bits = familiar_bits(sieve);
     bool after_noise = false;
     struct swo_sifted sifted = join_noise(&judge, judge_runs(&judge, push, &after_noise));
     sieve->after_noise = after_noise;
