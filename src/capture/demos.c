@@ -9,7 +9,8 @@
 
 /* clang-format off */
 #define EVERY_SOURCE \
-    {{"counters", "all"}, {"exceptions", "yes"}, {"pc-interval", "4096"}, {"watch", "motor_speed:pc"}}
+    {{"counters", "all"}, {"exceptions", "yes"}, {"pc-interval", "4096"}, \
+     {"watch", "motor_speed:data-w:pc"}}
 #define TASK_SOURCES {{"counters", "sleep"}, {"exceptions", "yes"}, {"pc-interval", "2048"}}
 
 static const struct swo_demo demos[] = {
@@ -69,11 +70,11 @@ static bool names_sources(const struct swo_settings *settings)
 }
 
 static enum swo_status set_all(struct swo_settings *settings, const struct swo_demo_setting *list,
-                               bool unless_given, struct swo_error *err)
+                               struct swo_error *err)
 {
     for (; list->name; list++) {
         bool implied = strcmp(list->name, "core") == 0 && settings->device;
-        if (!implied && !(unless_given && swo_settings_given(settings, list->name)))
+        if (!implied && !swo_settings_given(settings, list->name))
             SWO_TRY(swo_settings_set(settings, list->name, list->value, err));
     }
     return SWO_OK;
@@ -85,13 +86,15 @@ enum swo_status swo_demo_settings(const char *name, struct swo_settings *setting
     const struct swo_demo *demo = NULL;
     SWO_TRY(find_demo(name, &demo, err));
     if (!names_sources(settings))
-        SWO_TRY(set_all(settings, demo->sources, false, err));
-    SWO_TRY(set_all(settings, demo->settings, true, err));
+        SWO_TRY(set_all(settings, demo->sources, err));
+    SWO_TRY(set_all(settings, demo->settings, err));
 
     /* A config file in this folder may name a real probe, which a demo must never touch. */
     static const struct swo_demo_setting unplugged[] = {
         {"openocd", ""}, {"gdb", ""}, {"swo", ""}, {"openocd-config", ""}, {"flash", "no"}, {0}};
-    SWO_TRY(set_all(settings, unplugged, false, err));
+    for (const struct swo_demo_setting *off = unplugged; off->name; off++)
+        if (swo_settings_given(settings, off->name))
+            SWO_TRY(swo_settings_set(settings, off->name, off->value, err));
     if (!settings->probe || strncasecmp(settings->probe, "virtual", strlen("virtual")) != 0)
         SWO_TRY(swo_settings_set(settings, "probe", "virtual", err));
 

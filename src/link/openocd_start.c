@@ -11,6 +11,8 @@
 #define START_SECONDS 60
 #define DEFAULT_SWD_HZ 4e6
 #define READY "swoscope is attached"
+#define NO_CMSIS_DAP "unable to find a matching CMSIS-DAP"
+#define FORBIDDEN "LIBUSB_ERROR_ACCESS"
 #define TCL_PORT_LINE " for tcl connections"
 
 struct launch {
@@ -33,6 +35,15 @@ static void add_made_command(struct swo_words *words, char *command)
 {
     add_command(words, command);
     free(command);
+}
+
+static void add_ports(struct swo_words *words)
+{
+    add_command(words, "bindto " SWO_LOOPBACK);
+    /* Later versions spell these with a space. */
+    add_command(words, "if {[catch {gdb port disabled}]} {gdb_port disabled}");
+    add_command(words, "if {[catch {telnet port disabled}]} {telnet_port disabled}");
+    add_command(words, "if {[catch {tcl port 0}]} {tcl_port 0}");
 }
 
 static void add_adapter(struct swo_words *words, const char *probe)
@@ -69,11 +80,7 @@ static struct swo_words command_line(const struct launch *launch)
     const struct swo_settings *settings = launch->settings;
     struct swo_words words = {0};
     swo_words_add(&words, "%s", launch->program);
-    add_command(&words, "bindto " SWO_LOOPBACK);
-    /* Later versions spell these with a space. */
-    add_command(&words, "if {[catch {gdb port disabled}]} {gdb_port disabled}");
-    add_command(&words, "if {[catch {telnet port disabled}]} {telnet_port disabled}");
-    add_command(&words, "if {[catch {tcl port 0}]} {tcl_port 0}");
+    add_ports(&words);
     if (launch->probe) {
         add_adapter(&words, launch->probe);
         add_speed(&words, DEFAULT_SWD_HZ);
@@ -98,7 +105,7 @@ static const struct {
     const char *phrases[6];
     const char *code, *message, *hint;
 } start_failures[] = {
-    {{"LIBUSB_ERROR_ACCESS", "Access denied", "Permission denied"},
+    {{FORBIDDEN, "Access denied", "Permission denied"},
      "usb_permission",
      "you may not open the %s on USB",
      "install OpenOCD's udev rules (60-openocd.rules), join the plugdev group, and replug it"},
@@ -110,7 +117,7 @@ static const struct {
      "several_probes",
      "more than one %s is plugged in",
      "choose one with --serial"},
-    {{"open failed", "No J-Link device found", "unable to find a matching CMSIS-DAP",
+    {{"open failed", "No J-Link device found", NO_CMSIS_DAP,
       "unable to open CMSIS-DAP", "No device matches the serial"},
      "no_probe",
      "found no %s on USB",
@@ -149,6 +156,33 @@ static enum swo_status explain(const char *log, const char *probe, struct swo_er
     return SWO_SYSTEM;
 }
 
+/* OpenOCD knows a CMSIS-DAP probe by a name that it must open the device to read. So it passes over
+ * one that we may not open, and says so only in its debug log. */
+static bool cmsis_dap_is_forbidden(const struct launch *launch)
+{
+    /* Arm, Keil, NXP, Microchip, Infineon and Raspberry Pi. */
+    static const unsigned vendors[] = {0x0d28, 0xc251, 0x1fc9, 0x03eb, 0x04b4, 0x2e8a};
+    struct swo_words words = {0};
+    swo_words_add(&words, "%s", launch->program);
+    add_ports(&words);
+    add_adapter(&words, "cmsis-dap");
+    if (launch->select_probe)
+        add_command(&words, launch->select_probe);
+    add_command(&words, "debug_level 3; catch init; shutdown");
+    struct swo_child *server = NULL;
+    bool forbidden = false;
+    if (swo_child_start(&words, launch->environment, &server, NULL) == SWO_OK)
+        swo_child_await(server, NO_CMSIS_DAP, START_SECONDS);
+    for (size_t i = 0; i < SWO_COUNT(vendors) && server && !forbidden; i++) {
+        char *phrase = swo_format("could not open device 0x%04x:", vendors[i]);
+        forbidden = swo_child_said(server, phrase);
+        free(phrase);
+    }
+    swo_child_stop(server);
+    swo_words_free(&words);
+    return forbidden;
+}
+
 static unsigned tcl_port_in(const char *log)
 {
     const char *at = strstr(log, TCL_PORT_LINE);
@@ -178,7 +212,8 @@ static enum swo_status run(const struct launch *launch, struct swo_openocd **ope
                                     launch->settings->core_index, openocd, err);
     } else {
         swo_child_stop(server);
-        status = explain(log, launch->probe, err);
+        bool forbidden = strstr(log, NO_CMSIS_DAP) && cmsis_dap_is_forbidden(launch);
+        status = explain(forbidden ? FORBIDDEN : log, launch->probe, err);
     }
     free(log);
     return status;

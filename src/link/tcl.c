@@ -65,9 +65,9 @@ static enum swo_status evaluate(struct swo_tcl *tcl, bool capture, const char *f
     if (vasprintf(&script, format, arguments) < 0)
         abort();
     /* Errors look like results, so the code goes in front. `apply` keeps our variable out of the
-     * server's, and OpenOCD echoes a result to its log and to GDB unless its code is `exit`. */
-    char *request = swo_format("return -level 0 -code exit "
-                               "[apply {{} {format {%%d %%s} [catch {%s%s%s} r] $r}}]%c",
+     * server's. */
+    char *request = swo_format("%s [apply {{} {format {%%d %%s} [catch {%s%s%s} r] $r}}]%c",
+                               tcl->hush ? "return -level 0 -code exit" : "format %s",
                                capture ? "capture {" : "", script, capture ? "}" : "", END);
     tcl->broken =
         tcl->broken || !swo_socket_send(tcl->fd, request, strlen(request)) || !receive_reply(tcl);

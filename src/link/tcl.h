@@ -12,6 +12,9 @@ struct swo_tcl {
     bool broken;            /* closed or out of step: every later call fails as SWO_LINK_LOST */
     double patience;        /* seconds for a reply; 0 is SWO_TCL_PATIENCE */
     unsigned resets, halts; /* notifications seen */
+    /* OpenOCD 0.12.0 echoes every result to its log and to GDB, unless its code is `exit`. Later
+     * versions take that code as a goodbye. */
+    bool hush;
     struct swo_buffer in;
     struct swo_buffer result;
 };

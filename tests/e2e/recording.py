@@ -72,8 +72,7 @@ def words(recording):
 
 def breaks(recording):
     """The cause of each."""
-    packets = query("packets", recording, "--limit", 1_000_000)["packets"]
-    return [packet["cause"] for packet in packets if packet["kind"] == "break"]
+    return [entry["cause"] for entry in query("overview", recording)["breaks"]]
 
 
 def is_running(pid):
