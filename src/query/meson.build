@@ -1,5 +1,4 @@
 core_sources += files(
-  'views.c',
   'account.c',
   'console.c',
   'console_lines.c',
@@ -17,4 +16,8 @@ core_sources += files(
   'scope.c',
   'sql.c',
   'sql_tables.c',
+  'task_events.c',
+  'task_map.c',
+  'tasks.c',
+  'views.c',
 )

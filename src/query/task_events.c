@@ -1,13 +1,10 @@
 /* The recorder's events, replayed and listed. */
-#include <math.h>
-#include <string.h>
+#include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "query/list.h"
 #include "query/tasks.h"
-
-/* One packet can complete a slice, a gap and one event more. */
-#define POSITIONS_PER_PACKET 4
 
 const struct swo_task_totals *swo_recording_tasks(const struct swo_recording *recording)
 {
@@ -91,67 +88,50 @@ enum swo_status swo_task_find(const struct swo_recording *recording, const char 
     return SWO_BAD_INPUT;
 }
 
-static const char *const columns[] = {"cycle",  "seconds", "kind", "name",     "task",
-                                      "cycles", "value",   "text", "position", NULL};
-
-struct listing {
-    struct swo_recording *recording;
-    const struct swo_query *query;
-    const struct swo_rows *rows;
+static const char *const columns[] = {
+    "cycle", "seconds", "kind", "name", "task", "cycles", "value", "text", "approximate", "position", NULL,
 };
-
-static struct swo_cell integer_cell(uint64_t number)
-{
-    return (struct swo_cell){.type = SWO_CELL_INTEGER, .integer = (int64_t)number};
-}
-
-static struct swo_cell real_cell(double real)
-{
-    return (struct swo_cell){.type = isfinite(real) ? SWO_CELL_REAL : SWO_CELL_NULL, .real = real};
-}
-
-static struct swo_cell text_cell(const char *text, size_t size)
-{
-    return (struct swo_cell){.type = SWO_CELL_TEXT, .size = size, .text = text};
-}
 
 static bool list_event(void *context, const struct swo_task_event *event)
 {
     static const char *const kinds[] = {"slice", "gap", "span", "value", "message"};
-    const struct listing *listing = context;
-    const struct swo_task_totals *totals = swo_recording_tasks(listing->recording);
+    struct swo_lister *lister = context;
+    const struct swo_task_totals *totals = swo_recording_tasks(lister->recording);
+    /* One packet can complete a slice, a gap and one event more. */
     uint64_t position =
-        event->sequence * POSITIONS_PER_PACKET + SWO_MIN(event->kind, SWO_TASK_SPAN);
-    if (position < listing->query->from_position)
+        event->sequence * SWO_POSITIONS_PER_PACKET + SWO_MIN(event->kind, SWO_TASK_SPAN);
+    if (position < lister->query->from_position)
         return true;
-    if (position >= listing->query->to_position)
+    if (position >= lister->query->to_position)
         return false;
 
-    const struct swo_cell none = {.type = SWO_CELL_NULL};
     struct swo_task_name name = swo_task_name(totals, event->id);
     struct swo_task_name task = swo_task_name(totals, event->task);
     bool named = event->kind != SWO_TASK_GAP && event->kind != SWO_TASK_MESSAGE;
+    struct swo_cell text = {.type = SWO_CELL_TEXT, .size = event->size, .text = event->text};
     const struct swo_cell cells[] = {
-        integer_cell(event->begin),
-        real_cell(swo_recording_seconds(listing->recording, event->begin)),
-        text_cell(kinds[event->kind], strlen(kinds[event->kind])),
-        named ? text_cell(name.text, strlen(name.text)) : none,
-        event->task != SWO_NO_TASK ? text_cell(task.text, strlen(task.text)) : none,
-        event->kind <= SWO_TASK_SPAN ? integer_cell(event->cycles) : none,
-        event->kind == SWO_TASK_VALUE ? real_cell(event->value) : none,
-        event->kind == SWO_TASK_MESSAGE ? text_cell(event->text, event->size) : none,
-        integer_cell(position),
+        swo_integer_cell((int64_t)event->begin),
+        swo_real_cell(swo_recording_seconds(lister->recording, event->begin)),
+        swo_text_cell(kinds[event->kind]),
+        swo_text_cell(named ? name.text : NULL),
+        swo_text_cell(event->task != SWO_NO_TASK ? task.text : NULL),
+        event->kind <= SWO_TASK_SPAN ? swo_integer_cell((int64_t)event->cycles) : SWO_NO_CELL,
+        event->kind == SWO_TASK_VALUE ? swo_real_cell(event->value) : SWO_NO_CELL,
+        event->kind == SWO_TASK_MESSAGE ? text : SWO_NO_CELL,
+        swo_bool_cell(event->slack),
+        swo_integer_cell((int64_t)position),
     };
-    return listing->rows->row(listing->rows->context, cells);
+    swo_lister_emit(lister, cells);
+    return !lister->stopped;
 }
 
 static enum swo_status list_events(struct swo_recording *recording, const struct swo_query *query,
                                    const struct swo_rows *rows, struct swo_error *err)
 {
-    struct listing listing = {recording, query, rows};
-    rows->begin(rows->context, columns, SWO_COUNT(columns) - 1);
-    return swo_tasks_replay(recording, query->window, query->from_position / POSITIONS_PER_PACKET,
-                            list_event, &listing, err);
+    struct swo_lister lister = swo_lister_begin(recording, query, rows, columns);
+    return swo_tasks_replay(recording, query->window,
+                            query->from_position / SWO_POSITIONS_PER_PACKET, list_event, &lister,
+                            err);
 }
 
 const struct swo_list swo_task_events_list = {"events", columns, list_events};

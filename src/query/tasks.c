@@ -5,6 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "query/counters.h"
+#include "query/profile.h"
 
 /* Entering and leaving a handler: the trace does not say on which side of its packets they fall. */
 #define EXCEPTION_OVERHEAD_CYCLES (12 + 10)
@@ -243,6 +245,8 @@ static void add_totals(json_t *result, const struct frame *frame)
     double gap_cycles = totals->gap_cycles;
     swo_json_set_count(result, "switches", all.switches);
     swo_json_set_count(result, "covered_cycles", all.cycles);
+    double clock_hz = swo_recording_settings(frame->recording)->clock_hz;
+    swo_json_set_number(result, "covered_seconds", frame->covered / clock_hz);
     swo_json_set_number(result, "coverage", frame->covered / (frame->covered + frame->unseen));
     swo_json_set_count(result, "gaps", totals->gaps);
     swo_json_set_figure(result, "gap_cycles",
@@ -297,12 +301,10 @@ static enum swo_status add_load(json_t *result, const struct frame *frame,
     struct swo_figure busy = frame->whole->any
                                  ? share_of(frame, rest_of(frame, idle))
                                  : swo_unavailable("no recorder was heard; " SWO_NO_RECORDER_HINT);
-    struct swo_query same_window = swo_query_all();
-    same_window.window = query->window;
-    json_t *counters;
-    SWO_TRY(swo_view_summary(frame->recording, "dwt-counters", &same_window, &counters, err));
-    struct swo_figure load = swo_json_get_figure(counters, "cpu_load");
-    struct swo_figure sampled = swo_json_get_figure(counters, "cpu_load_sampled");
+    struct swo_scope scope;
+    SWO_TRY(swo_scope_open(&scope, frame->recording, query->window, err));
+    struct swo_figure load = swo_cycle_account_of(&scope).cpu_load;
+    struct swo_figure sampled = swo_profile_cpu_load(&scope);
     if (frame->whole->history)
         load = sampled = swo_unavailable("the records are from before the capture");
     swo_json_set_figure(result, "busy", busy);
@@ -311,7 +313,6 @@ static enum swo_status add_load(json_t *result, const struct frame *frame,
     bool use_samples = !swo_available(load) || (swo_available(sampled) &&
                                                 sampled.high - sampled.low < load.high - load.low);
     explain(result, frame, busy, use_samples ? sampled : load);
-    json_decref(counters);
     return SWO_OK;
 }
 
@@ -384,9 +385,9 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     return status;
 }
 
-const struct swo_view swo_tasks_view = {
+const struct swo_view swo_view_tasks = {
     .name = "tasks",
-    .help = "Time and share for each task, from the firmware's recorder",
+    .help = "Time and share for each task, from the firmware's recorder.",
     .summarise = summarise,
     .list = &swo_task_events_list,
     .list_on_request = true,

@@ -7,7 +7,6 @@
 
 #define SWO_NO_RECORDER_HINT "link the recorder into the firmware: see docs/tasks.md"
 
-extern const struct swo_view swo_tasks_view;
 extern const struct swo_list swo_task_events_list;
 
 /* Of the whole recording. Take names from these, with swo_task_name. */

@@ -11,6 +11,7 @@
     X(counters) \
     X(profile) \
     X(exceptions) \
+    X(tasks) \
     X(data) \
     X(console) \
     X(packets) \

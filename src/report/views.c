@@ -11,6 +11,7 @@ static const struct swo_view_layout layouts[] = {
     {"dwt-counters", swo_print_counters, NULL, NULL},
     {"profile", swo_print_profile, NULL, "functions lines addresses"},
     {"exceptions", swo_print_exceptions, "cycle seconds action name depth cycles self_cycles interrupted", "exceptions"},
+    {"tasks", swo_print_tasks, "cycle seconds kind name task cycles value text", "tasks"},
     {"data", swo_print_watches, "cycle seconds name access value pc address function line", NULL},
     {"console", NULL, "cycle seconds port text", NULL},
     {"packets", NULL, "offset cycle seconds kind detail", NULL},
