@@ -10,5 +10,8 @@
  * which the caller releases. Faults are findings; it fails only on wrong usage. */
 enum swo_status swo_doctor(const struct swo_settings *settings, json_t **result,
                            struct swo_error *err);
+/* The same for a saved stream; "-" is stdin. */
+enum swo_status swo_doctor_file(const char *path, const struct swo_settings *settings,
+                                json_t **result, struct swo_error *err);
 
 #endif

@@ -111,7 +111,7 @@ static void advise_on_chip(struct swo_plan *plan)
 void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings)
 {
     if (plan->capabilities.conflict[0])
-        note(plan, WARNING, "wrong_device", "%s", plan->capabilities.conflict);
+        note(plan, WARNING, "device_conflict", "%s", plan->capabilities.conflict);
     if (!plan->uses_pin)
         return;
     advise_on_load(plan);

@@ -53,6 +53,8 @@ static void add_step(struct swo_plan *plan, const struct swo_settings *settings,
     write->verify = step->traits & SWO_STEP_ACTION ? 0 : write->mask;
     write->restore = !(step->traits & (SWO_STEP_ACTION | SWO_STEP_KEEP));
     write->vendor = true;
+    if (!(step->traits & (SWO_STEP_ACTION | SWO_STEP_SLEEP)))
+        write->for_pin |= step->traits & SWO_STEP_HALVINGS ? mask & ~3u : mask;
 }
 
 static void add_power(struct swo_plan *plan, const struct swo_settings *settings)

@@ -151,11 +151,28 @@ void swo_settings_free(struct swo_settings *settings)
     swo_settings_init(settings);
 }
 
-void swo_settings_copy(struct swo_settings *copy, const struct swo_settings *settings)
+bool swo_is_listed(const char *word, const char *list)
+{
+    for (size_t length; *list; list += length + (list[length] == ' ')) {
+        length = strcspn(list, " ");
+        if (length == strlen(word) && strncmp(list, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+void swo_settings_copy_without(struct swo_settings *copy, const struct swo_settings *settings,
+                               const char *names)
 {
     swo_settings_init(copy);
     for (size_t i = 0; i < settings->given_count; i++)
-        swo_settings_set(copy, settings->given[i].name, settings->given[i].value, NULL);
+        if (!swo_is_listed(settings->given[i].name, names))
+            swo_settings_set(copy, settings->given[i].name, settings->given[i].value, NULL);
+}
+
+void swo_settings_copy(struct swo_settings *copy, const struct swo_settings *settings)
+{
+    swo_settings_copy_without(copy, settings, "");
 }
 
 const char *swo_settings_given(const struct swo_settings *settings, const char *name)

@@ -104,6 +104,15 @@ void swo_settings_init(struct swo_settings *settings);
 void swo_settings_free(struct swo_settings *settings);
 /* `copy` need not be initialised. */
 void swo_settings_copy(struct swo_settings *copy, const struct swo_settings *settings);
+/* `names` are separated by spaces. */
+void swo_settings_copy_without(struct swo_settings *copy, const struct swo_settings *settings,
+                               const char *names);
+
+/* The flags that name an on-chip source. */
+#define SWO_SOURCE_FLAGS "pc-interval exceptions counters cycle-interval watch"
+
+/* Whether `word` is in a list that spaces separate. */
+bool swo_is_listed(const char *word, const char *list);
 
 /* Parses one flag. A switch takes NULL, or yes/no, on/off, true/false. A repeating flag adds;
  * any other replaces. */

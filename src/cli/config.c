@@ -7,8 +7,6 @@
 #include "capture/config_file.h"
 #include "cli/args.h"
 
-#define SOURCES "pc-interval exceptions counters cycle-interval watch"
-
 /* A flag on the command line also sets aside what the file says against it. */
 static const struct {
     const char *flags, *value, *displaced;
@@ -16,9 +14,9 @@ static const struct {
     {"probe openocd gdb", NULL, "probe openocd gdb"},
     {"json csv", NULL, "json csv"},
     {"device", NULL, "core"},
-    {"profiling", "sampling", SOURCES},
-    {"data-path", "polling", SOURCES},
-    {SOURCES, NULL, "profiling"},
+    {"profiling", "sampling", SWO_SOURCE_FLAGS},
+    {"data-path", "polling", SWO_SOURCE_FLAGS},
+    {SWO_SOURCE_FLAGS, NULL, "profiling"},
 };
 
 struct loader {
@@ -29,25 +27,16 @@ struct loader {
     bool *set_aside; /* for each entry */
 };
 
-static bool is_listed(const char *name, const char *list)
-{
-    for (size_t length; *list; list += length + (list[length] == ' ')) {
-        length = strcspn(list, " ");
-        if (length == strlen(name) && strncmp(list, name, length) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool displaces(const struct swo_setting_text *typed, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++) {
         if (strcmp(typed[i].name, name) == 0)
             return true;
         for (size_t j = 0; j < SWO_COUNT(rivals); j++)
-            if (is_listed(typed[i].name, rivals[j].flags) && is_listed(name, rivals[j].displaced) &&
+            if (swo_is_listed(typed[i].name, rivals[j].flags) &&
+                swo_is_listed(name, rivals[j].displaced) &&
                 (rivals[j].value ? strcasecmp(typed[i].value, rivals[j].value) == 0
-                                 : !is_listed(typed[i].value, "off no none")))
+                                 : !swo_is_listed(typed[i].value, "off no none")))
                 return true;
     }
     return false;
@@ -111,7 +100,7 @@ static char *beside_file(const struct loader *loader, const struct swo_flag *fla
 {
     const char *slash = strrchr(loader->path, '/');
     if (!slash || !value || !value[0] || value[0] == '/' || !flag->value ||
-        !is_listed(flag->value, "FILE DIR RECORDING") || strcmp(flag->name, "output") == 0)
+        !swo_is_listed(flag->value, "FILE DIR RECORDING") || strcmp(flag->name, "output") == 0)
         return NULL;
     char *path = swo_format("%.*s/%s", (int)(slash - loader->path), loader->path, value);
     if (access(path, F_OK) == 0)
@@ -124,7 +113,7 @@ static char *beside_file(const struct loader *loader, const struct swo_flag *fla
 static enum swo_status check_output(const struct loader *loader,
                                     const struct swo_config_entry *entry, struct swo_error *err)
 {
-    if (!is_listed(entry->name, "output junit") || !swo_args_switch(loader->args, "force") ||
+    if (!swo_is_listed(entry->name, "output junit") || !swo_args_switch(loader->args, "force") ||
         access(entry->value, F_OK) != 0)
         return SWO_OK;
     char *here = realpath(".", NULL), *there = realpath(entry->value, NULL);
@@ -155,7 +144,7 @@ static enum swo_status take_entry(const struct loader *loader, size_t index, str
     if (!flag || loader->set_aside[index] || (entry->value && !entry->value[0]))
         return SWO_OK;
 
-    if (is_listed(flag->name, "config help"))
+    if (swo_is_listed(flag->name, "config help"))
         return swo_fail(err, SWO_BAD_INPUT, "bad_config", "'%s' works only on the command line",
                         flag->name);
     if (flag->value && !entry->value)

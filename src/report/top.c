@@ -1,0 +1,272 @@
+#include "report/top.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "report/print.h"
+#include "wire/packet.h"
+
+#define TEXT swo_json_get_text
+#define NUMBER swo_json_get_number
+#define FIGURE swo_json_get_figure
+
+enum {
+    BAR_WIDTH = 20,
+    SECTION_COUNT = 3,
+    SECTION_OVERHEAD = 2, /* a blank line and a heading */
+};
+
+struct page {
+    struct swo_buffer *text;
+    const struct swo_top_layout *layout;
+    unsigned column, rows_left;
+};
+
+/* Adds to the current line as much as fits it. */
+SWO_PRINTF(3) static void put(struct page *page, enum swo_colour colour, const char *format, ...)
+{
+    char raw[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    if (!page->rows_left)
+        return;
+    struct swo_buffer safe = {0};
+    swo_text_append_printable(&safe, raw, strlen(raw));
+    size_t size = 0;
+    for (; size < safe.size && page->column + 1 < page->layout->columns; page->column++) {
+        safe.data[size] = safe.data[size] == '\t' ? ' ' : safe.data[size];
+        size += SWO_MAX(swo_utf8_length(safe.data + size, safe.size - size), 1);
+    }
+    FILE *out = page->layout->out;
+    swo_buffer_printf(page->text, "%s%.*s%s", colour ? swo_colour(out, colour) : "", (int)size,
+                      swo_buffer_text(&safe), colour ? swo_colour(out, SWO_PLAIN) : "");
+    swo_buffer_free(&safe);
+}
+
+static void end_line(struct page *page)
+{
+    if (page->rows_left) {
+        swo_buffer_append(page->text, "\n", 1);
+        page->rows_left--;
+    }
+    page->column = 0;
+}
+
+static void put_bar(struct page *page, double share, enum swo_colour colour)
+{
+    int filled = (int)lround(fmin(fmax(share, 0), 1) * BAR_WIDTH);
+    put(page, SWO_DIM, "[");
+    put(page, colour, "%-*.*s", BAR_WIDTH, filled, "||||||||||||||||||||");
+    put(page, SWO_DIM, "] ");
+}
+
+static void put_pin(struct page *page, const json_t *frame)
+{
+    const json_t *capture = json_object_get(frame, "capture");
+    double load = NUMBER(capture, "load"), overflows = NUMBER(frame, "overflows");
+    put(page, SWO_PLAIN, "Pin  ");
+    if (isfinite(load)) {
+        put_bar(page, load, swo_load_colour(load));
+        put(page, swo_load_colour(load), "%s", swo_show_share(load).text);
+        put(page, SWO_PLAIN, " of %s, ", swo_show_rate(NUMBER(capture, "swo_hz")).text);
+    }
+    put(page, SWO_PLAIN, "%s, ", swo_show_bytes(NUMBER(capture, "bytes")).text);
+    put(page, overflows > 0 ? SWO_AMBER : SWO_PLAIN, "%s overflows",
+        swo_show_count(overflows).text);
+    if (NUMBER(capture, "lost_bytes") > 0)
+        put(page, SWO_RED, ", %s lost on the host",
+            swo_show_bytes(NUMBER(capture, "lost_bytes")).text);
+    end_line(page);
+}
+
+static void put_load(struct page *page, const json_t *counters)
+{
+    struct swo_figure load = FIGURE(counters, "cpu_load"), ipc = FIGURE(counters, "ipc");
+    struct swo_figure sampled = FIGURE(counters, "cpu_load_sampled");
+    bool by_samples = !swo_available(load);
+    if (by_samples)
+        load = sampled;
+    put(page, SWO_PLAIN, "CPU  ");
+    if (swo_available(load)) {
+        put_bar(page, load.value, SWO_PLAIN);
+        put(page, SWO_BOLD, "%s", swo_show_figure(load, SWO_UNIT_SHARE).text);
+        put(page, SWO_DIM, " (%s%s)", by_samples ? "sampled: " : "",
+            swo_show_range(load, SWO_UNIT_SHARE).text);
+    } else {
+        put(page, SWO_DIM, "unavailable: %s", load.reason ? load.reason : "");
+    }
+    end_line(page);
+    put(page, SWO_PLAIN, "IPC  ");
+    if (swo_available(ipc)) {
+        put(page, SWO_BOLD, "%s", swo_show_figure(ipc, SWO_UNIT_RATIO).text);
+        put(page, SWO_DIM, " (%s)", swo_show_range(ipc, SWO_UNIT_RATIO).text);
+        struct swo_figure awake = FIGURE(counters, "ipc_awake");
+        if (swo_available(awake))
+            put(page, SWO_PLAIN, ", %s while awake", swo_show_figure(awake, SWO_UNIT_RATIO).text);
+    } else {
+        put(page, SWO_DIM, "unavailable: %s", ipc.reason ? ipc.reason : "");
+    }
+    end_line(page);
+}
+
+/* "≥1.2M": short enough for six to share a line. */
+static struct swo_label show_briefly(struct swo_figure figure)
+{
+    static const char *const units[] = {"", "k", "M", "G"};
+    size_t unit = 0;
+    double value = figure.value;
+    for (; value >= 999.5 && unit + 1 < SWO_COUNT(units); unit++)
+        value /= 1000;
+    struct swo_label label;
+    snprintf(label.text, sizeof label.text, "%s%.3g%s",
+             figure.quality == SWO_LOWER_BOUND ? "≥" : "", value, units[unit]);
+    return label;
+}
+
+static void put_counters(struct page *page, const json_t *view)
+{
+    bool any = false;
+    for (unsigned id = 0; id < SWO_COUNTER_COUNT; id++) {
+        const json_t *counter =
+            json_object_get(json_object_get(view, "counters"), swo_counter_name(id));
+        struct swo_figure rate = FIGURE(counter, "per_second");
+        bool timed = swo_available(rate);
+        if (!timed && !swo_available(rate = FIGURE(counter, "count")))
+            continue;
+        put(page, SWO_DIM, "%s%s ", any ? "   " : "     ", swo_counter_name(id));
+        put(page, SWO_PLAIN, "%s%s", show_briefly(rate).text, timed ? "/s" : "");
+        any = true;
+    }
+    if (any)
+        end_line(page);
+}
+
+static void put_header(struct page *page, const json_t *frame)
+{
+    const json_t *capture = json_object_get(frame, "capture");
+    const json_t *counters = json_object_get(frame, "counters");
+    put(page, SWO_BOLD, "%.0f s", NUMBER(capture, "seconds"));
+    if (swo_json_get_bool(frame, "whole"))
+        put(page, SWO_PLAIN, ", the whole run");
+    else if (NUMBER(frame, "seconds") > 0)
+        put(page, SWO_PLAIN, ", the last %.1f s", NUMBER(frame, "seconds"));
+    if (NUMBER(capture, "clock_hz") > 0)
+        put(page, SWO_PLAIN, " at %s", swo_show_rate(NUMBER(capture, "clock_hz")).text);
+    put(page, SWO_DIM, "  %s", TEXT(capture, "source"));
+    end_line(page);
+    put_pin(page, frame);
+    put_load(page, counters);
+    put_counters(page, counters);
+}
+
+static void put_empty(struct page *page, const char *text)
+{
+    put(page, SWO_DIM, "%s", text);
+    end_line(page);
+}
+
+static void put_functions(struct page *page, const json_t *frame, const json_t *rows, size_t count)
+{
+    put(page, SWO_BOLD, "%8s %8s %8s  Function", "Share", "±", "Samples");
+    end_line(page);
+    for (size_t i = 0; i < count && i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        struct swo_figure share = FIGURE(row, "share");
+        put(page, SWO_PLAIN, "%8s ", swo_show_share(share.value).text);
+        put(page, SWO_DIM, "%7s ",
+            swo_show_share(fmax(share.high - share.value, share.value - share.low)).text);
+        put(page, SWO_PLAIN, "%8s  %s", swo_show_count(NUMBER(row, "samples")).text,
+            TEXT(row, "name"));
+        end_line(page);
+    }
+    if (!json_array_size(rows)) {
+        const char *line = TEXT(json_object_get(frame, "capture"), "profile_line");
+        put_empty(page, strncmp(line, "no profile", 10) == 0 ? line : "no samples of running code");
+    }
+}
+
+static void put_interrupts(struct page *page, const json_t *frame, const json_t *rows, size_t count)
+{
+    double cycles = NUMBER(frame, "cycles");
+    put(page, SWO_BOLD, "%8s %7s %8s %11s  Interrupt", "Share", "Runs", "Mean", "Max cycles");
+    end_line(page);
+    for (size_t i = 0; i < count && i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        struct swo_figure self = FIGURE(row, "self_cycles"), most = FIGURE(row, "max_cycles");
+        struct swo_figure mean = FIGURE(row, "mean_cycles");
+        bool timed = swo_available(self), lossy = most.quality == SWO_LOWER_BOUND;
+        put(page, SWO_PLAIN, "%s%7s %7s %8s ", self.quality == SWO_LOWER_BOUND ? "≥" : " ",
+            swo_show_number(timed ? self.value / cycles : NAN, SWO_UNIT_SHARE).text,
+            swo_show_count(NUMBER(row, "enters")).text,
+            swo_show_number(swo_available(mean) ? round(mean.value) : NAN, SWO_UNIT_COUNT).text);
+        struct swo_phrase longest =
+            swo_show_number(swo_available(most) ? most.value : NAN, SWO_UNIT_COUNT);
+        put(page, SWO_PLAIN, "%*s%s%s  %s", (int)SWO_MAX(11 - lossy - (int)strlen(longest.text), 0),
+            "", lossy ? "≥" : "", longest.text, TEXT(row, "name"));
+        end_line(page);
+    }
+    if (!json_array_size(rows))
+        put_empty(page, "none seen; --exceptions traces them");
+}
+
+static void put_console(struct page *page, const json_t *frame, const json_t *rows, size_t count)
+{
+    (void)frame;
+    put(page, SWO_BOLD, "Port  Console");
+    end_line(page);
+    size_t total = json_array_size(rows);
+    for (size_t i = total - SWO_MIN(count, total); i < total; i++) {
+        put(page, SWO_DIM, "%4.0f  ", NUMBER(json_array_get(rows, i), "port"));
+        put(page, SWO_PLAIN, "%s", TEXT(json_array_get(rows, i), "text"));
+        end_line(page);
+    }
+    if (!total)
+        put_empty(page, "no text yet");
+}
+
+/* Deals the rows out one at a time, so that a short section leaves its share to the others. */
+static void share_rows(const json_t *const lists[SECTION_COUNT], size_t room,
+                       size_t counts[SECTION_COUNT])
+{
+    for (size_t before = 0; room && before != room;) {
+        before = room;
+        for (size_t i = 0; i < SECTION_COUNT && room; i++) {
+            bool wants = counts[i] < SWO_MAX(json_array_size(lists[i]), 1);
+            counts[i] += wants;
+            room -= wants;
+        }
+    }
+}
+
+void swo_report_top(struct swo_buffer *text, const json_t *frame,
+                    const struct swo_top_layout *layout)
+{
+    static void (*const sections[SECTION_COUNT])(struct page *, const json_t *, const json_t *,
+                                                 size_t) = {put_functions, put_interrupts,
+                                                            put_console};
+    const json_t *const lists[SECTION_COUNT] = {
+        json_object_get(json_object_get(frame, "profile"), "functions"),
+        json_object_get(frame, "exceptions"), json_object_get(frame, "console")};
+    struct page page = {text, layout, 0, layout->rows - (layout->footer && layout->rows)};
+    put_header(&page, frame);
+
+    size_t counts[SECTION_COUNT] = {0}, overhead = SECTION_COUNT * SECTION_OVERHEAD;
+    share_rows(lists, page.rows_left - SWO_MIN(overhead, page.rows_left), counts);
+    for (size_t i = 0; i < SECTION_COUNT && counts[i]; i++) {
+        end_line(&page);
+        sections[i](&page, frame, lists[i], counts[i]);
+    }
+    if (!layout->footer)
+        return;
+    while (page.rows_left)
+        end_line(&page);
+    page.rows_left = 1;
+    put(&page, SWO_DIM, "%s", layout->footer);
+    end_line(&page);
+}
