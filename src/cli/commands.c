@@ -11,6 +11,8 @@
     X(stat) \
     X(gdbinit) \
     X(gdb_agent) \
+    X(scan) \
+    X(doctor) \
     /* end */
 /* clang-format on */
 

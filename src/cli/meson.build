@@ -1,11 +1,13 @@
 cli_sources += files(
   'args.c',
   'cmd_demo.c',
+  'cmd_doctor.c',
   'cmd_gdbinit.c',
   'cmd_import.c',
   'cmd_plan.c',
   'cmd_record.c',
   'cmd_stat.c',
+  'cmd_scan.c',
   'commands.c',
   'config.c',
   'help.c',
