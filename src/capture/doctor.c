@@ -45,8 +45,8 @@ static void check_attachment(struct swo_examination *exam)
 {
     const struct swo_capabilities *chip = &exam->session->capabilities;
     swo_check_passed(exam->checks, "probe", "Attached: %s.", exam->session->link->description);
-    swo_check_passed(exam->checks, "target", "A %s answers%s%s.", chip->core->name,
-                     chip->device[0] ? ", in a part that is " : "", chip->device);
+    swo_check_passed(exam->checks, "target", "A %s answers%s%s%s.", chip->core->name,
+                     chip->device[0] ? " (" : "", chip->device, chip->device[0] ? ")" : "");
     if (chip->conflict[0]) {
         swo_check_failed(exam->checks, "device", "%s", chip->conflict);
         swo_check_fix(exam->checks, "Correct --device, or leave it out.");

@@ -31,13 +31,15 @@ enum swo_status swo_found_setup_read(struct swo_link *link, const struct swo_pla
     *found = (struct swo_found_setup){0};
     SWO_TRY(swo_link_read32(link, SWO_DHCSR, &found->dhcsr, err));
     SWO_TRY(swo_link_read32(link, SWO_DEMCR, &found->demcr, err));
-    if (!plan->uses_pin || !(found->demcr & SWO_DEMCR_TRCENA))
+    if (!plan->uses_pin)
         return SWO_OK;
+    SWO_TRY(find_missing_step(link, plan, found, err));
+    if (!(found->demcr & SWO_DEMCR_TRCENA))
+        return SWO_OK; /* the rest read as nothing */
     SWO_TRY(swo_link_read32(link, SWO_ITM_TCR, &found->tcr, err));
     SWO_TRY(swo_link_read32(link, SWO_ITM_TER, &found->ter, err));
     SWO_TRY(swo_link_read32(link, SWO_ITM + SWO_LSR, &found->itm_lock, err));
     SWO_TRY(swo_link_read32(link, SWO_DWT + SWO_LSR, &found->dwt_lock, err));
-    SWO_TRY(find_missing_step(link, plan, found, err));
 
     const struct swo_family *family = plan->capabilities.family;
     bool own_unit = family && family->swo_unit;
@@ -152,8 +154,13 @@ void swo_check_found_setup(json_t *checks, const struct swo_found_setup *found,
 {
     bool attempted = swo_found_setup_attempted(found), off = plan->level == SWO_PROFILING_OFF;
     check_vendor_pin(checks, found, &plan->capabilities, attempted);
-    check_lock(checks, found, attempted || off);
-    check_formatter(checks, found, attempted);
+    if (found->demcr & SWO_DEMCR_TRCENA) {
+        check_lock(checks, found, attempted || off);
+        check_formatter(checks, found, attempted);
+    } else {
+        swo_check_passed(checks, "lock", "Trace is powered off; a capture powers and unlocks it.");
+        swo_check_passed(checks, "formatter", "A capture turns the formatter off.");
+    }
     if (off && !itm_is_on(found) && !is_locked(found->itm_lock)) {
         swo_check_failed(checks, "itm",
                          "The firmware has not turned the ITM and its ports on, and with "
