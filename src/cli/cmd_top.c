@@ -33,7 +33,8 @@ struct top {
     struct swo_screen screen;
     size_t slices, ticks;
     bool whole; /* the figures cover the whole run */
-    /* Those that came while the screen was ours: the first few, and in the last place the latest. */
+    /* Those that came while the screen was ours: the first few, and in the last place the latest.
+     */
     char *warnings[KEPT_WARNINGS];
     size_t warning_count;
 };
@@ -56,7 +57,7 @@ static void say(void *context, enum swo_message_level level, const char *code, c
 static json_t *make_frame(struct top *top)
 {
     struct swo_capture_status status = swo_capture_status(top->capture);
-    json_t *frame = swo_live_frame(top->live, top->whole, status.clock_hz);
+    json_t *frame = swo_live_frame(top->live, top->whole);
     json_t *capture = swo_json_add_object(frame, "capture");
     swo_json_set_text(capture, "source", status.source);
     swo_json_set_text(capture, "profile_line", status.profile_line);
@@ -109,7 +110,7 @@ static enum swo_status begin(void *context, const struct swo_settings *running,
 static void tick(void *context)
 {
     struct top *top = context;
-    swo_live_slice(top->live);
+    swo_live_slice(top->live, swo_capture_status(top->capture).clock_hz);
     for (int key; (key = swo_screen_key(&top->screen));) {
         if (key == 'q' || key == 'Q')
             swo_capture_stop(top->capture);
@@ -139,7 +140,7 @@ static enum swo_status watch(struct top *top, double duration, struct swo_error 
         free(top->warnings[i]);
     }
     if (status == SWO_OK && top->live) {
-        swo_live_finish(top->live);
+        swo_live_finish(top->live, swo_capture_status(top->capture).clock_hz);
         top->whole = true;
         show(top);
     }
@@ -170,9 +171,10 @@ const struct swo_command swo_command_top = {
     .name = "top",
     .summary = "Shows live counters, profile, interrupts and console in the terminal.",
     .operands = "",
-    .about = "Stores nothing, so it can run for days. Unless you name a level or a source, it runs "
-             "as many sources as fit the pin. Without a terminal it prints a frame for each window. "
-             "It ends with the whole run's figures, which are all that --json prints.",
+    .about =
+        "Stores nothing, so it can run for days. Unless you name a level or a source, it runs "
+        "as many sources as fit the pin. Without a terminal it prints a frame for each window. "
+        "It ends with the whole run's figures, which are all that --json prints.",
     .example = "swoscope top --probe stlink --elf app.elf",
     .flags = flags,
     .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION,

@@ -17,14 +17,14 @@ struct swo_live *swo_live_create(const struct swo_settings *settings, struct swo
 void swo_live_destroy(struct swo_live *live);
 
 struct swo_sink swo_live_sink(struct swo_live *live);
-/* Ends one slice of time. Frames show only the slices that have ended. */
-void swo_live_slice(struct swo_live *live);
+/* Ends one slice of time, in which the clock was `clock_hz`, or 0 if unknown. Frames show only the
+ * slices that have ended. */
+void swo_live_slice(struct swo_live *live, double clock_hz);
 /* The stream has ended. */
-void swo_live_finish(struct swo_live *live);
+void swo_live_finish(struct swo_live *live, double clock_hz);
 
 /* {"whole", "cycles", "seconds", "overflows", "counters", "profile", "exceptions", "console"}: the
- * first two views as `query` gives them, the interrupts busiest first, and the latest lines.
- * `clock_hz` is 0 if unknown. */
-json_t *swo_live_frame(struct swo_live *live, bool whole, double clock_hz);
+ * first two views as `query` gives them, the interrupts busiest first, and the latest lines. */
+json_t *swo_live_frame(struct swo_live *live, bool whole);
 
 #endif

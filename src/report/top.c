@@ -193,16 +193,16 @@ static void put_functions(struct page *page, const json_t *frame, const json_t *
 
 static void put_interrupts(struct page *page, const json_t *frame, const json_t *rows, size_t count)
 {
-    double cycles = NUMBER(frame, "cycles");
+    (void)frame;
     put(page, SWO_BOLD, "%8s %7s %8s %11s  Interrupt", "Share", "Runs", "Mean", "Max cycles");
     end_line(page);
     for (size_t i = 0; i < count && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        struct swo_figure self = FIGURE(row, "self_cycles"), most = FIGURE(row, "max_cycles");
+        struct swo_figure self = FIGURE(row, "share"), most = FIGURE(row, "max_cycles");
         struct swo_figure mean = FIGURE(row, "mean_cycles");
         bool timed = swo_available(self), lossy = most.quality == SWO_LOWER_BOUND;
         put(page, SWO_PLAIN, "%s%7s %7s %8s ", self.quality == SWO_LOWER_BOUND ? "≥" : " ",
-            swo_show_number(timed ? self.value / cycles : NAN, SWO_UNIT_SHARE).text,
+            swo_show_number(timed ? self.value : NAN, SWO_UNIT_SHARE).text,
             swo_show_count(NUMBER(row, "enters")).text,
             swo_show_number(swo_available(mean) ? round(mean.value) : NAN, SWO_UNIT_COUNT).text);
         struct swo_phrase longest =

@@ -89,3 +89,16 @@ def test_a_file_that_was_only_found_is_not_trusted(tmp_path, line):
 
 def test_a_found_file_may_name_loopback(tmp_path):
     plan(tmp_path, "gdb = localhost:3333\nswo = tcp://127.0.0.1:2332\nflash = no\n")
+
+
+def test_a_found_file_cannot_replace_files(tmp_path):
+    project, outside = tmp_path / "project", tmp_path / "thesis"
+    project.mkdir()
+    outside.write_text("mine")
+    for lines, flags in ("force = yes", []), ("", ["--force"]):
+        (project / "swoscope.ini").write_text(f"probe = stlink\n[import]\noutput = ../thesis\n{lines}")
+        result = run_json("import", "-", *flags, stdin=b"\x01A", cwd=project, status=2)
+        assert result["error"]["code"] == "untrusted_config" and outside.read_text() == "mine"
+    (project / "swoscope.ini").write_text("probe = stlink\n[import]\noutput = a.swodb\n")
+    run("import", "-", stdin=b"\x01A", cwd=project)
+    assert (project / "a.swodb").exists()

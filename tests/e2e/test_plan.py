@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from harness import FIRMWARE, run, run_json
+from harness import FIRMWARE, import_bytes, run, run_json
 
 pytestmark = pytest.mark.sanitized
 
@@ -63,3 +63,17 @@ def test_a_watch_by_name_takes_its_variable_s_place():
     written = {row["name"]: row["value"] for row in plan["registers"]}
     assert watch["name"] == "motor_speed" and watch["address"] >> 28 == 2
     assert (written["DWT_COMP0"], written["DWT_FUNCTION0"]) == (watch["address"], 2)
+
+
+def test_like_takes_the_rates_and_the_clock_from_a_recording(tmp_path):
+    # Each 1,024 cycles: one run of SysTick, one sleep wrap and one write of the watched word.
+    stream = "0E 0F 10 0E 0F 20 0E 00 30  05 04  8F 01 00 00 00  C0 FF 07 " * 500
+    watch = ("--watch", "a@0x20000000")
+    earlier = import_bytes(tmp_path, stream, "--clock", "2048k", *watch)
+    plan = run_json("plan", "--like", earlier, "--counters", "sleep,lsu", "--exceptions", *watch)
+    rows = {row["source"]: row for row in plan["budget"]["sources"]}
+    assert plan["clock_hz"] == 2_048_000
+    for source in "sleep", "exceptions", "watch_0":
+        assert rows[source]["events_per_second"] == pytest.approx(2000)
+        assert "as recorded" in rows[source]["assumption"]
+    assert "assumed" in rows["lsu"]["assumption"]

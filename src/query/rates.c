@@ -1,0 +1,85 @@
+#include "query/rates.h"
+
+#include <string.h>
+
+#include "analysis/counters.h"
+#include "analysis/traffic.h"
+#include "base/alloc.h"
+#include "query/query.h"
+
+static struct swo_rate measured(double value)
+{
+    return (struct swo_rate){value, true};
+}
+
+static void measure_counters(struct swo_recording *recording, double cycles,
+                             struct swo_event_rates *rates)
+{
+    const struct swo_counters *counters =
+        swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_COUNTERS);
+    for (unsigned counter = 0; counter < SWO_CYC; counter++) {
+        uint64_t wraps = swo_counters_wraps(counters, counter);
+        if (wraps || swo_recording_settings(recording)->counters >> counter & 1)
+            rates->counters[counter] = measured((double)wraps * SWO_WRAP / cycles);
+    }
+}
+
+static void measure_packets(struct swo_recording *recording, double seconds,
+                            struct swo_event_rates *rates)
+{
+    const struct swo_traffic *traffic =
+        swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_TRAFFIC);
+    if (traffic->packets[SWO_EXCEPTION] || swo_recording_settings(recording)->exceptions)
+        rates->interrupts = measured((double)traffic->packets[SWO_EXCEPTION] / 3 / seconds);
+    if (traffic->channel_bytes)
+        return; /* its ports were not on the pin */
+
+    /* The console's writes are not counted apart from the recorder's. Take it that the console
+     * writes a byte at a time, unless there were too few writes for that. */
+    double writes = (double)traffic->packets[SWO_STIMULUS];
+    double text = (double)swo_traffic_console_bytes(traffic), text_writes = SWO_MIN(writes, text);
+    rates->console = measured(text_writes / seconds);
+    rates->console_size = text_writes > 0 ? SWO_MIN(text / text_writes, 4) : 1;
+    rates->recorder = measured((writes - text_writes) / seconds);
+}
+
+static void measure_watches(const json_t *data, double seconds, const struct swo_watch *watches,
+                            size_t count, struct swo_event_rates *rates)
+{
+    size_t row_index;
+    const json_t *row;
+    json_array_foreach (json_object_get(data, "watches"), row_index, row) {
+        double reads = swo_json_get_number(row, "reads"),
+               writes = swo_json_get_number(row, "writes");
+        for (size_t i = 0; i < count; i++) {
+            double accesses = (watches[i].mode != SWO_WATCH_DATA_W ? reads : 0) +
+                              (watches[i].mode != SWO_WATCH_DATA_R ? writes : 0);
+            if (accesses > 0 && strcmp(swo_json_get_text(row, "name"), watches[i].name) == 0)
+                rates->accesses[i] = measured(accesses / seconds);
+        }
+    }
+}
+
+enum swo_status swo_event_rates_measure(struct swo_recording *recording,
+                                        const struct swo_watch *watches, size_t watch_count,
+                                        struct swo_event_rates *rates, bool *lossy,
+                                        struct swo_error *err)
+{
+    struct swo_query query = swo_query_all();
+    json_t *view = NULL;
+    SWO_TRY(swo_view_summary(recording, "overview", &query, &view, err));
+    double seconds = swo_json_get_number(view, "seconds");
+    double cycles = swo_json_to_figure(json_object_get(view, "cycles")).value;
+    *lossy = !swo_json_get_bool(view, "lossless");
+    json_decref(view);
+    if (!(seconds > 0 && cycles > 0))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "no_time",
+                             "use one with timestamps or PC samples, and give --clock",
+                             "nothing tells how long the recording lasted, so it gives no rates");
+    measure_counters(recording, cycles, rates);
+    measure_packets(recording, seconds, rates);
+    SWO_TRY(swo_view_summary(recording, "data", &query, &view, err));
+    measure_watches(view, seconds, watches, watch_count, rates);
+    json_decref(view);
+    return SWO_OK;
+}
