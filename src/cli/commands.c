@@ -5,14 +5,15 @@
 #define COMMANDS(X) \
     X(demo) \
     X(record) \
+    X(top) \
     X(import) \
     X(query) \
+    X(scan) \
     X(plan) \
+    X(doctor) \
     X(stat) \
     X(gdbinit) \
     X(gdb_agent) \
-    X(scan) \
-    X(doctor) \
     /* end */
 /* clang-format on */
 

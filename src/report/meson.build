@@ -13,5 +13,6 @@ core_sources += files(
   'text_profile.c',
   'text_tasks.c',
   'text_watches.c',
+  'top.c',
   'views.c',
 )
