@@ -27,4 +27,5 @@ custom_target('usb-shim-link', input: usb_shim, output: 'libswoscope-usb.so',
   command: ['ln', '-sf', '@INPUT@', '@OUTPUT@'], build_by_default: true)
 subdir('firmware')
 
+subdir('bench')
 subdir('tests/unit')

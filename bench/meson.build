@@ -1,0 +1,2 @@
+executable('make-stream', 'make_stream.c')
+executable('decode-only', 'decode_only.c', dependencies: core)
