@@ -35,12 +35,11 @@ STAGE static int32_t smooth(int32_t reading)
 {
     static int32_t history[FILTER_TAPS];
     for (unsigned pass = 0; pass < 24; pass++) {
-        for (unsigned tap = 0; tap < FILTER_TAPS; tap++) {
-            history[tap] += (reading - history[tap]) >> 1;
-            reading = history[tap];
-        }
+        int32_t input = reading;
+        for (unsigned tap = 0; tap < FILTER_TAPS; tap++)
+            input = history[tap] = input - (input - history[tap]) / 4;
     }
-    return reading;
+    return history[FILTER_TAPS - 1];
 }
 
 static void sensor_task(void)

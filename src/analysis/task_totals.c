@@ -45,7 +45,7 @@ void swo_task_totals_add(struct swo_task_totals *totals, const struct swo_task_e
 {
     switch (event->kind) {
     case SWO_TASK_SLICE:
-        totals->unplaced |= event->slack == SWO_UNPLACED;
+        totals->unplaced_cycles += event->slack == SWO_UNPLACED ? event->cycles : 0;
         swo_task_total_add(
             &totals->tasks[event->id],
             &(struct swo_task_total){
@@ -159,9 +159,10 @@ void swo_task_totals_save(const struct swo_task_totals *totals, struct swo_buffe
     if (!totals->any)
         return;
     const uint64_t numbers[] = {
-        totals->history,     totals->saw_interrupts, totals->unplaced,   totals->clock_step,
-        totals->last_task_1, totals->gaps,           totals->gap_cycles, totals->unmeasured_gaps,
-        totals->dropped,     totals->overwritten,    totals->messages,
+        totals->history,     totals->saw_interrupts,  totals->unplaced_cycles,
+        totals->clock_step,  totals->last_task_1,     totals->gaps,
+        totals->gap_cycles,  totals->unmeasured_gaps, totals->dropped,
+        totals->overwritten, totals->messages,
     };
     put_numbers(out, numbers, SWO_COUNT(numbers));
     for (unsigned id = 0; id < SWO_RECORDER_ID_COUNT; id++)
@@ -176,7 +177,7 @@ void swo_task_totals_merge(struct swo_task_totals *totals, struct swo_fields *in
     totals->any = true;
     totals->history |= swo_get_at_most(in, 1);
     totals->saw_interrupts |= swo_get_at_most(in, 1);
-    totals->unplaced |= swo_get_at_most(in, 1);
+    totals->unplaced_cycles += swo_get_number(in);
     unsigned step = swo_get_at_most(in, UINT32_MAX), last = swo_get_at_most(in, SWO_TASK_COUNT);
     totals->clock_step = SWO_MAX(totals->clock_step, step);
     totals->last_task_1 = last ? last : totals->last_task_1;

@@ -58,12 +58,12 @@ struct swo_label_total {
 
 /* Zero-initialise. */
 struct swo_task_totals {
-    bool any;             /* there is a recorder */
-    bool history;         /* read afterwards, from a recorder that had stopped */
-    bool saw_interrupts;  /* the trace shows handlers */
-    bool unplaced;        /* some slice's place on the axis is a guess */
-    unsigned clock_step;  /* cycles; 0 if not yet announced */
-    unsigned last_task_1; /* the task that was named last, plus 1; or 0 */
+    bool any;                 /* there is a recorder */
+    bool history;             /* read afterwards, from a recorder that had stopped */
+    bool saw_interrupts;      /* the trace shows handlers */
+    unsigned clock_step;      /* cycles; 0 if not yet announced */
+    unsigned last_task_1;     /* the task that was named last, plus 1; or 0 */
+    uint64_t unplaced_cycles; /* in slices whose place on the axis is a guess */
     uint64_t gaps, gap_cycles, unmeasured_gaps, dropped, overwritten, messages;
     struct swo_task_total tasks[SWO_TASK_COUNT];
     struct swo_label_total labels[SWO_RECORDER_ID_COUNT];

@@ -61,10 +61,12 @@ static struct swo_figure count_of(const struct swo_scope *scope, enum swo_counte
                                "--cycle-interval");
     double value = step * (double)swo_counters_wraps(
                               swo_summary_part(scope->summary, SWO_ANALYSIS_COUNTERS), counter);
-    double low = fmax(value - (step - 1), 0);
+    const struct swo_scope_part *part = scope->part;
+    double doubt = part ? (step - 1) * part->pieces + step * part->strays[counter] : step - 1;
+    double low = fmax(value - doubt, 0);
     if (swo_scope_is_lossy(scope))
         return swo_ranged(SWO_LOWER_BOUND, value, low, INFINITY, lost_wraps);
-    return swo_bounded(value, low, value + step - 1,
+    return swo_bounded(value, low, value + doubt,
                        counter == SWO_CYC ? "cycle events count whole intervals" : low_bits);
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/counters.h"
 #include "chip/cores.h"
 #include "query/profile.h"
+#include "query/task_scope.h"
 
 static void add_counters(const struct swo_scope *scope, const struct swo_cycle_account *account,
                          json_t *result)
@@ -77,13 +78,16 @@ void swo_counters_describe(const struct swo_scope *scope, json_t *result)
         note_formula(scope, result);
 }
 
+static void describe(const struct swo_scope *scope, const struct swo_query *query, json_t *result)
+{
+    (void)query;
+    swo_counters_describe(scope, result);
+}
+
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
-    struct swo_scope scope;
-    SWO_TRY(swo_scope_open(&scope, recording, query->window, err));
-    swo_counters_describe(&scope, result);
-    return SWO_OK;
+    return swo_describe_by_task(recording, query, describe, result, err);
 }
 
 const struct swo_view swo_view_counters = {

@@ -2,14 +2,16 @@
 #include "analysis/exceptions.h"
 #include "query/exceptions.h"
 #include "query/list.h"
+#include "query/task_map.h"
 
 static const char *const columns[] = {
-    "cycle",       "seconds",     "action",       "number",      "name",     "depth", "cycles",
-    "self_cycles", "interrupted", "tail_chained", "approximate", "position", NULL,
+    "cycle",       "seconds",     "action", "number",       "name",        "depth",    "cycles",
+    "self_cycles", "interrupted", "task",   "tail_chained", "approximate", "position", NULL,
 };
 
 struct events {
     struct swo_lister lister;
+    struct swo_task_map tasks;
     struct swo_exception_name names[SWO_EXCEPTION_COUNT];
 };
 
@@ -24,6 +26,15 @@ static const char *name_of(struct events *events, unsigned number)
         events->names[number] =
             swo_symbols_exception(swo_recording_symbols(events->lister.recording), number);
     return events->names[number].name;
+}
+
+/* A handler that switches tasks may have done so by the time of a late timestamp. */
+static const char *preempted_task(struct events *events, const struct swo_packet *entry)
+{
+    if (entry->flags & (SWO_UNBOUNDED | SWO_UNTIMED))
+        return NULL;
+    return swo_task_map_name_at(&events->tasks, events->lister.recording,
+                                entry->cycle - SWO_MIN(entry->slack, entry->cycle));
 }
 
 static void take_event(void *context, const struct swo_exception_event *event)
@@ -48,6 +59,7 @@ static void take_event(void *context, const struct swo_exception_event *event)
         event->run ? swo_integer_cell((int64_t)event->run->total.value) : SWO_NO_CELL,
         event->run ? swo_integer_cell((int64_t)event->run->self.value) : SWO_NO_CELL,
         swo_text_cell(interrupts ? name_of(events, (unsigned)event->interrupted) : NULL),
+        swo_text_cell(enters ? preempted_task(events, packet) : NULL),
         swo_bool_cell(event->tail_chained),
         swo_bool_cell((packet->flags & SWO_APPROXIMATE) || packet->slack),
         swo_integer_cell((int64_t)position),
@@ -73,7 +85,10 @@ static enum swo_status run(struct swo_recording *recording, const struct swo_que
     struct swo_exceptions *exceptions = swo_summary_part(replay.summary, SWO_ANALYSIS_EXCEPTIONS);
     exceptions->listen = take_event;
     exceptions->listener = events;
-    enum swo_status status = swo_recording_replay(recording, &replay, err);
+    enum swo_status status = swo_task_map_load(recording, query->window, &events->tasks, err);
+    if (status == SWO_OK)
+        status = swo_recording_replay(recording, &replay, err);
+    swo_task_map_free(&events->tasks);
     swo_summary_destroy(replay.summary);
     free(events);
     return status;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/exceptions.h"
+#include "query/task_map.h"
 
 static const char late[] = "some timestamps were late or coarse";
 static const char missing[] = "some runs were lost or could not be timed";
@@ -113,6 +114,18 @@ static void add_period(const struct subject *subject, json_t *row)
     swo_json_set_figure(row, "jitter_cycles", jitter);
 }
 
+static void add_task(const struct swo_scope *scope, uint64_t cycle, json_t *worst)
+{
+    struct swo_task_map map = {0};
+    struct swo_error ignored; /* the view notes damage by itself */
+    bool known = scope->recording &&
+                 swo_task_map_load(scope->recording, (struct swo_window){cycle, cycle + 1}, &map,
+                                   &ignored) == SWO_OK;
+    swo_json_set_text(worst, "task",
+                      known ? swo_task_map_name_at(&map, scope->recording, cycle) : NULL);
+    swo_task_map_free(&map);
+}
+
 static json_t *describe_worst(const struct swo_scope *scope, const struct swo_run *run)
 {
     json_t *worst = json_object();
@@ -120,6 +133,7 @@ static json_t *describe_worst(const struct swo_scope *scope, const struct swo_ru
     swo_json_set_number(worst, "seconds", swo_scope_seconds_at(scope, run->start));
     swo_json_set_figure(worst, "cycles", as_figure(run->total, 1));
     swo_json_set_figure(worst, "self_cycles", as_figure(run->self, 1));
+    add_task(scope, run->start, worst);
     json_t *culprits = swo_json_add_array(worst, "preempted_by");
     for (size_t i = 0; i < run->preemptor_count; i++) {
         const struct swo_preemptor *preemptor = &run->preemptors[i];

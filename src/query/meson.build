@@ -20,6 +20,7 @@ core_sources += files(
   'sql_tables.c',
   'task_events.c',
   'task_map.c',
+  'task_scope.c',
   'tasks.c',
   'views.c',
 )

@@ -18,6 +18,7 @@ static const struct swo_flag flags[] = {
     {"port", "N", "console: one port only.", 0},
     {"number", "N", "exceptions --events, data: one exception or comparator only.", 0},
     {"search", "TEXT", "console: only lines that hold TEXT, in any letter case.", 0},
+    {"task", "NAME", "profile, dwt-counters: only the time when this task ran.", 0},
     {"from-position", "N", "Paging: rows at or after this position.", 0},
     {"to-position", "N", "Paging: rows before this position.", 0},
     {0},
@@ -149,6 +150,10 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
         return set_switch(&query->events, name, value, err);
     if (strcmp(name, "by") == 0)
         return set_by(query, value, err);
+    if (strcmp(name, "task") == 0) {
+        query->task = value && value[0] ? value : NULL;
+        return SWO_OK;
+    }
     if (strcmp(name, "search") == 0) {
         query->search = value;
         return SWO_OK;

@@ -7,6 +7,7 @@
 #include "analysis/profile.h"
 #include "base/alloc.h"
 #include "base/units.h"
+#include "query/task_scope.h"
 
 /* Samples that share a key. Rows that are no code have only a `name`. */
 struct row {
@@ -266,13 +267,15 @@ void swo_profile_describe(const struct swo_scope *scope, enum swo_profile_by by,
     free(callees.items);
 }
 
+static void describe(const struct swo_scope *scope, const struct swo_query *query, json_t *result)
+{
+    swo_profile_describe(scope, query->by, query->limit, result);
+}
+
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
-    struct swo_scope scope;
-    SWO_TRY(swo_scope_open(&scope, recording, query->window, err));
-    swo_profile_describe(&scope, query->by, query->limit, result);
-    return SWO_OK;
+    return swo_describe_by_task(recording, query, describe, result, err);
 }
 
 const struct swo_view swo_view_profile = {

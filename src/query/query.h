@@ -32,6 +32,7 @@ struct swo_query {
     int port;           /* console: one port; -1 for all */
     int number;         /* exceptions, data: one exception or comparator; -1 for all */
     const char *search; /* console: lines that hold this, in any letter case */
+    const char *task;   /* profile, dwt-counters: only while this one ran; or NULL */
     const char *sql;
 };
 

@@ -158,6 +158,8 @@ static struct swo_figure elapsed_by_marks(const struct swo_scope *scope, double 
 
 struct swo_figure swo_scope_elapsed(const struct swo_scope *scope)
 {
+    if (scope->part)
+        return scope->part->cycles;
     if (!swo_scope_is_timed(scope))
         return swo_unavailable("nothing in the stream tells the time; turn timestamps on, or give "
                                "--pc-interval or --cycle-interval");

@@ -5,6 +5,13 @@
 #include "analysis/traffic.h"
 #include "query/query.h"
 
+/* For totals of separate pieces of a window, such as one task's runs. */
+struct swo_scope_part {
+    double pieces;
+    struct swo_figure cycles;
+    double strays[SWO_COUNTER_COUNT]; /* wraps that may lie on the other side of an edge */
+};
+
 struct swo_scope {
     const struct swo_summary *summary; /* of the window */
     const struct swo_summary *whole;   /* of the recording: it shows what was turned on */
@@ -13,7 +20,8 @@ struct swo_scope {
     struct swo_symbols *symbols;     /* only for such a summary; use swo_scope_symbols */
     uint64_t from, to;               /* cycles, within the recording */
     bool reaches_end;
-    uint32_t cpuid; /* 0 if unknown */
+    uint32_t cpuid;                    /* 0 if unknown */
+    const struct swo_scope_part *part; /* NULL for the whole window */
 };
 
 enum swo_status swo_scope_open(struct swo_scope *scope, struct swo_recording *recording,

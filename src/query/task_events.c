@@ -89,7 +89,8 @@ enum swo_status swo_task_find(const struct swo_recording *recording, const char 
 }
 
 static const char *const columns[] = {
-    "cycle", "seconds", "kind", "name", "task", "cycles", "value", "text", "approximate", "position", NULL,
+    "cycle", "seconds", "kind",        "name",     "task", "cycles",
+    "value", "text",    "approximate", "position", NULL,
 };
 
 static bool list_event(void *context, const struct swo_task_event *event)

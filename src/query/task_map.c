@@ -45,3 +45,11 @@ unsigned swo_task_map_at(const struct swo_task_map *map, uint64_t cycle, uint32_
     return low < map->count && map->runs[low].begin + slack <= cycle ? map->runs[low].task
                                                                      : SWO_NO_TASK;
 }
+
+const char *swo_task_map_name_at(struct swo_task_map *map, const struct swo_recording *recording,
+                                 uint64_t cycle)
+{
+    unsigned task = swo_task_map_at(map, cycle, 0);
+    map->name = swo_task_name(swo_recording_tasks(recording), task);
+    return task == SWO_NO_TASK ? NULL : map->name.text;
+}

@@ -353,7 +353,12 @@ static void add_notes(json_t *result, const struct frame *frame)
         swo_json_note(result, "info", "interrupts_included",
                       "A task's time includes the handlers that interrupted it. Over SWO, "
                       "--exceptions takes them out.");
-    if (totals->unplaced && !totals->gaps)
+    if (!totals->gaps && frame->unseen > frame->covered / 2)
+        swo_json_note(result, "warning", "recorder_silent",
+                      "The records cover only %s of the time. The recorder started late, or the "
+                      "firmware stopped or did not call swoscope_poll().",
+                      swo_show_share(frame->covered / (frame->covered + frame->unseen)).text);
+    if (totals->unplaced_cycles > frame->covered / 10)
         swo_json_note(result, "info", "tasks_unplaced",
                       "Lengths are by the recorder's clock, but where some slices lie on the "
                       "timeline is only estimated.");

@@ -87,7 +87,8 @@ void swo_print_tasks(FILE *out, const json_t *summary)
     const json_t *values = json_object_get(summary, "values");
     double covered = swo_json_get_number(summary, "covered_cycles");
     double messages = swo_json_get_number(summary, "messages");
-    struct swo_phrase span = swo_show_span(swo_json_get_number(summary, "covered_seconds"), covered);
+    struct swo_phrase span =
+        swo_show_span(swo_json_get_number(summary, "covered_seconds"), covered);
     swo_print_heading(out, "Tasks%s%s", covered > 0 ? " over " : "", covered > 0 ? span.text : "");
     if (json_array_size(json_object_get(summary, "tasks"))) {
         print_load(out, summary);

@@ -1,10 +1,11 @@
 """The recorder and the tasks view, on streams from the virtual board alone."""
 
 import bisect
+import csv
 
 import pytest
 
-from harness import FIRMWARE, holds, import_bytes, query, run
+from harness import FIRMWARE, holds, import_bytes, query, run, run_json
 from task_truth import (DEMO_TASKS, EXCEPTIONS, FAST_SAMPLES, RECORDER, SAMPLES, SLEEP, Schedule,
                         build, run_alone, whole_runs)
 
@@ -198,3 +199,58 @@ def test_without_a_recorder_nothing_is_shown_as_zero(tmp_path):
     view = query("tasks", import_bytes(tmp_path, "01 41 01 0a c3 00 00 20 80"))
     assert view["tasks"] == [] and view["busy"]["quality"] == "unavailable"
     assert "docs/tasks.md" in view["busy"]["reason"]
+
+
+def test_an_exception_names_the_task_that_it_preempted(traced):
+    recording, schedule = traced
+    view = query("exceptions", recording, "--events")
+    ends = [end for _, _, end in schedule.stays]
+    entries = [row for row in view["events"] if row["action"] == "enter" and row["task"]]
+    assert len(entries) > 300
+    for row in entries:
+        assert row["task"] == schedule.stays[bisect.bisect(ends, row["cycle"] + 20) - 1][0]
+    worst = by_name(view["exceptions"])["SysTick"]["worst"]
+    assert worst["task"] in [None, schedule.stays[bisect.bisect(ends, worst["cycle"] + 20) - 1][0]]
+    later = query("exceptions", recording, "--from", "100ms", "--to", "900ms")["exceptions"]
+    assert by_name(later)["SysTick"]["worst"]["task"] in DEMO_TASKS
+
+
+@pytest.mark.sanitized
+def test_the_profile_splits_by_task(traced):
+    recording, _ = traced
+    hottest = {"control": "plan_heating", "sensor": "smooth", "display": "draw_graph",
+               "idle": "(sleep)"}
+    views = {task: query("profile", recording, "--task", task) for task in hottest}
+    for task, view in views.items():
+        assert view["functions"][0]["name"] == hottest[task]
+        assert not {row["name"] for row in view["functions"][1:]} & set(hottest.values())
+    total = query("profile", recording)["samples"]
+    assert 0.97 * total < sum(view["samples"] for view in views.values()) <= total
+
+
+def test_the_counters_split_by_task(tmp_path):
+    stream, events = run_alone(tmp_path, TASKS, dwt=0x3E << 16)
+    recording = import_bytes(tmp_path, stream, "--counters", "all")
+    with open(events) as log:
+        switches = [row for row in csv.DictReader(log)
+                    if row["event"] == "stimulus" and int(row["value"]) >> 30 == 2]
+    for task in query("tasks", recording)["tasks"]:
+        view = query("dwt-counters", recording, "--task", task["name"])
+        # The first task runs before any switch that the ITM dates.
+        runs = [(begin, end) for begin, end in zip(switches[1:], switches[2:])
+                if int(begin["value"]) >> 20 & 63 == task["id"]]
+        for counter in ["cpi", "sleep", "lsu"]:
+            truth = sum(int(end[counter]) - int(begin[counter]) for begin, end in runs)
+            count = view["counters"][counter]["count"]
+            assert holds(count, truth), (task["name"], counter, count, truth)
+            assert count["value"] == pytest.approx(truth, abs=0.02 * view["cycles"]["value"])
+
+
+def test_a_task_that_cannot_be_split_out_gets_a_reason(traced, tmp_path):
+    def refusal(recording, name):
+        return run_json("query", "profile", "--recording", recording, "--task", name,
+                        status=2)["error"]
+
+    assert "'sensor'" in refusal(traced[0], "sensro")["hint"]
+    untimed, _ = record_demo(tmp_path, timestamps=False, cycles=400_000)
+    assert refusal(untimed, "sensor")["code"] == "no_time"
