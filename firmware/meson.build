@@ -16,9 +16,7 @@ task_demo = {
                    'recorder/swoscope_rtt.c'),
   'headers': files('demo/scheduler.h', 'recorder/swoscope_recorder.h', 'recorder/swoscope_port.h'),
 }
-# The scheduler saves no floating-point registers, and the demo's clock is slow.
-task_flags = ['-mfloat-abi=soft', '-mfpu=auto',
-              '-DSWOSCOPE_RING_WORDS=4096', '-DSWOSCOPE_ANNOUNCE_CYCLES=1000000']
+task_flags = ['-DSWOSCOPE_RING_WORDS=4096', '-DSWOSCOPE_ANNOUNCE_CYCLES=1000000']
 
 # Each has `sources`, and may have `headers`, `flags` and `cores`.
 demos = {

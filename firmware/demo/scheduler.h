@@ -1,4 +1,5 @@
-/* A small pre-emptive scheduler, which tells the recorder what it does. */
+/* A small pre-emptive scheduler, which tells the recorder what it does. It saves no
+ * floating-point registers, so its tasks must use none. */
 #ifndef DEMO_SCHEDULER_H
 #define DEMO_SCHEDULER_H
 

@@ -235,9 +235,9 @@ def test_the_counters_split_by_task(tmp_path):
         switches = [row for row in csv.DictReader(log)
                     if row["event"] == "stimulus" and int(row["value"]) >> 30 == 2]
     for task in query("tasks", recording)["tasks"]:
-        view = query("dwt-counters", recording, "--task", task["name"])
-        # The first task runs before any switch that the ITM dates.
-        runs = [(begin, end) for begin, end in zip(switches[1:], switches[2:])
+        view = query("dwt-counters", recording, "--task", task["name"], "--from",
+                     f"{switches[20]['cycle']}cycles")
+        runs = [(begin, end) for begin, end in zip(switches[20:], switches[21:])
                 if int(begin["value"]) >> 20 & 63 == task["id"]]
         for counter in ["cpi", "sleep", "lsu"]:
             truth = sum(int(end[counter]) - int(begin[counter]) for begin, end in runs)
