@@ -139,6 +139,7 @@ static enum swo_status watch(struct top *top, double duration, struct swo_error 
         swo_warn("%s", top->warnings[i]);
         free(top->warnings[i]);
     }
+    top->warning_count = 0;
     if (status == SWO_OK && top->live) {
         swo_live_finish(top->live, swo_capture_status(top->capture).clock_hz);
         top->whole = true;

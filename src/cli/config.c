@@ -113,7 +113,7 @@ static char *beside_file(const struct loader *loader, const struct swo_flag *fla
 static enum swo_status check_output(const struct loader *loader,
                                     const struct swo_config_entry *entry, struct swo_error *err)
 {
-    if (!swo_is_listed(entry->name, "output junit") || !swo_args_switch(loader->args, "force") ||
+    if (!entry->value || !swo_is_listed(entry->name, "output junit") || !swo_args_switch(loader->args, "force") ||
         access(entry->value, F_OK) != 0)
         return SWO_OK;
     char *here = realpath(".", NULL), *there = realpath(entry->value, NULL);

@@ -3,13 +3,38 @@
 #include <string.h>
 
 #include "analysis/counters.h"
+#include "analysis/profile.h"
 #include "analysis/traffic.h"
 #include "base/alloc.h"
 #include "query/query.h"
 
+#define FEWEST_SAMPLES 100
+
 static struct swo_rate measured(double value)
 {
     return (struct swo_rate){value, true};
+}
+
+/* Samples tell how much the core slept, and the other counters count only while it is awake. */
+static void measure_sleep(struct swo_recording *recording, struct swo_event_rates *rates)
+{
+    const struct swo_profile *profile =
+        swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_PROFILE);
+    if (profile->samples < FEWEST_SAMPLES)
+        return;
+    double asleep = (double)profile->asleep / (double)profile->samples;
+    double scale = (1 - asleep) / (1 - rates->counters[SWO_SLEEP].value);
+    for (unsigned counter = 0; counter < SWO_CYC; counter++)
+        rates->counters[counter].value *= scale;
+    rates->counters[SWO_SLEEP] = measured(asleep);
+}
+
+/* What lost packets leave is a lower bound, which must not make a plan look as if it fits. */
+static void keep_the_higher(struct swo_rate *rates, const struct swo_rate *assumed, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (rates[i].value < assumed[i].value)
+            rates[i] = assumed[i];
 }
 
 static void measure_counters(struct swo_recording *recording, double cycles,
@@ -76,10 +101,17 @@ enum swo_status swo_event_rates_measure(struct swo_recording *recording,
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_time",
                              "use one with timestamps or PC samples, and give --clock",
                              "nothing tells how long the recording lasted, so it gives no rates");
+    const struct swo_event_rates assumed = *rates;
+    measure_sleep(recording, rates);
     measure_counters(recording, cycles, rates);
     measure_packets(recording, seconds, rates);
     SWO_TRY(swo_view_summary(recording, "data", &query, &view, err));
     measure_watches(view, seconds, watches, watch_count, rates);
     json_decref(view);
+    if (*lossy) {
+        keep_the_higher(rates->counters, assumed.counters, SWO_CYC);
+        keep_the_higher(&rates->interrupts, &assumed.interrupts, 1);
+        keep_the_higher(rates->accesses, assumed.accesses, watch_count);
+    }
     return SWO_OK;
 }

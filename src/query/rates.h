@@ -5,7 +5,7 @@
 #include "chip/budget.h"
 #include "store/recording.h"
 
-/* Replaces each of `rates` that the recording measured. `watches` are those being planned, and
+/* Replaces each of the assumed `rates` that the recording measured. `watches` are those being planned, and
  * match the recording's by name. Fails if nothing tells how long the recording lasted. `*lossy`
  * says that it lost packets, so that the rates may be too low. */
 enum swo_status swo_event_rates_measure(struct swo_recording *recording,

@@ -70,6 +70,8 @@ static void put_pin(struct page *page, const json_t *frame)
 {
     const json_t *capture = json_object_get(frame, "capture");
     double load = NUMBER(capture, "load"), overflows = NUMBER(frame, "overflows");
+    if (!isfinite(load) && NUMBER(capture, "bytes") == 0)
+        return;
     put(page, SWO_PLAIN, "Pin  ");
     if (isfinite(load)) {
         put_bar(page, load, swo_load_colour(load));
@@ -161,6 +163,10 @@ static void put_header(struct page *page, const json_t *frame)
     put(page, SWO_DIM, "  %s", TEXT(capture, "source"));
     end_line(page);
     put_pin(page, frame);
+    if (!swo_json_get_bool(frame, "lossless")) {
+        put(page, SWO_AMBER, "     Packets were lost: counts are too low. Go by the ranges.");
+        end_line(page);
+    }
     put_load(page, counters);
     put_counters(page, counters);
 }
@@ -173,16 +179,14 @@ static void put_empty(struct page *page, const char *text)
 
 static void put_functions(struct page *page, const json_t *frame, const json_t *rows, size_t count)
 {
-    put(page, SWO_BOLD, "%8s %8s %8s  Function", "Share", "±", "Samples");
+    put(page, SWO_BOLD, "%8s %18s %9s  Function", "Share", "95 % interval", "Samples");
     end_line(page);
     for (size_t i = 0; i < count && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         struct swo_figure share = FIGURE(row, "share");
         put(page, SWO_PLAIN, "%8s ", swo_show_share(share.value).text);
-        put(page, SWO_DIM, "%7s ",
-            swo_show_share(fmax(share.high - share.value, share.value - share.low)).text);
-        put(page, SWO_PLAIN, "%8s  %s", swo_show_count(NUMBER(row, "samples")).text,
-            TEXT(row, "name"));
+        put(page, SWO_DIM, "%18s ", swo_show_range(share, SWO_UNIT_SHARE).text);
+        put(page, SWO_PLAIN, "%9s  %s", swo_show_count(NUMBER(row, "samples")).text, TEXT(row, "name"));
         end_line(page);
     }
     if (!json_array_size(rows)) {
@@ -194,20 +198,20 @@ static void put_functions(struct page *page, const json_t *frame, const json_t *
 static void put_interrupts(struct page *page, const json_t *frame, const json_t *rows, size_t count)
 {
     (void)frame;
-    put(page, SWO_BOLD, "%8s %7s %8s %11s  Interrupt", "Share", "Runs", "Mean", "Max cycles");
+    put(page, SWO_BOLD, "%8s %9s %8s %9s  Interrupt", "Share", "Runs", "Cycles", "Longest");
     end_line(page);
     for (size_t i = 0; i < count && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         struct swo_figure self = FIGURE(row, "share"), most = FIGURE(row, "max_cycles");
         struct swo_figure mean = FIGURE(row, "mean_cycles");
         bool timed = swo_available(self), lossy = most.quality == SWO_LOWER_BOUND;
-        put(page, SWO_PLAIN, "%s%7s %7s %8s ", self.quality == SWO_LOWER_BOUND ? "≥" : " ",
+        put(page, SWO_PLAIN, "%s%7s %9s %8s ", self.quality == SWO_LOWER_BOUND ? "≥" : " ",
             swo_show_number(timed ? self.value : NAN, SWO_UNIT_SHARE).text,
             swo_show_count(NUMBER(row, "enters")).text,
             swo_show_number(swo_available(mean) ? round(mean.value) : NAN, SWO_UNIT_COUNT).text);
         struct swo_phrase longest =
             swo_show_number(swo_available(most) ? most.value : NAN, SWO_UNIT_COUNT);
-        put(page, SWO_PLAIN, "%*s%s%s  %s", (int)SWO_MAX(11 - lossy - (int)strlen(longest.text), 0),
+        put(page, SWO_PLAIN, "%*s%s%s  %s", (int)SWO_MAX(9 - lossy - (int)strlen(longest.text), 0),
             "", lossy ? "≥" : "", longest.text, TEXT(row, "name"));
         end_line(page);
     }

@@ -96,7 +96,7 @@ def test_a_found_file_cannot_replace_files(tmp_path):
     project.mkdir()
     outside.write_text("mine")
     for lines, flags in ("force = yes", []), ("", ["--force"]):
-        (project / "swoscope.ini").write_text(f"probe = stlink\n[import]\noutput = ../thesis\n{lines}")
+        (project / "swoscope.ini").write_text(f"[import]\noutput = ../thesis\n{lines}")
         result = run_json("import", "-", *flags, stdin=b"\x01A", cwd=project, status=2)
         assert result["error"]["code"] == "untrusted_config" and outside.read_text() == "mine"
     (project / "swoscope.ini").write_text("probe = stlink\n[import]\noutput = a.swodb\n")

@@ -105,7 +105,7 @@ def test_a_halted_core_and_a_refused_setting_on_a_shared_server():
 def test_openocd_missing_or_too_old(tmp_path):
     flags = ("--probe", "stlink", "--openocd-path", tmp_path / "openocd")
     assert "Install" in examine(*flags, status=1)[1]["openocd"]
-    (tmp_path / "openocd").write_text("#!/bin/sh\necho 'Open On-Chip Debugger 0.10.0' >&2\nexit 1\n")
+    (tmp_path / "openocd").write_text("#!/bin/sh\necho 'Open On-Chip Debugger 0.10.0'\nexit 1\n")
     (tmp_path / "openocd").chmod(0o755)
     assert "too old" in examine(*flags, status=1)[1]["openocd"]
 

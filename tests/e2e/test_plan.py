@@ -77,3 +77,14 @@ def test_like_takes_the_rates_and_the_clock_from_a_recording(tmp_path):
         assert rows[source]["events_per_second"] == pytest.approx(2000)
         assert "as recorded" in rows[source]["assumption"]
     assert "assumed" in rows["lsu"]["assumption"]
+
+
+def test_like_takes_sleep_from_samples_and_distrusts_a_lossy_run(tmp_path):
+    def sleep_wraps_a_second(stream):
+        earlier = import_bytes(tmp_path, stream, "--clock", "2560k")
+        plan = run_json("plan", "--like", earlier, "--counters", "sleep")
+        return plan["budget"]["sources"][0]["events_per_second"]
+
+    quarter_asleep = ("15 00 C0 FF 07 " + "17 00 01 00 08 C0 FF 07 " * 3) * 100
+    assert sleep_wraps_a_second(quarter_asleep) == pytest.approx(2500)
+    assert sleep_wraps_a_second("70 " + quarter_asleep) == pytest.approx(5000)
