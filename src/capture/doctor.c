@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "capture/doctor_parts.h"
 #include "import/diagnose.h"
+#include "link/locate.h"
 
 #define STALL_SECONDS 1.0
 
@@ -160,6 +161,21 @@ static enum swo_status examine_stream(struct swo_examination *exam, struct swo_e
     return status;
 }
 
+/* Nothing is attached to unless it is named. */
+static void examine_host(struct swo_examination *exam)
+{
+    char *openocd = swo_locate_on_path("openocd");
+    if (openocd)
+        swo_check_passed(exam->checks, "openocd", "OpenOCD is at %s.", openocd);
+    else
+        swo_check_refused(exam->checks, "openocd", "there is no OpenOCD on PATH",
+                          "install OpenOCD 0.12 or later; a J-Link can do with SEGGER's software");
+    free(openocd);
+    swo_check_refused(exam->checks, "probe", "no probe is named, so none was examined",
+                      "give --probe stlink, jlink or cmsis-dap; or --openocd, --gdb, --swo or a "
+                      "saved stream");
+}
+
 static void set_verdict(json_t *result)
 {
     bool ok = true;
@@ -181,17 +197,17 @@ enum swo_status swo_doctor_file(const char *path, const struct swo_settings *set
 enum swo_status swo_doctor(const struct swo_settings *settings, json_t **result,
                            struct swo_error *err)
 {
-    bool linked = swo_link_wanted(settings);
-    if (!linked && !settings->swo)
-        return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
-                             "give the capture's --probe, --openocd, --gdb or --swo, or a saved "
-                             "stream: `swoscope doctor --probe stlink`",
-                             "there is nothing to examine");
     json_t *report = swo_json_result();
     struct swo_examination exam = {.asked = settings,
                                    .checks = swo_json_add_array(report, "checks")};
     struct swo_error why = {0};
-    enum swo_status status = linked ? examine_link(&exam, &why) : examine_stream(&exam, &why);
+    enum swo_status status = SWO_OK;
+    if (swo_link_wanted(settings))
+        status = examine_link(&exam, &why);
+    else if (settings->swo)
+        status = examine_stream(&exam, &why);
+    else
+        examine_host(&exam);
     if (status != SWO_OK) {
         json_decref(report);
         return swo_fail_hint(err, status, why.code, why.hint, "%s", why.message);

@@ -98,9 +98,11 @@ static void advise_on_chip(struct swo_plan *plan)
              "is garbled, give --trace-clock.",
              chip->family->name);
     if (chip->family && chip->family->stops_in_sleep && plan->sources.pc_interval)
-        note(plan, INFO, "stops_in_sleep",
-             "The %s may stop its cycle counter in sleep, and with it the samples. The profile then "
-             "covers only the time awake.", chip->family->name);
+        note(
+            plan, INFO, "stops_in_sleep",
+            "The %s may stop its cycle counter in sleep, and with it the samples. The profile then "
+            "covers only the time awake.",
+            chip->family->name);
     if (!chip->family && chip->source != SWO_FROM_SCAN && chip->device[0] &&
         !swo_core_named(chip->device))
         note(plan, INFO, "no_vendor_steps",

@@ -24,6 +24,6 @@ const struct swo_command swo_command_demo = {
         "Naming any source replaces the demo's own choice of sources.",
     .example = "swoscope demo -o demo.swodb --duration 2s",
     .flags = flags,
-    .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION,
+    .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION | SWO_BRINGS_ITS_BOARD,
     .run = run,
 };

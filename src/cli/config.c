@@ -46,6 +46,8 @@ static bool displaces(const struct swo_setting_text *typed, size_t count, const 
 static bool is_overruled(const struct loader *loader, const struct swo_config_entry *entry)
 {
     const struct swo_args *args = loader->args;
+    if (!entry->section[0] && !loader->named && (args->command->traits & SWO_BRINGS_ITS_BOARD))
+        return true;
     for (size_t i = 0; !entry->section[0] && i < loader->config.count; i++) {
         const struct swo_config_entry *other = &loader->config.entries[i];
         struct swo_setting_text text = {other->name, other->value ? other->value : "yes"};
@@ -113,8 +115,8 @@ static char *beside_file(const struct loader *loader, const struct swo_flag *fla
 static enum swo_status check_output(const struct loader *loader,
                                     const struct swo_config_entry *entry, struct swo_error *err)
 {
-    if (!entry->value || !swo_is_listed(entry->name, "output junit") || !swo_args_switch(loader->args, "force") ||
-        access(entry->value, F_OK) != 0)
+    if (!entry->value || !swo_is_listed(entry->name, "output junit") ||
+        !swo_args_switch(loader->args, "force") || access(entry->value, F_OK) != 0)
         return SWO_OK;
     char *here = realpath(".", NULL), *there = realpath(entry->value, NULL);
     bool inside =

@@ -186,7 +186,8 @@ static void put_functions(struct page *page, const json_t *frame, const json_t *
         struct swo_figure share = FIGURE(row, "share");
         put(page, SWO_PLAIN, "%8s ", swo_show_share(share.value).text);
         put(page, SWO_DIM, "%18s ", swo_show_range(share, SWO_UNIT_SHARE).text);
-        put(page, SWO_PLAIN, "%9s  %s", swo_show_count(NUMBER(row, "samples")).text, TEXT(row, "name"));
+        put(page, SWO_PLAIN, "%9s  %s", swo_show_count(NUMBER(row, "samples")).text,
+            TEXT(row, "name"));
         end_line(page);
     }
     if (!json_array_size(rows)) {

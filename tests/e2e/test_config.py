@@ -6,8 +6,6 @@ import pytest
 
 from harness import FIRMWARE, run, run_json
 
-pytestmark = pytest.mark.sanitized
-
 BOARD = "device = STM32G474RE\nclock = 170 MHz\nwatch = a@0x20000000\nwatch = b@0x20000004\n"
 
 
@@ -33,6 +31,7 @@ def watched(result):
     "# caf\xe9\n".encode("latin-1") + BOARD.encode() + b"trace_clock =\n",
     "; " + "long " * 2000 + "\n" + BOARD + "elf = " + "./" * 300 + "motor.elf\n",
 ], ids=range(11))
+@pytest.mark.sanitized
 def test_files_as_people_save_them(tmp_path, text):
     shutil.copy(FIRMWARE / "motor.elf", tmp_path)
     result = plan(tmp_path, text)
@@ -40,6 +39,7 @@ def test_files_as_people_save_them(tmp_path, text):
         "STM32G474RE", 170e6, False, ["a", "b"])
 
 
+@pytest.mark.sanitized
 def test_flags_win_and_then_the_command_s_section(tmp_path):
     text = BOARD + "[Plan]\nclock = 16M\nwatch = c@0x0\n[scan]\nclock = 1M\n"
     result = plan(tmp_path, text)
@@ -68,6 +68,7 @@ def test_an_input_is_found_beside_a_named_file(tmp_path):
     ("[plan]\nconfig = other.ini\n", ["command line"]),
     (b"\x7fELF\x01\x01\x00\x00", ["not a text file"]),
 ])
+@pytest.mark.sanitized
 def test_an_error_names_the_file_the_line_and_the_fix(tmp_path, text, words):
     message = plan(tmp_path, text, status=2)["error"]["message"]
     assert all(word in message for word in words), message
@@ -82,6 +83,7 @@ def test_a_named_file_must_exist(tmp_path):
     "[plan]\nflash = on", "openocd = bench.invalid:6666", "gdb = 192.0.2.1:3333",
     "swo = tcp://bench.invalid:3443",
 ])
+@pytest.mark.sanitized
 def test_a_file_that_was_only_found_is_not_trusted(tmp_path, line):
     assert plan(tmp_path, line, status=2)["error"]["code"] == "untrusted_config"
     plan(tmp_path, line, "--config", "swoscope.ini")
@@ -91,6 +93,7 @@ def test_a_found_file_may_name_loopback(tmp_path):
     plan(tmp_path, "gdb = localhost:3333\nswo = tcp://127.0.0.1:2332\nflash = no\n")
 
 
+@pytest.mark.sanitized
 def test_a_found_file_cannot_replace_files(tmp_path):
     project, outside = tmp_path / "project", tmp_path / "thesis"
     project.mkdir()
@@ -102,3 +105,9 @@ def test_a_found_file_cannot_replace_files(tmp_path):
     (project / "swoscope.ini").write_text("probe = stlink\n[import]\noutput = a.swodb\n")
     run("import", "-", stdin=b"\x01A", cwd=project)
     assert (project / "a.swodb").exists()
+
+
+def test_the_demo_is_not_the_project_s_board(tmp_path):
+    (tmp_path / "swoscope.ini").write_text(
+        "device = STM32G071\nwatch = our_variable\n[demo]\nduration = 300ms\n")
+    run("demo", "-o", "demo.swodb", cwd=tmp_path)

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from harness import FIRMWARE, run, run_json
+from harness import FIRMWARE, ROOT, run, run_json
 from virtual import DEMCR, DWT_CTRL, ITM_TCR, ITM_TER, OpenOcd, VirtualBoard, free_port
 
 ACPR, SPPR, FFCR, DBGMCU_CR = 0xE0040010, 0xE00400F0, 0xE0040304, 0xE0042004
@@ -126,4 +126,14 @@ def test_a_stream_or_a_file_is_judged_by_its_bytes(tmp_path):
     (tmp_path / "log").write_text("Hello from the firmware\n" * 20)
     assert "already_decoded" in examine(tmp_path / "log", status=1)[1]
     assert "FAULT" in run("doctor", tmp_path / "log", status=1).stdout
-    run("doctor", status=2)
+
+
+def test_with_no_flags_it_asks_for_a_probe():
+    assert list(examine(status=1)[1]) == ["probe"]
+
+
+def test_through_segger_s_server():
+    with make_board(probe="jlink") as board:
+        flags = ("--probe", "jlink", "--jlink-path", ROOT / "tests" / "e2e" / "jlink_server")
+        result, _ = examine(*flags, env=board.environment)
+    assert result["measured_clock_hz"] == pytest.approx(CLOCK, rel=0.02)
