@@ -49,19 +49,36 @@ void swo_census_finish(struct swo_census *census)
     census->timeline = NULL;
 }
 
+/* In bits a byte. */
+static double entropy(const struct swo_census *census)
+{
+    double bits = 0;
+    for (unsigned byte = 0; byte < 256; byte++) {
+        double share = (double)census->byte_counts[byte] / census->bytes;
+        bits -= share > 0 ? share * log2(share) : 0;
+    }
+    return bits;
+}
+
+static double printable_share(const struct swo_census *census)
+{
+    uint64_t count = census->byte_counts['\r'] + census->byte_counts['\n'];
+    for (unsigned byte = ' '; byte < 0x7f; byte++)
+        count += census->byte_counts[byte];
+    return (double)count / census->bytes;
+}
+
 double swo_census_score(const struct swo_census *census)
 {
-    unsigned values = 0;
-    for (unsigned byte = 0; byte < 256; byte++)
-        values += census->byte_counts[byte] > 0;
-    if (!values)
+    if (!census->bytes)
         return 0;
-    /* A clock or PWM signal reads as one byte over and over, which may be a valid packet. */
-    if (values == 1)
-        return 1e-6;
     double bytes = census->bytes;
+    /* A clock or PWM signal reads as one byte over and over, which may be a valid packet. */
+    double varied = 0.001 + fmin(entropy(census), 2);
+    /* So may the text of a UART, by luck. */
+    varied *= printable_share(census) > 0.98 ? 0.05 : 1;
     double received = bytes / (bytes + 8.0 * census->losses);
     double decoded = census->packets ? fmax(0, 1 - census->undecoded_bytes / bytes) : 0;
     double framed = census->status.framing == SWO_FRAMING_TPIU;
-    return pow(received, 2) * (0.01 + pow(decoded, 4) + 0.5 * framed) * log2(2 + bytes);
+    return varied * pow(received, 2) * (0.01 + pow(decoded, 4) + 0.5 * framed) * log2(2 + bytes);
 }

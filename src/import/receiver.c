@@ -13,6 +13,7 @@
 #define TRIAL_STARTS 6  /* the first edge after a fault need not start a burst */
 #define LOOKAHEAD (TRIAL_EDGES + SWO_BURST_EDGE_LIMIT + 2 * TRIAL_STARTS + 1)
 #define HELD_LIMIT 64
+#define SHORTEST_RUN 12 /* bursts */
 #define TRIAL_STEP 1.02
 #define SAME_RATE 0.035
 #define OUTPUT_BLOCK 16384
@@ -35,7 +36,7 @@ struct swo_receiver {
     size_t searched_to;
     struct held held[HELD_LIMIT];
     size_t held_count;
-    uint64_t skipped; /* edges, since the last burst */
+    uint64_t skipped; /* edges, between the last burst passed on and the first held */
 
     struct swo_buffer output;
     uint64_t offset;
@@ -145,9 +146,22 @@ static enum swo_status send_note(struct swo_receiver *receiver, enum swo_note_ki
     return receiver->sink.note(receiver->sink.context, &note, err);
 }
 
+/* Accounts for skipped edges. At an end of the capture, a burst's worth may be merely cut off. */
+static enum swo_status close_gap(struct swo_receiver *receiver, bool at_an_end,
+                                 struct swo_error *err)
+{
+    uint64_t excused = receiver->coding == &swo_nrz ? 4 * TRIAL_STARTS : SWO_BURST_EDGE_LIMIT / 2;
+    bool lost = receiver->skipped > (at_an_end ? excused : 0);
+    receiver->skipped = 0;
+    receiver->reception.gaps += lost;
+    return lost ? send_note(receiver, SWO_NOTE_LOSS, 0, err) : SWO_OK;
+}
+
 /* Passes on the oldest `count` of the held bursts. */
 static enum swo_status release(struct swo_receiver *receiver, size_t count, struct swo_error *err)
 {
+    if (count)
+        SWO_TRY(close_gap(receiver, !receiver->offset, err));
     for (size_t i = 0; i < count; i++) {
         const struct swo_burst *burst = &receiver->held[i].burst;
         if (!receiver->stretch.bytes)
@@ -166,15 +180,13 @@ static enum swo_status release(struct swo_receiver *receiver, size_t count, stru
     return receiver->output.size >= OUTPUT_BLOCK ? flush(receiver, err) : SWO_OK;
 }
 
-/* Accounts for skipped edges. At an end of the capture, a burst's worth may be merely cut off. */
-static enum swo_status close_gap(struct swo_receiver *receiver, bool at_an_end,
-                                 struct swo_error *err)
+/* At a fault: passes on all that is held, unless it is so short a run between two faults that it
+ * may be noise which happened to frame. */
+static enum swo_status settle(struct swo_receiver *receiver, struct swo_error *err)
 {
-    uint64_t excused = receiver->coding == &swo_nrz ? 4 * TRIAL_STARTS : SWO_BURST_EDGE_LIMIT / 2;
-    bool lost = receiver->skipped > (at_an_end ? excused : 0);
-    receiver->skipped = 0;
-    receiver->reception.gaps += lost;
-    return lost ? send_note(receiver, SWO_NOTE_LOSS, 0, err) : SWO_OK;
+    while (receiver->skipped && receiver->held_count && receiver->held_count < SHORTEST_RUN)
+        receiver->skipped += receiver->held[--receiver->held_count].burst.edges;
+    return release(receiver, receiver->held_count, err);
 }
 
 static void end_stretch(struct swo_receiver *receiver)
@@ -221,7 +233,7 @@ static enum swo_status change_rate(struct swo_receiver *receiver, const struct t
     size_t resume = receiver->next;
     while (receiver->held_count && resume > change)
         resume = receiver->held[--receiver->held_count].first;
-    SWO_TRY(release(receiver, receiver->held_count, err));
+    SWO_TRY(settle(receiver, err));
     receiver->skipped += change - SWO_MIN(resume, change);
     if (receiver->stretch.bytes) {
         SWO_TRY(close_gap(receiver, false, err));
@@ -244,7 +256,7 @@ static enum swo_status recover(struct swo_receiver *receiver, struct swo_error *
         if (differs && best.edges > 2 * reach)
             return change_rate(receiver, &best, err);
     }
-    SWO_TRY(release(receiver, receiver->held_count, err));
+    SWO_TRY(settle(receiver, err));
     receiver->skipped += 2;
     receiver->next += 2;
     return SWO_OK;
@@ -260,8 +272,6 @@ static enum swo_status advance(struct swo_receiver *receiver, size_t stop, struc
             SWO_TRY(recover(receiver, err));
             continue;
         }
-        if (receiver->skipped)
-            SWO_TRY(close_gap(receiver, !receiver->offset, err));
         held->first = receiver->next;
         receiver->held_count++;
         receiver->next += held->burst.edges;

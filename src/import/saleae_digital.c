@@ -1,4 +1,5 @@
 /* Saleae's digital CSV: a time and every channel's level, for each transition. */
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -41,12 +42,25 @@ static uint64_t name_channels(const struct swo_rows *rows, int time_column, stru
     return columns;
 }
 
-static bool parse_levels(struct swo_rows *rows, uint64_t columns, uint64_t *levels,
-                         struct swo_error *err)
+/* The columns that hold no number in this row, such as one added for remarks. */
+static uint64_t remark_columns(const struct swo_rows *rows)
+{
+    uint64_t columns = 0;
+    for (int column = 0; column < SWO_CHANNEL_LIMIT; column++) {
+        struct swo_cell cell = swo_rows_trimmed(rows, column);
+        columns |= (uint64_t)(!cell.size || !isdigit((unsigned char)*cell.text)) << column;
+    }
+    return columns;
+}
+
+static bool parse_levels(struct swo_rows *rows, uint64_t columns, uint64_t remarks,
+                         uint64_t *levels, struct swo_error *err)
 {
     *levels = 0;
     for (unsigned channel = 0; columns; columns &= columns - 1, channel++) {
         int column = __builtin_ctzll(columns);
+        if (remarks >> column & 1)
+            continue;
         struct swo_cell cell = swo_rows_trimmed(rows, column);
         bool binary = cell.size && (*cell.text == '0' || *cell.text == '1');
         /* A spreadsheet may have made it "1.0" or "1,00". */
@@ -62,16 +76,18 @@ static bool parse_levels(struct swo_rows *rows, uint64_t columns, uint64_t *leve
 static void scan_rows(struct swo_rows *rows, struct swo_logic *logic, struct swo_error *err)
 {
     int time_column = swo_rows_column(rows, "times");
-    uint64_t columns = name_channels(rows, time_column, logic), levels;
+    uint64_t columns = name_channels(rows, time_column, logic), remarks = 0, levels;
     for (double before = -INFINITY, seconds; swo_rows_next(rows, err);) {
         struct swo_cell time = swo_rows_trimmed(rows, time_column);
+        if (before == -INFINITY && columns & ~remark_columns(rows))
+            remarks = remark_columns(rows);
         if (!parse_time(time, &seconds)) {
             if (!is_header(rows))
                 swo_lines_fail(&rows->lines, err, HINT, "'%.*s' is not a time in seconds",
                                (int)SWO_MIN(time.size, 40), time.text);
         } else if (seconds < before) {
             swo_lines_fail(&rows->lines, err, "sort the rows by time", "time goes backwards");
-        } else if (parse_levels(rows, columns, &levels, err)) {
+        } else if (parse_levels(rows, columns, remarks, &levels, err)) {
             rows->lines.status = swo_logic_levels(logic, seconds, levels, err);
             before = seconds;
         }

@@ -2,6 +2,7 @@
  * rows are read ahead, to learn the radix and which analyser is on the SWO pin. */
 #include <string.h>
 
+#include "base/units.h"
 #include "import/census.h"
 #include "import/format.h"
 #include "import/saleae_value.h"
@@ -29,7 +30,7 @@ struct reader {
     const struct swo_sink *sink; /* NULL to learn only */
     struct swo_buffer output;
     bool in_gap;
-    uint64_t gaps;
+    uint64_t gaps, other_rows;
 };
 
 static struct columns find_columns(const struct swo_rows *rows)
@@ -145,6 +146,7 @@ static void take_row(struct reader *reader, struct swo_error *err)
     if (analyser < ANALYSER_LIMIT && !reader->radixes[analyser] &&
         (spelling == SWO_SPELLED_DECIMAL || spelling == SWO_SPELLED_ASCII))
         reader->radixes[analyser] = spelling;
+    reader->other_rows += analyser != reader->analyser;
     if (!reader->sink || analyser != reader->analyser)
         return;
     if (row_has_error(reader))
@@ -161,7 +163,7 @@ static enum swo_status read_rows(struct reader *reader, const struct swo_sink *s
     *rows = (struct swo_rows){0};
     reader->sink = sink;
     reader->in_gap = false;
-    reader->gaps = 0;
+    reader->gaps = reader->other_rows = 0;
     swo_lines_open(&rows->lines, reader->input);
     if (swo_rows_find_header(rows, is_header, err)) {
         reader->columns = find_columns(rows);
@@ -207,6 +209,10 @@ static enum swo_status run(struct reader *reader, struct swo_import *import, str
         swo_json_set_text(import->result, "channel", reader->names[chosen]);
     SWO_TRY(read_rows(reader, &import->sink, UINT64_MAX, err));
     swo_json_set_count(import->result, "gaps", reader->gaps);
+    if (reader->other_rows && !import->channel)
+        swo_json_note(import->result, "warning", "other_analysers",
+                      "only '%s' was read; rows left out for naming another analyser: %s",
+                      reader->names[chosen], swo_show_count(reader->other_rows).text);
     return SWO_OK;
 }
 

@@ -108,6 +108,16 @@ def test_the_channel_and_rate_are_found(tmp_path, name, content):
     assert result["swo_hz"] == pytest.approx(2e6, rel=0.01)
 
 
+def test_a_column_of_remarks_is_no_channel(tmp_path):
+    header, first, rest = saved.saleae_digital({"SWO": PIN}, 25e6).split("\n", 2)
+    assert_gives_stream(tmp_path, f"{header},Remark\n{first},reset\n{rest}", "saleae-digital")
+
+
+def test_rows_of_other_analysers_are_not_dropped_silently(tmp_path):
+    result = imported(tmp_path, saved.saleae_table({"SWO": STREAM, "Log": b"ok\n"}))
+    assert result["notes"][0]["text"].endswith("another analyser: 3")
+
+
 def test_manchester_is_found(tmp_path):
     pin = (0, saved.manchester_edges(STREAM, 1.5e6, 1e-5)[0])
     result = assert_gives_stream(tmp_path, saved.sigrok(crowd(pin), 12e6), "sigrok")
@@ -151,7 +161,7 @@ def test_it_prints_garbage(tmp_path):
     lines = query("console", tmp_path / "out.swodb")["lines"]
     assert [line["text"] for line in lines] == ["boot at 8 MHz", "now at 72 MHz"]
     said = run("import", tmp_path / "input", "-o", tmp_path / "again.swodb").stdout
-    assert "222,2" in said and "2,000," in said and "0.001560 s" in said
+    assert "NRZ at 222," in said and "2,000," in said and "0.001560 s" in said
 
 
 @needs_captures

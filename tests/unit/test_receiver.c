@@ -156,15 +156,22 @@ TEST(a_glitch_is_a_gap_and_no_change_of_rate)
     }
 }
 
-TEST(noise_gives_no_bytes)
+TEST(noise_gives_no_bytes_before_or_after_a_rate_is_found)
 {
-    for (unsigned round = 0; round < 2; round++) {
+    for (unsigned round = 0; round < 4; round++) {
         struct pin pin;
-        start(&pin, codings[round], round);
-        for (unsigned i = 0; i < 50000; i++)
-            hold(&pin, !pin.high, 1 + next_random(&pin.seed) % 400);
+        start(&pin, codings[round % 2], round);
+        for (unsigned part = 0; part < 2; part++) {
+            send_packets(&pin, round < 2 ? 0 : 50, 12.3);
+            hold(&pin, pin.high, 500);
+            for (unsigned i = 0; i < 10000 && !part; i++)
+                hold(&pin, !pin.high, i < 2 || i > 9995 ? 1 : 1 + next_random(&pin.seed) % 200);
+            hold(&pin, pin.high, 500);
+        }
         finish(&pin);
-        assert_int_equal(pin.got.size, 0);
+        assert_int_equal(pin.got.size, pin.sent.size);
+        assert_true(round < 2 || is_intact(&pin));
+        assert_int_equal(pin.losses, 1);
     }
 }
 
@@ -175,7 +182,7 @@ int main(void)
         cmocka_unit_test(a_single_packet_is_enough),
         cmocka_unit_test(a_change_of_rate_is_placed_at_its_byte),
         cmocka_unit_test(a_glitch_is_a_gap_and_no_change_of_rate),
-        cmocka_unit_test(noise_gives_no_bytes),
+        cmocka_unit_test(noise_gives_no_bytes_before_or_after_a_rate_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
