@@ -60,7 +60,7 @@ static bool read_manchester(const double *edges, size_t count, double end, doubl
     double byte_start = 0;
     for (unsigned bits = 0, middle = 1, at = 2;; middle = at++, bits++) {
         if (at < count && edges[at] - edges[middle] < 0.75 * bit)
-            at++;
+            so_far.misfit += pow((edges[at++] - edges[middle]) / bit - 0.5, 2);
         double gap = at < count ? (edges[at] - edges[middle]) / bit : INFINITY;
         if (bits && bits % 8 == 0 && at % 2 == 0 && gap > 1.15) {
             *burst = so_far;

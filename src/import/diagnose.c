@@ -1,6 +1,5 @@
 #include "import/diagnose.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -31,21 +30,25 @@ static unsigned level_changes(unsigned byte)
 }
 
 /* A receiver that runs too fast reads each bit several times, so the level changes only at
- * multiples of the ratio. Returns the highest ratio that explains the bytes, or 0. */
+ * multiples of the ratio. `rounding` settles a change that falls just where it samples. */
+static bool explains(const struct swo_census *census, double ratio, double rounding)
+{
+    unsigned allowed = 0;
+    for (unsigned bit = 1; bit * ratio < 9; bit++)
+        allowed |= 1u << (unsigned)(bit * ratio + rounding);
+    uint64_t explained = 0;
+    for (unsigned byte = 0; byte < 256; byte++)
+        explained += level_changes(byte) & ~allowed ? 0 : census->byte_counts[byte];
+    return explained >= 0.99 * census->bytes;
+}
+
+/* The highest ratio that explains the bytes, or 0. */
 static double oversampling(const struct swo_census *census)
 {
     static const double ratios[] = {9, 8, 7, 6, 5, 4.5, 4, 3, 2.5, 2.25, 2, 1.5};
-    for (size_t i = 0; i < SWO_COUNT(ratios) && census->bytes >= 32; i++) {
-        unsigned allowed = 0;
-        for (unsigned bit = 1; bit <= 9 / ratios[i]; bit++)
-            allowed |= 1u << (unsigned)floor(bit * ratios[i] + 0.5) |
-                       1u << (unsigned)ceil(bit * ratios[i] - 0.5);
-        uint64_t explained = 0;
-        for (unsigned byte = 0; byte < 256; byte++)
-            explained += level_changes(byte) & ~allowed ? 0 : census->byte_counts[byte];
-        if (explained >= 0.99 * census->bytes)
+    for (size_t i = 0; i < SWO_COUNT(ratios) && census->bytes >= 32; i++)
+        if (explains(census, ratios[i], 0.49) || explains(census, ratios[i], 0.51))
             return ratios[i];
-    }
     return 0;
 }
 

@@ -86,7 +86,8 @@ static bool is_convincing(const struct swo_receiver *receiver, const struct tria
     bool is_all =
         !receiver->bit && !receiver->skipped && !trial->first && trial->edges == receiver->count;
     return trial->coprime && trial->misfit < 0.2 &&
-           (trial->edges >= 48 || (trial->edges >= 16 && trial->misfit < 0.05) || is_all);
+           (trial->edges >= 96 || (trial->edges >= 48 && trial->misfit < 0.15) ||
+            (trial->edges >= 16 && trial->misfit < 0.05) || is_all);
 }
 
 static bool is_better(const struct trial *a, const struct trial *b)

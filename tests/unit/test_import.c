@@ -186,8 +186,8 @@ TEST(a_wrong_baud_rate_is_found_with_its_ratio)
     assert_contains(faults_when_received_at(&stream, 10.5), "9 or more");
     static const double others[] = {1 / 9.0, 0.25, 0.5, 2 / 3.0, 0.8, 1.25};
     for (size_t i = 0; i < SWO_COUNT(others); i++)
-        if (!strstr(faults_when_received_at(&stream, others[i]), "baud_rate: "))
-            fail_msg("a ratio of %g passed", others[i]);
+        if (!strstr(faults_when_received_at(&stream, others[i]), "baud_rate: probably"))
+            fail_msg("a ratio of %g passed, or was given a value", others[i]);
     swo_buffer_free(&stream);
 }
 

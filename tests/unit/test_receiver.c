@@ -171,7 +171,8 @@ TEST(noise_gives_no_bytes_before_or_after_a_rate_is_found)
         finish(&pin);
         assert_int_equal(pin.got.size, pin.sent.size);
         assert_true(round < 2 || is_intact(&pin));
-        assert_int_equal(pin.losses, 1);
+        if (pin.losses != 1 || pin.breaks)
+            fail_msg("round %u: %zu losses, %zu breaks", round, pin.losses, pin.breaks);
     }
 }
 
