@@ -56,9 +56,8 @@ enum swo_status swo_browse(const struct swo_args *args, struct swo_serve_options
 {
     uint64_t port = 0;
     SWO_TRY(swo_args_unsigned(args, "port", UINT16_MAX, &port, err));
-    const char *config = swo_args_text(args, "config");
     options.port = (unsigned)port;
-    options.config = config ? config : "swoscope.ini";
+    options.config = swo_args_text(args, "config");
     options.ready = announce;
     options.context = (void *)args;
     options.stop = &interrupted;

@@ -1,22 +1,35 @@
-/* The routes of docs/web.md. Each takes the session as its context. */
+/* The routes of docs/web.md. Each takes the server as its context. */
 #ifndef SWO_SERVE_ROUTES_H
 #define SWO_SERVE_ROUTES_H
 
+#include <pthread.h>
+
+#include "chip/capabilities.h"
 #include "serve/http.h"
 #include "serve/runner.h"
 #include "serve/serve.h"
 
-struct swo_session {
+struct swo_scanned {
+    char *identity; /* of the chip; NULL if no scan holds */
+    struct swo_capabilities capabilities;
+    struct swo_probe_limits probe;
+};
+
+struct swo_server {
     const struct swo_serve_options *options;
     struct swo_feed *feed;
     struct swo_shelf *shelf;
     struct swo_runner *runner;
+    pthread_mutex_t scan_lock;
+    struct swo_scanned scan;
 };
 
 /* routes_recording.c */
 swo_route_fn swo_route_view, swo_route_open;
 /* routes_capture.c */
 swo_route_fn swo_route_record, swo_route_stop;
+/* routes_plan.c */
+swo_route_fn swo_route_plan, swo_route_scan, swo_route_doctor, swo_route_save;
 /* routes_files.c */
 swo_route_fn swo_route_files, swo_route_variables;
 

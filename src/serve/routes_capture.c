@@ -5,7 +5,7 @@
 enum swo_status swo_route_record(void *context, const struct swo_request *request,
                                  struct swo_reply *reply, struct swo_error *err)
 {
-    struct swo_session *session = context;
+    struct swo_server *server = context;
     const char *path = swo_json_get_text(request->body, "output");
     const char *duration = swo_json_get_text(request->body, "duration");
     struct swo_settings settings;
@@ -18,11 +18,11 @@ enum swo_status swo_route_record(void *context, const struct swo_request *reques
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give a time such as 10, 1.5s or 2min",
                              "--duration cannot be '%s'", duration);
     SWO_TRY(swo_form_to_settings(request->body, &settings, err));
-    enum swo_status status = swo_runner_start(session->runner, &run, err);
+    enum swo_status status = swo_runner_start(server->runner, &run, err);
     if (status == SWO_OK)
-        swo_feed_set(session->feed, "settings", swo_form_from_settings(&settings));
+        swo_feed_set(server->feed, "settings", swo_form_from_settings(&settings));
     swo_settings_free(&settings);
-    reply->json = swo_feed_copy(session->feed);
+    reply->json = swo_feed_copy(server->feed);
     return status;
 }
 
@@ -30,8 +30,8 @@ enum swo_status swo_route_stop(void *context, const struct swo_request *request,
                                struct swo_reply *reply, struct swo_error *err)
 {
     (void)request, (void)err;
-    struct swo_session *session = context;
-    swo_runner_stop(session->runner);
+    struct swo_server *server = context;
+    swo_runner_stop(server->runner);
     reply->json = swo_json_result();
     return SWO_OK;
 }

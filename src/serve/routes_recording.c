@@ -65,21 +65,21 @@ static enum swo_status write_view(void *context, struct swo_recording *const *re
 enum swo_status swo_route_view(void *context, const struct swo_request *request,
                                struct swo_reply *reply, struct swo_error *err)
 {
-    struct swo_session *session = context;
+    struct swo_server *server = context;
     struct view_call call = {.request = request, .reply = reply};
     SWO_TRY(swo_view_find(request->rest, &call.view, err));
     SWO_TRY(choose_output(&call, err));
-    return swo_shelf_use(session->shelf, write_view, &call, err);
+    return swo_shelf_use(server->shelf, write_view, &call, err);
 }
 
 enum swo_status swo_route_open(void *context, const struct swo_request *request,
                                struct swo_reply *reply, struct swo_error *err)
 {
-    struct swo_session *session = context;
+    struct swo_server *server = context;
     bool baseline = swo_json_get_bool(request->body, "baseline");
     const char *path = swo_json_get_text(request->body, "path");
-    SWO_TRY(swo_shelf_open(session->shelf, baseline ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING,
+    SWO_TRY(swo_shelf_open(server->shelf, baseline ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING,
                            path[0] ? path : NULL, err));
-    reply->json = swo_feed_copy(session->feed);
+    reply->json = swo_feed_copy(server->feed);
     return SWO_OK;
 }

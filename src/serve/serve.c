@@ -1,7 +1,9 @@
 #include "serve/serve.h"
 
+#include <stdlib.h>
 #include <time.h>
 
+#include "capture/config_file.h"
 #include "serve/form.h"
 #include "serve/routes.h"
 
@@ -11,8 +13,8 @@ static enum swo_status route_state(void *context, const struct swo_request *requ
                                    struct swo_reply *reply, struct swo_error *err)
 {
     (void)request, (void)err;
-    struct swo_session *session = context;
-    reply->json = swo_feed_copy(session->feed);
+    struct swo_server *server = context;
+    reply->json = swo_feed_copy(server->feed);
     return SWO_OK;
 }
 
@@ -22,44 +24,54 @@ static const struct swo_route routes[] = {
     {"POST", "/api/open", swo_route_open},
     {"GET", "/api/files", swo_route_files},
     {"GET", "/api/variables", swo_route_variables},
+    {"POST", "/api/plan", swo_route_plan},
+    {"POST", "/api/scan", swo_route_scan},
+    {"POST", "/api/doctor", swo_route_doctor},
+    {"POST", "/api/save", swo_route_save},
     {"POST", "/api/record", swo_route_record},
     {"POST", "/api/stop", swo_route_stop},
     {0},
 };
 
-static enum swo_status run(struct swo_session *session, struct swo_error *err)
+static enum swo_status run(struct swo_server *server, struct swo_error *err)
 {
-    const struct swo_serve_options *options = session->options;
-    swo_feed_set(session->feed, "version", json_string(SWO_VERSION));
-    swo_feed_set(session->feed, "config", swo_json_text(options->config));
-    swo_feed_set(session->feed, "settings", swo_form_from_settings(options->settings));
-    SWO_TRY(swo_shelf_open(session->shelf, SWO_SLOT_RECORDING, options->recording, err));
+    const struct swo_serve_options *options = server->options;
+    swo_feed_set(server->feed, "version", json_string(SWO_VERSION));
+    swo_feed_set(server->feed, "config",
+                 swo_json_text(options->config ? options->config : SWO_CONFIG_DEFAULT));
+    swo_feed_set(server->feed, "settings", swo_form_from_settings(options->settings));
+    SWO_TRY(swo_shelf_open(server->shelf, SWO_SLOT_RECORDING, options->recording, err));
 
     struct swo_http *http;
-    struct swo_http_options listening = {options->port, routes, session, session->feed};
+    struct swo_http_options listening = {options->port, routes, server, server->feed};
     SWO_TRY(swo_http_start(&listening, &http, err));
     struct swo_run first = {.settings = options->settings, .duration = options->duration};
     enum swo_status status =
-        options->record ? swo_runner_start(session->runner, &first, err) : SWO_OK;
+        options->record ? swo_runner_start(server->runner, &first, err) : SWO_OK;
     if (status == SWO_OK)
         options->ready(options->context, swo_http_url(http));
     while (status == SWO_OK && !*options->stop) {
         nanosleep(&(struct timespec){.tv_nsec = REFRESH_NS}, NULL);
-        swo_shelf_refresh(session->shelf);
+        swo_shelf_refresh(server->shelf);
     }
-    swo_runner_stop(session->runner);
+    swo_runner_stop(server->runner);
     swo_http_stop(http);
     return status;
 }
 
 enum swo_status swo_serve(const struct swo_serve_options *options, struct swo_error *err)
 {
-    struct swo_session session = {.options = options, .feed = swo_feed_create()};
-    session.shelf = swo_shelf_create(session.feed);
-    session.runner = swo_runner_create(session.feed, session.shelf, options->scratch);
-    enum swo_status status = run(&session, err);
-    swo_runner_destroy(session.runner);
-    swo_shelf_destroy(session.shelf);
-    swo_feed_destroy(session.feed);
+    struct swo_server server = {
+        .options = options,
+        .feed = swo_feed_create(),
+        .scan_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    server.shelf = swo_shelf_create(server.feed);
+    server.runner = swo_runner_create(server.feed, server.shelf, options->scratch);
+    enum swo_status status = run(&server, err);
+    swo_runner_destroy(server.runner);
+    swo_shelf_destroy(server.shelf);
+    swo_feed_destroy(server.feed);
+    free(server.scan.identity);
     return status;
 }

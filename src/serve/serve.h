@@ -11,7 +11,7 @@ struct swo_serve_options {
     const char *recording; /* opened at the start; may be NULL */
     /* What the capture panel starts with. */
     const struct swo_settings *settings;
-    const char *config; /* the file that the page saves settings to */
+    const char *config; /* where the page saves settings; NULL for the default */
     bool record;        /* start a capture at once */
     double duration;    /* of that capture; 0 has no limit */
     bool scratch;       /* captures that the user did not name are removed at the end */

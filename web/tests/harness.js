@@ -1,0 +1,126 @@
+// Runs the built programs, and opens their page in the Chromium on PATH (or in $CHROMIUM).
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { after } from "node:test";
+import { fileURLToPath } from "node:url";
+
+import { chromium } from "playwright-core";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const SWOSCOPE = join(ROOT, "build/swoscope");
+export const firmware = (name) => join(ROOT, `build/firmware/${name}.elf`);
+
+/** The programs' current folder. It is removed after the tests. */
+export const folder = mkdtempSync(join(tmpdir(), "swoscope-web-"));
+
+const PATIENCE_MS = 60_000;
+const servers = [];
+const faults = [];
+let browser;
+
+after(async () => {
+  await (await browser)?.close();
+  await Promise.all(servers.map((server) => server.stop()));
+  rmSync(folder, { recursive: true, force: true });
+  assert.deepEqual(faults, [], "the page logged errors");
+});
+
+export const run = (...args) =>
+  execFileSync(SWOSCOPE, args, {
+    cwd: folder,
+    encoding: "utf8",
+    stdio: "pipe",
+    maxBuffer: 1 << 28,
+    timeout: 2 * PATIENCE_MS,
+  });
+export const runJson = (...args) => JSON.parse(run(...args, "--json"));
+export const query = (view, recording, ...args) =>
+  runJson("query", view, "--recording", recording, ...args);
+
+/** Starts `view` or `demo`. Returns its `url`, and `stop`, which gives the exit status. */
+export async function serve(args, options = {}) {
+  const child = spawn(SWOSCOPE, [...args, "--port", "0", "--no-open"], { cwd: folder, ...options });
+  const exited = once(child, "exit").then(([status]) => status);
+  const server = { stop: () => (child.kill("SIGINT"), exited) };
+  servers.push(server);
+  let log = "";
+  child.stderr.on("data", (text) => (log += text));
+  for await (const url of createInterface(child.stdout)) return { ...server, url };
+  throw new Error(`swoscope exited with ${await exited}: ${log}`);
+}
+
+function findChromium() {
+  const names = ["chromium", "chromium-browser", "google-chrome"];
+  const paths = process.env.PATH.split(delimiter).flatMap((dir) =>
+    names.map((name) => join(dir, name)),
+  );
+  return process.env.CHROMIUM ?? paths.find(existsSync) ?? assert.fail("chromium is not on PATH");
+}
+
+/** A page 1280 pixels wide. An exception, or a request that leaves the server, fails the tests. */
+export async function open(url, options = {}) {
+  browser ??= chromium.launch({
+    executablePath: findChromium(),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+  const permissions = ["clipboard-read", "clipboard-write"];
+  const page = await (
+    await browser
+  ).newPage({ viewport: { width: 1280, height: 800 }, permissions, ...options });
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on(
+    "console",
+    (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()),
+  );
+  page.on(
+    "request",
+    (request) =>
+      new URL(request.url()).origin === new URL(url).origin || faults.push(request.url()),
+  );
+  await page.goto(url);
+  return page;
+}
+
+/** Retries `check` until it stops throwing. */
+export async function eventually(check) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  }
+}
+
+/** Waits until an element's text holds each of `wanted`: strings or patterns. */
+export const shows = (locator, ...wanted) =>
+  eventually(async () => {
+    const text = (await locator.innerText()).replace(/\s+/g, " ");
+    for (const part of wanted)
+      assert.ok(part.test?.(text) ?? text.includes(part), `"${part}" is not in "${text}"`);
+  });
+
+export const visit = (page, title) =>
+  page.getByRole("navigation").getByRole("link", { name: title, exact: true }).click();
+/** A tile, card or group, by its title. */
+export const part = (page, title) => page.locator(`section[aria-label="${title}"]`);
+export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
+
+/** The rows that a grid has drawn, each as an object by column title. */
+export const rowsOf = (page, label) =>
+  page.locator(`[role=grid][aria-label="${label}"]`).evaluate((grid) => {
+    const texts = (row) => [...row.children].map((cell) => cell.textContent.replace(/[↑↓]$/, ""));
+    const [titles, ...rows] = [...grid.querySelectorAll("[role=row]")].map(texts);
+    return rows.map((row) => Object.fromEntries(row.map((text, i) => [titles[i], text])));
+  });
+
+export const count = (number) => Math.round(number).toLocaleString("en-US");
+export const percent = (share) => `${(100 * share).toFixed(1)} %`;
