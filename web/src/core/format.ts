@@ -68,3 +68,7 @@ export const label = (name: string): string =>
     .replace(/\b(pc|cpi|cpu|cpuid|exc|lsu|ipc|itm|swo|pmu|dwt)\b|^./g, (part) =>
       part.toUpperCase(),
     );
+
+/** A value of the firmware's: whole numbers in full, others to seven digits. */
+export const real = (number: number): string =>
+  Number.isInteger(number) ? String(number) : significant(number, 7);

@@ -58,3 +58,9 @@ export function ticks(recording: Recording, range: Range, most: number): Tick[] 
   }
   return found;
 }
+
+/** The core clock in hertz; null if it is unknown, or changed during the capture. */
+export function steadyClock({ clock }: Recording): number | null {
+  const end = clock.length === 2 ? clock[1] : undefined;
+  return end ? end.cycle / end.seconds : null;
+}

@@ -4,16 +4,17 @@ import * as format from "../core/format";
 import { isCapturing, online, session, type Capture, type Recording } from "../core/session";
 import { useStore } from "../core/store";
 import { toggleTheme } from "../core/theme";
+import { steadyClock } from "../core/time";
 import { Meter } from "../ui/Figure";
 import { Icon } from "../ui/Icon";
 import { dialog, toggleRecording } from "./actions";
 
 function Subject({ recording }: { recording: Recording }): JSX.Element {
   const { device, core, elf } = recording.settings;
-  const last = recording.clock.length === 2 ? recording.clock[1] : undefined;
+  const clock = steadyClock(recording);
   const details = [
     device ?? core,
-    last && format.rate(last.cycle / last.seconds),
+    clock && format.rate(clock),
     elf && format.baseName(String(elf)),
   ];
   return (

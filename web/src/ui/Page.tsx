@@ -12,6 +12,8 @@ interface PageProps<T> {
   /** As tall as the window, so that its lists scroll and it does not. */
   fills?: boolean;
   answer: Answer<T>;
+  /** Codes of notes that the view says in its own way. */
+  quiet?: string[];
   children: (data: T) => ComponentChildren;
 }
 
@@ -26,7 +28,7 @@ export function Page<T extends Summary>(props: PageProps<T>): JSX.Element {
         {props.tools}
       </header>
       <Problem failure={failure} />
-      <Notes notes={data?.notes} />
+      <Notes notes={data?.notes?.filter(({ code }) => !props.quiet?.includes(code))} />
       {data && props.children(data)}
     </div>
   );

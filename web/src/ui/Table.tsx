@@ -3,6 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 
 import type { Figure, Unit } from "../core/figure";
 import * as format from "../core/format";
+import { jumpTo } from "../core/route";
 import { Meter, Value } from "./Figure";
 import { Grid, type Column, type GridProps } from "./Grid";
 
@@ -78,6 +79,27 @@ export function figureColumn<Row>(
 ): Column<Row> {
   const cell = (row: Row) => <Value figure={of(row)} unit={unit} terse />;
   return { title, width, right: true, cell, sort: (row) => of(row)?.value };
+}
+
+/** A link to a stretch of the timeline, such as a row's longest run. */
+export function jumpColumn<Row>(
+  label: string,
+  of: (row: Row) => [cycle: number | null | undefined, span: number | null | undefined],
+): Column<Row> {
+  function cell(row: Row): JSX.Element | null {
+    const [cycle, span] = of(row);
+    if (cycle == null) return null;
+    return (
+      <button
+        class="link"
+        title="Show it on the timeline"
+        onClick={(event) => (event.stopPropagation(), jumpTo(cycle, span ?? undefined))}
+      >
+        {label}
+      </button>
+    );
+  }
+  return { title: "", width: 16 + 7 * label.length, cell };
 }
 
 /** A share as a bar, pale across its range. `full` is the share that fills it. */
