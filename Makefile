@@ -10,6 +10,9 @@ all:
 	@test -f build/build.ninja || meson setup build
 	@ninja -C build
 
+demo: all
+	@build/swoscope demo
+
 test:
 	@$(NEED) build test
 	@$(MAKE) --no-print-directory all

@@ -13,7 +13,7 @@ static const struct swo_flag flags[] = {SWO_BROWSE_FLAGS, {0}};
 
 const struct swo_command swo_command_view = {
     .name = "view",
-    .summary = "Explore a recording, or capture one, in the browser.",
+    .summary = "Explore a recording, or capture one, in the browser",
     .operands = "[FILE]",
     .about = "Serves the web interface to this computer only, and prints its address. The address "
              "holds a token: whoever has it can drive your probe and read your files. With no FILE "

@@ -9,6 +9,7 @@
     X(import) \
     X(query) \
     X(scan) \
+    X(view) \
     X(plan) \
     X(doctor) \
     X(stat) \

@@ -1,5 +1,6 @@
 cli_sources += files(
   'args.c',
+  'browse.c',
   'cmd_demo.c',
   'cmd_doctor.c',
   'cmd_gdbinit.c',
@@ -10,6 +11,7 @@ cli_sources += files(
   'cmd_scan.c',
   'cmd_stat.c',
   'cmd_top.c',
+  'cmd_view.c',
   'commands.c',
   'config.c',
   'help.c',

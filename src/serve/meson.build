@@ -7,6 +7,7 @@ core_sources += files(
   'respond.c',
   'routes_capture.c',
   'routes_files.c',
+  'routes_plan.c',
   'routes_recording.c',
   'runner.c',
   'serve.c',
