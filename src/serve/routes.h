@@ -4,16 +4,10 @@
 
 #include <pthread.h>
 
-#include "chip/capabilities.h"
+#include "capture/scan.h"
 #include "serve/http.h"
 #include "serve/runner.h"
 #include "serve/serve.h"
-
-struct swo_scanned {
-    char *identity; /* of the chip; NULL if no scan holds */
-    struct swo_capabilities capabilities;
-    struct swo_probe_limits probe;
-};
 
 struct swo_server {
     const struct swo_serve_options *options;
@@ -21,7 +15,8 @@ struct swo_server {
     struct swo_shelf *shelf;
     struct swo_runner *runner;
     pthread_mutex_t scan_lock;
-    struct swo_scanned scan;
+    struct swo_scan scan;
+    char *scanned; /* which chip `scan` is of; NULL if none */
 };
 
 /* routes_recording.c */

@@ -44,7 +44,7 @@ static enum swo_status plan(struct swo_server *server, const struct swo_settings
 
     char *identity = identity_of(settings);
     pthread_mutex_lock(&server->scan_lock);
-    if (server->scan.identity && strcmp(server->scan.identity, identity) == 0) {
+    if (server->scanned && strcmp(server->scanned, identity) == 0) {
         request.capabilities = &server->scan.capabilities;
         request.probe = &server->scan.probe;
     }
@@ -63,14 +63,14 @@ static enum swo_status plan(struct swo_server *server, const struct swo_settings
 static enum swo_status scan(struct swo_server *server, const struct swo_settings *settings,
                             json_t **result, struct swo_error *err)
 {
-    struct swo_scanned found = {0};
+    struct swo_scan found = {0};
     SWO_TRY(swo_runner_claim_probe(server->runner, err));
-    enum swo_status status = swo_scan(settings, &found.capabilities, &found.probe, err);
+    enum swo_status status = swo_scan(settings, &found, err);
     swo_runner_release_probe(server->runner);
 
-    found.identity = status == SWO_OK ? identity_of(settings) : NULL;
     pthread_mutex_lock(&server->scan_lock);
-    free(server->scan.identity);
+    free(server->scanned);
+    server->scanned = status == SWO_OK ? identity_of(settings) : NULL;
     server->scan = found;
     pthread_mutex_unlock(&server->scan_lock);
     return status == SWO_OK ? plan(server, settings, result, err) : status;

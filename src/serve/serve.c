@@ -72,6 +72,6 @@ enum swo_status swo_serve(const struct swo_serve_options *options, struct swo_er
     swo_runner_destroy(server.runner);
     swo_shelf_destroy(server.shelf);
     swo_feed_destroy(server.feed);
-    free(server.scan.identity);
+    free(server.scanned);
     return status;
 }

@@ -41,13 +41,18 @@ interface Listing {
 /** Kept out of the URL, so that only the user's own click allows a folder. */
 const sourceDir = new Store("");
 
-const most = (rows: { samples: number }[]) => rows.reduce((top, { samples }) => Math.max(top, samples), 0);
+const most = (rows: { samples: number }[]) =>
+  rows.reduce((top, { samples }) => Math.max(top, samples), 0);
 
 function heatColumn<Row extends { samples: number }>(rows: Row[], total: number): Column<Row> {
   const top = most(rows);
   const cell = ({ samples }: Row) =>
     samples > 0 && (
-      <span class="heat" style={{ "--heat": `${(100 * samples) / top}%` }} title={`${format.share(samples / total)} of this function's samples`}>
+      <span
+        class="heat"
+        style={{ "--heat": `${(100 * samples) / top}%` }}
+        title={`${format.share(samples / total)} of this function's samples`}
+      >
         {format.count(samples)}
       </span>
     );
@@ -69,7 +74,13 @@ function SourceFolder({ file }: { file: string }): JSX.Element {
   const [folder, setFolder] = useState(file.replace(/[^/]*$/, ""));
   return (
     <div class="row">
-      <PathPicker label="Source folder" match={/^$/} value={folder} onInput={setFolder} onPick={(path) => sourceDir.set(path)} />
+      <PathPicker
+        label="Source folder"
+        match={/^$/}
+        value={folder}
+        onInput={setFolder}
+        onPick={(path) => sourceDir.set(path)}
+      />
       <button onClick={() => sourceDir.set(folder)}>Read source from here</button>
     </div>
   );
@@ -86,18 +97,32 @@ function Panes({ listing }: { listing: Listing }): JSX.Element {
   });
   const lineColumns: Column<Line>[] = [
     heatColumn(lines, samples),
-    { title: "Line", width: 52, right: true, mono: true, cell: ({ line }) => <span class="faint">{line}</span> },
+    {
+      title: "Line",
+      width: 52,
+      right: true,
+      mono: true,
+      cell: ({ line }) => <span class="faint">{line}</span>,
+    },
     { title: "", mono: true, cell: ({ text }) => format.printable(text) },
   ];
   const instructionColumns: Column<Instruction>[] = [
     heatColumn(instructions, samples),
-    { title: "Address", width: 92, mono: true, cell: ({ address }) => <span class="faint">{format.hex(address)}</span> },
+    {
+      title: "Address",
+      width: 92,
+      mono: true,
+      cell: ({ address }) => <span class="faint">{format.hex(address)}</span>,
+    },
     { title: "", mono: true, cell: describe },
   ];
   const ofLine = ({ line }: Instruction) => line != null && line === chosen.line;
   return (
     <div class="columns grow listing">
-      <Card title="Source" about={<span title={file ?? ""}>{format.printable(format.baseName(file ?? ""))}</span>}>
+      <Card
+        title="Source"
+        about={<span title={file ?? ""}>{format.printable(format.baseName(file ?? ""))}</span>}
+      >
         {notes.length > 0 && (
           <div class="body stack">
             <Notes notes={notes} />
@@ -117,7 +142,10 @@ function Panes({ listing }: { listing: Listing }): JSX.Element {
           />
         )}
       </Card>
-      <Card title="Disassembly" about={`${format.printable(listing.name)}, ${format.plural(listing.size, "byte")}`}>
+      <Card
+        title="Disassembly"
+        about={`${format.printable(listing.name)}, ${format.plural(listing.size, "byte")}`}
+      >
         <Grid
           label="Disassembly"
           columns={instructionColumns}
@@ -135,6 +163,15 @@ function Panes({ listing }: { listing: Listing }): JSX.Element {
 
 export function Annotation({ address }: { address: number }): JSX.Element {
   const folder = useStore(sourceDir);
-  const { data, failure } = useView<Listing>("annotate", { function: format.hex(address), "source-dir": folder });
-  return data ? <Panes key={`${data.address} ${data.lines.length}`} listing={data} /> : <div class="grow"><Problem failure={failure} /></div>;
+  const { data, failure } = useView<Listing>("annotate", {
+    function: format.hex(address),
+    "source-dir": folder,
+  });
+  return data ? (
+    <Panes key={`${data.address} ${data.lines.length}`} listing={data} />
+  ) : (
+    <div class="grow">
+      <Problem failure={failure} />
+    </div>
+  );
 }

@@ -1,0 +1,124 @@
+// The capture panel, against the planner and the virtual board.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import {
+  button,
+  count,
+  eventually,
+  firmware,
+  folder,
+  open,
+  part,
+  percent,
+  query,
+  runJson,
+  serve,
+  shows,
+  visit,
+} from "./harness.js";
+
+const server = await serve(["view"]);
+const page = await open(server.url);
+const field = (label) => page.getByLabel(label, { exact: true });
+const command = () => part(page, "Command line").locator("pre");
+
+test("the profile line and the budget are the planner's, and follow the settings", async () => {
+  await field("Probe").selectOption("stlink");
+  await field("Device").fill("STM32G474RE");
+  await field("Core clock").fill("170MHz");
+  await shows(field("Profile line"), "10,376 samples a second over SWO (one per 16384 cycles)");
+  await shows(field("Capabilities"), "Cortex-M4", "part number");
+
+  await field("Sample interval").selectOption("64");
+  await shows(command(), "--probe stlink --device STM32G474RE --clock 170MHz", "--pc-interval 64");
+  const plan = runJson(
+    "plan",
+    "--probe=stlink",
+    "--device=STM32G474RE",
+    "--clock=170M",
+    "--pc-interval=64",
+  );
+  await shows(field("Budget"), percent(plan.budget.share));
+  await shows(field("Load"), percent(plan.budget.share));
+  await shows(
+    field("Sample interval").locator("option:checked"),
+    "2,656,250 a second",
+    "overflows",
+  );
+
+  await button(page, "Apply").first().click();
+  await shows(field("Budget"), percent(plan.proposals[0].share));
+});
+
+test("a control that cannot run is disabled, with its reason beside it", async () => {
+  await field("Sample interval").selectOption("16384");
+  await shows(part(page, "Event counters"), "Cycle event: PC sampling is on");
+  assert.ok(await field("Cycle event").isDisabled());
+  await shows(part(page, "Protocol"), "ST-Link receives only NRZ");
+  assert.ok(await button(page, "Manchester").isDisabled());
+
+  await field("Trace exceptions").check();
+  await field("Device").fill("STM32G071RB");
+  await shows(part(page, "Exception trace"), "Cortex-M0+ has no ITM");
+  assert.ok(await field("Trace exceptions").isDisabled());
+  await button(page, "Leave out what cannot run").click();
+  await shows(field("Profile line"), "Polled through the ST-Link");
+});
+
+test("a mistyped setting says what is wanted", async () => {
+  await field("Core clock").fill("fast");
+  await shows(page.getByRole("alert"), "--clock cannot be 'fast'", "170MHz");
+});
+
+test("a capture set up in the page records what was chosen", async () => {
+  await page.reload();
+  await field("Probe").selectOption("virtual");
+  await field("ELF").fill(firmware("motor"));
+  await button(page, "Scan Target").click();
+  await shows(field("Capabilities"), "Cortex-M4, 4 comparators", "the core's own registers.");
+  await shows(field("Capabilities"), "read from");
+
+  await field("Sample interval").selectOption("2048");
+  await field("Trace exceptions").check();
+  await field("Sleep").check();
+  await field("Add a watch").fill("motor_sp");
+  await page.getByRole("option", { name: "motor_speed" }).click();
+  await field("File").fill("my run.swodb");
+  await shows(
+    command(),
+    "--pc-interval 2048 --exceptions --counters sleep --watch motor_speed -o 'my run.swodb'",
+  );
+  await button(part(page, "Command line"), "Copy").click();
+  assert.match(
+    await page.evaluate(() => navigator.clipboard.readText()),
+    /^swoscope record --probe virtual .*\.swodb'$/,
+  );
+  await button(page, "Save settings").click();
+  await shows(part(page, "Command line"), "Saved in swoscope.ini");
+  assert.match(readFileSync(join(folder, "swoscope.ini"), "utf8"), /^counters = sleep$/m);
+
+  await button(page, "Record").click();
+  await shows(field("Live capture").locator(".green"), /SWO \d+\.\d %/);
+  await page.getByRole("heading", { name: "Overview" }).waitFor();
+  const samples = part(page, "PC samples").first().locator(".value");
+  const early = await samples.innerText();
+  await eventually(async () => assert.notEqual(await samples.innerText(), early));
+  await button(page, "Stop").click();
+  await button(page, "Record").waitFor();
+
+  const overview = query("overview", "my run.swodb");
+  await shows(samples, count(overview.pc_samples.count));
+  assert.ok(overview.packets.exception && overview.data_samples);
+  const { counters } = query("dwt-counters", "my run.swodb");
+  assert.ok(counters.sleep.wraps > 0 && counters.cpi.count.value === null);
+});
+
+test("afterwards the panel shows the measured load, and keeps the file", async () => {
+  await visit(page, "Capture");
+  await shows(part(page, "Pin load"), "of the last capture");
+  await button(page, "Record").click();
+  await shows(page.getByRole("alert"), "my run.swodb", "exists");
+});
