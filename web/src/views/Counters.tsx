@@ -1,0 +1,112 @@
+import type { JSX } from "preact";
+
+import { COUNTERS, type CounterName } from "../core/counters";
+import type { Figure } from "../core/figure";
+import * as format from "../core/format";
+import { useView } from "../core/query";
+import type { ViewProps } from "../shell/registry";
+import { CsvLink } from "../ui/Controls";
+import { FigureTile, Tile, Value } from "../ui/Figure";
+import { Empty, Page } from "../ui/Page";
+import { CycleChart, type Breakdown } from "./CycleChart";
+
+interface Counter {
+  wraps: number;
+  count: Figure;
+  per_second: Figure;
+}
+
+export interface CountersResult {
+  reliable: boolean;
+  seconds: number | null;
+  cycles: Figure;
+  cpu_load: Figure;
+  cpu_load_sampled: Figure;
+  instructions: Figure;
+  ipc: Figure;
+  ipc_awake: Figure;
+  counters: Record<CounterName, Counter>;
+  breakdown: Breakdown;
+}
+
+type Loads = Pick<CountersResult, "cpu_load" | "cpu_load_sampled">;
+
+/** From the sleep counter; failing that, from the samples. */
+export function bestLoad(loads: Loads | undefined): { label: string; figure: Figure | undefined } {
+  return loads?.cpu_load.value == null && loads?.cpu_load_sampled.value != null
+    ? { label: "Sampled CPU load", figure: loads.cpu_load_sampled }
+    : { label: "Measured CPU load", figure: loads?.cpu_load };
+}
+
+function Headlines({ result }: { result: CountersResult }): JSX.Element {
+  const { cpu_load, cpu_load_sampled, ipc_awake, seconds, cycles } = result;
+  return (
+    <div class="tiles leading">
+      <FigureTile {...bestLoad(result)} help="The share of cycles not spent asleep" unit="share">
+        {cpu_load.value != null && cpu_load_sampled.value != null && (
+          <>
+            <Value figure={cpu_load_sampled} unit="share" /> by the samples
+          </>
+        )}
+      </FigureTile>
+      <FigureTile label="IPC" help="Instructions for each cycle, sleep included" figure={result.ipc} unit="ratio">
+        {ipc_awake.value != null && (
+          <>
+            <Value figure={ipc_awake} unit="ratio" /> while awake
+          </>
+        )}
+      </FigureTile>
+      <FigureTile label="Instructions" help="Cycles − CPI − exceptions − sleep − load/store + folded" figure={result.instructions} />
+      <Tile label="Covered" value={seconds == null ? <Value figure={cycles} /> : format.seconds(seconds)}>
+        <div>
+          {seconds != null && <Value figure={cycles} />} {cycles.value == null ? format.sentence(cycles.reason ?? "") : "cycles"}
+        </div>
+        <span class={result.reliable ? "pill green" : "pill amber"}>{result.reliable ? "Nothing lost" : "Packets lost"}</span>
+      </Tile>
+    </div>
+  );
+}
+
+function Six({ counters }: Pick<CountersResult, "counters">): JSX.Element {
+  return (
+    <div class="tiles six">
+      {COUNTERS.map(({ name, label, help }) => {
+        const { count, per_second, wraps } = counters[name];
+        return (
+          <FigureTile label={label} swatch={name} help={help} figure={count}>
+            {per_second.value != null && (
+              <div>
+                <Value figure={per_second} /> /s
+              </div>
+            )}
+            {(count.value != null || wraps > 0) && format.plural(wraps, name === "cyc" ? "event" : "wrap")}
+          </FigureTile>
+        );
+      })}
+    </div>
+  );
+}
+
+const isEmpty = ({ counters, cpu_load_sampled }: CountersResult) =>
+  cpu_load_sampled.value == null && Object.values(counters).every(({ count, wraps }) => count.value == null && !wraps);
+
+export function Counters({ recording }: ViewProps): JSX.Element {
+  const answer = useView<CountersResult>("dwt-counters");
+  return (
+    <Page title="Event Counters" about="What the core counted" tools={<CsvLink view="dwt-counters" />} answer={answer} fills>
+      {(result) =>
+        isEmpty(result) ? (
+          <Empty icon="counters" title="No counters">
+            Switch on the event counters, or record with <code>--counters all</code>. The sleep counter alone gives the CPU load.
+          </Empty>
+        ) : (
+          <>
+            <Headlines result={result} />
+            <Six counters={result.counters} />
+            {recording.cycles > 0 && <CycleChart recording={recording} breakdown={result.breakdown} />}
+          </>
+        )
+      }
+    </Page>
+  );
+}

@@ -1,0 +1,70 @@
+import type { JSX } from "preact";
+
+import * as format from "../core/format";
+import { useView } from "../core/query";
+import { setParams, useRoute } from "../core/route";
+import type { Recording } from "../core/session";
+import type { ViewProps } from "../shell/registry";
+import { Segments } from "../ui/Controls";
+import type { Column } from "../ui/Grid";
+import { Empty, Page } from "../ui/Page";
+import { lossColumn, PagedList, timeColumn, type Timed } from "../ui/PagedList";
+import { textColumn } from "../ui/Table";
+import { WatchPlots, type Watch } from "./WatchPlots";
+
+interface Access extends Timed {
+  name: string;
+  access: "read" | "write" | null;
+  size: number | null;
+  value: number | string | null;
+  raw: number | null;
+  pc: number | null;
+  function: string | null;
+  file: string | null;
+  line: number | null;
+  after_loss: boolean;
+}
+
+const showValue = ({ value }: Access) => (typeof value === "number" ? format.real(value) : value);
+
+const columnsFor = (recording: Recording): Column<Access>[] => [
+  timeColumn(recording),
+  textColumn("Watch", (row) => row.name, 160),
+  textColumn("Access", (row) => row.access, 68),
+  { title: "Value", width: 120, right: true, cell: showValue },
+  { title: "Raw", width: 104, right: true, mono: true, cell: ({ raw, size }) => raw != null && <span class="muted">{format.hex(raw, 2 * (size ?? 4))}</span> },
+  { title: "PC", width: 104, mono: true, help: "A watch that ends in :pc says who made each access", cell: ({ pc }) => pc != null && <span class="muted">{format.hex(pc)}</span> },
+  textColumn("Function", (row) => row.function),
+  textColumn("Line", ({ file, line }) => file && `${format.baseName(file)}:${line}`, 150),
+  lossColumn((row) => row.after_loss, "after loss"),
+];
+
+export function Data({ recording }: ViewProps): JSX.Element {
+  const answer = useView<{ watches: Watch[] }>("data", { limit: 0 });
+  const chosen = useRoute().params.watch ?? "";
+  return (
+    <Page title="Data Trace" about="Each access to a watched variable" answer={answer} fills>
+      {({ watches }) => {
+        const choices = watches.map(({ comparator, name }) => [String(comparator), format.printable(name)] as const);
+        return !watches.length ? (
+          <Empty icon="data" title="No watches">
+            Add a watch, or record with <code>--watch VARIABLE</code>. With <code>--watch VARIABLE:data-w:pc</code> each value says who wrote it.
+          </Empty>
+        ) : (
+          <>
+            {recording.cycles > 0 && <WatchPlots recording={recording} watches={watches} />}
+            <PagedList
+              title="Accesses"
+              tools={watches.length > 1 && <Segments<string> label="Which watch" options={[["", "All"], ...choices]} value={chosen} onChange={(watch) => setParams({ watch })} />}
+              view="data"
+              list="samples"
+              params={{ number: chosen }}
+              columns={columnsFor(recording)}
+              nothing="No accesses in this range."
+            />
+          </>
+        );
+      }}
+    </Page>
+  );
+}

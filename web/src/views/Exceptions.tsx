@@ -1,0 +1,174 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+
+import type { Figure } from "../core/figure";
+import * as format from "../core/format";
+import { useView } from "../core/query";
+import { jumpTo, setParams, useRoute } from "../core/route";
+import type { Recording } from "../core/session";
+import { showMoment } from "../core/time";
+import type { ViewProps } from "../shell/registry";
+import { CsvLink, Segments } from "../ui/Controls";
+import { trust, Value } from "../ui/Figure";
+import type { Column } from "../ui/Grid";
+import { Card, Empty, Facts, Page } from "../ui/Page";
+import { PagedList, timeColumn, type Timed } from "../ui/PagedList";
+import { countColumn, figureColumn, Table, textColumn } from "../ui/Table";
+import { useDurations, type Durations } from "./durations";
+import { Histogram, type Bucket } from "./Histogram";
+
+type Times = `${"total" | "self" | "min" | "mean" | "p99" | "max" | "period" | "jitter"}_cycles`;
+
+interface Handler extends Record<Times, Figure> {
+  number: number;
+  name: string;
+  handler: string | null;
+  enters: number;
+  timed_runs: number;
+  max_depth: number;
+  tail_chained: number;
+  preempted: number;
+  share: Figure;
+  histogram: Bucket[];
+  worst: {
+    cycle: number;
+    cycles: Figure;
+    self_cycles: Figure;
+    preempted_by: { name: string; count: number; cycles: number }[];
+  } | null;
+}
+
+interface Event extends Timed {
+  action: string;
+  name: string;
+  depth: number;
+  cycles: number | null;
+  self_cycles: number | null;
+  interrupted: string | null;
+  tail_chained: boolean;
+  task?: string | null;
+}
+
+const showWorst = ({ worst }: Handler) => worst && jumpTo(worst.cycle, worst.cycles.value ?? undefined);
+
+function handlerColumns(time: Durations, lossy: boolean): Column<Handler>[] {
+  const bound = lossy ? 40 : 0; // room for "at least"
+  return [
+    { ...countColumn<Handler>("#", (row) => row.number, 44), help: "Exception number" },
+    textColumn("Exception", (row) => row.name),
+    countColumn("Entries", (row) => row.enters, 78),
+    { ...figureColumn<Handler>("CPU", (row) => row.share, "share", 66 + bound), help: "Its own share of all cycles" },
+    { ...time.column<Handler>("Total", (row) => row.total_cycles, 102 + bound), help: "With the handlers that pre-empted it" },
+    { ...time.column<Handler>("Self", (row) => row.self_cycles, 102 + bound), help: "Without the handlers that pre-empted it" },
+    time.column("Min", (row) => row.min_cycles, 76 + bound),
+    time.column("Mean", (row) => row.mean_cycles, 76),
+    time.column("99 %", (row) => row.p99_cycles, 76),
+    time.column("Max", (row) => row.max_cycles, 76 + bound),
+    ...(lossy ? [] : [time.column<Handler>("Period", (row) => row.period_cycles, 86)]),
+  ];
+}
+
+function Detail({ recording, row, time }: { recording: Recording; row: Handler; time: Durations }): JSX.Element {
+  const { worst } = row;
+  const length = (cycles: Figure) => <Value figure={time.figure(cycles)} unit={time.unit} />;
+  const culprits = worst?.preempted_by.map(({ name, count, cycles }) => `${name}${count > 1 ? ` ×${count}` : ""} (${time.show(cycles)})`);
+  const jump = worst && (
+    <button class="primary" onClick={() => showWorst(row)}>
+      Show on the timeline
+    </button>
+  );
+  return (
+    <div class="columns handler">
+      <Card title="Durations" about={`${format.printable(row.handler ?? row.name)}: ${format.plural(row.timed_runs, "run")}, in ${time.name}`}>
+        {worst ? <Histogram buckets={row.histogram} show={time.show} /> : <p class="body muted">{trust(row.max_cycles, "count")}</p>}
+      </Card>
+      <Card title="Pattern">
+        <Facts
+          facts={[
+            ["Period", length(row.period_cycles)],
+            ["Jitter", length(row.jitter_cycles)],
+            ["Pre-empted", format.count(row.preempted)],
+            ["Tail-chained", format.count(row.tail_chained)],
+            ["Deepest nesting", row.max_depth],
+          ]}
+        />
+      </Card>
+      {worst && (
+        <Card title="Worst run" tools={jump}>
+          <Facts
+            facts={[
+              ["At", showMoment(recording, worst.cycle)],
+              ["Took", length(worst.cycles)],
+              ["Its own", length(worst.self_cycles)],
+              ["Pre-empted by", format.printable(culprits?.join(", ") || "nothing")],
+            ]}
+          />
+        </Card>
+      )}
+    </div>
+  );
+}
+
+function circumstance({ tail_chained, interrupted, task }: Event): string {
+  const context = interrupted && `pre-empts ${task ?? interrupted}`;
+  return [tail_chained && "tail-chained", context].filter(Boolean).join(", ");
+}
+
+function Events({ recording, row, time }: { recording: Recording; row: Handler; time: Durations }): JSX.Element {
+  const [only, setOnly] = useState(false);
+  const columns: Column<Event>[] = [
+    timeColumn(recording),
+    textColumn("Event", (event) => event.action, 80),
+    textColumn("Exception", (event) => event.name, 180),
+    countColumn("Depth", (event) => event.depth, 64),
+    { title: "Took", width: 96, right: true, cell: (event) => time.show(event.cycles) },
+    { title: "Self", width: 96, right: true, cell: (event) => time.show(event.self_cycles) },
+    textColumn("", circumstance),
+  ];
+  const choices = [[false, "All"], [true, format.printable(row.name)]] as const;
+  return (
+    <PagedList
+      title="Events"
+      tools={<Segments<boolean> label="Which events" options={choices} value={only} onChange={setOnly} />}
+      view="exceptions"
+      list="events"
+      params={{ events: true, number: only ? row.number : null }}
+      columns={columns}
+      nothing="No events in this range."
+    />
+  );
+}
+
+export function Exceptions({ recording }: ViewProps): JSX.Element {
+  const answer = useView<{ exceptions: Handler[] }>("exceptions");
+  const time = useDurations(recording);
+  const chosen = useRoute().params.exception;
+  const tools = (
+    <>
+      {time.toggle}
+      <CsvLink view="exceptions" />
+    </>
+  );
+  return (
+    <Page title="Exception Trace" about="How long each handler runs, and what delays it" tools={tools} answer={answer} fills>
+      {({ exceptions }) => {
+        const rows = exceptions.filter(({ number }) => number > 0);
+        const row = rows.find(({ number }) => String(number) === chosen) ?? rows[0];
+        const lossy = rows.some(({ max_cycles }) => max_cycles.quality === "lower_bound");
+        return !row ? (
+          <Empty icon="exceptions" title="No exceptions">
+            Switch on exception trace, or record with <code>--exceptions</code>. Keep timestamps on to time each run.
+          </Empty>
+        ) : (
+          <>
+            <div class="card short">
+              <Table label="Exceptions" columns={handlerColumns(time, lossy)} rows={rows} keyOf={({ number }) => number} selected={row.number} onSelect={({ number }) => setParams({ exception: number })} onOpen={showWorst} />
+            </div>
+            <Detail recording={recording} row={row} time={time} />
+            <Events recording={recording} row={row} time={time} />
+          </>
+        );
+      }}
+    </Page>
+  );
+}

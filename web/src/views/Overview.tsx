@@ -1,0 +1,140 @@
+import type { JSX } from "preact";
+
+import { getRaw } from "../core/api";
+import type { Figure } from "../core/figure";
+import * as format from "../core/format";
+import { rangeParams, useView } from "../core/query";
+import { jumpTo, useRoute } from "../core/route";
+import type { Recording } from "../core/session";
+import { showMoment } from "../core/time";
+import type { ViewProps } from "../shell/registry";
+import { CopyButton } from "../ui/Controls";
+import { FigureTile, Tile, trust, Value } from "../ui/Figure";
+import { Card, Facts, Page, type Fact } from "../ui/Page";
+import { bestLoad, type CountersResult } from "./Counters";
+
+interface Result {
+  bytes: number;
+  undecoded_bytes: number;
+  overflows: number;
+  host_losses: number;
+  lossless: boolean;
+  cycles: number | null;
+  seconds: number | null;
+  clock_hz: number | null;
+  time_base: string | null;
+  console_bytes: number;
+  channel_bytes: number;
+  data_samples: number;
+  exception_events: number;
+  swo_hz: number | null;
+  swo_load: Figure;
+  pc_samples: { count: number; asleep: number; source: "swo" | "polling" | null; rate_hz: number | null };
+  packets: Record<string, number>;
+  breaks: { cycle: number | null; cause: string }[];
+  framing: string;
+  trace_id: number | null;
+}
+
+const TIME_BASES: Record<string, string | undefined> = {
+  cyccnt: "CYCCNT, read through the probe",
+  timestamps: "local timestamps",
+  cycle_events: "cycle events",
+  pc_samples: "PC samples",
+  host: "the host's clock",
+};
+const SAMPLE_SOURCES = { swo: "over SWO", polling: "polled" };
+
+const known = (number: number | null, show: (number: number) => string) => (number == null ? "unknown" : show(number));
+
+function Headlines({ result, counters }: { result: Result; counters?: CountersResult }): JSX.Element {
+  const { seconds, cycles, pc_samples: samples, swo_load: load } = result;
+  return (
+    <div class="tiles">
+      <Tile label="Length" value={known(seconds ?? cycles, seconds == null ? format.count : format.seconds)}>
+        {cycles != null && (seconds == null ? "cycles" : format.plural(cycles, "cycle"))}
+      </Tile>
+      <FigureTile {...bestLoad(counters)} unit="share" />
+      <Tile label="PC samples" value={format.count(samples.count)}>
+        {samples.source && SAMPLE_SOURCES[samples.source]}
+        {samples.rate_hz != null && `, ${format.count(samples.rate_hz)} a second`}
+      </Tile>
+      <Tile label="Pin load" value={<span class={load.value == null ? "" : `toned ${format.loadTone(load.value)}`}><Value figure={load} unit="share" /></span>}>
+        {load.value == null || seconds == null ? trust(load, "share") : `${format.bytes(result.bytes)} in ${format.seconds(seconds)}`}
+      </Tile>
+      <Tile label="Overflows" value={format.count(result.overflows)}>
+        <span class={result.lossless ? "pill green" : "pill amber"}>{result.lossless ? "Lossless" : "Lossy"}</span>
+      </Tile>
+    </div>
+  );
+}
+
+function contents(result: Result): Fact[] {
+  const { pc_samples: samples } = result;
+  return [
+    ["PC samples", format.count(samples.count)],
+    ["Samples asleep", format.count(samples.asleep)],
+    ["Exception events", format.count(result.exception_events)],
+    ["Data samples", format.count(result.data_samples)],
+    ["Console bytes", format.count(result.console_bytes)],
+    ["Bytes received", format.count(result.bytes)],
+    ["Bytes read from RAM", result.channel_bytes ? format.count(result.channel_bytes) : null],
+    ["Undecoded bytes", format.count(result.undecoded_bytes)],
+    ["Losses on the host", format.count(result.host_losses)],
+    ["Core clock", known(result.clock_hz, format.rate)],
+    ["Pin rate", known(result.swo_hz, format.rate)],
+    ["Time from", TIME_BASES[result.time_base ?? ""] ?? "nothing"],
+    ["Framing", result.framing === "raw" ? "none" : `formatter, source ${result.trace_id ?? "unknown"}`],
+  ];
+}
+
+function Breaks({ recording, breaks }: { recording: Recording; breaks: Result["breaks"] }): JSX.Element {
+  const moment = (cycle: number) => (
+    <button class="link" onClick={() => jumpTo(cycle)}>
+      {showMoment(recording, cycle)}
+    </button>
+  );
+  return (
+    <Card title="Breaks" about="Nothing is timed across one">
+      <Facts facts={breaks.map(({ cause, cycle }) => [format.label(cause), cycle == null ? "" : moment(cycle)])} />
+    </Card>
+  );
+}
+
+const texts = (entries: object, label: (name: string) => string): Fact[] =>
+  Object.entries(entries).flatMap(([name, value]) => (String(value) ? [[label(name), format.printable([value].flat().join(" "))]] : []));
+
+export function Overview({ recording }: ViewProps): JSX.Element {
+  const answer = useView<Result>("overview");
+  const counters = useView<CountersResult>("dwt-counters").data;
+  const { range } = useRoute();
+  const asText = async () => (await getRaw("view/overview", { ...rangeParams(range), format: "text" })).text();
+  return (
+    <Page title="Overview" about={recording.facts.source} tools={<CopyButton text={asText} />} answer={answer}>
+      {(result) => (
+        <>
+          <Headlines result={result} counters={counters} />
+          <div class="columns top">
+            <Card title="Contents">
+              <Facts facts={contents(result)} />
+            </Card>
+            <div class="stack">
+              <Card title="Packets">
+                <Facts facts={Object.entries(result.packets).map(([kind, count]) => [format.label(kind), <span class={count ? "" : "faint"}>{format.count(count)}</span>])} />
+              </Card>
+              {result.breaks.length > 0 && <Breaks recording={recording} breaks={result.breaks} />}
+            </div>
+            <Card title="Settings">
+              <Facts facts={texts(recording.settings, (name) => `--${name}`)} />
+            </Card>
+          </div>
+          {Object.keys(recording.facts).length > 0 && (
+            <Card title="Origin" class="prose">
+              <Facts facts={texts(recording.facts, format.label)} />
+            </Card>
+          )}
+        </>
+      )}
+    </Page>
+  );
+}

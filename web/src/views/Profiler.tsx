@@ -1,0 +1,131 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+
+import { showRange, type Figure } from "../core/figure";
+import * as format from "../core/format";
+import { useView } from "../core/query";
+import { setParams, useRoute } from "../core/route";
+import type { ViewProps } from "../shell/registry";
+import { CsvLink, Segments } from "../ui/Controls";
+import { Tile } from "../ui/Figure";
+import type { Column } from "../ui/Grid";
+import { Card, Empty, Page } from "../ui/Page";
+import { barColumn, countColumn, figureColumn, Table, textColumn } from "../ui/Table";
+import { Annotation } from "./Annotation";
+
+export interface ProfileRow {
+  name: string;
+  kind: "function" | "sleep" | "unknown" | "prohibited";
+  samples: number;
+  share: Figure;
+  address?: number | null;
+  in_ram?: boolean;
+  /** For a line or an address: the function that holds it. */
+  function?: string;
+  file?: string;
+  line?: number;
+}
+
+interface Result {
+  samples: number;
+  asleep: number;
+  lost: number | null;
+  source: "swo" | "polling" | null;
+  rate_hz: number | null;
+  interval: number | null;
+  profile_line: string | null;
+  row_count: number;
+  functions?: ProfileRow[];
+  lines?: ProfileRow[];
+  addresses?: ProfileRow[];
+}
+
+const ROW_LIMIT = 5000;
+const GROUPINGS = [
+  ["", "Function"],
+  ["line", "Line"],
+  ["address", "Address"],
+] as const;
+
+const keyOf = (row: ProfileRow) => [row.name, row.address, row.function, row.file].join(" ");
+
+/** How `annotate` is to find a row's function. */
+const subjectOf = ({ kind, address, function: name }: ProfileRow): string | undefined =>
+  kind !== "function" ? undefined : address != null ? format.hex(address) : name;
+
+function Band({ result }: { result: Result }): JSX.Element {
+  const { samples, asleep, rate_hz, lost } = result;
+  return (
+    <div class="tiles band">
+      <Tile label="Samples" value={format.count(samples)} />
+      <Tile label="Asleep" value={`${format.count(asleep)} · ${format.share(asleep / samples)}`} />
+      <Tile label="Source" value={result.source === "swo" ? "SWO" : "Polling"} />
+      <Tile label="Rate" value={rate_hz == null ? "unknown" : `${format.count(rate_hz)} /s`} />
+      <Tile label="Interval" value={result.interval == null ? "–" : `${result.interval} cycles`} />
+      <Tile label="Lost" value={lost == null ? "unknown" : format.count(lost)} />
+    </div>
+  );
+}
+
+function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
+  const widest = Math.max(...rows.map(({ share }) => share.high ?? 0));
+  const name = (row: ProfileRow) => (
+    <span class={row.kind === "function" ? "" : "muted"} title={format.printable(row.file || row.name)}>
+      {format.printable(row.name)} {row.in_ram && <span class="pill">RAM</span>}
+    </span>
+  );
+  const title = result.functions ? "Function" : result.lines ? "Line" : "Address";
+  return [
+    { ...textColumn<ProfileRow>(title, (row) => row.name), cell: name },
+    ...(result.functions ? [] : [textColumn<ProfileRow>("Function", (row) => row.function)]),
+    countColumn("Samples", (row) => row.samples),
+    figureColumn("Share", (row) => row.share, "share", 72),
+    { title: "95 % interval", width: 132, right: true, cell: (row) => <span class="muted">{showRange(row.share, "share")}</span> },
+    barColumn((row) => row.share, widest, 180, (row) => (row.kind === "function" ? undefined : "cyc")),
+  ];
+}
+
+function Profile({ result }: { result: Result }): JSX.Element {
+  const { by = "", row: chosen, search = "" } = useRoute().params;
+  const all = result.functions ?? result.lines ?? result.addresses ?? [];
+  const rows = useMemo(() => all.filter((row) => `${row.name} ${row.function ?? ""}`.toLowerCase().includes(search.toLowerCase())), [all, search]);
+  const selected = all.find((row) => keyOf(row) === chosen) ?? all.find(subjectOf);
+  const subject = selected && subjectOf(selected);
+  const tools = (
+    <>
+      <input type="search" aria-label="Filter" placeholder="Filter" value={search} onInput={(event) => setParams({ search: event.currentTarget.value })} />
+      <Segments<string> label="Group by" options={GROUPINGS} value={by} onChange={(next) => setParams({ by: next, row: null })} />
+      <CsvLink view="profile" params={{ by }} />
+    </>
+  );
+  const cut = result.row_count > all.length && `The first ${format.count(all.length)} of ${format.count(result.row_count)}`;
+  return (
+    <>
+      <Band result={result} />
+      <Card class="grow" title="Samples by place" about={cut} tools={tools}>
+        <Table label="Profile" columns={columnsFor(result, all)} rows={rows} keyOf={keyOf} selected={selected ? keyOf(selected) : null} onSelect={(row) => setParams({ row: keyOf(row) })} nothing="Nothing matches the filter." />
+      </Card>
+      {subject && <Annotation subject={subject} focus={result.functions ? undefined : selected} />}
+    </>
+  );
+}
+
+export function Profiler({ recording }: ViewProps): JSX.Element {
+  // With no ELF, every function would be "(unknown)".
+  const by = recording.settings.elf ? useRoute().params.by : "address";
+  const answer = useView<Result>("profile", { by, limit: ROW_LIMIT });
+  const line = answer.data?.profile_line;
+  return (
+    <Page title="Profiler" about={line && format.sentence(line)} answer={answer} fills>
+      {(result) =>
+        result.samples ? (
+          <Profile result={result} />
+        ) : (
+          <Empty icon="profile" title="No PC samples">
+            Set Profiling Source to Sampling, or choose a sample interval beside other on-chip sources: <code>--pc-interval 4096</code>.
+          </Empty>
+        )
+      }
+    </Page>
+  );
+}
