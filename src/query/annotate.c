@@ -153,8 +153,8 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     return SWO_OK;
 }
 
-const struct swo_view swo_annotate_view = {
+const struct swo_view swo_view_annotate = {
     .name = "annotate",
-    .help = "One function's source and disassembly, with samples per line",
+    .help = "One function's source and disassembly, with samples per line: --function NAME.",
     .summarise = summarise,
 };

@@ -1,5 +1,6 @@
 core_sources += files(
   'account.c',
+  'annotate.c',
   'console.c',
   'console_lines.c',
   'counters.c',
@@ -16,6 +17,7 @@ core_sources += files(
   'rates.c',
   'sampling.c',
   'scope.c',
+  'source.c',
   'sql.c',
   'sql_tables.c',
   'task_events.c',

@@ -34,6 +34,9 @@ struct swo_query {
     const char *search; /* console: lines that hold this, in any letter case */
     const char *task;   /* profile, dwt-counters: only while this one ran; or NULL */
     const char *sql;
+    double sql_seconds;     /* how long a statement may run; 0 has no limit */
+    const char *function;   /* annotate */
+    const char *source_dir; /* annotate: where source may be read; NULL for the current folder */
 };
 
 /* Everything, with no limit. */

@@ -1,8 +1,11 @@
 /* Read-only SQL over the events. It runs in an empty database of its own, so that the statement
  * cannot reach the recording's file, nor the file the statement. */
 #include "base/alloc.h"
+#include "base/units.h"
 #include "query/list.h"
 #include "query/sql_tables.h"
+
+#define STEPS_BETWEEN_CHECKS 10000
 
 static int authorise(void *refused, int action, const char *name, const char *detail,
                      const char *database, const char *trigger)
@@ -27,6 +30,10 @@ static enum swo_status refuse(struct swo_error *err)
 
 static enum swo_status fail(sqlite3 *database, struct swo_error *err)
 {
+    if (sqlite3_errcode(database) == SQLITE_INTERRUPT)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "sql_too_slow",
+                             "narrow the range, or use 'swoscope query sql', which has no limit",
+                             "the statement ran for too long");
     swo_error_set(err, SWO_BAD_INPUT, "sql", "SQL error: %s", sqlite3_errmsg(database));
     struct swo_buffer tables = {0};
     for (const struct swo_view *const *view = swo_views(); *view; view++)
@@ -77,15 +84,23 @@ static int send_rows(sqlite3_stmt *statement, const struct swo_rows *rows)
     return result;
 }
 
-static enum swo_status execute(sqlite3 *database, const char *sql, const struct swo_rows *rows,
-                               struct swo_error *err)
+static int is_overdue(void *deadline)
+{
+    return swo_monotonic_seconds() > *(double *)deadline;
+}
+
+static enum swo_status execute(sqlite3 *database, const struct swo_query *query,
+                               const struct swo_rows *rows, struct swo_error *err)
 {
     bool refused = false;
     sqlite3_set_authorizer(database, authorise, &refused);
+    double deadline = swo_monotonic_seconds() + query->sql_seconds;
+    if (query->sql_seconds > 0)
+        sqlite3_progress_handler(database, STEPS_BETWEEN_CHECKS, is_overdue, &deadline);
     sqlite3_stmt *statement = NULL, *second = NULL;
     const char *rest = NULL;
     enum swo_status status = SWO_OK;
-    if (sqlite3_prepare_v2(database, sql, -1, &statement, &rest) != SQLITE_OK)
+    if (sqlite3_prepare_v2(database, query->sql, -1, &statement, &rest) != SQLITE_OK)
         status = refused || strstr(sqlite3_errmsg(database), "may not be") ? refuse(err)
                                                                            : fail(database, err);
     else if (!statement || !sqlite3_stmt_readonly(statement) ||
@@ -95,6 +110,7 @@ static enum swo_status execute(sqlite3 *database, const char *sql, const struct 
         status = fail(database, err);
     sqlite3_finalize(statement);
     sqlite3_finalize(second);
+    sqlite3_progress_handler(database, 0, NULL, NULL);
     sqlite3_set_authorizer(database, NULL, NULL);
     return status;
 }
@@ -112,7 +128,7 @@ static enum swo_status run(struct swo_recording *recording, const struct swo_que
     enum swo_status status =
         sqlite3_open(":memory:", &database) == SQLITE_OK &&
                 swo_sql_create_tables(database, &source) == SQLITE_OK
-            ? execute(database, query->sql, rows, err)
+            ? execute(database, query, rows, err)
             : swo_fail(err, SWO_SYSTEM, "sql", "SQLite failed: %s", sqlite3_errmsg(database));
     sqlite3_close_v2(database);
     return status;

@@ -10,6 +10,7 @@
     X(overview) \
     X(counters) \
     X(profile) \
+    X(annotate) \
     X(exceptions) \
     X(tasks) \
     X(data) \

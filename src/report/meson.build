@@ -7,6 +7,7 @@ core_sources += files(
   'rows.c',
   'rows_text.c',
   'table.c',
+  'text_annotate.c',
   'text_counters.c',
   'text_exceptions.c',
   'text_overview.c',

@@ -3,6 +3,9 @@
 #include "report/report.h"
 #include "serve/routes.h"
 
+/* Every other view waits for a statement to end. */
+#define SQL_SECONDS 20
+
 struct view_call {
     const struct swo_request *request;
     struct swo_reply *reply;
@@ -32,9 +35,11 @@ static enum swo_status parse_query(const struct swo_request *request,
                                    struct swo_error *err)
 {
     *query = swo_query_all();
+    query->sql = swo_request_parameter(request, "sql");
+    query->sql_seconds = SQL_SECONDS;
     for (size_t i = 0; i < request->parameter_count; i++) {
         const struct swo_setting_text *parameter = &request->parameters[i];
-        if (strcmp(parameter->name, "format") != 0)
+        if (strcmp(parameter->name, "format") != 0 && strcmp(parameter->name, "sql") != 0)
             SWO_TRY(swo_query_set(query, recording, parameter->name, parameter->value, err));
     }
     return SWO_OK;

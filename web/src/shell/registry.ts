@@ -3,6 +3,15 @@ import type { ComponentType } from "preact";
 
 import type { Recording } from "../core/session";
 import type { IconName } from "../ui/Icon";
+import { Console } from "../views/Console";
+import { Counters } from "../views/Counters";
+import { Data } from "../views/Data";
+import { Exceptions } from "../views/Exceptions";
+import { Overview } from "../views/Overview";
+import { Packets } from "../views/Packets";
+import { Profiler } from "../views/Profiler";
+import { Regions } from "../views/Regions";
+import { Tasks } from "../views/Tasks";
 
 /** A view is mounted afresh for each recording. */
 export interface ViewProps {
@@ -20,4 +29,15 @@ export interface ViewEntry {
   shortcuts?: [keys: string, action: string][];
 }
 
-export const VIEWS: ViewEntry[] = [];
+// prettier-ignore
+export const VIEWS: ViewEntry[] = [
+  { group: "Explore", id: "overview", title: "Overview", icon: "overview", key: "1", component: Overview },
+  { group: "Explore", id: "counters", title: "Event Counters", icon: "counters", key: "2", component: Counters },
+  { group: "Explore", id: "profile", title: "Profiler", icon: "profile", key: "4", component: Profiler },
+  { group: "Explore", id: "exceptions", title: "Exception Trace", icon: "exceptions", key: "5", component: Exceptions },
+  { group: "Explore", id: "data", title: "Data Trace", icon: "data", key: "6", component: Data },
+  { group: "Explore", id: "console", title: "ITM Console", icon: "console", key: "7", component: Console },
+  { group: "Firmware", id: "tasks", title: "CPU and Tasks", icon: "tasks", key: "8", component: Tasks },
+  { group: "Firmware", id: "regions", title: "Regions", icon: "regions", key: "9", component: Regions },
+  { group: "Tools", id: "packets", title: "Packets and SQL", icon: "table", component: Packets },
+];

@@ -12,7 +12,7 @@ interface PageProps<T> {
   /** As tall as the window, so that its lists scroll and it does not. */
   fills?: boolean;
   answer: Answer<T>;
-  /** Codes of notes that the view says in its own way. */
+  /** Codes of notes that the view says in its own way, as it does "empty". */
   quiet?: string[];
   children: (data: T) => ComponentChildren;
 }
@@ -28,7 +28,9 @@ export function Page<T extends Summary>(props: PageProps<T>): JSX.Element {
         {props.tools}
       </header>
       <Problem failure={failure} />
-      <Notes notes={data?.notes?.filter(({ code }) => !props.quiet?.includes(code))} />
+      <Notes
+        notes={data?.notes?.filter(({ code }) => code !== "empty" && !props.quiet?.includes(code))}
+      />
       {data && props.children(data)}
     </div>
   );

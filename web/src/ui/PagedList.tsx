@@ -55,6 +55,16 @@ export function timeColumn<Row extends Timed>({ clock }: Recording): Column<Row>
   };
 }
 
+export function lossColumn<Row>(lossy: (row: Row) => boolean, label: string): Column<Row> {
+  const cell = (row: Row) =>
+    lossy(row) && (
+      <span class="pill amber" title="Packets were lost here">
+        {label}
+      </span>
+    );
+  return { title: "", width: 84, cell };
+}
+
 /** A view's list over the selected range, in a card. A click on a row shows it on the timeline. */
 export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
   const { view, list, follow } = props;

@@ -86,14 +86,26 @@ function SourceFolder({ file }: { file: string }): JSX.Element {
   );
 }
 
-function Panes({ listing }: { listing: Listing }): JSX.Element {
+/** A line or an address to open at. */
+interface Focus {
+  line?: number;
+  address?: number | null;
+}
+
+function hottestLine({ lines, instructions }: Listing): number | null {
+  const rows = lines.length ? lines : instructions;
+  const top = most(rows);
+  return rows.find((row) => row.samples === top)?.line ?? null;
+}
+
+function Panes({ listing, focus }: { listing: Listing; focus?: Focus }): JSX.Element {
   const { lines, instructions, samples, file, notes } = listing;
-  // It opens at the hottest line, and stays there while the capture goes on.
+  // Chosen once, so that it stays put while the capture goes on.
   const [chosen, choose] = useState(() => {
-    const rows = lines.length ? lines : instructions;
-    const top = most(rows);
-    const line = rows.find((row) => row.samples === top)?.line ?? null;
-    return { line, address: null as number | null };
+    const start = instructions.find(({ address, line, inlined }) =>
+      focus?.address == null ? !inlined && line === focus?.line : address === focus.address,
+    );
+    return { line: start?.line ?? hottestLine(listing), address: focus?.address ?? null };
   });
   const lineColumns: Column<Line>[] = [
     heatColumn(lines, samples),
@@ -153,7 +165,9 @@ function Panes({ listing }: { listing: Listing }): JSX.Element {
           keyOf={({ address }) => address}
           rowClass={(instruction) => (ofLine(instruction) ? "related" : "")}
           selected={chosen.address}
-          reveal={chosen.address == null ? instructions.findIndex(ofLine) : undefined}
+          reveal={instructions.findIndex((row) =>
+            chosen.address == null ? ofLine(row) : row.address === chosen.address,
+          )}
           onSelect={({ line, address }) => choose({ line, address })}
         />
       </Card>
@@ -161,14 +175,18 @@ function Panes({ listing }: { listing: Listing }): JSX.Element {
   );
 }
 
-export function Annotation({ address }: { address: number }): JSX.Element {
+export function Annotation({ subject, focus }: { subject: string; focus?: Focus }): JSX.Element {
   const folder = useStore(sourceDir);
   const { data, failure } = useView<Listing>("annotate", {
-    function: format.hex(address),
+    function: subject,
     "source-dir": folder,
   });
   return data ? (
-    <Panes key={`${data.address} ${data.lines.length}`} listing={data} />
+    <Panes
+      key={`${data.address} ${data.lines.length} ${focus?.line} ${focus?.address}`}
+      focus={focus}
+      listing={data}
+    />
   ) : (
     <div class="grow">
       <Problem failure={failure} />

@@ -31,14 +31,29 @@ export function Console({ recording }: ViewProps): JSX.Element {
   const [follow, setFollow] = useState(!recording.finished);
   const columns: Column<Line>[] = [
     timeColumn(recording),
-    { title: "Port", width: 48, right: true, cell: (line) => <span class="muted">{line.port}</span> },
+    {
+      title: "Port",
+      width: 48,
+      right: true,
+      cell: (line) => <span class="muted">{line.port}</span>,
+    },
     { title: "Text", mono: true, cell: (line) => highlighted(format.printable(line.text), search) },
     lossColumn((line) => line.lossy, "lossy"),
   ];
   const tools = ({ ports }: Result) => (
     <>
-      <input type="search" aria-label="Search" placeholder="Search" value={search} onInput={(event) => setParams({ search: event.currentTarget.value })} />
-      <select aria-label="Port" value={port} onChange={(event) => setParams({ port: event.currentTarget.value })}>
+      <input
+        type="search"
+        aria-label="Search"
+        placeholder="Search"
+        value={search}
+        onInput={(event) => setParams({ search: event.currentTarget.value })}
+      />
+      <select
+        aria-label="Port"
+        value={port}
+        onChange={(event) => setParams({ port: event.currentTarget.value })}
+      >
         <option value="">All ports</option>
         {ports.map((entry) => (
           <option value={entry.port}>
@@ -46,17 +61,27 @@ export function Console({ recording }: ViewProps): JSX.Element {
           </option>
         ))}
       </select>
-      <button aria-pressed={follow} title="Stay at the newest line" onClick={() => setFollow(!follow)}>
+      <button
+        aria-pressed={follow}
+        title="Stay at the newest line"
+        onClick={() => setFollow(!follow)}
+      >
         Follow
       </button>
     </>
   );
   return (
-    <Page title="ITM Console" about="What the firmware printed. A click shows a line on the timeline" answer={answer} fills>
+    <Page
+      title="ITM Console"
+      about="What the firmware printed. A click shows a line on the timeline"
+      answer={answer}
+      fills
+    >
       {(result) =>
         !result.ports.length ? (
           <Empty icon="console" title="No console output">
-            Firmware prints by writing to an ITM port that <code>--itm-ports</code> switches on, as <code>ITM_SendChar</code> does. For RTT, record with <code>--trace-source rtt</code>.
+            Firmware prints by writing to an ITM port that <code>--itm-ports</code> switches on, as{" "}
+            <code>ITM_SendChar</code> does. For RTT, record with <code>--trace-source rtt</code>.
           </Empty>
         ) : (
           <PagedList

@@ -49,19 +49,34 @@ function Headlines({ result }: { result: CountersResult }): JSX.Element {
           </>
         )}
       </FigureTile>
-      <FigureTile label="IPC" help="Instructions for each cycle, sleep included" figure={result.ipc} unit="ratio">
+      <FigureTile
+        label="IPC"
+        help="Instructions for each cycle, sleep included"
+        figure={result.ipc}
+        unit="ratio"
+      >
         {ipc_awake.value != null && (
           <>
             <Value figure={ipc_awake} unit="ratio" /> while awake
           </>
         )}
       </FigureTile>
-      <FigureTile label="Instructions" help="Cycles − CPI − exceptions − sleep − load/store + folded" figure={result.instructions} />
-      <Tile label="Covered" value={seconds == null ? <Value figure={cycles} /> : format.seconds(seconds)}>
+      <FigureTile
+        label="Instructions"
+        help="Cycles − CPI − exceptions − sleep − load/store + folded"
+        figure={result.instructions}
+      />
+      <Tile
+        label="Covered"
+        value={seconds == null ? <Value figure={cycles} /> : format.seconds(seconds)}
+      >
         <div>
-          {seconds != null && <Value figure={cycles} />} {cycles.value == null ? format.sentence(cycles.reason ?? "") : "cycles"}
+          {seconds != null && <Value figure={cycles} />}{" "}
+          {cycles.value == null ? format.sentence(cycles.reason ?? "") : "cycles"}
         </div>
-        <span class={result.reliable ? "pill green" : "pill amber"}>{result.reliable ? "Nothing lost" : "Packets lost"}</span>
+        <span class={result.reliable ? "pill green" : "pill amber"}>
+          {result.reliable ? "Nothing lost" : "Packets lost"}
+        </span>
       </Tile>
     </div>
   );
@@ -79,7 +94,8 @@ function Six({ counters }: Pick<CountersResult, "counters">): JSX.Element {
                 <Value figure={per_second} /> /s
               </div>
             )}
-            {(count.value != null || wraps > 0) && format.plural(wraps, name === "cyc" ? "event" : "wrap")}
+            {(count.value != null || wraps > 0) &&
+              format.plural(wraps, name === "cyc" ? "event" : "wrap")}
           </FigureTile>
         );
       })}
@@ -88,22 +104,32 @@ function Six({ counters }: Pick<CountersResult, "counters">): JSX.Element {
 }
 
 const isEmpty = ({ counters, cpu_load_sampled }: CountersResult) =>
-  cpu_load_sampled.value == null && Object.values(counters).every(({ count, wraps }) => count.value == null && !wraps);
+  cpu_load_sampled.value == null &&
+  Object.values(counters).every(({ count, wraps }) => count.value == null && !wraps);
 
 export function Counters({ recording }: ViewProps): JSX.Element {
   const answer = useView<CountersResult>("dwt-counters");
   return (
-    <Page title="Event Counters" about="What the core counted" tools={<CsvLink view="dwt-counters" />} answer={answer} fills>
+    <Page
+      title="Event Counters"
+      about="What the core counted"
+      tools={<CsvLink view="dwt-counters" />}
+      answer={answer}
+      fills
+    >
       {(result) =>
         isEmpty(result) ? (
           <Empty icon="counters" title="No counters">
-            Switch on the event counters, or record with <code>--counters all</code>. The sleep counter alone gives the CPU load.
+            Switch on the event counters, or record with <code>--counters all</code>. The sleep
+            counter alone gives the CPU load.
           </Empty>
         ) : (
           <>
             <Headlines result={result} />
             <Six counters={result.counters} />
-            {recording.cycles > 0 && <CycleChart recording={recording} breakdown={result.breakdown} />}
+            {recording.cycles > 0 && (
+              <CycleChart recording={recording} breakdown={result.breakdown} />
+            )}
           </>
         )
       }

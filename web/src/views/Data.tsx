@@ -32,8 +32,21 @@ const columnsFor = (recording: Recording): Column<Access>[] => [
   textColumn("Watch", (row) => row.name, 160),
   textColumn("Access", (row) => row.access, 68),
   { title: "Value", width: 120, right: true, cell: showValue },
-  { title: "Raw", width: 104, right: true, mono: true, cell: ({ raw, size }) => raw != null && <span class="muted">{format.hex(raw, 2 * (size ?? 4))}</span> },
-  { title: "PC", width: 104, mono: true, help: "A watch that ends in :pc says who made each access", cell: ({ pc }) => pc != null && <span class="muted">{format.hex(pc)}</span> },
+  {
+    title: "Raw",
+    width: 104,
+    right: true,
+    mono: true,
+    cell: ({ raw, size }) =>
+      raw != null && <span class="muted">{format.hex(raw, 2 * (size ?? 4))}</span>,
+  },
+  {
+    title: "PC",
+    width: 104,
+    mono: true,
+    help: "A watch that ends in :pc says who made each access",
+    cell: ({ pc }) => pc != null && <span class="muted">{format.hex(pc)}</span>,
+  },
   textColumn("Function", (row) => row.function),
   textColumn("Line", ({ file, line }) => file && `${format.baseName(file)}:${line}`, 150),
   lossColumn((row) => row.after_loss, "after loss"),
@@ -45,17 +58,29 @@ export function Data({ recording }: ViewProps): JSX.Element {
   return (
     <Page title="Data Trace" about="Each access to a watched variable" answer={answer} fills>
       {({ watches }) => {
-        const choices = watches.map(({ comparator, name }) => [String(comparator), format.printable(name)] as const);
+        const choices = watches.map(
+          ({ comparator, name }) => [String(comparator), format.printable(name)] as const,
+        );
         return !watches.length ? (
           <Empty icon="data" title="No watches">
-            Add a watch, or record with <code>--watch VARIABLE</code>. With <code>--watch VARIABLE:data-w:pc</code> each value says who wrote it.
+            Add a watch, or record with <code>--watch VARIABLE</code>. With{" "}
+            <code>--watch VARIABLE:data-w:pc</code> each value says who wrote it.
           </Empty>
         ) : (
           <>
             {recording.cycles > 0 && <WatchPlots recording={recording} watches={watches} />}
             <PagedList
               title="Accesses"
-              tools={watches.length > 1 && <Segments<string> label="Which watch" options={[["", "All"], ...choices]} value={chosen} onChange={(watch) => setParams({ watch })} />}
+              tools={
+                watches.length > 1 && (
+                  <Segments<string>
+                    label="Which watch"
+                    options={[["", "All"], ...choices]}
+                    value={chosen}
+                    onChange={(watch) => setParams({ watch })}
+                  />
+                )
+              }
               view="data"
               list="samples"
               params={{ number: chosen }}

@@ -49,7 +49,8 @@ interface Event extends Timed {
   task?: string | null;
 }
 
-const showWorst = ({ worst }: Handler) => worst && jumpTo(worst.cycle, worst.cycles.value ?? undefined);
+const showWorst = ({ worst }: Handler) =>
+  worst && jumpTo(worst.cycle, worst.cycles.value ?? undefined);
 
 function handlerColumns(time: Durations, lossy: boolean): Column<Handler>[] {
   const bound = lossy ? 40 : 0; // room for "at least"
@@ -57,9 +58,18 @@ function handlerColumns(time: Durations, lossy: boolean): Column<Handler>[] {
     { ...countColumn<Handler>("#", (row) => row.number, 44), help: "Exception number" },
     textColumn("Exception", (row) => row.name),
     countColumn("Entries", (row) => row.enters, 78),
-    { ...figureColumn<Handler>("CPU", (row) => row.share, "share", 66 + bound), help: "Its own share of all cycles" },
-    { ...time.column<Handler>("Total", (row) => row.total_cycles, 102 + bound), help: "With the handlers that pre-empted it" },
-    { ...time.column<Handler>("Self", (row) => row.self_cycles, 102 + bound), help: "Without the handlers that pre-empted it" },
+    {
+      ...figureColumn<Handler>("CPU", (row) => row.share, "share", 66 + bound),
+      help: "Its own share of all cycles",
+    },
+    {
+      ...time.column<Handler>("Total", (row) => row.total_cycles, 102 + bound),
+      help: "With the handlers that pre-empted it",
+    },
+    {
+      ...time.column<Handler>("Self", (row) => row.self_cycles, 102 + bound),
+      help: "Without the handlers that pre-empted it",
+    },
     time.column("Min", (row) => row.min_cycles, 76 + bound),
     time.column("Mean", (row) => row.mean_cycles, 76),
     time.column("99 %", (row) => row.p99_cycles, 76),
@@ -68,10 +78,20 @@ function handlerColumns(time: Durations, lossy: boolean): Column<Handler>[] {
   ];
 }
 
-function Detail({ recording, row, time }: { recording: Recording; row: Handler; time: Durations }): JSX.Element {
+function Detail({
+  recording,
+  row,
+  time,
+}: {
+  recording: Recording;
+  row: Handler;
+  time: Durations;
+}): JSX.Element {
   const { worst } = row;
   const length = (cycles: Figure) => <Value figure={time.figure(cycles)} unit={time.unit} />;
-  const culprits = worst?.preempted_by.map(({ name, count, cycles }) => `${name}${count > 1 ? ` ×${count}` : ""} (${time.show(cycles)})`);
+  const culprits = worst?.preempted_by.map(
+    ({ name, count, cycles }) => `${name}${count > 1 ? ` ×${count}` : ""} (${time.show(cycles)})`,
+  );
   const jump = worst && (
     <button class="primary" onClick={() => showWorst(row)}>
       Show on the timeline
@@ -79,8 +99,15 @@ function Detail({ recording, row, time }: { recording: Recording; row: Handler; 
   );
   return (
     <div class="columns handler">
-      <Card title="Durations" about={`${format.printable(row.handler ?? row.name)}: ${format.plural(row.timed_runs, "run")}, in ${time.name}`}>
-        {worst ? <Histogram buckets={row.histogram} show={time.show} /> : <p class="body muted">{trust(row.max_cycles, "count")}</p>}
+      <Card
+        title="Durations"
+        about={`${format.printable(row.handler ?? row.name)}: ${format.plural(row.timed_runs, "run")}, in ${time.name}`}
+      >
+        {worst ? (
+          <Histogram buckets={row.histogram} show={time.show} />
+        ) : (
+          <p class="body muted">{trust(row.max_cycles, "count")}</p>
+        )}
       </Card>
       <Card title="Pattern">
         <Facts
@@ -114,7 +141,15 @@ function circumstance({ tail_chained, interrupted, task }: Event): string {
   return [tail_chained && "tail-chained", context].filter(Boolean).join(", ");
 }
 
-function Events({ recording, row, time }: { recording: Recording; row: Handler; time: Durations }): JSX.Element {
+function Events({
+  recording,
+  row,
+  time,
+}: {
+  recording: Recording;
+  row: Handler;
+  time: Durations;
+}): JSX.Element {
   const [only, setOnly] = useState(false);
   const columns: Column<Event>[] = [
     timeColumn(recording),
@@ -125,11 +160,16 @@ function Events({ recording, row, time }: { recording: Recording; row: Handler; 
     { title: "Self", width: 96, right: true, cell: (event) => time.show(event.self_cycles) },
     textColumn("", circumstance),
   ];
-  const choices = [[false, "All"], [true, format.printable(row.name)]] as const;
+  const choices = [
+    [false, "All"],
+    [true, format.printable(row.name)],
+  ] as const;
   return (
     <PagedList
       title="Events"
-      tools={<Segments<boolean> label="Which events" options={choices} value={only} onChange={setOnly} />}
+      tools={
+        <Segments<boolean> label="Which events" options={choices} value={only} onChange={setOnly} />
+      }
       view="exceptions"
       list="events"
       params={{ events: true, number: only ? row.number : null }}
@@ -150,19 +190,34 @@ export function Exceptions({ recording }: ViewProps): JSX.Element {
     </>
   );
   return (
-    <Page title="Exception Trace" about="How long each handler runs, and what delays it" tools={tools} answer={answer} fills>
+    <Page
+      title="Exception Trace"
+      about="How long each handler runs, and what delays it"
+      tools={tools}
+      answer={answer}
+      fills
+    >
       {({ exceptions }) => {
         const rows = exceptions.filter(({ number }) => number > 0);
         const row = rows.find(({ number }) => String(number) === chosen) ?? rows[0];
         const lossy = rows.some(({ max_cycles }) => max_cycles.quality === "lower_bound");
         return !row ? (
           <Empty icon="exceptions" title="No exceptions">
-            Switch on exception trace, or record with <code>--exceptions</code>. Keep timestamps on to time each run.
+            Switch on exception trace, or record with <code>--exceptions</code>. Keep timestamps on
+            to time each run.
           </Empty>
         ) : (
           <>
             <div class="card short">
-              <Table label="Exceptions" columns={handlerColumns(time, lossy)} rows={rows} keyOf={({ number }) => number} selected={row.number} onSelect={({ number }) => setParams({ exception: number })} onOpen={showWorst} />
+              <Table
+                label="Exceptions"
+                columns={handlerColumns(time, lossy)}
+                rows={rows}
+                keyOf={({ number }) => number}
+                selected={row.number}
+                onSelect={({ number }) => setParams({ exception: number })}
+                onOpen={showWorst}
+              />
             </div>
             <Detail recording={recording} row={row} time={time} />
             <Events recording={recording} row={row} time={time} />

@@ -26,10 +26,17 @@ function barsOf(buckets: Bucket[]): { least: number; step: number; bars: (Bucket
 }
 
 /** Heights are logarithmic, so that one bad run in a million shows. */
-export function Histogram({ buckets, show }: { buckets: Bucket[]; show: (cycles: number) => string }): JSX.Element {
+export function Histogram({
+  buckets,
+  show,
+}: {
+  buckets: Bucket[];
+  show: (cycles: number) => string;
+}): JSX.Element {
   const { least, step, bars } = barsOf(buckets);
   const tallest = Math.max(...bars.map((bar) => bar?.count ?? 0));
-  const height = (count: number) => `${(100 * (Math.log10(count) + 0.3)) / (Math.log10(tallest) + 0.3)}%`;
+  const height = (count: number) =>
+    `${(100 * (Math.log10(count) + 0.3)) / (Math.log10(tallest) + 0.3)}%`;
   const decades = Array.from({ length: Math.floor(Math.log10(tallest)) + 1 }, (_, n) => 10 ** n);
   const every = Math.ceil(bars.length / LABELS);
   return (
@@ -40,7 +47,13 @@ export function Histogram({ buckets, show }: { buckets: Bucket[]; show: (cycles:
         </span>
       ))}
       {bars.map((bar, i) => (
-        <div class="bar" title={bar && `${format.plural(bar.count, "run")} of ${show(bar.min)}${bar.max > bar.min ? ` to ${show(bar.max)}` : ""}`}>
+        <div
+          class="bar"
+          title={
+            bar &&
+            `${format.plural(bar.count, "run")} of ${show(bar.min)}${bar.max > bar.min ? ` to ${show(bar.max)}` : ""}`
+          }
+        >
           {bar && <div style={{ height: height(bar.count) }} />}
           {i % every === 0 && <span>{show(least + i * step)}</span>}
         </div>

@@ -29,7 +29,12 @@ interface Result {
   exception_events: number;
   swo_hz: number | null;
   swo_load: Figure;
-  pc_samples: { count: number; asleep: number; source: "swo" | "polling" | null; rate_hz: number | null };
+  pc_samples: {
+    count: number;
+    asleep: number;
+    source: "swo" | "polling" | null;
+    rate_hz: number | null;
+  };
   packets: Record<string, number>;
   breaks: { cycle: number | null; cause: string }[];
   framing: string;
@@ -45,13 +50,23 @@ const TIME_BASES: Record<string, string | undefined> = {
 };
 const SAMPLE_SOURCES = { swo: "over SWO", polling: "polled" };
 
-const known = (number: number | null, show: (number: number) => string) => (number == null ? "unknown" : show(number));
+const known = (number: number | null, show: (number: number) => string) =>
+  number == null ? "unknown" : show(number);
 
-function Headlines({ result, counters }: { result: Result; counters?: CountersResult }): JSX.Element {
+function Headlines({
+  result,
+  counters,
+}: {
+  result: Result;
+  counters?: CountersResult;
+}): JSX.Element {
   const { seconds, cycles, pc_samples: samples, swo_load: load } = result;
   return (
     <div class="tiles">
-      <Tile label="Length" value={known(seconds ?? cycles, seconds == null ? format.count : format.seconds)}>
+      <Tile
+        label="Length"
+        value={known(seconds ?? cycles, seconds == null ? format.count : format.seconds)}
+      >
         {cycles != null && (seconds == null ? "cycles" : format.plural(cycles, "cycle"))}
       </Tile>
       <FigureTile {...bestLoad(counters)} unit="share" />
@@ -59,11 +74,22 @@ function Headlines({ result, counters }: { result: Result; counters?: CountersRe
         {samples.source && SAMPLE_SOURCES[samples.source]}
         {samples.rate_hz != null && `, ${format.count(samples.rate_hz)} a second`}
       </Tile>
-      <Tile label="Pin load" value={<span class={load.value == null ? "" : `toned ${format.loadTone(load.value)}`}><Value figure={load} unit="share" /></span>}>
-        {load.value == null || seconds == null ? trust(load, "share") : `${format.bytes(result.bytes)} in ${format.seconds(seconds)}`}
+      <Tile
+        label="Pin load"
+        value={
+          <span class={load.value == null ? "" : `toned ${format.loadTone(load.value)}`}>
+            <Value figure={load} unit="share" />
+          </span>
+        }
+      >
+        {load.value == null || seconds == null
+          ? trust(load, "share")
+          : `${format.bytes(result.bytes)} in ${format.seconds(seconds)}`}
       </Tile>
       <Tile label="Overflows" value={format.count(result.overflows)}>
-        <span class={result.lossless ? "pill green" : "pill amber"}>{result.lossless ? "Lossless" : "Lossy"}</span>
+        <span class={result.lossless ? "pill green" : "pill amber"}>
+          {result.lossless ? "Lossless" : "Lossy"}
+        </span>
       </Tile>
     </div>
   );
@@ -84,11 +110,20 @@ function contents(result: Result): Fact[] {
     ["Core clock", known(result.clock_hz, format.rate)],
     ["Pin rate", known(result.swo_hz, format.rate)],
     ["Time from", TIME_BASES[result.time_base ?? ""] ?? "nothing"],
-    ["Framing", result.framing === "raw" ? "none" : `formatter, source ${result.trace_id ?? "unknown"}`],
+    [
+      "Framing",
+      result.framing === "raw" ? "none" : `formatter, source ${result.trace_id ?? "unknown"}`,
+    ],
   ];
 }
 
-function Breaks({ recording, breaks }: { recording: Recording; breaks: Result["breaks"] }): JSX.Element {
+function Breaks({
+  recording,
+  breaks,
+}: {
+  recording: Recording;
+  breaks: Result["breaks"];
+}): JSX.Element {
   const moment = (cycle: number) => (
     <button class="link" onClick={() => jumpTo(cycle)}>
       {showMoment(recording, cycle)}
@@ -96,21 +131,34 @@ function Breaks({ recording, breaks }: { recording: Recording; breaks: Result["b
   );
   return (
     <Card title="Breaks" about="Nothing is timed across one">
-      <Facts facts={breaks.map(({ cause, cycle }) => [format.label(cause), cycle == null ? "" : moment(cycle)])} />
+      <Facts
+        facts={breaks.map(({ cause, cycle }) => [
+          format.label(cause),
+          cycle == null ? "" : moment(cycle),
+        ])}
+      />
     </Card>
   );
 }
 
 const texts = (entries: object, label: (name: string) => string): Fact[] =>
-  Object.entries(entries).flatMap(([name, value]) => (String(value) ? [[label(name), format.printable([value].flat().join(" "))]] : []));
+  Object.entries(entries).flatMap(([name, value]) =>
+    String(value) ? [[label(name), format.printable([value].flat().join(" "))]] : [],
+  );
 
 export function Overview({ recording }: ViewProps): JSX.Element {
   const answer = useView<Result>("overview");
   const counters = useView<CountersResult>("dwt-counters").data;
   const { range } = useRoute();
-  const asText = async () => (await getRaw("view/overview", { ...rangeParams(range), format: "text" })).text();
+  const asText = async () =>
+    (await getRaw("view/overview", { ...rangeParams(range), format: "text" })).text();
   return (
-    <Page title="Overview" about={recording.facts.source} tools={<CopyButton text={asText} />} answer={answer}>
+    <Page
+      title="Overview"
+      about={recording.facts.source}
+      tools={<CopyButton text={asText} />}
+      answer={answer}
+    >
       {(result) => (
         <>
           <Headlines result={result} counters={counters} />
@@ -120,7 +168,12 @@ export function Overview({ recording }: ViewProps): JSX.Element {
             </Card>
             <div class="stack">
               <Card title="Packets">
-                <Facts facts={Object.entries(result.packets).map(([kind, count]) => [format.label(kind), <span class={count ? "" : "faint"}>{format.count(count)}</span>])} />
+                <Facts
+                  facts={Object.entries(result.packets).map(([kind, count]) => [
+                    format.label(kind),
+                    <span class={count ? "" : "faint"}>{format.count(count)}</span>,
+                  ])}
+                />
               </Card>
               {result.breaks.length > 0 && <Breaks recording={recording} breaks={result.breaks} />}
             </div>

@@ -37,7 +37,15 @@ function Result({ columns, rows }: Rows): JSX.Element {
     cell: (index) => format.printable(String(rows[index]?.[i] ?? "")),
     sort: (index) => rows[index]?.[i] as string | number | null,
   });
-  return <Table label="Result" columns={columns.map(column)} rows={[...rows.keys()]} keyOf={(index) => index} nothing="No rows." />;
+  return (
+    <Table
+      label="Result"
+      columns={columns.map(column)}
+      rows={[...rows.keys()]}
+      keyOf={(index) => index}
+      nothing="No rows."
+    />
+  );
 }
 
 /** A statement may read the whole recording, so it runs when asked to, and not live. */
@@ -46,7 +54,11 @@ function Sql(): JSX.Element {
   const [sql, setSql] = useState(params.sql ?? EXAMPLE);
   const [asked, ask] = useState<{ sql: string; run: number }>();
   const question = { ...rangeParams(range), sql: asked?.sql, limit: ROW_LIMIT };
-  const { data, failure, stale } = useAnswer(asked ? JSON.stringify([question, asked.run]) : null, 0, () => get<Rows>("view/sql", question));
+  const { data, failure, stale } = useAnswer(
+    asked ? JSON.stringify([question, asked.run]) : null,
+    0,
+    () => get<Rows>("view/sql", question),
+  );
 
   function run(event: Event): void {
     event.preventDefault();
@@ -56,10 +68,24 @@ function Sql(): JSX.Element {
 
   const size = data && `${data.more ? "The first " : ""}${format.plural(data.rows.length, "row")}`;
   return (
-    <Card class={data ? "grow" : ""} title="SQL" about={stale ? "Running…" : size || "Read-only. SELECT name FROM sqlite_schema lists the tables"} tools={data && <CsvLink view="sql" params={{ sql: asked?.sql }} />}>
+    <Card
+      class={data ? "grow" : ""}
+      title="SQL"
+      about={
+        stale ? "Running…" : size || "Read-only. SELECT name FROM sqlite_schema lists the tables"
+      }
+      tools={data && <CsvLink view="sql" params={{ sql: asked?.sql }} />}
+    >
       <form class="body stack" onSubmit={run}>
         <div class="row">
-          <input class="mono spacer" type="search" aria-label="Statement" spellcheck={false} value={sql} onInput={(event) => setSql(event.currentTarget.value)} />
+          <input
+            class="mono spacer"
+            type="search"
+            aria-label="Statement"
+            spellcheck={false}
+            value={sql}
+            onInput={(event) => setSql(event.currentTarget.value)}
+          />
           <button class="primary" disabled={stale}>
             Run
           </button>
@@ -79,11 +105,23 @@ export function Packets({ recording }: ViewProps): JSX.Element {
     { ...textColumn<Packet>("Detail", (packet) => packet.detail), mono: true },
   ];
   return (
-    <Page title="Packets and SQL" about="The stream itself" answer={{ data: {}, stale: false }} fills>
+    <Page
+      title="Packets and SQL"
+      about="The stream itself"
+      answer={{ data: {}, stale: false }}
+      fills
+    >
       {() => (
         <>
           <Sql />
-          <PagedList title="Packets" view="packets" list="packets" params={{ events: true }} columns={columns} nothing="No packets in this range." />
+          <PagedList
+            title="Packets"
+            view="packets"
+            list="packets"
+            params={{ events: true }}
+            columns={columns}
+            nothing="No packets in this range."
+          />
         </>
       )}
     </Page>

@@ -70,7 +70,10 @@ function Band({ result }: { result: Result }): JSX.Element {
 function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
   const widest = Math.max(...rows.map(({ share }) => share.high ?? 0));
   const name = (row: ProfileRow) => (
-    <span class={row.kind === "function" ? "" : "muted"} title={format.printable(row.file || row.name)}>
+    <span
+      class={row.kind === "function" ? "" : "muted"}
+      title={format.printable(row.file || row.name)}
+    >
       {format.printable(row.name)} {row.in_ram && <span class="pill">RAM</span>}
     </span>
   );
@@ -80,30 +83,68 @@ function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
     ...(result.functions ? [] : [textColumn<ProfileRow>("Function", (row) => row.function)]),
     countColumn("Samples", (row) => row.samples),
     figureColumn("Share", (row) => row.share, "share", 72),
-    { title: "95 % interval", width: 132, right: true, cell: (row) => <span class="muted">{showRange(row.share, "share")}</span> },
-    barColumn((row) => row.share, widest, 180, (row) => (row.kind === "function" ? undefined : "cyc")),
+    {
+      title: "95 % interval",
+      width: 132,
+      right: true,
+      cell: (row) => <span class="muted">{showRange(row.share, "share")}</span>,
+    },
+    barColumn(
+      (row) => row.share,
+      widest,
+      180,
+      (row) => (row.kind === "function" ? undefined : "cyc"),
+    ),
   ];
 }
 
 function Profile({ result }: { result: Result }): JSX.Element {
-  const { by = "", row: chosen, search = "" } = useRoute().params;
+  const { row: chosen, search = "" } = useRoute().params;
+  const by = result.functions ? "" : result.lines ? "line" : "address";
   const all = result.functions ?? result.lines ?? result.addresses ?? [];
-  const rows = useMemo(() => all.filter((row) => `${row.name} ${row.function ?? ""}`.toLowerCase().includes(search.toLowerCase())), [all, search]);
+  const rows = useMemo(
+    () =>
+      all.filter((row) =>
+        `${row.name} ${row.function ?? ""}`.toLowerCase().includes(search.toLowerCase()),
+      ),
+    [all, search],
+  );
   const selected = all.find((row) => keyOf(row) === chosen) ?? all.find(subjectOf);
   const subject = selected && subjectOf(selected);
   const tools = (
     <>
-      <input type="search" aria-label="Filter" placeholder="Filter" value={search} onInput={(event) => setParams({ search: event.currentTarget.value })} />
-      <Segments<string> label="Group by" options={GROUPINGS} value={by} onChange={(next) => setParams({ by: next, row: null })} />
+      <input
+        type="search"
+        aria-label="Filter"
+        placeholder="Filter"
+        value={search}
+        onInput={(event) => setParams({ search: event.currentTarget.value })}
+      />
+      <Segments<string>
+        label="Group by"
+        options={GROUPINGS}
+        value={by}
+        onChange={(next) => setParams({ by: next, row: null })}
+      />
       <CsvLink view="profile" params={{ by }} />
     </>
   );
-  const cut = result.row_count > all.length && `The first ${format.count(all.length)} of ${format.count(result.row_count)}`;
+  const cut =
+    result.row_count > all.length &&
+    `The first ${format.count(all.length)} of ${format.count(result.row_count)}`;
   return (
     <>
       <Band result={result} />
       <Card class="grow" title="Samples by place" about={cut} tools={tools}>
-        <Table label="Profile" columns={columnsFor(result, all)} rows={rows} keyOf={keyOf} selected={selected ? keyOf(selected) : null} onSelect={(row) => setParams({ row: keyOf(row) })} nothing="Nothing matches the filter." />
+        <Table
+          label="Profile"
+          columns={columnsFor(result, all)}
+          rows={rows}
+          keyOf={keyOf}
+          selected={selected ? keyOf(selected) : null}
+          onSelect={(row) => setParams({ row: keyOf(row) })}
+          nothing="Nothing matches the filter."
+        />
       </Card>
       {subject && <Annotation subject={subject} focus={result.functions ? undefined : selected} />}
     </>
@@ -111,8 +152,9 @@ function Profile({ result }: { result: Result }): JSX.Element {
 }
 
 export function Profiler({ recording }: ViewProps): JSX.Element {
+  const { params } = useRoute();
   // With no ELF, every function would be "(unknown)".
-  const by = recording.settings.elf ? useRoute().params.by : "address";
+  const by = recording.settings.elf ? params.by : "address";
   const answer = useView<Result>("profile", { by, limit: ROW_LIMIT });
   const line = answer.data?.profile_line;
   return (
@@ -122,7 +164,8 @@ export function Profiler({ recording }: ViewProps): JSX.Element {
           <Profile result={result} />
         ) : (
           <Empty icon="profile" title="No PC samples">
-            Set Profiling Source to Sampling, or choose a sample interval beside other on-chip sources: <code>--pc-interval 4096</code>.
+            Set Profiling Source to Sampling, or choose a sample interval beside other on-chip
+            sources: <code>--pc-interval 4096</code>.
           </Empty>
         )
       }
