@@ -98,7 +98,12 @@ bool swo_journal_undo(struct swo_journal *journal)
             modify(journal->link, entry->at, entry->original, entry->mask, NULL) != SWO_OK)
             complete = false;
     }
+    swo_journal_forget(journal);
+    return complete;
+}
+
+void swo_journal_forget(struct swo_journal *journal)
+{
     free(journal->entries);
     *journal = (struct swo_journal){.link = journal->link};
-    return complete;
 }

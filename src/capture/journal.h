@@ -43,6 +43,7 @@ enum swo_status swo_journal_apply(struct swo_journal *journal,
                                   const struct swo_register_write *write, struct swo_error *err);
 /* Puts everything back, latest first, and empties the journal. False if the target was gone. */
 bool swo_journal_undo(struct swo_journal *journal);
+void swo_journal_forget(struct swo_journal *journal);
 
 /* Reads until `bits` are 0, for at most `seconds`. Running out of time is no failure. */
 enum swo_status swo_wait_clear(struct swo_link *link, struct swo_register at, uint32_t bits,

@@ -10,6 +10,7 @@
 
 #define FASTEST_CORE_HZ 1.2e9
 #define READING_SLACK 0.2 /* seconds */
+#define STARTING_PACKETS 8 /* more than switching on can send from a halted core */
 #define OVERWRITE_REPORT_LIMIT 3
 
 static bool cyccnt_keeps_time(const struct swo_session *session)
@@ -33,15 +34,27 @@ static void tell_taps_the_time(struct swo_monitor *monitor)
     monitor->taps->context.cycle_offset_known = monitor->counting;
 }
 
+/* Why CYCCNT cannot keep the time after all, or NULL. */
+static const char *cyccnt_fault(const struct swo_monitor *monitor, uint32_t counted, double elapsed)
+{
+    if (counted > (elapsed + READING_SLACK) * FASTEST_CORE_HZ)
+        return "jumped, as it does when firmware writes it";
+    if (elapsed * monitor->session->settings.clock_hz > UINT32_MAX)
+        return "went unread for long enough to wrap";
+    if (!counted && !monitor->cycles && monitor->feed->packets > STARTING_PACKETS)
+        return "does not move when read through the probe";
+    return NULL;
+}
+
 static void advance(struct swo_monitor *monitor, uint32_t cyccnt)
 {
     double now = swo_feed_seconds(monitor->feed), elapsed = now - monitor->read_at;
     double clock_hz = monitor->session->settings.clock_hz;
     uint32_t counted = cyccnt - monitor->cyccnt;
-    if (monitor->counting && (counted > (elapsed + READING_SLACK) * FASTEST_CORE_HZ ||
-                              elapsed * clock_hz > UINT32_MAX)) {
-        swo_say(&monitor->session->messenger, SWO_MESSAGE_WARNING, "cyccnt_written",
-                "CYCCNT jumped, as it does when firmware writes it, and no longer keeps the time");
+    const char *fault = monitor->counting ? cyccnt_fault(monitor, counted, elapsed) : NULL;
+    if (fault) {
+        swo_say(&monitor->session->messenger, SWO_MESSAGE_WARNING, "cyccnt_unusable",
+                "CYCCNT %s, so it no longer keeps the time", fault);
         monitor->counting = false;
     }
     monitor->cycles += monitor->counting ? counted : (uint64_t)(elapsed * clock_hz);

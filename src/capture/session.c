@@ -136,18 +136,35 @@ static bool wrote(const struct swo_session *session, uint32_t address)
     return false;
 }
 
+/* Asked once, since each access to a lost probe can take a second to fail. */
+static bool within_reach(struct swo_session *session)
+{
+    uint32_t cpuid = 0;
+    return session->link && swo_link_read32(session->link, SWO_CPUID, &cpuid, NULL) == SWO_OK &&
+           cpuid == session->capabilities.cpuid;
+}
+
+static bool restore(struct swo_session *session)
+{
+    if (wrote(session, SWO_DWT_CTRL))
+        swo_session_apply(session, SWO_PHASE_QUIET, NULL);
+    stop_listening(session);
+    bool complete = swo_journal_undo(&session->journal);
+    swo_session_release(session, NULL);
+    disable_debug(session);
+    return complete;
+}
+
 void swo_session_close(struct swo_session *session)
 {
     if (!session)
         return;
-    if (wrote(session, SWO_DWT_CTRL))
-        swo_session_apply(session, SWO_PHASE_QUIET, NULL);
-    stop_listening(session);
-    if (!swo_journal_undo(&session->journal))
+    bool changed = session->journal.count > 0;
+    if (!(within_reach(session) && restore(session)) && changed)
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "not_restored",
                 "the target is out of reach, so its trace set-up stays until it is powered off");
-    swo_session_release(session, NULL);
-    disable_debug(session);
+    stop_listening(session);
+    swo_journal_forget(&session->journal);
     swo_link_close(session->link);
     swo_symbols_close(session->symbols);
     swo_settings_free(&session->settings);
@@ -201,7 +218,7 @@ struct swo_register swo_session_pin_register(const struct swo_session *session, 
 /* What a server writes as it starts its receiver is ours to undo too. */
 static enum swo_status save_what_servers_write(struct swo_session *session, struct swo_error *err)
 {
-    static const uint32_t offsets[] = {SWO_TPIU_ACPR, SWO_TPIU_SPPR, SWO_TPIU_FFCR};
+    static const uint32_t offsets[] = {SWO_TPIU_CSPSR, SWO_TPIU_ACPR, SWO_TPIU_SPPR, SWO_TPIU_FFCR};
     for (size_t i = 0; i < SWO_COUNT(offsets); i++)
         SWO_TRY(swo_journal_save(&session->journal, swo_session_pin_register(session, offsets[i]),
                                  UINT32_MAX, err));

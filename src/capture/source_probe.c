@@ -67,7 +67,12 @@ static enum swo_status check(struct prober *prober, struct swo_error *err)
     struct swo_source *source = &prober->source;
     uint64_t cycles = prober->monitor.cycles;
     double began = swo_monotonic_seconds();
+    unsigned breaks = source->feed->breaks;
     SWO_TRY(swo_monitor_check(&prober->monitor, err));
+    /* A cable that was loose for the probe was loose for the pin, and no packet says so. */
+    struct swo_note loss = {.kind = SWO_NOTE_LOSS, .cycles = SWO_NO_CYCLES};
+    if (prober->failing_since && prober->session->drain && source->feed->breaks == breaks)
+        SWO_TRY(swo_feed_note(source->feed, loss, err));
     /* A slow link gets most of its time for the taps and the pin. */
     double now = swo_monotonic_seconds();
     prober->next_check = now + fmin(fmax(CHECK_SECONDS, 3 * (now - began)), 4 * CHECK_SECONDS);

@@ -122,7 +122,7 @@ def test_manchester_where_the_probe_offers_it(out, ticker):
 
 
 def test_it_neither_halts_nor_resets_and_undoes_its_writes(out, ticker):
-    registers = [DEMCR, DBGMCU_CR, ITM_TCR, ITM_TER, DWT_COMP0, DWT_FUNCTION0, ACPR, SPPR, FFCR]
+    registers = [DEMCR, DBGMCU_CR, ITM_TCR, ITM_TER, DWT_COMP0, ACPR, SPPR, FFCR]
     with VirtualBoard(ticker, "stlink", device="STM32F407VG") as board:
         board.write(DEMCR, TRCENA | MON_EN)
         board.write(DBGMCU_CR, 6)
@@ -134,7 +134,7 @@ def test_it_neither_halts_nor_resets_and_undoes_its_writes(out, ticker):
             assert board.read(DBGMCU_CR) == 0x27 and board.read(DEMCR) == TRCENA | MON_EN
             assert "STM32F4" in recorder.stop()["source"]
         assert [board.read(at) for at in registers] == before
-        assert board.read(DWT_CTRL) & 0x7F1FFF == 0
+        assert board.read(DWT_CTRL) & 0x7F1FFF == 0 and board.read(DWT_FUNCTION0) & 0xFFF == 0
     assert query("data", out)["samples"][0]["value"] > loops
 
 

@@ -83,7 +83,7 @@ def test_a_reset_is_noticed_though_openocd_takes_the_flag(out, openocd, reset):
 
 
 def test_a_watch_is_refused_while_gdb_holds_its_comparator(out, openocd):
-    openocd.tcl(f"wp {BUSY} 4 w")
+    openocd.tcl(f"halt; wp {BUSY} 4 w; resume")
     with sharing(openocd, out, "--watch", WATCH) as recorder:
         assert recorder.finish(status=2)["error"]["code"] == "comparator_busy"
     assert openocd.read(DWT_FUNCTION0) & 0xF == 6
@@ -92,7 +92,7 @@ def test_a_watch_is_refused_while_gdb_holds_its_comparator(out, openocd):
 def test_a_watchpoint_set_later_wins_the_comparator(out, openocd):
     with sharing(openocd, out, "--clock", "16M", "--watch", WATCH, "--pc-interval", 16384) as recorder:
         recorder.wait_until(lambda seen: seen["data_samples"])
-        openocd.tcl(f"wp {BUSY} 4 w")
+        openocd.tcl(f"halt; wp {BUSY} 4 w; resume")
         recorder.wait_for_log("loops is no longer watched")
         recorder.wait_for_samples(300)
         recorder.stop()
