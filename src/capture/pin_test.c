@@ -13,6 +13,8 @@
 #define TEST_TCR (SWO_TCR_ITMENA | 1u << SWO_TCR_BUS_ID_SHIFT)
 #define SEND_SECONDS 0.5
 #define ARRIVAL_SECONDS 0.3
+#define CRAWL_SECONDS 0.04
+#define CRAWL_LIMIT 4
 
 /* A UART takes about 3 to 5 % either way: the search cannot step over that. */
 #define COARSE_STEP 1.05
@@ -116,11 +118,16 @@ enum swo_status swo_pin_confirm(struct swo_session *session, bool *confirmed, st
 static enum swo_status scan(struct test *test, double from, double to, double step,
                             bool until_heard, struct swo_error *err)
 {
+    unsigned crawls = 0;
     for (unsigned divisor = (unsigned)fmax(from, 1); divisor <= fmin(to, SWO_DIVISOR_LIMIT);
          divisor = SWO_MAX(divisor + 1, (unsigned)(divisor * step))) {
+        double began = swo_monotonic_seconds();
         SWO_TRY(send_word(test->session, divisor, err));
         listen_for(test, 0);
-        if (until_heard && test->lowest)
+        /* Words this slow are far past the right divisor, and would at least arrive as noise. */
+        bool crawled = swo_monotonic_seconds() - began > CRAWL_SECONDS && !test->heard.size;
+        crawls = crawled ? crawls + 1 : 0;
+        if (until_heard && (test->lowest || crawls == CRAWL_LIMIT))
             break;
     }
     return SWO_OK;
