@@ -18,13 +18,10 @@ static const struct swo_flag flags[] = {
     {"port", "N", "console: one port only.", 0},
     {"number", "N", "exceptions --events, data: one exception or comparator only.", 0},
     {"search", "TEXT", "console: only lines that hold TEXT, in any letter case.", 0},
-<<<<<<< HEAD
     {"task", "NAME", "profile, dwt-counters: only the time when this task ran.", 0},
-=======
     {"function", "NAME", "annotate: the function, by name or address.", 0},
     {"source-dir", "DIR", "annotate: the folder that holds the source. Default: the current one.",
      SWO_FLAG_NEEDS_TRUST},
->>>>>>> 1f6e44f (Register the page's views, and query annotate)
     {"from-position", "N", "Paging: rows at or after this position.", 0},
     {"to-position", "N", "Paging: rows before this position.", 0},
     {0},
@@ -162,23 +159,16 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
         return set_switch(&query->events, name, value, err);
     if (strcmp(name, "by") == 0)
         return set_by(query, value, err);
-<<<<<<< HEAD
     if (strcmp(name, "task") == 0) {
         query->task = value && value[0] ? value : NULL;
         return SWO_OK;
     }
-    if (strcmp(name, "search") == 0) {
-        query->search = value;
-        return SWO_OK;
-    }
-=======
     if (strcmp(name, "search") == 0)
         return set_text(&query->search, value);
     if (strcmp(name, "function") == 0)
         return set_text(&query->function, value);
     if (strcmp(name, "source-dir") == 0)
         return set_text(&query->source_dir, value);
->>>>>>> 1f6e44f (Register the page's views, and query annotate)
     struct swo_nearest nearest = {.word = name};
     for (const struct swo_flag *flag = flags; flag->name; flag++)
         swo_nearest_offer(&nearest, flag->name);
