@@ -121,7 +121,9 @@ static const struct swo_family *find_family(struct reader *reader, struct swo_ca
 static void settle_family(struct swo_capabilities *chip, const struct swo_capabilities *named,
                           const struct swo_family *found)
 {
-    bool wrong_core = named->source != SWO_FROM_DEFAULT && named->core != chip->core;
+    /* A part may have a second core of another kind. */
+    bool confirmed = found && found == named->family;
+    bool wrong_core = named->source != SWO_FROM_DEFAULT && named->core != chip->core && !confirmed;
     bool wrong_family = found && named->family && found != named->family;
     if (wrong_core || wrong_family)
         snprintf(chip->conflict, sizeof chip->conflict,

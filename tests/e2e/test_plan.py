@@ -4,15 +4,14 @@ import csv
 
 import pytest
 
-from harness import FIRMWARE, import_bytes, run, run_json
-
-pytestmark = pytest.mark.sanitized
+from harness import FIRMWARE, import_bytes, query, run, run_json
 
 G4 = ("--device", "stm32g474re", "--clock", "170 mhz", "--probe", "stlink")
 CONTROLS = {"pc_sampling", "pc_polling", "exceptions", "counters", "cycle_event", "watches",
             "console", "manchester"}
 
 
+@pytest.mark.sanitized
 def test_the_default_is_a_profile_over_the_pin():
     plan = run_json("plan", *G4)
     assert (plan["core"], plan["comparators"]) == ("Cortex-M4", 4)
@@ -33,6 +32,7 @@ def test_intervals_that_the_pin_cannot_carry_are_named():
     assert "64 to 5120 cycles" in run("plan", *G4, "--timestamps", "off").stdout
 
 
+@pytest.mark.sanitized
 def test_an_overflow_comes_with_settings_that_fit():
     text = run("plan", *G4, "--pc-interval", 1024).stdout
     assert "will overflow" in text and "--pc-interval 9216" in text
@@ -52,11 +52,13 @@ def test_a_setting_that_cannot_run_is_reported_and_is_no_error():
     (["--core", "Cortex-M44"], "Cortex-M4"),
     (["--elf", FIRMWARE / "motor.elf", "--watch", "motor_sped"], "motor_speed"),
 ])
+@pytest.mark.sanitized
 def test_wrong_settings_name_the_nearest(flags, nearest):
     error = run_json("plan", *flags, status=2)["error"]
     assert nearest in error["message"] + error["hint"]
 
 
+@pytest.mark.sanitized
 def test_a_watch_by_name_takes_its_variable_s_place():
     plan = run_json("plan", *G4, "--elf", FIRMWARE / "motor.elf", "--watch", "motor_speed:data-rw")
     watch, = plan["sources"]["watches"]
@@ -65,6 +67,7 @@ def test_a_watch_by_name_takes_its_variable_s_place():
     assert (written["DWT_COMP0"], written["DWT_FUNCTION0"]) == (watch["address"], 2)
 
 
+@pytest.mark.sanitized
 def test_like_takes_the_rates_and_the_clock_from_a_recording(tmp_path):
     # Each 1,024 cycles: one run of SysTick, one sleep wrap and one write of the watched word.
     stream = "0E 0F 10 0E 0F 20 0E 00 30  05 04  8F 01 00 00 00  C0 FF 07 " * 500
@@ -88,3 +91,13 @@ def test_like_takes_sleep_from_samples_and_distrusts_a_lossy_run(tmp_path):
     quarter_asleep = ("15 00 C0 FF 07 " + "17 00 01 00 08 C0 FF 07 " * 3) * 100
     assert sleep_wraps_a_second(quarter_asleep) == pytest.approx(2500)
     assert sleep_wraps_a_second("70 " + quarter_asleep) == pytest.approx(5000)
+
+
+def test_the_budget_is_a_little_above_what_the_board_sends(tmp_path):
+    flags = ("--counters", "all", "--exceptions", "--pc-interval", 1024, "--swo-freq", "4M")
+    recording = tmp_path / "run.swodb"
+    run("record", "--probe", "virtual", "--elf", FIRMWARE / "motor.elf", *flags, "-o", recording,
+        "--duration", 1)
+    overview = query("overview", recording)
+    budget = run_json("plan", "--like", recording, *flags)["budget"]
+    assert 1 < budget["bytes_per_second"] / (overview["bytes"] / overview["seconds"]) < 1.25
