@@ -9,7 +9,7 @@
 #include "chip/registers.h"
 
 #define FASTEST_CORE_HZ 1.2e9
-#define READING_SLACK 0.2 /* seconds */
+#define READING_SLACK 0.2  /* seconds */
 #define STARTING_PACKETS 8 /* more than switching on can send from a halted core */
 #define OVERWRITE_REPORT_LIMIT 3
 

@@ -164,15 +164,20 @@ static enum swo_status breakpoint(struct swo_link *link, uint32_t address, bool 
 static enum swo_status was_reset(struct swo_link *link, bool *reset, struct swo_error *err)
 {
     struct swo_openocd *openocd = (struct swo_openocd *)link;
-    SWO_TRY(swo_core_was_reset(link, reset, err));
     if (!link->shared)
-        return SWO_OK;
+        return swo_core_was_reset(link, reset, err);
+    /* One poll sees a reset, and the next finishes OpenOCD's own response to it. */
+    SWO_TRY(swo_tcl_ask(&openocd->tcl, err,
+                        POLL "set seen [[target current] curstate]; "
+                             "if {$seen eq {reset}} {" POLL "}; set seen"));
+    bool in_reset = strcmp(swo_tcl_result(&openocd->tcl), "reset") == 0;
+    SWO_TRY(swo_core_was_reset(link, reset, err));
     /* A halt that clears the token is announced first, but may come while we plant the next. */
     unsigned halts_before = openocd->tcl.halts;
     bool cleared = false, halted = false;
     SWO_TRY(swo_core_token_cleared(link, &openocd->token_planted, &cleared, err));
     SWO_TRY(swo_core_wait_halt(link, 0, &halted, err));
-    *reset = *reset || openocd->tcl.resets || (cleared && !openocd->tcl.halts);
+    *reset = *reset || in_reset || openocd->tcl.resets || (cleared && !openocd->tcl.halts);
     if (halted || openocd->tcl.halts != halts_before)
         openocd->token_planted = false;
     openocd->tcl.resets = openocd->tcl.halts = 0;

@@ -43,7 +43,7 @@ def tpiu_state(openocd):
 
 @pytest.mark.sanitized
 def test_a_shared_openocd_serves_gdb_meanwhile_and_is_left_as_found(out, openocd, ticker):
-    before = tpiu_state(openocd)
+    before = tpiu_state(openocd), openocd.read(ITM_TCR)
     with sharing(openocd, out) as recorder:
         recorder.wait_for_samples()
         assert "Breakpoint 1," in openocd.gdb(ticker, "break tick", "continue", "delete",
@@ -51,8 +51,8 @@ def test_a_shared_openocd_serves_gdb_meanwhile_and_is_left_as_found(out, openocd
         recorder.wait_for_samples()
         result = recorder.stop()
     assert (result["clock_hz"], result["breaks"]) == (16e6, 0)
-    assert tpiu_state(openocd) == before
-    assert openocd.tcl("chip.cpu curstate") == "running" and openocd.read(ITM_TCR) == 0
+    assert (tpiu_state(openocd), openocd.read(ITM_TCR)) == before
+    assert openocd.tcl("chip.cpu curstate") == "running"
     assert len(openocd.lines) < 100, "our polling must not fill its log"
 
 
