@@ -37,14 +37,18 @@ export const route = new Store(parse(location.hash));
 export const useRoute = (): Route => useStore(route);
 
 let pending: number | undefined;
+let written = location.hash;
 
 function writeUrl(): void {
   clearTimeout(pending);
   pending = undefined;
+  // If it differs, the user has just gone elsewhere, and "hashchange" is on its way.
+  if (location.hash !== written) return;
   history.replaceState(null, "", hashOf(route.value));
+  written = location.hash;
 }
 
-addEventListener("hashchange", () => route.set(parse(location.hash)));
+addEventListener("hashchange", () => route.set(parse((written = location.hash))));
 
 /** Changes the route without a step in the history. It may be called on every frame. */
 export function amend(change: Partial<Route>): void {
@@ -55,6 +59,7 @@ export function amend(change: Partial<Route>): void {
 function push(next: Route): void {
   writeUrl();
   history.pushState(null, "", hashOf(next));
+  written = location.hash;
   route.set(next);
 }
 

@@ -4,7 +4,7 @@ import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { useSize } from "./size";
 
-export const ROW_HEIGHT = 24;
+export const ROW_HEIGHT = 22;
 const HEAD_HEIGHT = 26;
 const SPARE_ROWS = 8;
 

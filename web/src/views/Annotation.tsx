@@ -56,7 +56,7 @@ function heatColumn<Row extends { samples: number }>(rows: Row[], total: number)
         {format.count(samples)}
       </span>
     );
-  return { title: "Samples", width: 84, right: true, cell };
+  return { title: "Samples", width: 72, right: true, cell };
 }
 
 function describe({ text, callee, inlined }: Instruction): JSX.Element {
@@ -111,7 +111,7 @@ function Panes({ listing, focus }: { listing: Listing; focus?: Focus }): JSX.Ele
     heatColumn(lines, samples),
     {
       title: "Line",
-      width: 52,
+      width: 48,
       right: true,
       mono: true,
       cell: ({ line }) => <span class="faint">{line}</span>,

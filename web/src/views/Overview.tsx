@@ -42,7 +42,7 @@ interface Result {
 }
 
 const TIME_BASES: Record<string, string | undefined> = {
-  cyccnt: "CYCCNT, read through the probe",
+  cyccnt: "CYCCNT",
   timestamps: "local timestamps",
   cycle_events: "cycle events",
   pc_samples: "PC samples",

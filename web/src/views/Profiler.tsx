@@ -68,7 +68,10 @@ function Band({ result }: { result: Result }): JSX.Element {
 }
 
 function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
-  const widest = Math.max(...rows.map(({ share }) => share.high ?? 0));
+  const widest = Math.max(
+    ...rows.map(({ kind, share }) => (kind === "sleep" ? 0 : (share.high ?? 0))),
+    1e-9,
+  );
   const name = (row: ProfileRow) => (
     <span
       class={row.kind === "function" ? "" : "muted"}
@@ -90,7 +93,7 @@ function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
       cell: (row) => <span class="muted">{showRange(row.share, "share")}</span>,
     },
     barColumn(
-      (row) => row.share,
+      (row) => (row.kind === "sleep" ? undefined : row.share),
       widest,
       180,
       (row) => (row.kind === "function" ? undefined : "cyc"),
