@@ -24,6 +24,8 @@ static const struct swo_demo demos[] = {
      "firmware/motor-m7.elf", {{"core", "Cortex-M7"}}, EVERY_SOURCE},
     {"motor-m33", "The same on a Cortex-M33",
      "firmware/motor-m33.elf", {{"core", "Cortex-M33"}}, EVERY_SOURCE},
+    {"regions", "A signal chain with marked regions, counted exactly on every run",
+     "firmware/regions.elf", {{"core", "Cortex-M4"}}, {{"counters", "all"}}},
     {"tasks", "Three tasks and a sleeping idle task; takes any --trace-source",
      "firmware/tasks.elf", {{"core", "Cortex-M4"}}, TASK_SOURCES},
     {"busy-wait", "The same with an idle task that spins",

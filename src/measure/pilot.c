@@ -33,12 +33,16 @@ static enum swo_status remove_breakpoint(struct swo_pilot *pilot, struct swo_err
     pilot->breakpoint.set = false;
     if (!held.set)
         return SWO_OK;
-    if (held.patched)
-        return swo_link_write_item(pilot->link, SWO_CORE_PORT, held.address, 2, held.original, err);
-    return swo_core_breakpoint(pilot->link, held.address, false, err);
+    if (!held.patched)
+        return swo_core_breakpoint(pilot->link, held.address, false, err);
+    uint32_t now = 0;
+    SWO_TRY(swo_link_read_item(pilot->link, SWO_CORE_PORT, held.address, 2, &now, err));
+    if (now != BKPT_INSTRUCTION) /* the firmware has copied code over it */
+        return SWO_OK;
+    return swo_link_write_item(pilot->link, SWO_CORE_PORT, held.address, 2, held.original, err);
 }
 
-/* Leaves `err` as the breakpoint unit's failure if the memory does not take the instruction. */
+/* False if the memory does not take the instruction. */
 static bool patch(struct swo_link *link, struct swo_held_breakpoint *held)
 {
     uint32_t now = 0, at = held->address;

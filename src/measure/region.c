@@ -50,6 +50,8 @@ enum swo_status swo_code_region_find(struct swo_symbols *symbols, const char *fu
     if (holder) {
         region->function_start = holder->address;
         region->function_end = holder->address + holder->size;
+        if (holder->in_ram)
+            swo_symbols_locate(symbols, "main", &region->main, NULL);
     }
     if (function)
         snprintf(region->label, sizeof region->label, "%s", holder ? holder->name : function);
@@ -142,6 +144,8 @@ enum swo_status swo_region_leave(struct swo_pilot *pilot, const struct swo_code_
                                  double deadline, struct swo_error *err)
 {
     uint32_t end = region->is_function ? region->function_end : region->stop;
+    if (region->function_end)
+        end = SWO_MIN(end, region->function_end);
     if (pilot->pc < region->start || pilot->pc >= end)
         return SWO_OK;
     if (!region->is_function)

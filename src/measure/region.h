@@ -10,6 +10,7 @@ struct swo_code_region {
     uint32_t start, stop;
     uint32_t function_start, function_end; /* of the function that holds `start`, or 0 */
     bool recursive;                        /* that function calls itself, and holds `stop` */
+    uint32_t main;                         /* if the region is in RAM, filled by then; else 0 */
     char label[200];
 };
 

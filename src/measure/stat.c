@@ -34,10 +34,9 @@ static enum swo_status check_build(const struct swo_stat_session *session, struc
 static enum swo_status take_control(struct swo_stat_session *session, bool running,
                                     struct swo_error *err)
 {
-    const struct swo_settings *settings = session->request->settings;
     struct swo_pilot *pilot = &session->pilot;
     SWO_TRY(check_build(session, err));
-    if (settings->reset || settings->flash)
+    if (session->may_reset)
         return swo_stat_reset(session, err);
     SWO_TRY(swo_link_halt(pilot->link, err));
     SWO_TRY(swo_pilot_read_pc(pilot, err));

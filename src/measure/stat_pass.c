@@ -13,7 +13,15 @@ enum swo_status swo_stat_reset(struct swo_stat_session *session, struct swo_erro
 {
     SWO_TRY(swo_pilot_release(&session->pilot, err));
     SWO_TRY(swo_link_reset(session->pilot.link, err));
-    return swo_pilot_read_pc(&session->pilot, err);
+    SWO_TRY(swo_pilot_read_pc(&session->pilot, err));
+    if (!session->region.main)
+        return SWO_OK;
+    /* Start-up code would copy the region over a BKPT instruction. */
+    double deadline = swo_monotonic_seconds() + session->request->start_timeout;
+    enum swo_status status = swo_pilot_run_to(&session->pilot, session->region.main, deadline, err);
+    if (status != SWO_OK)
+        swo_wrap(err, "running to main, by when %s is in RAM", session->region.label);
+    return status;
 }
 
 static bool timed_out(enum swo_status status, const struct swo_error *err)

@@ -35,7 +35,7 @@ struct swo_stat_session {
 #define SWO_STAT_STEPPING (~0u)
 enum swo_status swo_stat_pass(struct swo_stat_session *session, unsigned counters,
                               struct swo_stat_run *runs, struct swo_error *err);
-/* Leaves the core halted at its reset vector. */
+/* Leaves the core halted at its reset vector, or for code in RAM at main. */
 enum swo_status swo_stat_reset(struct swo_stat_session *session, struct swo_error *err);
 
 /* Makes the passes that this core and pin need. */

@@ -15,6 +15,7 @@ core_sources += files(
   'packets.c',
   'profile.c',
   'rates.c',
+  'regions.c',
   'sampling.c',
   'scope.c',
   'source.c',

@@ -13,6 +13,7 @@
     X(annotate) \
     X(exceptions) \
     X(tasks) \
+    X(regions) \
     X(data) \
     X(console) \
     X(packets) \

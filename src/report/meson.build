@@ -12,6 +12,7 @@ core_sources += files(
   'text_exceptions.c',
   'text_overview.c',
   'text_profile.c',
+  'text_regions.c',
   'text_tasks.c',
   'text_watches.c',
   'top.c',

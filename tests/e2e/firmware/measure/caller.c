@@ -1,0 +1,40 @@
+/* Calls the kernels as the test's -D flags say. */
+#include "chip.h"
+
+#ifndef CALLS
+#define CALLS work(1)
+#endif
+#ifndef ROUNDS
+#define ROUNDS 1 /* or 0, for ever */
+#endif
+
+void work(uint32_t laps);
+void descend(uint32_t depth);
+void nap(void);
+void in_ram(void);
+void finished(void);
+
+__attribute__((noinline)) void finished(void)
+{
+    __asm volatile("");
+}
+
+int main(void)
+{
+#ifdef TICK_CYCLES
+    SYST_RVR = TICK_CYCLES - 1;
+    SYST_CVR = 0;
+    SYST_CSR = SYST_RUN_WITH_INTERRUPT;
+#endif
+#ifdef CYCCNT_FROM
+    REGISTER(0xE000EDFC) |= 1U << 24;
+    REGISTER(0xE0001004) = CYCCNT_FROM;
+#endif
+    uint32_t round = 0;
+    do {
+        CALLS;
+    } while (++round != ROUNDS);
+    finished();
+    for (;;)
+        wait_for_interrupt();
+}

@@ -1,0 +1,91 @@
+"""`perfcount` in the real GDB, through OpenOCD, against the board's truth."""
+
+import re
+
+import pytest
+
+from measured import build, true_work
+from perfcount import gdb
+from virtual import OpenOcd, VirtualBoard
+
+ROWS = "cycles|instructions|cpi|exc|sleep|lsu|fold"
+TO_WORK = ["tbreak *work", "continue"]
+TO_RETURN = ["tbreak *($lr - 1)", "continue"]
+
+
+def session(folder, *commands, pin=False, core="m4", flags=(), **defines):
+    elf = build(folder, core=core, **defines)
+    with VirtualBoard(elf, core=core, clock=96_000_000, flags=["--halted", *flags]) as board, \
+            OpenOcd(board) as openocd:
+        first = [f"perfcount pin tcp://127.0.0.1:{openocd.start_trace(12_000_000)}"] if pin else []
+        return gdb(folder, f"target extended-remote 127.0.0.1:{openocd.gdb_port}", *first,
+                   *commands, elf=elf)
+
+
+def tables(output):
+    """For each `show`, the counts since the last stop and in total; inexact ones stay text."""
+    found = []
+    for name, *cells in re.findall(rf"^({ROWS}) +(\S.*?)  +(\S.*)$", output, re.M):
+        if name == "cycles":
+            found.append(({}, {}))
+        for column, cell in zip(found[-1], cells):
+            column[name] = int(cell) if cell.isdigit() else cell
+    assert found, output
+    return found
+
+
+def times(counts, factor):
+    return {name: count * factor for name, count in counts.items()}
+
+
+@pytest.mark.parametrize("laps, pin", [(1, False), (1_250_000, True)])
+def test_between_two_breakpoints(tmp_path, laps, pin):
+    one_call = [*TO_WORK, "perfcount start", *TO_RETURN, "perfcount show", "perfcount stop"]
+    output = session(tmp_path, *one_call, *one_call, "perfcount reset", "perfcount", pin=pin,
+                     CALLS=f"work({laps})", ROUNDS=2, CYCCNT_FROM=0xFFFFFFF8)
+    truth = true_work(tmp_path, laps)
+    zero = times(truth, 0)
+    assert tables(output) == [(truth, truth), (truth, times(truth, 2)), (zero, zero)], output
+
+
+def test_every_stop_counts_and_the_users_hook_survives(tmp_path):
+    (tmp_path / "hook").write_text("define hook-stop\nif 1\necho mine\\n\nend\nend\n")
+    output = session(tmp_path, *TO_WORK, f"source {tmp_path}/hook", "perfcount start", "stepi 3",
+                     "tbreak *work_done", "continue", "perfcount show", CALLS="work(4)")
+    (last, total), = tables(output)
+    assert (last["instructions"], total["instructions"]) == (30, 33)
+    assert output.count("mine\n") == 2
+
+
+@pytest.mark.parametrize("laps, pin", [(20, False), (5000, True)])
+def test_triggers_add_up_every_pass(tmp_path, laps, pin):
+    output = session(tmp_path, "perfcount trigger work work_done", "break finished", "continue",
+                     "perfcount show", pin=pin, CALLS=f"work({laps}); descend(100)", ROUNDS=6)
+    (last, total), = tables(output)
+    assert total["instructions"] == 6 * (8 * laps + 1) and last == total
+    assert total["lsu"] == 6 * true_work(tmp_path, laps)["lsu"]
+
+
+def test_a_long_stretch_with_no_pin_is_a_range(tmp_path):
+    output = session(tmp_path, *TO_WORK, "perfcount start", *TO_RETURN, "perfcount show",
+                     CALLS="work(1000)")
+    (last, _), = tables(output)
+    for name, count in true_work(tmp_path, 1000).items():
+        bounds = [int(number) for number in re.findall(r"\d+", str(last[name]))]
+        assert bounds == [count] if name == "cycles" else bounds[0] <= count <= bounds[1], output
+    assert "help perfcount pin" in output
+
+
+def test_halts_that_cost_cycles_make_upper_bounds(tmp_path):
+    output = session(tmp_path, *TO_WORK, "perfcount start", *TO_RETURN, "perfcount show",
+                     flags=["--halt-cycles", "4"])
+    assert tables(output)[0][0]["cycles"] == f"at most {true_work(tmp_path, 1)['cycles']}"
+
+
+def test_refusals(tmp_path):
+    assert "has no cycle counter" in session(tmp_path, "perfcount start", core="m0plus")
+    output = session(tmp_path, "perfcount mode counter1 issue", "perfcount start counter1",
+                     "perfcount pin nothing.bin", "perfcount start", *TO_WORK, "tbreak finished",
+                     "continue", "perfcount show", CALLS="work(1); REGISTER(0xE0001000) = 0")
+    for text in ("only for an ST40", "work together", "nothing.bin", "turned the counters off"):
+        assert text in output
