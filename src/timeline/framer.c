@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "wire/itm.h"
+
 enum {
     /* Examining a block costs far more than decoding it, so endless noise is only sampled. */
     REST_BLOCKS = 3,
@@ -101,7 +103,8 @@ struct swo_framer_step swo_framer_step(struct swo_framer *framer, const uint8_t 
         swo_buffer_extend(out, size + SWO_TPIU_FRAME), &tally);
     swo_buffer_truncate(out, start + result.written);
     size_t lost = count_sources(framer, &tally);
-    if (!result.written && result.used == SWO_BLOCK)
+    /* A raw stream can pass for frames that never name the ITM's source. */
+    if (!result.written && result.used == SWO_BLOCK && swo_itm_survey(bytes, size).invalid <= 1)
         swo_framer_doubt(framer);
     framer->has_frames |= tally.frames > 0;
     return (struct swo_framer_step){result.used, lost + (framer->has_frames ? result.slipped : 0)};

@@ -5,12 +5,10 @@
 #include "base/alloc.h"
 
 enum {
-    /* Noise makes a run this long once in two million tries. */
+    /* Noise makes a run this long about once in a megabyte, and then repeats few headers. */
     TRUSTED_RUN = 48,
     /* The most that is trimmed from a run's edge, and so the most held back for what follows. */
     EDGE = 32,
-    /* Packets this near an invalid one teach nothing. */
-    LEARNING_MARGIN = 12,
     /* After this many packets, a header that is still new is a sign of noise. */
     EXPERIENCED = 200,
     LEARNING_LIMIT = 4096,
@@ -18,6 +16,8 @@ enum {
     NOISY_FAULTS = 3,
     /* Bits of evidence that keep a short run between two invalid packets. */
     CONVINCING_BITS = 24,
+    /* And a short run at an end of the stream: one letter of text. */
+    PLAUSIBLE_BITS = 3,
     /* More than an M3's or M4's 21-bit counter can send. */
     ODD_TIMESTAMP = 1 << 21,
 };
@@ -50,6 +50,10 @@ static void learn(struct swo_sieve *sieve, const uint8_t *bytes, const struct sw
     for (size_t i = from; i < to; i++) {
         uint8_t header = bytes[packets[i].offset];
         sieve->familiar[header / 64] |= 1ull << (header % 64);
+        if (header == 0x17)
+            sieve->code_regions |= 1ull << (packets[i].value >> 26);
+        if (packets[i].kind == SWO_LOCAL_TIMESTAMP)
+            sieve->longest_stamp = SWO_MAX(sieve->longest_stamp, packets[i].value);
         sieve->learned += sieve->learned < LEARNING_LIMIT;
     }
 }
@@ -70,14 +74,29 @@ static struct run run_at(const struct judge *judge, size_t from)
     return run;
 }
 
+static bool is_trusted(const struct judge *judge, struct run run)
+{
+    size_t length = run.to - run.from, repeats = 0;
+    if (length < TRUSTED_RUN || length >= 2 * (size_t)TRUSTED_RUN)
+        return length >= TRUSTED_RUN;
+    bool seen[256] = {false};
+    for (size_t i = run.from; i < run.to; i++) {
+        uint8_t header = judge->bytes[judge->packets[i].offset];
+        repeats += seen[header];
+        seen[header] = true;
+    }
+    return 2 * repeats >= length;
+}
+
 static void learn_from_runs(struct swo_sieve *sieve, const struct judge *judge)
 {
     for (size_t from = 0; from < judge->count;) {
         struct run run = run_at(judge, from);
-        size_t head = run.noise_before ? LEARNING_MARGIN : 0;
-        size_t tail = run.noise_after || run.to == judge->count ? LEARNING_MARGIN : 0;
-        bool hemmed_in = run.noise_before && run.noise_after;
-        if (run.to - run.from > (hemmed_in ? TRUSTED_RUN : head + tail + LEARNING_MARGIN / 2))
+        /* Packets near noise may be part of it, and teach nothing. */
+        size_t margin = SWO_MIN(EDGE, (run.to - run.from) / 3);
+        size_t head = run.noise_before ? margin : 0;
+        size_t tail = run.noise_after || run.to == judge->count ? margin : 0;
+        if (is_trusted(judge, run) || (!run.noise_before && !run.noise_after))
             learn(sieve, judge->bytes, judge->packets, run.from + head, run.to - tail);
         from = run.to + 1;
     }
@@ -88,9 +107,14 @@ static int evidence(const struct judge *judge, size_t i)
 {
     const struct swo_packet *packet = &judge->packets[i];
     uint8_t header = judge->bytes[packet->offset];
-    if (packet->kind == SWO_LOCAL_TIMESTAMP && packet->value >= ODD_TIMESTAMP)
-        return -4;
-    if (is_familiar(judge->sieve, header))
+    const struct swo_sieve *sieve = judge->sieve;
+    bool experienced = sieve->learned >= EXPERIENCED, familiar = is_familiar(sieve, header);
+    uint32_t odd_stamp = experienced ? 2 * sieve->longest_stamp + 128 : ODD_TIMESTAMP;
+    if (packet->kind == SWO_LOCAL_TIMESTAMP && packet->value >= odd_stamp)
+        return -6;
+    if (familiar && header == 0x17 && !(sieve->code_regions >> (packet->value >> 26) & 1))
+        return -6;
+    if (familiar)
         return judge->familiar_bits;
     bool text = header == 0x01 && (packet->value == '\n' || (packet->value - ' ') < 0x5f);
     if (text || header == 0x0e || header == 0x15 || header == 0x05)
@@ -98,7 +122,7 @@ static int evidence(const struct judge *judge, size_t i)
     if (header == 0x17 && packet->value % 2 == 0)
         return 1;
     bool dates_previous = packet->kind == SWO_LOCAL_TIMESTAMP && header <= 0xc0;
-    return dates_previous && judge->sieve->learned < EXPERIENCED ? 0 : -2;
+    return experienced ? -6 : dates_previous ? 0 : -2;
 }
 
 /* How many packets to drop from one end of a run: as many as leaves the most evidence. */
@@ -144,7 +168,9 @@ static size_t faults_near(const struct judge *judge, ptrdiff_t from, ptrdiff_t s
 /* The part of a run that is kept. `unproven`: it needs evidence unless it is long. */
 static struct run judge_run(const struct judge *judge, struct run run, bool unproven)
 {
-    bool long_enough = run.to - run.from >= TRUSTED_RUN;
+    bool trusted = is_trusted(judge, run);
+    bool at_an_end = (run.noise_after && !run.from && !judge->sieve->learned) ||
+                     (run.noise_before && run.to == judge->count);
     bool noisy = faults_near(judge, (ptrdiff_t)run.from - 1, -1) +
                      faults_near(judge, (ptrdiff_t)run.to, 1) >=
                  NOISY_FAULTS;
@@ -155,7 +181,8 @@ static struct run judge_run(const struct judge *judge, struct run run, bool unpr
         run.from += trim(judge, run.from, 1, run.to - run.from);
     if (run.noise_after)
         run.to -= trim(judge, run.to - 1, -1, run.to - run.from);
-    if (noisy && unproven && !long_enough && run_evidence(judge, run) < CONVINCING_BITS)
+    if (noisy && !trusted && (unproven || at_an_end) &&
+        run_evidence(judge, run) < (unproven ? CONVINCING_BITS : PLAUSIBLE_BITS))
         run.to = run.from;
     return run;
 }
@@ -261,6 +288,8 @@ void swo_sieve_save(const struct swo_sieve *sieve, struct swo_buffer *out)
 {
     for (size_t i = 0; i < SWO_COUNT(sieve->familiar); i++)
         swo_put_number(out, sieve->familiar[i]);
+    swo_put_number(out, sieve->code_regions);
+    swo_put_number(out, sieve->longest_stamp);
     swo_put_number(out, sieve->learned);
     swo_put_number(out, sieve->after_noise);
 }
@@ -269,6 +298,8 @@ void swo_sieve_load(struct swo_sieve *sieve, struct swo_fields *in)
 {
     for (size_t i = 0; i < SWO_COUNT(sieve->familiar); i++)
         sieve->familiar[i] = swo_get_number(in);
+    sieve->code_regions = swo_get_number(in);
+    sieve->longest_stamp = (uint32_t)swo_get_at_most(in, UINT32_MAX);
     sieve->learned = (uint32_t)swo_get_at_most(in, LEARNING_LIMIT);
     sieve->after_noise = swo_get_number(in);
 }

@@ -19,9 +19,11 @@ enum swo_push {
 
 /* Zero-initialise. */
 struct swo_sieve {
-    uint64_t familiar[4]; /* bit h: header h was seen well away from noise */
-    uint32_t learned;     /* from this many packets, up to a limit */
-    bool after_noise;     /* the next packet follows undecoded bytes */
+    uint64_t familiar[4];   /* bit h: header h was seen well away from noise */
+    uint64_t code_regions;  /* bit n: so was a PC sample whose top 6 bits are n */
+    uint32_t longest_stamp; /* and a timestamp this large */
+    uint32_t learned;       /* from this many packets, up to a limit */
+    bool after_noise;       /* the next packet follows undecoded bytes */
 };
 
 struct swo_sifted {

@@ -217,7 +217,8 @@ static void take_mark(struct swo_timeline *timeline, const struct swo_note *mark
     bool idle = timeline->input_bytes == timeline->bytes_at_mark;
     timeline->bytes_at_mark = timeline->input_bytes;
     timeline->host_ns = mark->host_ns;
-    push_through(timeline, mark->id == SWO_MARK_FINAL ? SWO_PUSH_IDLE : SWO_PUSH_NOTE);
+    if (!timeline->clock.marks_lead)
+        push_through(timeline, mark->id == SWO_MARK_FINAL ? SWO_PUSH_IDLE : SWO_PUSH_NOTE);
     /* Bytes that have waited for company may hold the first timestamps. */
     bool unread = timeline->block.size || (!timeline->started && timeline->held.size);
     if (idle && unread)

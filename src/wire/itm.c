@@ -280,14 +280,17 @@ static int judge_start(const uint8_t *bytes, size_t size, size_t cut, size_t *ta
     if (result.invalid || !result.packets)
         return -1;
     size_t recurrences = 0;
+    bool first_recurs = false;
     *tails = 0;
     for (size_t i = 1; i < result.packets; i++) {
         size_t end = packets[i].offset;
         recurrences += rest[end] == rest[0];
+        first_recurs |= rest[end] == bytes[0];
         *tails += cut >= 2 && end - packets[i - 1].offset > cut &&
                   memcmp(rest + end - 2, rest - 2, 2) == 0;
     }
-    if (*tails && !recurrences)
+    /* Nor are they a tail if they make a whole packet of a kind that comes again. */
+    if (!recurrences || (first_recurs && shapes[bytes[0]].length >= cut))
         *tails = 0;
     return 4 * (*tails > 0) + 2 * (recurrences > 0) + (packets[0].kind == SWO_SYNC) * 3 +
            (packets[0].kind != SWO_EXTENSION);
@@ -325,15 +328,13 @@ size_t swo_itm_cut_start(const uint8_t *bytes, size_t size)
 
     struct swo_itm_survey whole = swo_itm_survey(bytes, size);
     bool stumbles = whole.invalid && whole.first_bad < 16;
-    bool first_recurs = memchr(bytes + 1, bytes[0], size - 1) && (bytes[0] & 3);
     size_t best = 0;
     int best_score = -1;
     for (size_t cut = 1; cut <= LONGEST_SOURCE_PAYLOAD && cut < size; cut++) {
         size_t tails = 0;
         int score = judge_start(bytes, size, cut, &tails);
         /* Bytes that decode as they stand are given up only if they end like later packets. */
-        bool whole_packet = first_recurs && shapes[bytes[0]].length >= cut;
-        if (score > best_score && (stumbles || (tails >= 2 && !whole_packet))) {
+        if (score > best_score && (stumbles || tails >= 2)) {
             best = cut;
             best_score = score;
         }

@@ -3,6 +3,8 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 # Each is test_NAME.c. `make` leaves them out; `make test` builds them.
 unit_tests = [
   'base',
+  'itm',
+  'timeline',
   'capture',
   'symbols',
   'symbol_files',
