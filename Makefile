@@ -16,7 +16,7 @@ demo: all
 test:
 	@$(NEED) build test
 	@$(MAKE) --no-print-directory all
-	@$(PYTHON) scripts/run_tests.py
+	@$(PYTHON) scripts/run_tests.py $(SUITES)
 
 lint:
 	@$(NEED) build test lint
