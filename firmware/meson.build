@@ -16,7 +16,7 @@ task_demo = {
                    'recorder/swoscope_rtt.c'),
   'headers': files('demo/scheduler.h', 'recorder/swoscope_recorder.h', 'recorder/swoscope_port.h'),
 }
-task_flags = ['-DSWOSCOPE_RING_WORDS=4096', '-DSWOSCOPE_ANNOUNCE_CYCLES=1000000']
+task_flags = ['-DSWOSCOPE_RING_WORDS=1024', '-DSWOSCOPE_ANNOUNCE_CYCLES=1000000']
 
 # Each has `sources`, and may have `headers`, `flags` and `cores`.
 demos = {

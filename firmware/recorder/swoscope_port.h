@@ -55,6 +55,7 @@
 #define SWOSCOPE_DEMCR SWOSCOPE_REGISTER(0xe000edfcu)
 
 #define SWOSCOPE_TRCENA (1ul << 24)
+#define SWOSCOPE_ITM_WITH_TIMESTAMPS 0x10003ul /* as trace source 1 */
 #define SWOSCOPE_COUNTFLAG (1ul << 16)
 #define SWOSCOPE_UNLOCK 0xc5acce55ul
 

@@ -77,7 +77,7 @@ struct swoscope_ring {
     uint32_t reported; /* of those dropped */
     struct swoscope_rtt_buffer *rtt;
     uint32_t next_name;
-    bool polled, stalled;
+    bool polled, stalled, owns_itm;
     uint8_t uses[SWOSCOPE_NAMES];
     char names[SWOSCOPE_NAMES][SWOSCOPE_NAME_SIZE];
     volatile uint32_t words[SWOSCOPE_RING_WORDS];
@@ -213,9 +213,18 @@ static void enable_trace(void)
 #endif
 }
 
-static bool open_port(void)
+/* Whether the pin is the source. An ITM that the recorder turned on, it also turns off. */
+static bool open_port(enum swoscope_source source)
 {
-    if (!SWOSCOPE_HAS_ITM || !(SWOSCOPE_ITM_TCR & 1))
+    if (!SWOSCOPE_HAS_ITM)
+        return false;
+    bool always = source == SWOSCOPE_SOURCE_SWO_ALWAYS;
+    if (always ? !(SWOSCOPE_ITM_TCR & 1) : ring->owns_itm) {
+        SWOSCOPE_ITM_LAR = SWOSCOPE_UNLOCK;
+        SWOSCOPE_ITM_TCR = always ? SWOSCOPE_ITM_WITH_TIMESTAMPS : 0;
+        ring->owns_itm = always;
+    }
+    if ((!always && source != SWOSCOPE_SOURCE_SWO) || !(SWOSCOPE_ITM_TCR & 1))
         return false;
     if (!(SWOSCOPE_ITM_TER & 1ul << SWOSCOPE_RECORDER_PORT)) {
         SWOSCOPE_ITM_LAR = SWOSCOPE_UNLOCK;
@@ -228,7 +237,7 @@ static bool open_port(void)
 static void follow_reader(uint32_t now)
 {
     uint32_t request = ring->request;
-    bool to_pin = (uint8_t)request == SWOSCOPE_SOURCE_SWO && open_port();
+    bool to_pin = open_port((enum swoscope_source)(request & 0xff));
     if (request == ring->answered && to_pin == ring->to_pin)
         return;
     ring->to_pin = to_pin;

@@ -21,6 +21,7 @@ enum swoscope_source {
     SWOSCOPE_SOURCE_SWO = 0, /* the default; acts as _RAM while the ITM is off */
     SWOSCOPE_SOURCE_RTT = 1,
     SWOSCOPE_SOURCE_RAM = 2,
+    SWOSCOPE_SOURCE_SWO_ALWAYS = 3, /* turns the ITM on, but does not set up the pin */
 };
 
 /* Call it before the others. Further calls do nothing. */
@@ -34,7 +35,7 @@ void swoscope_poll(void);
  * them. Call it before sleeping. */
 void swoscope_flush(void);
 
-/* Only for capturing with another tool: swoscope's --trace-source selects through the probe. */
+/* Only for a host that merely listens: swoscope's --trace-source selects through the probe. */
 void swoscope_select(enum swoscope_source source);
 
 /* Returns the task's id. Names are copied, and cut to SWOSCOPE_NAME_SIZE bytes. */

@@ -25,6 +25,7 @@ core_sources += files(
   'source_probe.c',
   'suspicion.c',
   'tap_channels.c',
+  'tap_own_itm.c',
   'tap_pcsr.c',
   'taps.c',
   'tune.c',

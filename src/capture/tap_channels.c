@@ -89,8 +89,9 @@ static enum swo_status open_channels(struct swo_tap_context *context, void **sta
         return SWO_OK;
     struct channels *channels = swo_alloc(1, sizeof *channels);
     channels->by_rtt = source == SWO_SOURCE_RTT;
-    channels->ring = (struct swo_ring){
-        .link = session->link, .source = source, .channel = session->settings.recorder_port};
+    channels->ring = (struct swo_ring){.link = session->link,
+                                       .source = channels->by_rtt ? SWO_RING_RTT : SWO_RING_RAM,
+                                       .channel = session->settings.recorder_port};
     channels->rtt = (struct swo_rtt){.link = session->link, .ring = &channels->ring};
     channels->began = swo_monotonic_seconds();
     channels->scan_pause = FIRST_SCAN_SECONDS;

@@ -4,11 +4,12 @@
 #include "base/units.h"
 #include "capture/tap.h"
 
-extern const struct swo_tap swo_tap_pcsr, swo_tap_channels;
+extern const struct swo_tap swo_tap_pcsr, swo_tap_channels, swo_tap_own_itm;
 
 static const struct swo_tap *const table[] = {
     &swo_tap_pcsr,
     &swo_tap_channels,
+    &swo_tap_own_itm,
 };
 
 _Static_assert(SWO_COUNT(table) <= SWO_TAP_LIMIT, "raise SWO_TAP_LIMIT");

@@ -9,6 +9,12 @@
 #define SWO_RING_SYMBOL "swoscope_ring"
 #define SWO_RING_ID "swoscope ring 1"
 
+enum swo_ring_source {
+    SWO_RING_RTT = 1,
+    SWO_RING_RAM = 2,
+    SWO_RING_SWO_ALWAYS = 3, /* the recorder turns the ITM on itself */
+};
+
 /* The first words of its control block. */
 struct swo_ring_block {
     uint32_t id[4];
@@ -21,7 +27,7 @@ struct swo_ring_block {
 struct swo_ring {
     struct swo_link *link;
     uint32_t address;
-    enum swo_trace_source source; /* to ask the recorder for */
+    enum swo_ring_source source; /* to ask the recorder for */
     unsigned channel;
 
     /* The caller keeps these up to date: the capture's cycle minus CYCCNT, if that is known. */

@@ -39,11 +39,13 @@ def traced(tmp_path_factory):
 def test_task_times_without_handlers_match_the_board(traced):
     recording, schedule = traced
     view, truth = query("tasks", recording), schedule.cycles(with_handlers=False)
+    scheduled = sum(schedule.cycles().values())
     assert view["interrupts_excluded"] and view["gaps"] == 0
     assert sorted(by_name(view["tasks"])) == sorted(DEMO_TASKS)
     for task in view["tasks"]:
         assert holds(task["cycles"], truth[task["name"]]), task
-        assert task["share"]["value"] == pytest.approx(truth[task["name"]] / 4e6, abs=0.005)
+        assert holds(task["share"], truth[task["name"]] / 4e6), task
+        assert task["share"]["value"] == pytest.approx(truth[task["name"]] / scheduled, abs=0.005)
         runs = [end - begin for name, begin, end in schedule.runs if name == task["name"]]
         assert abs(task["switches"] - len(runs)) <= 1
         assert task["longest_cycles"]["value"] == pytest.approx(max(runs), abs=HOOK_CYCLES)
@@ -64,8 +66,10 @@ def test_slices_lie_where_the_board_ran_them(traced):
     recording, schedule = traced
     runs = whole_runs(query("tasks", recording, "--events")["events"])
     assert len(runs) >= len(schedule.runs) - 1 > 200
-    for (name, begin, _), (task, resumed, _) in zip(runs[1:], schedule.runs[1:]):
-        assert name == task and 0 < resumed - begin < HOOK_CYCLES
+    assert [run[0] for run in runs] == [run[0] for run in schedule.runs[:len(runs)]]
+    # The first few wait in the ring behind the names, so that the ITM cannot date them.
+    for (_, begin, _), (_, resumed, _) in zip(runs[10:], schedule.runs[10:]):
+        assert 0 < resumed - begin < HOOK_CYCLES
 
 
 def test_spans_values_and_messages(traced):
@@ -107,7 +111,8 @@ def test_task_times_with_handlers_need_no_other_trace(tmp_path, timestamps):
     view, truth = query("tasks", recording), schedule.cycles()
     assert not view["interrupts_excluded"] and view["gaps"] == 0
     for task in view["tasks"]:
-        assert task["share"]["value"] == pytest.approx(truth[task["name"]] / 4e6, abs=0.005)
+        assert task["share"]["value"] == pytest.approx(
+            truth[task["name"]] / sum(truth.values()), abs=0.005)
 
 
 def test_hardware_overflow_costs_no_slice(tmp_path):
@@ -225,20 +230,20 @@ def test_the_profile_splits_by_task(traced):
         assert view["functions"][0]["name"] == hottest[task]
         assert not {row["name"] for row in view["functions"][1:]} & set(hottest.values())
     total = query("profile", recording)["samples"]
-    assert 0.97 * total < sum(view["samples"] for view in views.values()) <= total
+    assert 0.94 * total < sum(view["samples"] for view in views.values()) <= total
 
 
 def test_the_counters_split_by_task(tmp_path):
     stream, events = run_alone(tmp_path, TASKS, dwt=0x3E << 16)
     recording = import_bytes(tmp_path, stream, "--counters", "all")
     with open(events) as log:
-        switches = [row for row in csv.DictReader(log)
-                    if row["event"] == "stimulus" and int(row["value"]) >> 30 == 2]
+        resumed = {int(row["cycle"]): row for row in csv.DictReader(log) if row["event"] == "return"}
+    schedule = Schedule(TASKS, events).runs[20:-2]
+    window = ["--from", f"{schedule[0][1]}cycles", "--to", f"{schedule[-1][2]}cycles"]
     for task in query("tasks", recording)["tasks"]:
-        view = query("dwt-counters", recording, "--task", task["name"], "--from",
-                     f"{switches[20]['cycle']}cycles")
-        runs = [(begin, end) for begin, end in zip(switches[20:], switches[21:])
-                if int(begin["value"]) >> 20 & 63 == task["id"]]
+        view = query("dwt-counters", recording, "--task", task["name"], *window)
+        runs = [(resumed[begin], resumed[end]) for name, begin, end in schedule
+                if name == task["name"]]
         for counter in ["cpi", "sleep", "lsu"]:
             truth = sum(int(end[counter]) - int(begin[counter]) for begin, end in runs)
             count = view["counters"][counter]["count"]

@@ -6,7 +6,7 @@ import pytest
 
 from harness import FIRMWARE, SWOSCOPE, query, run, run_json, wait_for
 from task_truth import DEMO_TASKS, Schedule, build, whole_runs
-from virtual import OpenOcd, VirtualBoard, stop
+from virtual import ITM_TCR, OpenOcd, VirtualBoard, stop
 from virtual_firmware import symbol
 
 TASKS = FIRMWARE / "tasks.elf"
@@ -92,7 +92,8 @@ def test_the_demos(tmp_path, name, source, verdict):
 def test_the_recorder_opens_its_own_port_with_profiling_off(tmp_path):
     with VirtualBoard(TASKS, clock=CLOCK) as board:
         path = record_until(board, tmp_path / "off.swodb", "swo", switches(20),
-                            "--profiling", "off")
+                            "--profiling", "off", "--elf", TASKS)
+        wait_for(lambda: board.read(ITM_TCR) & 1 == 0)
     assert query("overview", path)["pc_samples"]["count"] == 0
 
 
