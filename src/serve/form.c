@@ -41,8 +41,10 @@ static enum swo_status set(struct swo_settings *settings, const char *name, cons
 enum swo_status swo_form_to_settings(const json_t *body, struct swo_settings *settings,
                                      struct swo_error *err)
 {
-    swo_settings_init(settings);
     json_t *form = json_object_get(body, "settings");
+    if (form && !json_is_object(form))
+        return swo_fail(err, SWO_BAD_INPUT, "usage", "'settings' must be an object");
+    swo_settings_init(settings);
     for (void *at = json_object_iter(form); at; at = json_object_iter_next(form, at)) {
         enum swo_status status =
             set(settings, json_object_iter_key(at), json_object_iter_value(at), err);

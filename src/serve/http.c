@@ -10,6 +10,10 @@
 #include "serve/respond.h"
 
 #define BODY_LIMIT (64u << 10)
+/* For the request line and headers; libmicrohttpd answers 414 or 431 past it. Its default of 32 KiB
+ * is too little: a browser sends the cookies of every other server on this host, whatever its port,
+ * and they are held twice. */
+#define HEAD_LIMIT ((size_t)128 << 10)
 #define CONNECTION_LIMIT 64u
 #define IDLE_SECONDS 120u
 #define STACK_BYTES ((size_t)8 << 20)
@@ -198,6 +202,7 @@ static enum swo_status start(struct swo_http *http, struct swo_error *err)
         on_request, http,
         MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEAD_LIMIT,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
         MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,

@@ -9,7 +9,7 @@
 
 static const char *const headers[][2] = {
     {"Content-Security-Policy",
-     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src data:; "
      "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
      "require-trusted-types-for 'script'"},
     {"Cache-Control", "no-store"},

@@ -21,7 +21,11 @@ const bundle = await build({
   minify: true,
   format: "esm",
   target: "es2022",
-  banner: { js: "/* Holds Preact (c) Jason Miller and uPlot (c) Leon Sorokin, both MIT. */" },
+  loader: { ".woff2": "dataurl" },
+  banner: {
+    js: "/* Holds Preact (c) Jason Miller and uPlot (c) Leon Sorokin, both MIT. */",
+    css: "/* Holds Inter (c) The Inter Project Authors, SIL Open Font License 1.1. */",
+  },
   outdir: "bundle",
   write: false,
   metafile: true,

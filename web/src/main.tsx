@@ -44,4 +44,7 @@ function start(): void {
   render(<App />, document.body);
 }
 
-connect().then(start, (error) => render(<Problem failure={failureOf(error)} />, document.body));
+// A canvas does not draw again when a font arrives.
+Promise.all([connect(), document.fonts.load("1em Inter")]).then(start, (error) =>
+  render(<Problem failure={failureOf(error)} />, document.body),
+);
