@@ -176,8 +176,9 @@ static size_t zeros_before(const uint8_t *start, const uint8_t *at)
     return zeros;
 }
 
+/* `borrowed`: how many of a sync's zeros the packet before it had taken for its payload. */
 static size_t decode_zeros(const uint8_t *start, const uint8_t *at, size_t left,
-                           struct swo_packet *out, bool *cuts_previous)
+                           struct swo_packet *out, size_t *borrowed)
 {
     size_t zeros = 1;
     while (zeros < left && zeros < ZERO_RUN_LIMIT && !at[zeros])
@@ -188,7 +189,7 @@ static size_t decode_zeros(const uint8_t *start, const uint8_t *at, size_t left,
         return 0;
     if (at[zeros] != 0x80 || zeros + zeros_before(start, at) < SYNC_ZEROS)
         return undecoded(out, zeros);
-    *cuts_previous = zeros < SYNC_ZEROS;
+    *borrowed = zeros < SYNC_ZEROS ? SYNC_ZEROS - zeros : 0;
     *out = (struct swo_packet){.kind = SWO_SYNC};
     return zeros + 1;
 }
@@ -224,17 +225,19 @@ struct swo_itm_result swo_itm_decode(const uint8_t *bytes, size_t size, struct s
         struct swo_packet *packet = &out[count];
         size_t length = size - at >= 8 ? decode_plain(load_little_endian(bytes + at), packet) : 0;
         if (__builtin_expect(!length, 0)) {
-            bool cuts_previous = false;
+            size_t borrowed = 0;
             length = bytes[at] ? decode_carefully(bytes + at, size - at, packet)
-                               : decode_zeros(bytes, bytes + at, size - at, packet, &cuts_previous);
+                               : decode_zeros(bytes, bytes + at, size - at, packet, &borrowed);
             if (!length)
                 break;
             invalid += packet->kind == SWO_UNDECODED;
-            if (cuts_previous && count && packet[-1].kind != SWO_UNDECODED) {
+            if (borrowed && count) {
                 uint32_t offset = packet[-1].offset;
+                at -= borrowed;
+                length += borrowed;
+                invalid += packet[-1].kind != SWO_UNDECODED;
                 undecoded(&packet[-1], at - offset);
                 packet[-1].offset = offset;
-                invalid++;
             }
         }
         packet->offset = (uint32_t)at;
