@@ -80,20 +80,21 @@ static unsigned last_line_at_top(const struct swo_config *config)
 static void rewrite_lines(struct rewrite *rewrite, const char *text,
                           const struct swo_config *config)
 {
-    const struct swo_config_entry *entry = config->entries, *end = entry + config->count;
+    size_t next = 0;
     unsigned last = last_line_at_top(config);
     if (!last)
         write_settings(rewrite, NULL);
     for (unsigned number = 1; *text; number++) {
         size_t whole, length = swo_config_line_length(text, &whole);
-        bool is_setting = number <= last && entry < end && entry->line == number;
+        const struct swo_config_entry *entry = next < config->count ? &config->entries[next] : NULL;
+        bool is_setting = number <= last && entry && entry->line == number;
         if (!is_setting || still_holds(rewrite, entry))
             swo_buffer_printf(&rewrite->out, "%.*s%s", (int)length, text, rewrite->line_end);
         else
             write_settings(rewrite, entry->name);
         if (number == last)
             write_settings(rewrite, NULL);
-        entry += is_setting;
+        next += is_setting;
         text += whole;
     }
 }

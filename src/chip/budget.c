@@ -21,13 +21,13 @@ enum packet_bytes {
 struct swo_event_rates swo_event_rates_assumed(struct swo_symbols *symbols)
 {
     struct swo_event_rates rates = {
-        .counters = {[SWO_CPI] = {0.12},
-                     [SWO_EXC] = {0.01},
-                     [SWO_SLEEP] = {0.5},
-                     [SWO_LSU] = {0.1},
-                     [SWO_FOLD] = {0.01}},
-        .interrupts = {1000},
-        .console = {100},
+        .counters = {[SWO_CPI] = {0.12, false},
+                     [SWO_EXC] = {0.01, false},
+                     [SWO_SLEEP] = {0.5, false},
+                     [SWO_LSU] = {0.1, false},
+                     [SWO_FOLD] = {0.01, false}},
+        .interrupts = {1000, false},
+        .console = {100, false},
         .console_size = 1,
         .recorder_size = 4,
     };
