@@ -3,7 +3,7 @@
 PYTHON := /usr/bin/python3
 NEED := scripts/install-packages.sh
 
-.PHONY: all demo test lint bench clean
+.PHONY: all demo test lint bench fuzz clean
 
 all:
 	@$(NEED) build
@@ -26,6 +26,12 @@ lint:
 bench: all
 	@$(NEED) bench
 	@for script in bench/bench_*.py; do $(PYTHON) $$script || exit 1; done
+
+# make fuzz FUZZ_SECONDS=30 FUZZ_TARGETS="stream svd"
+FUZZ_SECONDS := 600
+fuzz:
+	@$(NEED) build fuzz
+	@scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 clean:
 	rm -rf build build-*

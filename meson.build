@@ -29,3 +29,4 @@ subdir('firmware')
 
 subdir('bench')
 subdir('tests/unit')
+subdir('tests/fuzz')

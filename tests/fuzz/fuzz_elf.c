@@ -1,0 +1,84 @@
+/* An ELF and every lookup in it. What is not an ELF is read as a line program, and as a name. */
+#include "fuzz.h"
+#include "symbols/disassembly.h"
+#include "symbols/internal.h"
+#include "symbols/line_program.h"
+
+#define LOOKUP_LIMIT 12
+
+static void take_sequence(void *context, const struct swo_line_row *rows, size_t count,
+                          uint32_t end)
+{
+    (void)context, (void)end;
+    require(rows && count >= 1);
+}
+
+static void look_up_address(struct swo_symbols *symbols, uint32_t address)
+{
+    struct swo_frame frames[SWO_FRAME_LIMIT];
+    struct swo_error err = {0};
+    size_t count = swo_symbols_frames_at(symbols, address, frames);
+    require(count <= SWO_FRAME_LIMIT);
+    if (count && frames[0].file) {
+        char *location = swo_format("%s:%u", frames[0].file, frames[0].line);
+        succeeded(swo_symbols_locate(symbols, location, &(uint32_t){0}, &err), &err);
+        free(location);
+    }
+    swo_symbols_fit(symbols, address);
+    const struct swo_function *function = swo_symbols_function_at(symbols, address);
+    if (!function)
+        return;
+    require(address - function->address < function->size);
+    struct swo_instruction *code = swo_disassemble(symbols, function, &count);
+    for (size_t i = 1; i < count; i++)
+        require(code[i].address == code[i - 1].address + code[i - 1].size);
+    free(code);
+    succeeded(swo_symbols_function_named(symbols, function->name, &function, &err), &err);
+}
+
+static void look_up_variables(struct swo_symbols *symbols)
+{
+    size_t count;
+    const struct swo_variable *all = swo_symbols_variables(symbols, &count);
+    for (size_t i = 0; i < count; i += 1 + count / LOOKUP_LIMIT) {
+        struct swo_variable found;
+        struct swo_error err = {0};
+        char *element = swo_format("%s[1]", all[i].name);
+        succeeded(swo_symbols_variable_named(symbols, all[i].name, &found, &err), &err);
+        succeeded(swo_symbols_variable_named(symbols, element, &found, &err), &err);
+        swo_symbols_variable_at(symbols, all[i].address + all[i].size / 2, &found);
+        free(element);
+    }
+}
+
+static void read_elf(const uint8_t *data, size_t size)
+{
+    struct swo_symbols *symbols;
+    struct swo_error err = {0};
+    if (!succeeded(swo_symbols_load(data, size, NULL, 0, &symbols, &err), &err))
+        return;
+    for (size_t i = 0; i < symbols->function_count; i += 1 + symbols->function_count / LOOKUP_LIMIT)
+        look_up_address(symbols, symbols->functions[i].address + symbols->functions[i].size / 2);
+    look_up_variables(symbols);
+    for (unsigned number = 0; number < 32; number++)
+        require(swo_symbols_exception(symbols, number).name[0]);
+    swo_symbols_close(symbols);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size && data[0] == '_') {
+        struct swo_symbols *symbols;
+        char *name = take_text(&(struct swo_fields){data, size, false}, "\n");
+        require(swo_symbols_load(NULL, 0, NULL, 0, &symbols, NULL) == SWO_OK);
+        require(swo_demangle(symbols, name, true)[0]);
+        swo_symbols_close(symbols);
+        free(name);
+    } else if (size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0) {
+        read_elf(data, size);
+    } else {
+        swo_line_program_run(data, size, take_sequence, NULL);
+        read_elf(data, size);
+    }
+    return 0;
+}

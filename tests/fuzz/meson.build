@@ -1,0 +1,42 @@
+# `make fuzz` links these with libFuzzer. Any other build makes tests of them, which run the seeds.
+with_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
+
+# Each is fuzz_NAME.c, with the functions that it replaces.
+fuzz_targets = {
+  'stream': [],
+  'checkpoint': [],
+  'recording': [],
+  'text_import': [],
+  'binary_import': [],
+  'settings': [],
+  'svd': [],
+  'elf': [],
+  'replies': ['swo_socket_connect', 'swo_socket_send', 'swo_socket_receive', 'swo_gdb_queue',
+              'swo_gdb_ask'],
+  'target_memory': [],
+  'requests': [],
+}
+
+fuzz_seeds = custom_target('fuzz-seeds',
+  input: 'seeds.py',
+  output: 'seeds',
+  depend_files: files('../e2e/saved_streams.py'),
+  command: ['/usr/bin/python3', '@INPUT@', '@OUTPUT@'])
+
+fuzz_support = static_library('fuzz-support', 'fuzz.c', with_libfuzzer ? [] : 'replay.c',
+  dependencies: core, build_by_default: false)
+
+foreach name, replaced : fuzz_targets
+  link_flags = with_libfuzzer ? ['-fsanitize=fuzzer'] : []
+  foreach function : replaced
+    link_flags += '-Wl,--wrap=' + function
+  endforeach
+  test('fuzz_' + name,
+    executable('fuzz_' + name, 'fuzz_' + name + '.c',
+      link_whole: fuzz_support, link_args: link_flags, dependencies: core,
+      build_by_default: false),
+    args: fuzz_seeds.full_path() / name,
+    depends: fuzz_seeds,
+    suite: 'fuzz',
+    timeout: 300)
+endforeach
