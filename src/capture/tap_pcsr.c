@@ -3,7 +3,7 @@
 #include "capture/tap.h"
 #include "chip/registers.h"
 
-#define PAIRS 8
+#define PAIRS SWO_POLLED_BURST
 #define NO_SAMPLE 0xffffffffu
 #define DHCSR_S_RESET_ST (1u << 25)
 #define THUMB_WFE 0xbf20

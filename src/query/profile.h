@@ -14,6 +14,7 @@ struct swo_sampling {
     double samples;
     double
         lost; /* that were taken and never arrived; NAN if some may have, and how many is unknown */
+    bool polled;
 };
 
 struct swo_sampling swo_sampling_of(const struct swo_scope *scope);

@@ -12,7 +12,8 @@ static const struct swo_profile *profile_of(const struct swo_scope *scope)
 struct swo_sampling swo_sampling_of(const struct swo_scope *scope)
 {
     const struct swo_profile *profile = profile_of(scope);
-    struct swo_sampling sampling = {(double)profile->samples, 0};
+    struct swo_sampling sampling = {.samples = (double)profile->samples,
+                                    .polled = 2 * profile->polled > profile->samples};
     if (profile->polled || !swo_traffic_losses(swo_scope_traffic(scope)))
         return sampling;
     double interval = swo_profile_interval(scope->settings), cycles = swo_scope_elapsed(scope).high;
@@ -23,7 +24,9 @@ struct swo_sampling swo_sampling_of(const struct swo_scope *scope)
 
 struct swo_figure swo_sampled_share(struct swo_sampling sampling, double hits)
 {
-    struct swo_figure share = swo_proportion(hits, sampling.samples);
+    /* The readings of one burst mostly agree, so together they are worth one. */
+    double burst = sampling.polled ? SWO_POLLED_BURST : 1;
+    struct swo_figure share = swo_proportion(hits / burst, sampling.samples / burst);
     if (!swo_available(share) || sampling.lost == 0)
         return share;
     if (isnan(sampling.lost)) {
@@ -48,7 +51,7 @@ void swo_profile_describe_sampling(const struct swo_scope *scope, json_t *result
                                    const char *count_key)
 {
     const struct swo_profile *profile = profile_of(scope);
-    bool polled = 2 * profile->polled > profile->samples;
+    bool polled = swo_sampling_of(scope).polled;
     double interval = polled || !profile->samples ? 0 : swo_profile_interval(scope->settings);
     double rate = (double)profile->samples / swo_scope_seconds(scope);
     if (interval && scope->settings->clock_hz > 0)

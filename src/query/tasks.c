@@ -12,6 +12,8 @@
 #define EXCEPTION_OVERHEAD_CYCLES (12 + 10)
 /* Of the core's time: what an idle loop and a tick may add to the load and still be no news. */
 #define AGREEMENT 0.03
+/* The host's pace, not the core's, spaces polled samples, which can bias their load. */
+#define POLLED_AGREEMENT 0.15
 
 static const char lost_reason[] = "records were lost; the gaps may belong to any task";
 static const char edges_reason[] =
@@ -263,13 +265,14 @@ static void add_totals(json_t *result, const struct frame *frame)
 }
 
 static void explain(json_t *result, const struct frame *frame, struct swo_figure busy,
-                    struct swo_figure load)
+                    struct swo_figure load, bool polled)
 {
+    double margin = polled ? POLLED_AGREEMENT : AGREEMENT;
     const char *verdict = "unknown", *text;
     if (!swo_available(busy) || !swo_available(load)) {
         text = "There is no measured load to compare with. Record with --counters sleep to see "
                "whether the idle task really sleeps.";
-    } else if (load.low > busy.high + AGREEMENT) {
+    } else if (load.low > busy.high + margin) {
         verdict = "idle_awake";
         text = frame->whole->saw_interrupts
                    ? "The core is awake for longer than the tasks are busy: the idle task spins "
@@ -278,14 +281,16 @@ static void explain(json_t *result, const struct frame *frame, struct swo_figure
                    : "The core is awake for longer than the tasks are busy: the idle task spins "
                      "instead of sleeping, or handlers run while it is the task. Only the measured "
                      "load sees a busy-wait; --exceptions tells the two apart.";
-    } else if (load.high < busy.low - AGREEMENT) {
+    } else if (load.high < busy.low - margin) {
         verdict = "tasks_sleep";
         text = "The core sleeps while a task counts as busy: a task runs WFI or WFE itself, or the "
                "scheduler does not call swoscope_idle().";
-    } else if (fabs(load.value - busy.value) <= AGREEMENT ||
+    } else if (fabs(load.value - busy.value) <= margin ||
                busy.high - busy.low + load.high - load.low <= 4 * AGREEMENT) {
         verdict = "agree";
-        text = "The busy share and the measured load agree: the idle task sleeps.";
+        text = polled ? "The busy share and the measured load agree, as closely as polling can "
+                        "tell: the idle task sleeps."
+                      : "The busy share and the measured load agree: the idle task sleeps.";
     } else {
         text = "The ranges are too wide to say whether the idle task sleeps. Record for longer, or "
                "with less loss.";
@@ -312,7 +317,8 @@ static enum swo_status add_load(json_t *result, const struct frame *frame,
     swo_json_set_figure(result, "cpu_load_sampled", sampled);
     bool use_samples = !swo_available(load) || (swo_available(sampled) &&
                                                 sampled.high - sampled.low < load.high - load.low);
-    explain(result, frame, busy, use_samples ? sampled : load);
+    explain(result, frame, busy, use_samples ? sampled : load,
+            use_samples && swo_sampling_of(&scope).polled);
     return SWO_OK;
 }
 

@@ -29,6 +29,7 @@ enum swo_note_kind {
 };
 
 #define SWO_POLLED_ASLEEP 0xffffffffu
+#define SWO_POLLED_BURST 8 /* readings that are taken back to back */
 
 enum swo_mark {
     SWO_MARK_HOST,   /* host time only; `cycles` is that times the clock, or SWO_NO_CYCLES */

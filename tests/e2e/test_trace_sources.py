@@ -80,7 +80,7 @@ def test_a_late_host_gets_names_and_times_that_match_the_board(tmp_path, core, s
 
 @pytest.mark.parametrize("name, source, verdict", [
     ("tasks", "swo", "agree"), ("busy-wait", "swo", "idle_awake"),
-    ("busy-wait", "ram", "idle_awake")])
+    ("tasks", "rtt", "agree"), ("busy-wait", "ram", "idle_awake")])
 def test_the_demos(tmp_path, name, source, verdict):
     path = tmp_path / "demo.swodb"
     run("demo", "--firmware", name, "--trace-source", source, "-o", path, "--duration", "1.5")
