@@ -139,7 +139,8 @@ SWOSCOPE_CALLED_ uint32_t swoscope_flags_(void)
 /* Takes the last reading, and measures an empty region. Interrupts are masked. */
 SWOSCOPE_CALLED_ void swoscope_collect_(struct swoscope_reading_ *last, uint32_t cost[6])
 {
-    struct swoscope_reading_ empty = {{0}, 1};
+    struct swoscope_reading_ empty; /* an initialiser would call memset */
+    empty.primask = 1;
     for (unsigned i = 0; i < 6; i++)
         last->value[i] = swoscope_shared_v1_.last.value[i];
     last->primask = swoscope_shared_v1_.last.primask;
@@ -163,13 +164,17 @@ static inline void swoscope_counters_disable(void)
     SWOSCOPE_DWT_CTRL_ = SWOSCOPE_DWT_CTRL_ & ~SWOSCOPE_FIVE_ENABLES_;
 }
 
-/* Counts add up from each start to its stop. Neither writes to a register. */
-SWOSCOPE_INLINE_ void swoscope_counters_start(struct swoscope_counters *counters)
+SWOSCOPE_INLINE_ struct swoscope_reading_ *swoscope_start_(struct swoscope_counters *counters)
 {
     counters->running_ = true;
     counters->first_.primask = swoscope_mask_();
-    __asm volatile(SWOSCOPE_READ_FIRST_ : : "l"(&counters->first_) : "memory");
+    return &counters->first_;
 }
+
+/* Counts add up from each start to its stop. Neither writes to a register. These and the markers
+ * are macros, as at -O0 an inline function leaves instructions of its own inside the region. */
+#define swoscope_counters_start(counters) \
+    __asm volatile(SWOSCOPE_READ_FIRST_ : : "l"(swoscope_start_(counters)) : "memory")
 
 /* An 8-bit count is certain when no 256 cycles are left over for it to have wrapped in. */
 SWOSCOPE_CALLED_ void swoscope_add_up_(struct swoscope_counters *counters)
@@ -194,7 +199,6 @@ SWOSCOPE_CALLED_ void swoscope_add_up_(struct swoscope_counters *counters)
     counters->running_ = false;
 }
 
-/* A macro, as an inline function's argument would be set up inside the region at -O0. */
 #define swoscope_counters_stop(counters)                    \
     do {                                                    \
         __asm volatile(SWOSCOPE_READ_LAST_ : : : "memory"); \
@@ -230,7 +234,8 @@ SWOSCOPE_CALLED_ bool swoscope_follow_(struct swoscope_follower_ *follower, cons
 
 SWOSCOPE_CALLED_ bool swoscope_look_(struct swoscope_follower_ *follower)
 {
-    struct swoscope_reading_ now = {{0}, 1};
+    struct swoscope_reading_ now;
+    now.primask = 1;
     __asm volatile(SWOSCOPE_READ_FIRST_ : : "l"(&now) : "memory");
     return swoscope_follow_(follower, now.value);
 }
@@ -282,7 +287,7 @@ SWOSCOPE_CALLED_ void swoscope_anchor_(struct swoscope_follower_ *follower, uint
 }
 
 /* Leaves interrupts masked, for the first reading to restore. */
-SWOSCOPE_CALLED_ void swoscope_open_(struct swoscope_run *run, const char *name)
+SWOSCOPE_CALLED_ struct swoscope_reading_ *swoscope_open_(struct swoscope_run *run, const char *name)
 {
     struct swoscope_shared_ *shared = &swoscope_shared_v1_;
     run->name_ = name;
@@ -291,7 +296,7 @@ SWOSCOPE_CALLED_ void swoscope_open_(struct swoscope_run *run, const char *name)
         swoscope_wait_();
     run->first_.primask = swoscope_mask_();
     if (!swoscope_listening_())
-        return;
+        return &run->first_;
     if (shared->open_slots == 0xFFFFu) /* runs that never ended */
         shared->open_slots = 0;
     uint32_t slot = (uint32_t)__builtin_ctz(~shared->open_slots);
@@ -312,14 +317,12 @@ SWOSCOPE_CALLED_ void swoscope_open_(struct swoscope_run *run, const char *name)
     for (unsigned i = 0; i < 5; i++)
         run->place_[i] = (int32_t)follower.seen[i + 1];
     run->flags_ = follower.flags;
+    return &run->first_;
 }
 
 /* `name` must stay in place for good, as a string literal does. */
-SWOSCOPE_INLINE_ void swoscope_begin(struct swoscope_run *run, const char *name)
-{
-    swoscope_open_(run, name);
-    __asm volatile(SWOSCOPE_READ_FIRST_ : : "l"(&run->first_) : "memory");
-}
+#define swoscope_begin(run, name) \
+    __asm volatile(SWOSCOPE_READ_FIRST_ : : "l"(swoscope_open_(run, name)) : "memory")
 
 SWOSCOPE_INLINE_ uint32_t swoscope_check_(uint32_t check, uint32_t word)
 {

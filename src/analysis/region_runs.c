@@ -31,7 +31,8 @@ static int64_t count_cycles(const struct swo_region_slot *open)
     return cycles + (int64_t)(wraps * CYCCNT_PERIOD) - (open->data[1] >> 12);
 }
 
-static struct swo_counts solve(const struct swo_region_slot *open, unsigned flags)
+/* Each count may be out by `slack`. */
+static struct swo_span span_of(const struct swo_region_slot *open, unsigned flags, int64_t slack)
 {
     /* A marker that may have overtaken wrap packets may have overtaken an overflow too. */
     bool lossy = open->lossy || (open->later_loss && (flags & FLAG_UNORDERED));
@@ -46,8 +47,6 @@ static struct swo_counts solve(const struct swo_region_slot *open, unsigned flag
                  : lossy              ? SWO_DOUBT_LOST
                                       : SWO_DOUBT_UNORDERED,
     };
-    /* Each anchor can be a wrap out. */
-    int64_t slack = flags & FLAG_UNORDERED ? 2 * SWO_SMALL_WRAP : 0;
     uint64_t amounts =
         open->data[2] | (uint64_t)open->data[3] << 20 | (uint64_t)open->data[4] << 40;
     for (int i = 0; i < SWO_SMALL_COUNTERS; i++, amounts >>= 12) {
@@ -56,7 +55,24 @@ static struct swo_counts solve(const struct swo_region_slot *open, unsigned flag
         span.least[i] = flags & FLAG_UNHEARD ? (int64_t)(amounts & 0xff) : count - slack;
         span.most[i] = span.doubt == SWO_DOUBT_UNORDERED ? count + slack : SWO_NO_CEILING;
     }
+    return span;
+}
+
+static struct swo_counts solve(const struct swo_region_slot *open, unsigned flags)
+{
+    struct swo_span span = span_of(open, flags, 0);
     struct swo_counts counts = swo_span_solve(&span);
+    if (flags & FLAG_UNORDERED) { /* each anchor can be a wrap out */
+        struct swo_counts as_heard = counts;
+        span = span_of(open, flags, 2 * SWO_SMALL_WRAP);
+        counts = swo_span_solve(&span);
+        for (unsigned i = 0; i < SWO_COUNTS_FIGURES; i++) {
+            struct swo_figure *wide = swo_counts_figure(&counts, i);
+            double value = swo_counts_figure(&as_heard, i)->value;
+            if (wide->low <= value && value <= wide->high)
+                wide->value = value;
+        }
+    }
     if (open->nested)
         swo_counts_overstate(&counts, SWO_DOUBT_NESTED);
     return counts;

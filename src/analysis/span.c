@@ -64,7 +64,7 @@ static struct swo_figure between(int64_t low, int64_t high, enum swo_quality lea
         return swo_exact((double)low);
     double top = high == SWO_NO_CEILING ? INFINITY : (double)high;
     if (doubt == SWO_DOUBT_UNORDERED && high != SWO_NO_CEILING)
-        return swo_bounded(floor(((double)low + top) / 2), (double)low, top, doubts[doubt]);
+        leaning = SWO_BOUNDED;
     return swo_ranged(leaning, leaning == SWO_UPPER_BOUND ? top : (double)low, (double)low, top,
                       doubts[doubt]);
 }

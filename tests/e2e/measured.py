@@ -29,6 +29,10 @@ def true_work(folder, laps, core="m4", flags=()):
     return {name: row.get(name, 0) for name in ("cycles", "instructions", *COUNTERS)}
 
 
+def codes(result):
+    return {note["code"] for note in result["notes"]}
+
+
 def figures(result):
     return ({name: result[name] for name in ("cycles", "instructions")}
             | {name: result["counters"][name]["count"] for name in COUNTERS})

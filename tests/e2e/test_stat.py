@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import SWOSCOPE, holds, run, run_json, wait_for
-from measured import build, exact_values, figures, true_work
+from measured import build, codes, exact_values, figures, true_work
 from virtual import DEMCR, DWT_CTRL, ITM_TCR, ITM_TER, OpenOcd, VirtualBoard
 
 DHCSR, S_HALT, MASKINTS = 0xE000EDF0, 1 << 17, 1 << 3
@@ -18,10 +18,6 @@ NO_PIN = ("--data-path", "polling")
 
 def stat(elf, *flags, probe="virtual", clock="96M", **options):
     return run_json("stat", "--probe", probe, "--elf", elf, "--clock", clock, *flags, **options)
-
-
-def codes(result):
-    return {note["code"] for note in result["notes"]}
 
 
 def assert_holds(result, truth):
