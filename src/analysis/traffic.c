@@ -53,6 +53,8 @@ static void count_other(struct swo_traffic *traffic, const struct swo_packet *pa
         traffic->armed_doubt = packet->value;
     else if (packet->kind == SWO_TIME_MARK && packet->id != SWO_MARK_HOST)
         traffic->mark_lead = packet->value;
+    if (packet->kind == SWO_TIME_MARK && packet->id == SWO_MARK_FINAL)
+        traffic->overrun = packet->slack;
 }
 
 static void count_timestamps(struct swo_traffic *traffic, const struct swo_stretch *stretch)
@@ -127,7 +129,7 @@ static void clear_totals(void *self)
 #define MAXIMA(traffic)                                                           \
     {                                                                             \
         &(traffic)->end, &(traffic)->last_timestamp, &(traffic)->longest_silence, \
-            &(traffic)->armed_doubt, &(traffic)->host_ns                          \
+            &(traffic)->armed_doubt, &(traffic)->overrun, &(traffic)->host_ns     \
     }
 
 static void save_totals(const void *self, struct swo_buffer *out)

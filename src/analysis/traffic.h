@@ -23,6 +23,7 @@ struct swo_traffic {
     uint64_t last_timestamp;  /* 0 if there is none */
     uint64_t longest_silence; /* the largest timestamp, in prescaled ticks */
     uint64_t armed_doubt;     /* see SWO_MARK_ARMED */
+    uint64_t overrun;         /* how long before `end` the counters may have been stopped */
     uint64_t mark_lead;       /* how far the latest mark was ahead of the pin's own time */
     uint64_t host_ns;
     enum swo_time_base time_base;

@@ -122,7 +122,8 @@ static struct swo_figure elapsed_by_timestamps(const struct swo_scope *scope, do
     }
     if (swo_scope_is_lossy(scope))
         reason = "packets were lost; the timestamps are taken to be complete";
-    if (beat.interval * (beat.count - 1) > high)
+    double trimmed = (double)(scope->to - scope->from) - span;
+    if (beat.interval * (beat.count - 1) > high + trimmed)
         return swo_ranged(SWO_LOWER_BOUND, span, low,
                           swo_scope_is_lossy(scope) ? INFINITY : beat.interval * (beat.count + 1),
                           "the timestamps add up to less time than the periodic packets span");
@@ -175,7 +176,12 @@ struct swo_figure swo_scope_elapsed(const struct swo_scope *scope)
     uint64_t armed = whole->armed_doubt;
     if (whole->packets[SWO_EVENT_COUNTER])
         armed = SWO_MIN(armed, counters->totals.first_wrap);
-    double span = (double)(scope->to - SWO_MIN(SWO_MAX(scope->from, armed), scope->to));
+    /* The counters also go off first, while the console and watches still move time on. */
+    uint64_t to = scope->to;
+    if (scope->settings->counters && whole->overrun)
+        to = SWO_MIN(to, SWO_MAX(whole->end - SWO_MIN(whole->overrun, whole->end),
+                                 counters->totals.last_wrap));
+    double span = (double)(to - SWO_MIN(SWO_MAX(scope->from, armed), to));
     struct swo_figure elapsed =
         stamped ? elapsed_by_timestamps(scope, span) : elapsed_by_beat(scope, span, beat.interval);
     if (scope->reaches_end && whole->mark_lead && swo_scope_is_lossy(scope)) {

@@ -222,6 +222,11 @@ uint32_t swo_clock_mark(struct swo_clock *clock, const struct swo_timeline_optio
     return saturate(less(mark->cycles, clock->now));
 }
 
+uint32_t swo_clock_overrun(const struct swo_clock *clock, const struct swo_note *mark)
+{
+    return saturate(less(clock->now, less(mark->cycles, clock->armed_doubt + mark->value)));
+}
+
 #define CLOCK_FIELDS(clock)                                                                      \
     {                                                                                            \
         &(clock)->now, &(clock)->stamp_time, &(clock)->prompt_time, &(clock)->unstamped,         \

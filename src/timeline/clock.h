@@ -44,6 +44,8 @@ void swo_clock_date_now(const struct swo_clock *clock, struct swo_packet *packet
  * cycles of doubt about the mark's time. */
 uint32_t swo_clock_mark(struct swo_clock *clock, const struct swo_timeline_options *options,
                         const struct swo_note *mark, bool idle, size_t waiting);
+/* How far the pin's time may have run on after the counters stopped, given the final mark. */
+uint32_t swo_clock_overrun(const struct swo_clock *clock, const struct swo_note *mark);
 /* Restarts the timestamps at `cycles`, which may be SWO_NO_CYCLES. */
 void swo_clock_restart(struct swo_clock *clock, uint64_t cycles);
 

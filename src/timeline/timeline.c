@@ -81,11 +81,18 @@ static void deliver(struct swo_timeline *timeline, size_t count, size_t used)
     swo_buffer_consume(&timeline->held, used);
 }
 
-static void deliver_one(struct swo_timeline *timeline, enum swo_kind kind, unsigned id,
-                        uint32_t value)
+static struct swo_packet *make_one(struct swo_timeline *timeline, enum swo_kind kind, unsigned id,
+                                   uint32_t value)
 {
     timeline->packets[0] = (struct swo_packet){.kind = kind, .id = (uint8_t)id, .value = value};
     swo_clock_date_now(&timeline->clock, &timeline->packets[0]);
+    return &timeline->packets[0];
+}
+
+static void deliver_one(struct swo_timeline *timeline, enum swo_kind kind, unsigned id,
+                        uint32_t value)
+{
+    make_one(timeline, kind, id, value);
     deliver(timeline, 1, 0);
 }
 
@@ -227,7 +234,10 @@ static void take_mark(struct swo_timeline *timeline, const struct swo_note *mark
         swo_clock_mark(&timeline->clock, &timeline->options, mark, idle, timeline->waiting);
     if (idle || timeline->clock.marks_lead)
         push_through(timeline, idle ? SWO_PUSH_IDLE : SWO_PUSH_NOTE);
-    deliver_one(timeline, SWO_TIME_MARK, mark->id, doubt);
+    struct swo_packet *packet = make_one(timeline, SWO_TIME_MARK, mark->id, doubt);
+    if (mark->id == SWO_MARK_FINAL)
+        packet->slack = swo_clock_overrun(&timeline->clock, mark);
+    deliver(timeline, 1, 0);
 }
 
 /* Polled samples and channel data, a word to a packet. */
