@@ -33,7 +33,8 @@ def make_stream(folder: Path) -> bytes:
 def start(folder: Path, *flags: str) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [f"{BUILD}/swoscope", "record", "-o", f"{folder}/run.swodb", "--force", "--json", "--elf",
-         str(MOTOR), "--swo-freq", "24M", *flags], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+         str(MOTOR), "--swo-freq", "24M", *flags],
+        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
 
 def own_cpu_seconds(process: "subprocess.Popen[bytes]") -> float:

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "capture/source.h"
+#include "chip/budget.h"
 #include "chip/probes.h"
 #include "link/link.h"
 #include "store/writer.h"
@@ -31,6 +32,7 @@ struct swo_capture {
     double loaded_until; /* the target's seconds that `status.load` covers */
     uint64_t loaded_bytes;
     double peak_load;
+    bool told_of_overflow;
 };
 
 struct swo_capture *swo_capture_create(const struct swo_capture_options *options)
@@ -85,7 +87,6 @@ static void measure_load(struct swo_capture *capture)
         return;
     /* Bytes arrive in lumps, so a short span can seem to hold more than the pin carries. */
     status->load = fmin((double)(status->bytes - capture->loaded_bytes) / span / capacity, 1);
-    status->mean_load = fmin((double)status->bytes / source->target_seconds / capacity, 1);
     capture->peak_load = fmax(capture->peak_load, status->load);
     capture->loaded_until = source->target_seconds;
     capture->loaded_bytes = status->bytes;
@@ -103,8 +104,33 @@ static void update_status(struct swo_capture *capture)
     status->polled_samples = feed->polled_samples;
     status->channel_bytes = feed->channel_bytes;
     status->breaks = feed->breaks;
+    double carried = capture->source->target_seconds *
+                     swo_pin_capacity(status->swo_hz, capture->source->running.protocol);
+    if (carried > 0)
+        status->mean_load = fmin((double)status->bytes / carried, 1);
     if (capture->writer)
         status->overflows = swo_writer_progress(capture->writer).overflows;
+}
+
+/* Once, since the fix is the same for the rest. */
+static void tell_of_overflow(struct swo_capture *capture)
+{
+    const struct swo_capture_status *status = &capture->status;
+    struct swo_messenger to = {capture->options.message, capture->options.context};
+    double load = fmax(capture->peak_load, status->mean_load);
+    if (!status->overflows || capture->told_of_overflow || isnan(load))
+        return;
+    capture->told_of_overflow = true;
+    if (load > SWO_BUDGET_LIMIT)
+        swo_say(&to, SWO_MESSAGE_WARNING, "overloaded",
+                "the pin overflowed at a load of %s; `swoscope plan` with the same flags and "
+                "--like this recording proposes settings that fit",
+                swo_show_share(load).text);
+    else
+        swo_say(&to, SWO_MESSAGE_WARNING, "bursts",
+                "the pin overflowed at a load of only %s: packets come in bursts, and the core "
+                "queues only a few; use a faster pin or fewer sources",
+                swo_show_share(load).text);
 }
 
 static enum swo_status set_fact(struct swo_capture *capture, const char *name, const char *value,
@@ -175,6 +201,7 @@ static enum swo_status tick(struct swo_capture *capture, struct swo_error *err)
     capture->status.phase = SWO_CAPTURE_RUNNING;
     update_status(capture);
     measure_load(capture);
+    tell_of_overflow(capture);
     publish(capture);
     if (capture->options.tick)
         capture->options.tick(capture->options.context);
@@ -251,6 +278,7 @@ static enum swo_status conclude(struct swo_capture *capture, enum swo_status sta
     }
     update_status(capture);
     if (capture->writer && keep) {
+        tell_of_overflow(capture);
         enum swo_status closed = swo_writer_close(capture->writer, status ? &later : err);
         status = status ? status : closed;
         capture->status.kept = true;

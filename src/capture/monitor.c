@@ -150,10 +150,11 @@ static enum swo_status switch_off(struct swo_monitor *monitor, uint32_t *cyccnt,
         if (write->phase == SWO_PHASE_QUIET && write->address != SWO_ITM_TCR)
             SWO_TRY(swo_journal_apply(&session->journal, write, err));
     }
+    /* The ports go last, so that no time passes in which a task switch could be missed. */
     if (swo_pin_testable(session)) {
-        SWO_TRY(swo_journal_write(&session->journal, swo_core_register(SWO_ITM_TER), 0, ~0u, err));
         SWO_TRY(swo_journal_write(&session->journal, swo_core_register(SWO_ITM_TCR), 0,
                                   SWO_TCR_TXENA, err));
+        SWO_TRY(swo_journal_write(&session->journal, swo_core_register(SWO_ITM_TER), 0, ~0u, err));
     }
     SWO_TRY(read_cyccnt(monitor, cyccnt, err));
     SWO_TRY(swo_session_apply(session, SWO_PHASE_QUIET, err));

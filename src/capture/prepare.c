@@ -58,8 +58,9 @@ static void report(struct swo_session *session, const struct swo_plan *first,
     if (verdict == SWO_PIN_FAILS)
         swo_say(to, SWO_MESSAGE_WARNING, "pin_untested",
                 "a test word did not come through the pin; `swoscope doctor` finds out why");
+    /* A burst is only a risk until the pin overflows, and the capture tells of that. */
     for (size_t i = 0; i < plan->note_count; i++)
-        if (plan->notes[i].warning && strcmp(plan->notes[i].code, "device_conflict") != 0)
+        if (plan->notes[i].warning && !swo_is_listed(plan->notes[i].code, "device_conflict bursts"))
             swo_say(to, SWO_MESSAGE_WARNING, plan->notes[i].code, "%s", plan->notes[i].text);
 }
 

@@ -62,6 +62,18 @@ static enum swo_status bear_failure(struct prober *prober, struct swo_error *err
     return SWO_OK;
 }
 
+/* Brings the source up to date with a monitor that had counted `cycles` before. */
+static void follow_monitor(struct prober *prober, uint64_t cycles)
+{
+    struct swo_source *source = &prober->source;
+    source->clock_hz = prober->session->settings.clock_hz;
+    source->swo_hz = prober->session->plan.pin.hz;
+    source->target_seconds =
+        source->clock_hz
+            ? source->target_seconds + (double)(prober->monitor.cycles - cycles) / source->clock_hz
+            : swo_feed_seconds(source->feed);
+}
+
 static enum swo_status check(struct prober *prober, struct swo_error *err)
 {
     struct swo_source *source = &prober->source;
@@ -76,12 +88,7 @@ static enum swo_status check(struct prober *prober, struct swo_error *err)
     /* A slow link gets most of its time for the taps and the pin. */
     double now = swo_monotonic_seconds();
     prober->next_check = now + fmin(fmax(CHECK_SECONDS, 3 * (now - began)), 4 * CHECK_SECONDS);
-    source->clock_hz = prober->session->settings.clock_hz;
-    source->swo_hz = prober->session->plan.pin.hz;
-    source->target_seconds =
-        source->clock_hz
-            ? source->target_seconds + (double)(prober->monitor.cycles - cycles) / source->clock_hz
-            : swo_feed_seconds(source->feed);
+    follow_monitor(prober, cycles);
     return SWO_OK;
 }
 
@@ -112,10 +119,12 @@ static enum swo_status step(struct swo_source *source, double deadline, struct s
 static enum swo_status finish(struct swo_source *source, struct swo_error *err)
 {
     struct prober *prober = (struct prober *)source;
+    uint64_t cycles = prober->monitor.cycles;
     if (swo_taps_poll(&prober->taps, true, err) != SWO_OK ||
         swo_monitor_finish(&prober->monitor, err) != SWO_OK ||
         swo_taps_finish(&prober->taps, err) != SWO_OK)
         return give_up(prober, err);
+    follow_monitor(prober, cycles);
     return SWO_OK;
 }
 

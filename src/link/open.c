@@ -14,7 +14,6 @@ static const struct probe {
     bool is_virtual;
 } probes[] = {
     {"stlink", "stlink", false},
-    {"stlink-v3", "stlink", false},
     {"jlink", "jlink", false},
     {"cmsis-dap", "cmsis-dap", false},
     {"virtual", "cmsis-dap", true},

@@ -31,6 +31,10 @@ enum swo_status swo_openocd_start(const struct swo_settings *settings, const cha
                                   struct swo_error *err);
 
 /* With no script, OpenOCD is given one memory target for each of the first few access ports. */
+/* What no real probe has. The first is as long as an ST-Link's; the second is the shim's. */
+#define SWO_VIRTUAL_SERIAL "SWOSCOPEVIRTUALPROBE0001"
+#define SWO_VIRTUAL_LOCATION "250-1"
+
 #define SWO_BARE_TARGET "chip.port"
 #define SWO_BARE_PORTS 4
 

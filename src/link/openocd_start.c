@@ -123,7 +123,7 @@ static const struct {
      "found no %s on USB",
      "check its cable, and --probe and --serial; `swoscope demo` needs no hardware"},
     {{"Error connecting DP", "unable to connect to the target", "Could not find MEM-AP",
-      "target voltage may be too low", "Could not initialize the debug port"},
+      "target voltage may be too low"},
      "no_target",
      "the %s works, but no core answers it",
      "check the target's power and the SWDIO, SWCLK and ground wires, or lower --swd-speed"},
@@ -259,8 +259,12 @@ enum swo_status swo_openocd_start(const struct swo_settings *settings, const cha
 {
     char *program = NULL, *select_probe = NULL;
     enum swo_status status = find_program(settings, &program, err);
-    /* With an environment of its own, OpenOCD sees only the one virtual probe. */
-    if (status == SWO_OK && settings->serial && !environment)
+    /* An OpenOCD that fails to load the virtual probe must not take a real one in its place. */
+    if (environment)
+        select_probe =
+            swo_strdup(strcmp(probe, "jlink") == 0 ? "adapter usb location " SWO_VIRTUAL_LOCATION
+                                                   : "adapter serial " SWO_VIRTUAL_SERIAL);
+    else if (status == SWO_OK && settings->serial)
         status = choose_probe(probe, settings->serial, &select_probe, err);
 
     const char *script = settings->flash ? options->flash_script : NULL;
@@ -270,8 +274,9 @@ enum swo_status swo_openocd_start(const struct swo_settings *settings, const cha
     bool has_adapter = false;
     if (status == SWO_OK)
         status = run(&launch, openocd, &has_adapter, err);
-    if (has_adapter && probe && !select_probe) {
+    if (has_adapter && probe && (environment || !select_probe)) {
         launch.probe = NULL;
+        launch.select_probe = NULL;
         status = run(&launch, openocd, &has_adapter, err);
     }
     free(select_probe);

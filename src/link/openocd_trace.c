@@ -9,6 +9,7 @@
 #include "base/units.h"
 
 #define PORT_ATTEMPTS 5
+#define STLINK_LIMIT "SWO frequency higher than "
 
 /* OpenOCD refuses a rate that its own prescaler misses by 3 %. We write the real prescaler
  * afterwards, so we claim a clock that suits whatever rate the probe settles on. Its arithmetic
@@ -94,6 +95,12 @@ static enum swo_status explain_refusal(const struct swo_openocd *openocd,
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_swo_pin",
                              "name the part with --device, or use --data-path polling",
                              "the chip has no SWO unit at 0x%08x that sends NRZ", request.unit);
+    const char *limit = strstr(log, STLINK_LIMIT);
+    if (limit)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "swo_rate", "give a lower --swo-freq, or auto",
+                             "this ST-Link takes at most %s, not %s",
+                             swo_show_rate(strtod(limit + strlen(STLINK_LIMIT), NULL)).text,
+                             swo_show_rate(request.hz).text);
     if (strstr(log, "frequency") || strstr(log, "baudrate") || strstr(log, "Baudrate"))
         return swo_fail_hint(err, SWO_BAD_INPUT, "swo_rate", "give a lower --swo-freq, or auto",
                              "the %s cannot receive at %s", probe, swo_show_rate(request.hz).text);

@@ -88,6 +88,7 @@ static enum swo_status start_board(const struct swo_settings *settings, const st
     add_flag(&words, "--device", settings->device);
     add_flag(&words, "--core", settings->core);
     add_flag(&words, "--probe", kind);
+    add_flag(&words, "--probe-serial", strcmp(kind, "jlink") == 0 ? NULL : SWO_VIRTUAL_SERIAL);
     add_flag(&words, "--probe-socket", rig->socket);
     swo_words_add(&words, "--clock");
     swo_words_add(&words, "%.0f", clock_hz);
@@ -119,6 +120,11 @@ static enum swo_status attach(const struct swo_settings *settings, const struct 
     enum swo_status status = swo_openocd_start(settings, probe, &(struct swo_link_options){0},
                                                &environment, openocd, err);
     swo_words_free(&environment);
+    if (status != SWO_OK && err && strcmp(err->code, "no_probe") == 0)
+        return swo_fail_hint(err, SWO_SYSTEM, "no_probe",
+                             "it needs an OpenOCD that links libusb dynamically, as Debian's does; "
+                             "name one with --openocd-path",
+                             "OpenOCD did not load the virtual probe");
     return status;
 }
 

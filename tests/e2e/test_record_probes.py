@@ -44,7 +44,7 @@ def codes(result):
 def test_the_demo_shows_every_source_without_loss(out, probe, firmware, core):
     result = run_json("demo", "--firmware", firmware, "--probe", f"virtual:{probe}", "-o", out,
                       "--duration", "1.5s")
-    assert core in result["source"]
+    assert core in result["source"] and not codes(result)
     overview = query("overview", out)
     assert overview["lossless"] and overview["time_base"] == "cyccnt"
     assert overview["console_bytes"] and overview["data_samples"] and overview["exception_events"]
@@ -53,7 +53,10 @@ def test_the_demo_shows_every_source_without_loss(out, probe, firmware, core):
     counters = query("dwt-counters", out)
     assert counters["reliable"]
     assert all(counters["counters"][name]["wraps"] for name in ("cpi", "exc", "sleep", "lsu"))
-    assert query("data", out)["watches"][0]["name"] == "motor_speed"
+    assert result["mean_load"] == pytest.approx(overview["swo_load"]["value"], rel=0.1)
+    data = query("data", out)
+    assert data["watches"][0]["name"] == "motor_speed"
+    assert {row["function"] for row in data["samples"]} == {"Reset_Handler", "SysTick_Handler"}
 
 
 def test_counts_hold_the_boards_truth(out):
@@ -81,7 +84,7 @@ def test_the_profile_is_polled_where_it_must_be(out, probe, firmware, flags):
     core = "Cortex-M0+" if "m0" in firmware else "Cortex-M4"
     with VirtualBoard(elf, probe, core=core, clock=4_000_000) as board:
         with recorder_on(board, out, "--elf", elf, *flags) as recorder:
-            recorder.wait_for_samples(500)
+            recorder.wait_for_samples(300)
             assert "polled through the" in recorder.stop()["profile_line"]
     samples = query("overview", out)["pc_samples"]
     assert samples["source"] == "polling" and 0 < samples["asleep"] < samples["count"]
@@ -111,6 +114,14 @@ def test_a_wrong_clock_is_corrected(out, ticker):
             recorder.wait_for_samples()
             result = recorder.stop()
     assert result["clock_hz"] == 16e6 and "wrong_clock" in codes(result)
+
+
+def test_an_stlink_v2_stops_at_2_mbaud(out, ticker):
+    with VirtualBoard(ticker, "stlink") as board:
+        with recorder_on(board, out, "--clock", "16M", "--swo-freq", "4M") as recorder:
+            error = recorder.finish(status=2)["error"]
+        assert (board.read(DEMCR), board.read(ITM_TCR)) == (0, 0)
+    assert "at most 2 MHz" in error["message"] and not out.exists()
 
 
 def test_manchester_where_the_probe_offers_it(out, ticker):
@@ -213,7 +224,8 @@ def test_the_reset_button_makes_a_break(out, ticker):
 
 @pytest.mark.parametrize("probe", ["stlink", "jlink", "cmsis-dap"])
 def test_an_unplugged_probe_leaves_a_whole_recording(out, ticker, probe):
-    with VirtualBoard(ticker, probe) as board, recorder_on(board, out, "--clock", "16M") as recorder:
+    flags = "--clock", "16M"
+    with VirtualBoard(ticker, probe) as board, recorder_on(board, out, *flags) as recorder:
         count = recorder.wait_for_samples()["pc_samples"]["count"]
         openocd = recorder.children()["openocd"]
         board.control("unplug")
@@ -266,8 +278,8 @@ def test_a_probe_that_will_not_attach_says_why(out, ticker, probe, fault, code):
 def test_serial_picks_one_probe_of_several(out, ticker, probe, serial):
     with VirtualBoard(ticker, probe) as first:
         with VirtualBoard(ticker, probe, core="Cortex-M7", serial=serial) as second:
-            result = run_json("record", "--probe", probe, "--serial", serial, "--clock", "16M", "-o",
-                              out, "--duration", "300ms", env=probe_environment(first, second))
+            result = run_json("record", "--probe", probe, "--serial", serial, "--clock", "16M",
+                              "-o", out, "--duration", "300ms", env=probe_environment(first, second))
     assert "Cortex-M7" in result["source"]
 
 
@@ -282,6 +294,15 @@ def test_a_jlink_serial_that_is_not_on_usb_never_reaches_openocd(out, tmp_path):
     error = run_json("record", "--probe", "jlink", "--serial", "1", "--openocd-path", openocd, "-o",
                      out, status=3)["error"]
     assert error["code"] == "no_probe" and not (tmp_path / "started").exists()
+
+
+def test_the_demo_takes_no_other_probe_for_its_own(out, ticker, tmp_path):
+    """This OpenOCD sees another bus, where a board plays the user's own."""
+    with VirtualBoard(ticker) as board:
+        openocd = fake_openocd(tmp_path, f'SWOSCOPE_PROBE_SOCKET={board.socket} exec openocd "$@"')
+        error = run_json("demo", "--openocd-path", openocd, "-o", out, "--duration", "300ms",
+                         status=3)["error"]
+    assert "did not load the virtual probe" in error["message"]
 
 
 def test_a_missing_or_old_openocd_is_named(out, tmp_path):

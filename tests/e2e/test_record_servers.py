@@ -38,7 +38,7 @@ def sharing(openocd, out, *flags):
 
 def tpiu_state(openocd):
     options = "protocol", "traceclk", "pin-freq", "formatter", "output"
-    return [openocd.tcl("tpiu names"), *(openocd.tcl(f"chip.tpiu cget -{name}") for name in options)]
+    return [openocd.tcl("tpiu names"), *(openocd.tcl(f"chip.tpiu cget -{o}") for o in options)]
 
 
 @pytest.mark.sanitized
@@ -82,6 +82,36 @@ def test_a_reset_is_noticed_though_openocd_takes_the_flag(out, openocd, reset):
     assert set(breaks(out)) == {"reset"}
 
 
+def test_a_slow_probe_adds_no_time_in_which_the_counters_were_off(out, ticker):
+    """The ticker wakes for under 160 cycles in 16,000. Here a write takes 120,000 cycles."""
+    with VirtualBoard(ticker, clock=4_000_000) as board, OpenOcd(board) as openocd:
+        with sharing(openocd, out, "--clock", "4M", "--counters", "sleep") as recorder:
+            recorder.wait_until(lambda seen: seen["console_bytes"])
+            openocd.tcl("rename write_memory quick_write; "
+                        "proc write_memory args {quick_write {*}$args; sleep 30}")
+            recorder.stop()
+    counters = query("dwt-counters", out)
+    assert counters["reliable"] and counters["cpu_load"]["high"] < 0.01
+
+
+def test_a_jlink_unplugged_under_a_shared_openocd_is_noticed(out, ticker):
+    """OpenOCD's J-Link driver goes on reporting success, and we cannot see its log."""
+    with VirtualBoard(ticker, "jlink") as board, OpenOcd(board) as openocd:
+        with sharing(openocd, out, "--clock", "16M") as recorder:
+            recorder.wait_for_samples()
+            board.control("unplug")
+            assert recorder.finish(status=3)["error"]["code"] == "probe_lost"
+    assert breaks(out) == ["probe_lost"]
+
+
+def test_a_shared_openocd_that_dies_leaves_a_whole_recording(out, openocd):
+    with sharing(openocd, out, "--clock", "16M") as recorder:
+        count = recorder.wait_for_samples()["pc_samples"]["count"]
+        openocd.process.kill()
+        assert recorder.finish(status=3)["error"]["code"] == "probe_lost"
+    assert query("overview", out)["pc_samples"]["count"] >= count
+
+
 def test_a_watch_is_refused_while_gdb_holds_its_comparator(out, openocd):
     openocd.tcl(f"halt; wp {BUSY} 4 w; resume")
     with sharing(openocd, out, "--watch", WATCH) as recorder:
@@ -90,7 +120,8 @@ def test_a_watch_is_refused_while_gdb_holds_its_comparator(out, openocd):
 
 
 def test_a_watchpoint_set_later_wins_the_comparator(out, openocd):
-    with sharing(openocd, out, "--clock", "16M", "--watch", WATCH, "--pc-interval", 16384) as recorder:
+    flags = "--clock", "16M", "--watch", WATCH, "--pc-interval", 16384
+    with sharing(openocd, out, *flags) as recorder:
         recorder.wait_until(lambda seen: seen["data_samples"])
         openocd.tcl(f"halt; wp {BUSY} 4 w; resume")
         recorder.wait_for_log("loops is no longer watched")

@@ -3,17 +3,19 @@
 import os
 import pty
 import random
+import re
 import resource
 import signal
 import socket
 import struct
 import subprocess
 import termios
+from collections import Counter
 
 import pytest
 
 from harness import CAPTURES, SWOSCOPE, needs_captures, query, run, run_json, wait_for
-from recording import Recorder
+from recording import Recorder, words
 from virtual import free_port
 
 pytestmark = pytest.mark.sanitized
@@ -114,6 +116,66 @@ def test_a_signal_leaves_a_whole_recording(out, server, number):
     assert_holds_stream(out)
 
 
+def counting(first, count):
+    return b"".join(struct.pack("<BI", 0x0B, word) for word in range(first, first + count))
+
+
+@pytest.mark.parametrize("replacing", [False, True])
+def test_kill_9_at_any_write_leaves_what_was_there_or_a_prefix(out, tmp_path, replacing):
+    """strace kills it on its way into each system call that changes a file."""
+    source, log = tmp_path / "pin.bin", tmp_path / "calls"
+    source.write_bytes(counting(0, 2000))
+    run("record", "--swo", "-", "-o", out, stdin=counting(7, 100))
+    old = out.read_bytes()
+
+    def record(*options):
+        for leftover in tmp_path.glob("*run.swodb*"):
+            leftover.unlink()
+        if replacing:
+            out.write_bytes(old)
+        subprocess.run(["strace", "-qq", "-o", log, *options, SWOSCOPE, "record", "--swo", source,
+                        "-o", out, "--force"], capture_output=True,
+                       env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
+        return words(out) if out.exists() else None
+
+    assert record("-etrace=/^(pwrite|rename|unlink|ftruncate|f.*sync)") == list(range(2000))
+    calls = Counter(re.findall(r"^\w+", log.read_text(), re.MULTILINE))
+    assert calls["pwrite64"] > 10
+    for call, count in calls.items():
+        for moment in range(1, count + 1, count // 16 + 1):
+            found = record(f"-einject={call}:signal=KILL:when={moment}")
+            before = list(range(7, 107)) if replacing else None
+            assert found == before or found == list(range(len(found))), (call, moment)
+
+
+def test_readers_during_a_capture_see_a_growing_prefix_and_hold_nothing_up(out, server):
+    with Recorder(out, "--swo", url(server)) as recorder:
+        with server.accept()[0] as sender:
+            sender.sendall(counting(0, 60_000))
+            recorder.wait_until(lambda seen: seen["console_bytes"])
+            # A reader whose output nobody takes stays in the middle of its query.
+            stuck = subprocess.Popen([SWOSCOPE, "query", "packets", "--recording", out, "--csv"],
+                                     stdout=subprocess.PIPE)
+            stuck.stdout.readline()
+            for first in 60_000, 120_000:
+                sender.sendall(counting(first, 60_000))
+                seen = wait_for(lambda: len(found := words(out)) > first and found)
+                assert seen == list(range(len(seen)))
+        recorder.finish()
+    assert stuck.communicate()[0] and stuck.returncode == 0
+    assert words(out) == list(range(180_000))
+    (copy := out.with_name("copy.swodb")).write_bytes(out.read_bytes())
+    assert words(copy) == list(range(180_000))
+
+
+def test_an_overflow_on_an_idle_pin_is_put_down_to_bursts(out, server):
+    with Recorder(out, "--swo", url(server), "--swo-freq", "2M") as recorder:
+        with server.accept()[0] as sender:
+            sender.sendall(SAMPLE * 20 + b"\x70" + SAMPLE * 20)
+            recorder.wait_for_log("bursts")
+        assert [note["code"] for note in recorder.finish()["notes"]] == ["bursts"]
+
+
 def test_a_dropped_connection_keeps_what_came(out, server):
     with Recorder(out, "--swo", url(server)) as recorder:
         with server.accept()[0] as sender:
@@ -165,7 +227,7 @@ def test_a_stream_with_no_itm_exits_2(out):
     assert not out.exists()
 
 
-@pytest.mark.parametrize("flags, status, words", [
+@pytest.mark.parametrize("flags, status, cause", [
     ([], 2, "--probe"),
     (["--swo", "tcp://127.0.0.1:http"], 2, "port from 1 to 65535"),
     (["--swo", "tcp://127.0.0.1:{free}"], 3, "refused"),
@@ -175,9 +237,9 @@ def test_a_stream_with_no_itm_exits_2(out):
     (["--swo", "-", "--duration", "0"], 2, "above zero"),
     (["--probe", "stlnk"], 2, "did you mean 'stlink'"),
 ])
-def test_mistakes_name_their_cause(out, flags, status, words):
+def test_mistakes_name_their_cause(out, flags, status, cause):
     flags = [flag.format(free=free_port()) for flag in flags]
-    assert words in run("record", "-o", out, *flags, stdin=b"", status=status).stderr
+    assert cause in run("record", "-o", out, *flags, stdin=b"", status=status).stderr
     assert not out.exists()
 
 

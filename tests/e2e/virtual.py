@@ -61,7 +61,11 @@ def probe_environment(*boards):
     """For a program whose USB bus should hold these boards' probes and nothing else."""
     assert SHIM.exists(), f"{SHIM} is missing, and OpenOCD must not run without it"
     sockets = ":".join(str(board.socket) for board in boards)
-    return {**os.environ, "LD_PRELOAD": str(SHIM), "SWOSCOPE_PROBE_SOCKET": sockets}
+    link = boards[0].directory / SHIM.name  # LD_PRELOAD cannot hold a space or a colon
+    assert not set(" :") & set(str(link))
+    if not link.exists():
+        link.symlink_to(SHIM)
+    return {**os.environ, "LD_PRELOAD": str(link), "SWOSCOPE_PROBE_SOCKET": sockets}
 
 
 class Closing:

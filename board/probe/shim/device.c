@@ -105,7 +105,7 @@ void libusb_unref_device(libusb_device *dev)
 uint8_t libusb_get_bus_number(libusb_device *dev)
 {
     (void)dev;
-    return 1;
+    return 250; /* no real bus has this number, so a USB location can mean only a virtual probe */
 }
 
 uint8_t libusb_get_device_address(libusb_device *dev)
