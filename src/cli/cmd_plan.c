@@ -22,15 +22,12 @@ static enum swo_status refuse_outside_controls(const struct swo_plan *plan, stru
 }
 
 static enum swo_status show(const struct swo_args *args, const struct swo_plan_request *request,
-                            bool lossy, struct swo_error *err)
+                            const struct swo_likeness *like, struct swo_error *err)
 {
     struct swo_plan plan;
     SWO_TRY(swo_plan_make(request, &plan, err));
     SWO_TRY(refuse_outside_controls(&plan, err));
-    json_t *result = swo_plan_json(&plan);
-    if (lossy)
-        swo_json_note(result, "warning", "lossy_rates",
-                      "The recording lost packets, so the rates taken from it may be too low.");
+    json_t *result = like ? swo_plan_like_json(&plan, like) : swo_plan_json(&plan);
     if (args->output == SWO_OUTPUT_JSON)
         swo_print_json(stdout, result);
     else if (args->output == SWO_OUTPUT_CSV)
@@ -43,33 +40,16 @@ static enum swo_status show(const struct swo_args *args, const struct swo_plan_r
     return SWO_OK;
 }
 
-/* Whichever of the settings and the recording knows the clock tells the other. */
-static enum swo_status share_clock(struct swo_settings *settings, struct swo_recording *earlier,
-                                   struct swo_error *err)
-{
-    const struct swo_settings *recorded = swo_recording_settings(earlier);
-    if (!settings->clock_hz && recorded->clock_hz)
-        return swo_settings_set(settings, "clock", swo_settings_given(recorded, "clock"), err);
-    if (settings->clock_hz && !recorded->clock_hz)
-        return swo_recording_override(earlier, "clock", swo_settings_given(settings, "clock"), err);
-    return SWO_OK;
-}
-
-static enum swo_status show_like(struct swo_args *args, struct swo_symbols *symbols,
+static enum swo_status show_like(struct swo_args *args, struct swo_plan_request request,
                                  struct swo_recording *earlier, struct swo_error *err)
 {
-    SWO_TRY(share_clock(&args->settings, earlier, err));
-    if (!symbols)
-        symbols = swo_recording_symbols(earlier);
-    struct swo_watch watches[SWO_WATCH_LIMIT];
-    SWO_TRY(swo_watches_resolve(&args->settings, symbols, watches, err));
-    struct swo_event_rates rates = swo_event_rates_assumed(symbols);
-    bool lossy = false;
-    SWO_TRY(
-        swo_event_rates_measure(earlier, watches, args->settings.watch_count, &rates, &lossy, err));
-    struct swo_plan_request request = {
-        .settings = &args->settings, .symbols = symbols, .rates = &rates};
-    return show(args, &request, lossy, err);
+    struct swo_settings *settings = &args->settings;
+    if (settings->clock_hz && !swo_recording_settings(earlier)->clock_hz)
+        SWO_TRY(
+            swo_recording_override(earlier, "clock", swo_settings_given(settings, "clock"), err));
+    struct swo_likeness like;
+    SWO_TRY(swo_plan_request_like(earlier, settings, &request, &like, err));
+    return show(args, &request, &like, err);
 }
 
 static enum swo_status run(struct swo_args *args, struct swo_error *err)
@@ -80,9 +60,9 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     if (args->settings.elf)
         SWO_TRY(swo_symbols_open(args->settings.elf, NULL, &request.symbols, err));
     enum swo_status status =
-        like ? swo_recording_open(like, &earlier, err) : show(args, &request, false, err);
+        like ? swo_recording_open(like, &earlier, err) : show(args, &request, NULL, err);
     if (like && status == SWO_OK) {
-        status = show_like(args, request.symbols, earlier, err);
+        status = show_like(args, request, earlier, err);
         swo_recording_close(earlier);
     }
     swo_symbols_close(request.symbols);

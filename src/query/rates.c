@@ -85,10 +85,10 @@ static void measure_watches(const json_t *data, double seconds, const struct swo
     }
 }
 
-enum swo_status swo_event_rates_measure(struct swo_recording *recording,
-                                        const struct swo_watch *watches, size_t watch_count,
-                                        struct swo_event_rates *rates, bool *lossy,
-                                        struct swo_error *err)
+/* Replaces each of the assumed `rates` that the recording measured. */
+static enum swo_status measure(struct swo_recording *recording, const struct swo_watch *watches,
+                               size_t watch_count, struct swo_event_rates *rates, bool *lossy,
+                               struct swo_error *err)
 {
     struct swo_query query = swo_query_all();
     json_t *view = NULL;
@@ -114,4 +114,30 @@ enum swo_status swo_event_rates_measure(struct swo_recording *recording,
         keep_the_higher(rates->accesses, assumed.accesses, watch_count);
     }
     return SWO_OK;
+}
+
+enum swo_status swo_plan_request_like(struct swo_recording *recording,
+                                      struct swo_settings *settings,
+                                      struct swo_plan_request *request, struct swo_likeness *like,
+                                      struct swo_error *err)
+{
+    const struct swo_settings *recorded = swo_recording_settings(recording);
+    if (!settings->clock_hz && recorded->clock_hz)
+        SWO_TRY(swo_settings_set(settings, "clock", swo_settings_given(recorded, "clock"), err));
+    if (!request->symbols)
+        request->symbols = swo_recording_symbols(recording);
+    struct swo_watch watches[SWO_WATCH_LIMIT];
+    SWO_TRY(swo_watches_resolve(settings, request->symbols, watches, err));
+    like->rates = swo_event_rates_assumed(request->symbols);
+    request->rates = &like->rates;
+    return measure(recording, watches, settings->watch_count, &like->rates, &like->lossy, err);
+}
+
+json_t *swo_plan_like_json(const struct swo_plan *plan, const struct swo_likeness *like)
+{
+    json_t *result = swo_plan_json(plan);
+    if (like->lossy)
+        swo_json_note(result, "warning", "lossy_rates",
+                      "The recording lost packets, so the rates taken from it may be too low.");
+    return result;
 }

@@ -2,15 +2,23 @@
 #ifndef SWO_QUERY_RATES_H
 #define SWO_QUERY_RATES_H
 
-#include "chip/budget.h"
+#include "chip/plan.h"
 #include "store/recording.h"
 
-/* Replaces each of the assumed `rates` that the recording measured. `watches` are those being
- * planned, and match the recording's by name. Fails if nothing tells how long the recording lasted.
- * `*lossy` says that it lost packets, so that the rates may be too low. */
-enum swo_status swo_event_rates_measure(struct swo_recording *recording,
-                                        const struct swo_watch *watches, size_t watch_count,
-                                        struct swo_event_rates *rates, bool *lossy,
-                                        struct swo_error *err);
+struct swo_likeness {
+    struct swo_event_rates rates;
+    bool lossy; /* packets were lost, so the rates may be too low */
+};
+
+/* Makes `request`, whose settings are `settings`, one for firmware as busy as the recording's. The
+ * recording also gives the clock and the symbols where they are missing; watches match by name.
+ * `request` borrows from `like` and the recording. Fails if nothing tells how long that lasted. */
+enum swo_status swo_plan_request_like(struct swo_recording *recording,
+                                      struct swo_settings *settings,
+                                      struct swo_plan_request *request, struct swo_likeness *like,
+                                      struct swo_error *err);
+
+/* swo_plan_json, with a warning if the rates may be too low. */
+json_t *swo_plan_like_json(const struct swo_plan *plan, const struct swo_likeness *like);
 
 #endif

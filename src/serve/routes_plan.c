@@ -5,20 +5,31 @@
 #include "capture/config_file.h"
 #include "capture/doctor.h"
 #include "chip/plan.h"
+#include "query/rates.h"
 #include "serve/form.h"
 #include "serve/routes.h"
 
-typedef enum swo_status settings_fn(struct swo_server *server, const struct swo_settings *settings,
-                                    json_t **result, struct swo_error *err);
-
-static enum swo_status with_settings(settings_fn *run, void *server,
-                                     const struct swo_request *request, struct swo_reply *reply,
-                                     struct swo_error *err)
-{
+struct call {
+    struct swo_server *server;
     struct swo_settings settings;
-    SWO_TRY(swo_form_to_settings(request->body, &settings, err));
-    enum swo_status status = run(server, &settings, &reply->json, err);
-    swo_settings_free(&settings);
+    bool like; /* plan with the open recording's rates */
+    struct swo_plan_request request;
+    json_t **result;
+};
+
+typedef enum swo_status call_fn(struct call *call, struct swo_error *err);
+
+static enum swo_status with_settings(call_fn *run, void *server, const struct swo_request *request,
+                                     struct swo_reply *reply, struct swo_error *err)
+{
+    struct call call = {
+        .server = server,
+        .like = swo_json_get_bool(request->body, "like"),
+        .result = &reply->json,
+    };
+    SWO_TRY(swo_form_to_settings(request->body, &call.settings, err));
+    enum swo_status status = run(&call, err);
+    swo_settings_free(&call.settings);
     return status;
 }
 
@@ -35,67 +46,84 @@ static char *identity_of(const struct swo_settings *settings)
     return (char *)identity.data;
 }
 
-static enum swo_status plan(struct swo_server *server, const struct swo_settings *settings,
-                            json_t **result, struct swo_error *err)
+static enum swo_status make_plan(struct call *call, const struct swo_likeness *like,
+                                 struct swo_error *err)
 {
-    struct swo_plan_request request = {.settings = settings};
-    if (settings->elf)
-        SWO_TRY(swo_symbols_open(settings->elf, NULL, &request.symbols, err));
-
-    char *identity = identity_of(settings);
+    struct swo_server *server = call->server;
+    char *identity = identity_of(&call->settings);
     pthread_mutex_lock(&server->scan_lock);
     if (server->scanned && strcmp(server->scanned, identity) == 0) {
-        request.capabilities = &server->scan.capabilities;
-        request.probe = &server->scan.probe;
+        call->request.capabilities = &server->scan.capabilities;
+        call->request.probe = &server->scan.probe;
     }
     struct swo_plan *made = swo_alloc(1, sizeof *made);
-    enum swo_status status = swo_plan_make(&request, made, err);
+    enum swo_status status = swo_plan_make(&call->request, made, err);
     pthread_mutex_unlock(&server->scan_lock);
 
     if (status == SWO_OK)
-        *result = swo_plan_json(made);
+        *call->result = like ? swo_plan_like_json(made, like) : swo_plan_json(made);
     free(made);
     free(identity);
-    swo_symbols_close(request.symbols);
     return status;
 }
 
-static enum swo_status scan(struct swo_server *server, const struct swo_settings *settings,
-                            json_t **result, struct swo_error *err)
+static enum swo_status make_plan_like(void *context, struct swo_recording *const *recordings,
+                                      struct swo_error *err)
 {
+    struct call *call = context;
+    struct swo_likeness like;
+    SWO_TRY(swo_plan_request_like(recordings[SWO_SLOT_RECORDING], &call->settings, &call->request,
+                                  &like, err));
+    return make_plan(call, &like, err);
+}
+
+static enum swo_status plan(struct call *call, struct swo_error *err)
+{
+    struct swo_symbols *symbols = NULL;
+    if (call->settings.elf)
+        SWO_TRY(swo_symbols_open(call->settings.elf, NULL, &symbols, err));
+    call->request = (struct swo_plan_request){.settings = &call->settings, .symbols = symbols};
+    enum swo_status status = call->like
+                                 ? swo_shelf_use(call->server->shelf, make_plan_like, call, err)
+                                 : make_plan(call, NULL, err);
+    swo_symbols_close(symbols);
+    return status;
+}
+
+static enum swo_status scan(struct call *call, struct swo_error *err)
+{
+    struct swo_server *server = call->server;
     struct swo_scan found = {0};
     SWO_TRY(swo_runner_claim_probe(server->runner, err));
-    enum swo_status status = swo_scan(settings, &found, err);
+    enum swo_status status = swo_scan(&call->settings, &found, err);
     swo_runner_release_probe(server->runner);
 
     pthread_mutex_lock(&server->scan_lock);
     free(server->scanned);
-    server->scanned = status == SWO_OK ? identity_of(settings) : NULL;
+    server->scanned = status == SWO_OK ? identity_of(&call->settings) : NULL;
     server->scan = found;
     pthread_mutex_unlock(&server->scan_lock);
-    return status == SWO_OK ? plan(server, settings, result, err) : status;
+    return status == SWO_OK ? plan(call, err) : status;
 }
 
-static enum swo_status doctor(struct swo_server *server, const struct swo_settings *settings,
-                              json_t **result, struct swo_error *err)
+static enum swo_status doctor(struct call *call, struct swo_error *err)
 {
-    SWO_TRY(swo_runner_claim_probe(server->runner, err));
-    enum swo_status status = swo_doctor(settings, result, err);
-    swo_runner_release_probe(server->runner);
+    SWO_TRY(swo_runner_claim_probe(call->server->runner, err));
+    enum swo_status status = swo_doctor(&call->settings, call->result, err);
+    swo_runner_release_probe(call->server->runner);
     return status;
 }
 
-static enum swo_status save(struct swo_server *server, const struct swo_settings *settings,
-                            json_t **result, struct swo_error *err)
+static enum swo_status save(struct call *call, struct swo_error *err)
 {
-    const char *named = server->options->config;
+    const char *named = call->server->options->config;
     struct swo_buffer left_out = {0};
     enum swo_status status = swo_config_save(named ? named : SWO_CONFIG_DEFAULT, named != NULL,
-                                             settings, &left_out, err);
+                                             &call->settings, &left_out, err);
     if (status == SWO_OK) {
-        swo_feed_set(server->feed, "settings", swo_form_from_settings(settings));
-        *result = swo_json_result();
-        swo_json_set_text(*result, "left_out", swo_buffer_text(&left_out));
+        swo_feed_set(call->server->feed, "settings", swo_form_from_settings(&call->settings));
+        *call->result = swo_json_result();
+        swo_json_set_text(*call->result, "left_out", swo_buffer_text(&left_out));
     }
     swo_buffer_free(&left_out);
     return status;

@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
 
 import * as format from "../core/format";
-import { isCapturing, session, type Session } from "../core/session";
+import { isCapturing, session, type Recording, type Session } from "../core/session";
 import { useStore } from "../core/store";
 import { Meter } from "../ui/Figure";
 import { Notes, Notice } from "../ui/Notes";
 import { Card } from "../ui/Page";
 import { parseFlags } from "./command";
+import { Switch } from "./fields";
 import { change } from "./form";
-import type { Plan } from "./plan";
+import { wantsLike, type Plan } from "./plan";
 
 function Gauge({
   label,
@@ -66,7 +67,8 @@ function Proposals({ plan }: { plan: Plan }): JSX.Element {
   );
 }
 
-export function Budget({ plan }: { plan: Plan }): JSX.Element {
+export function Budget({ plan, earlier }: { plan: Plan; earlier: Recording | null }): JSX.Element {
+  const like = useStore(wantsLike);
   const { bytes_per_second, capacity, share, sources, assumptions } = plan.budget;
   const detail = `${format.bytes(bytes_per_second)}/s of ${format.bytes(capacity)}/s`;
   return (
@@ -87,6 +89,11 @@ export function Budget({ plan }: { plan: Plan }): JSX.Element {
               </>
             ))}
           </div>
+        )}
+        {earlier && (
+          <Switch on={like} onChange={(on) => wantsLike.set(on)}>
+            <span class="small">Take the clock and rates from the open recording</span>
+          </Switch>
         )}
         <Notes notes={plan.notes} />
         <Proposals plan={plan} />

@@ -32,9 +32,12 @@ function Refusals({ plan }: { plan: Plan }): JSX.Element {
 }
 
 export function CapturePanel(): JSX.Element {
-  const { plan, failure, stale } = usePlan();
+  const { plan, failure, stale, earlier } = usePlan();
   const { capture } = useStore(session);
   const running = useStore(diagnosis)?.running;
+  const warnings = capture?.notes.filter(
+    ({ level, code }) => level === "warning" && !plan?.notes.some((note) => note.code === code),
+  );
   return (
     <div class="page capture" aria-busy={stale}>
       <header class="row">
@@ -63,9 +66,9 @@ export function CapturePanel(): JSX.Element {
         <div class="stack">
           <Problem failure={failure} />
           {plan && !failure && <Refusals plan={plan} />}
-          {plan && <Budget plan={plan} />}
           {plan && <Load plan={plan} />}
-          <Notes notes={capture?.notes.filter(({ level }) => level === "warning")} />
+          {plan && <Budget plan={plan} earlier={earlier} />}
+          <Notes notes={warnings} />
           <Output />
         </div>
       </div>

@@ -11,16 +11,20 @@ function flag(name: string, value: string): string {
   return value === "yes" ? `--${name}` : `--${name}=${quoted(value)}`;
 }
 
-/** The command's parts: each flag with its value. */
-export function recordCommand(settings: Settings, output: string): string[] {
-  const flags = Object.entries(settings).flatMap(([name, values]) =>
+/** Each flag with its value. */
+export const flagsOf = (settings: Settings): string[] =>
+  Object.entries(settings).flatMap(([name, values]) =>
     [values ?? []]
       .flat()
       .filter(Boolean)
       .map((value) => flag(name, value)),
   );
-  return ["swoscope record", ...flags, `-o ${quoted(output || "run.swodb")}`];
-}
+
+export const recordCommand = (settings: Settings, output: string): string[] => [
+  "swoscope record",
+  ...flagsOf(settings),
+  `-o ${quoted(output || "run.swodb")}`,
+];
 
 /** Reads a planner's proposal, such as "--pc-interval 8192 --exceptions=no". */
 export function parseFlags(flags: string): Settings {

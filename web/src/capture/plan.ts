@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 
 import { post, type Failure, type Note } from "../core/api";
 import { useAnswer } from "../core/query";
+import { session, type Recording, type Settings } from "../core/session";
 import { Store, useStore } from "../core/store";
 import { settings } from "./form";
 
@@ -58,21 +59,43 @@ export interface PlanProps {
 /** Rises with each scan, which changes the plan of the same settings. */
 export const scans = new Store(0);
 
+/** The user's say on whether the budget takes its rates from the open recording. */
+export const wantsLike = new Store(true);
+
+/** The open recording, if it can tell how busy the firmware of these settings is. */
+function precedent(asked: Settings): Recording | null {
+  const { recording } = session.value;
+  if (!recording?.clock.length || !recording.settings.clock) return null;
+  const recorded = (name: string) => String(recording.settings[name] ?? "").toLowerCase();
+  const agrees = (name: string) =>
+    !asked[name] || !recorded(name) || String(asked[name]).toLowerCase() === recorded(name);
+  return ["elf", "device", "core", "probe"].every(agrees) ? recording : null;
+}
+
 const TYPING_MS = 150;
 
 /** The plan of the last settings that made sense, and what is wrong with the present ones. */
-export function usePlan(): PlanProps & { failure?: Failure; stale: boolean } {
+export function usePlan(): PlanProps & {
+  failure?: Failure;
+  stale: boolean;
+  earlier: Recording | null;
+} {
   const latest = useStore(settings);
   const [asked, setAsked] = useState(latest);
   useEffect(() => {
     const timer = setTimeout(() => setAsked(latest), TYPING_MS);
     return () => clearTimeout(timer);
   }, [latest]);
-  const key = JSON.stringify([asked, useStore(scans)]);
-  const { data, failure, stale } = useAnswer(key, 0, () => post<Plan>("plan", { settings: asked }));
+  useStore(session);
+  const earlier = precedent(asked);
+  const like = useStore(wantsLike) && earlier != null;
+  const key = JSON.stringify([asked, useStore(scans), like && [earlier.id, earlier.finished]]);
+  const { data, failure, stale } = useAnswer(key, 0, () =>
+    post<Plan>("plan", { settings: asked, like }),
+  );
   const good = useRef(data);
   good.current = data ?? good.current;
-  return { plan: good.current, failure, stale: stale || asked !== latest };
+  return { plan: good.current, failure, stale: stale || asked !== latest, earlier };
 }
 
 /** Why a control cannot run, or undefined if it can. */

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 
 import { explain, figureParts, showRange, type Figure, type Unit } from "../core/figure";
-import { sentence } from "../core/format";
+import { Prose } from "./Notes";
 
 interface Props {
   figure: Figure | undefined;
@@ -12,8 +12,9 @@ interface Props {
 export function Value({ figure, unit = "count", terse }: Props & { terse?: boolean }): JSX.Element {
   if (!figure) return <span class="faint">–</span>;
   const { bound, number } = figureParts(figure, unit);
+  const rough = terse && unit !== "share" && figure.quality === "estimate";
   return (
-    <span class={`figure ${figure.quality}`} title={explain(figure, unit)}>
+    <span class={`figure ${figure.quality} ${rough ? "rough" : ""}`} title={explain(figure, unit)}>
       {bound && <span class="bound">{bound} </span>}
       {terse && figure.value == null ? "–" : number}
     </span>
@@ -43,8 +44,8 @@ export function Tile({ label, swatch, help, value, children }: TileProps): JSX.E
 }
 
 /** The range of a figure, or why there is none. */
-export function trust(figure: Figure, unit: Unit): string {
-  if (figure.value == null) return sentence(figure.reason ?? "not measured");
+export function trust(figure: Figure, unit: Unit): ComponentChildren {
+  if (figure.value == null) return <Prose text={figure.reason ?? "not measured"} />;
   return showRange(figure, unit) + (figure.quality === "estimate" ? " (95 %)" : "");
 }
 

@@ -10,8 +10,10 @@ const SPARE_ROWS = 8;
 
 export interface Column<Row> {
   title: string;
-  /** Pixels. Without it, the column shares what is left. */
+  /** Pixels. Without it, the column shares what is left. One on the `right` grows to fit. */
   width?: number;
+  /** Never cut short: the grid scrolls sideways instead. */
+  whole?: boolean;
   right?: boolean;
   mono?: boolean;
   help?: string;
@@ -39,12 +41,19 @@ export interface GridProps<Row> {
 interface Internals<Row> {
   scroller?: RefObject<HTMLDivElement>;
   onScroll?: () => void;
+  /** For a list that holds only part of its rows: Home or End was pressed. */
+  onEnd?: (end: "start" | "end") => void;
   heading?: (column: Column<Row>) => ComponentChildren;
   order?: (column: Column<Row>) => "ascending" | "descending" | undefined;
 }
 
 const classOf = <Row,>({ right, mono }: Column<Row>) =>
   `${right ? "right" : ""} ${mono ? "mono" : ""}`;
+
+function trackOf<Row>({ width, right, whole }: Column<Row>): string {
+  if (!width) return whole || right ? "minmax(max-content, 1fr)" : "minmax(120px, 1fr)";
+  return right ? "max-content" : `${width}px`;
+}
 
 function bringIntoView(element: HTMLElement, index: number, centred: boolean): void {
   const top = index * ROW_HEIGHT;
@@ -89,6 +98,7 @@ export function Grid<Row>(props: GridProps<Row> & Internals<Row>): JSX.Element {
     const step = steps[event.key];
     if (step == null) return;
     event.preventDefault();
+    if (props.onEnd && !Number.isFinite(step)) return props.onEnd(step < 0 ? "start" : "end");
     const now = rows.findIndex((row) => keyOf(row) === selected);
     const from = now < 0 ? Math.floor(scrolled / ROW_HEIGHT) - 1 : now;
     const index = Math.max(0, Math.min(rows.length - 1, from + step));
@@ -110,13 +120,10 @@ export function Grid<Row>(props: GridProps<Row> & Internals<Row>): JSX.Element {
     0,
     Math.min(Math.floor(scrolled / ROW_HEIGHT) - SPARE_ROWS, rows.length - count),
   );
-  const tracks = columns.map(({ width }) => (width ? `${width}px` : "minmax(90px, 1fr)"));
-  const minWidth = columns.reduce((sum, { width }) => sum + (width ?? 90), 8);
   return (
     <div
       ref={scroller}
       class={onSelect || onOpen ? "grid picks" : "grid"}
-      style={{ "--columns": tracks.join(" ") }}
       role="grid"
       aria-label={props.label}
       aria-rowcount={rows.length + 1}
@@ -128,44 +135,47 @@ export function Grid<Row>(props: GridProps<Row> & Internals<Row>): JSX.Element {
         props.onScroll?.();
       }}
     >
-      <div class="head" role="row" style={{ minWidth }}>
-        {columns.map((column) => (
-          <div
-            role="columnheader"
-            class={column.right ? "right" : ""}
-            title={column.help}
-            aria-sort={props.order?.(column)}
-          >
-            {props.heading?.(column) ?? column.title}
-          </div>
-        ))}
-      </div>
-      <div
-        role="rowgroup"
-        style={{ height: rows.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT, minWidth }}
-      >
-        {rows.slice(first, first + count).map((row, i) => (
-          <div
-            key={keyOf(row)}
-            id={keyOf(row) === selected ? id : undefined}
-            class={props.rowClass?.(row)}
-            role="row"
-            aria-rowindex={first + i + 2}
-            aria-selected={keyOf(row) === selected}
-            onClick={() => onClick(row)}
-            onDblClick={() => onSelect && onOpen?.(row)}
-          >
-            {columns.map((column) => {
-              const content = column.cell(row);
-              const long = typeof content === "string" && content.length > 16;
-              return (
-                <div role="gridcell" class={classOf(column)} title={long ? content : undefined}>
-                  {content}
-                </div>
-              );
-            })}
-          </div>
-        ))}
+      <div class="tracks" style={{ gridTemplateColumns: columns.map(trackOf).join(" ") }}>
+        <div class="head" role="row">
+          {columns.map((column) => (
+            <div
+              role="columnheader"
+              class={column.right ? "right" : ""}
+              style={{ minWidth: column.right ? column.width : undefined }}
+              title={column.help}
+              aria-sort={props.order?.(column)}
+            >
+              {props.heading?.(column) ?? column.title}
+            </div>
+          ))}
+        </div>
+        <div
+          role="rowgroup"
+          style={{ height: rows.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}
+        >
+          {rows.slice(first, first + count).map((row, i) => (
+            <div
+              key={keyOf(row)}
+              id={keyOf(row) === selected ? id : undefined}
+              class={props.rowClass?.(row)}
+              role="row"
+              aria-rowindex={first + i + 2}
+              aria-selected={keyOf(row) === selected}
+              onClick={() => onClick(row)}
+              onDblClick={() => onSelect && onOpen?.(row)}
+            >
+              {columns.map((column) => {
+                const content = column.cell(row);
+                const long = typeof content === "string" && content.length > 16;
+                return (
+                  <div role="gridcell" class={classOf(column)} title={long ? content : undefined}>
+                    {content}
+                  </div>
+                );
+              })}
+            </div>
+          ))}
+        </div>
       </div>
       {rows.length === 0 && props.nothing && <div class="nothing">{props.nothing}</div>}
     </div>

@@ -10,6 +10,16 @@ interface Props {
   children: ComponentChildren;
 }
 
+/** A message of the server's as a sentence, with each flag that it names kept on one line. */
+export function Prose({ text }: { text: string }): JSX.Element {
+  const parts = sentence(text)
+    .split("\n")
+    .map(printable)
+    .join("\n")
+    .split(/(?<![\w-])(--[a-z][a-z-]*)/);
+  return <>{parts.map((part, i) => (i % 2 ? <span class="flag">{part}</span> : part))}</>;
+}
+
 export function Notice({ tone, action, children }: Props): JSX.Element {
   return (
     <div class={`note ${tone ?? ""}`} role={tone === "red" ? "alert" : "note"}>
@@ -25,7 +35,7 @@ export function Notes({ notes = [] }: { notes?: Note[] }): JSX.Element {
     <>
       {notes.map(({ level, text }) => (
         <Notice tone={level === "warning" ? "amber" : undefined}>
-          {printable(sentence(text))}
+          <Prose text={text} />
         </Notice>
       ))}
     </>
@@ -40,7 +50,10 @@ export function Problem(props: {
   if (!failure) return null;
   return (
     <Notice tone="red" action={action}>
-      <strong>{sentence(failure.message)}</strong> {failure.hint && sentence(failure.hint)}
+      <strong>
+        <Prose text={failure.message} />
+      </strong>{" "}
+      {failure.hint && <Prose text={failure.hint} />}
     </Notice>
   );
 }

@@ -1,11 +1,11 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import { encode, type Params } from "../core/api";
 import * as format from "../core/format";
-import { rangeParams, useRevision } from "../core/query";
+import { rangeParams, useAnswer, useRevision } from "../core/query";
 import { jumpTo, useRoute } from "../core/route";
-import type { Recording } from "../core/session";
+import { useRecording, type Recording } from "../core/session";
 import { useStore } from "../core/store";
 import { CsvLink } from "./Controls";
 import { Grid, ROW_HEIGHT, type Column } from "./Grid";
@@ -31,9 +31,8 @@ interface Props<Row> {
   params?: Params;
   columns: Column<Row>[];
   nothing: string;
-  /** Stay at the end as the list grows. Scrolling away calls `onLeaveEnd`. */
-  follow?: boolean;
-  onLeaveEnd?: () => void;
+  /** Start at the newest row, and stay there as the list grows. */
+  follows?: boolean;
 }
 
 export function timeColumn<Row extends Timed>({ clock }: Recording): Column<Row> {
@@ -55,19 +54,24 @@ export function timeColumn<Row extends Timed>({ clock }: Recording): Column<Row>
   };
 }
 
+export function LossPill({ label }: { label: string }): JSX.Element {
+  return (
+    <span class="pill amber" title="Packets were lost here">
+      {label}
+    </span>
+  );
+}
+
 export function lossColumn<Row>(lossy: (row: Row) => boolean, label: string): Column<Row> {
-  const cell = (row: Row) =>
-    lossy(row) && (
-      <span class="pill amber" title="Packets were lost here">
-        {label}
-      </span>
-    );
-  return { title: "", width: 84, cell };
+  const cell = (row: Row) => lossy(row) && <LossPill label={label} />;
+  return { title: "", width: 92, cell };
 }
 
 /** A view's list over the selected range, in a card. A click on a row shows it on the timeline. */
 export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
-  const { view, list, follow } = props;
+  const { view, list } = props;
+  const live = !useRecording()?.finished;
+  const [follow, setFollow] = useState(live && props.follows === true);
   const params = { ...rangeParams(useRoute().range), ...props.params };
   const pager = useMemo(() => new Pager<Row>(view, list, params), [view, encode(params)]);
   const held = useStore(pager.held);
@@ -75,6 +79,7 @@ export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
   if (held.loaded) shown.current = held.rows;
   const scroller = useRef<HTMLDivElement>(null);
   const revision = useRevision();
+  const loadedAt = useRef(revision);
 
   const below = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement) =>
     scrollHeight - scrollTop - clientHeight;
@@ -82,9 +87,10 @@ export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
   function onScroll(): void {
     const element = scroller.current;
     if (!element) return;
-    if (follow && below(element) > ROW_HEIGHT) props.onLeaveEnd?.();
+    if (follow && below(element) > ROW_HEIGHT) setFollow(false);
     if (held.before && element.scrollTop < NEAR_PIXELS) void pager.load("before");
-    else if (held.after && below(element) < NEAR_PIXELS) void pager.load("after");
+    else if ((held.after || (pager.grown && !follow)) && below(element) < NEAR_PIXELS)
+      void pager.load("after");
   }
 
   // After a pause, so that dragging the range or typing a search asks once.
@@ -96,12 +102,17 @@ export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
     return () => clearTimeout(timer);
   }, [pager]);
 
-  useEffect(() => {
-    if (!held.loaded) return;
-    if (follow) void pager.load("end");
+  useEffect(() => void (follow && held.loaded && pager.load("end")), [follow]);
+
+  // As the recording grows. A search may read all of it, so this rests between loads as a view does.
+  useAnswer(held.loaded ? "growth" : null, revision, async () => {
+    if (revision === loadedAt.current) return;
+    loadedAt.current = revision;
+    pager.grown = true;
+    if (follow) await pager.load("end");
     else if (!held.after && scroller.current && below(scroller.current) < NEAR_PIXELS)
-      void pager.load("after");
-  }, [revision, follow, held.loaded]);
+      await pager.load("after");
+  });
 
   useLayoutEffect(() => {
     const element = scroller.current;
@@ -111,13 +122,22 @@ export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
   }, [held]);
 
   function toStart(): void {
-    props.onLeaveEnd?.();
+    setFollow(false);
     void pager.load("start");
   }
 
   const tools = (
     <>
       {props.tools}
+      {live && (
+        <button
+          aria-pressed={follow}
+          title="Stay at the newest row"
+          onClick={() => setFollow(!follow)}
+        >
+          Follow
+        </button>
+      )}
       <button class="quiet" aria-label="First row" title="First row" onClick={toStart}>
         <Icon name="first" />
       </button>
@@ -144,6 +164,7 @@ export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
         onOpen={({ cycle }) => cycle != null && jumpTo(cycle)}
         scroller={scroller}
         onScroll={onScroll}
+        onEnd={(end) => (end === "start" ? toStart() : pager.load("end"))}
       />
     </Card>
   );

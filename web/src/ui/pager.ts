@@ -30,6 +30,8 @@ export class Pager<Row extends Positioned> {
     moved: 0,
     loaded: false,
   });
+  /** The recording has grown since the rows were asked for, so the list may have too. */
+  grown = false;
   private busy = false;
   private queued?: Direction;
 
@@ -40,13 +42,15 @@ export class Pager<Row extends Positioned> {
     private params: Params,
   ) {}
 
-  /** One load runs at a time. A jump to either end waits its turn; a step is dropped. */
+  /** One load runs at a time. A jump to either end waits its turn; a step is dropped, unless it is for new rows. */
   async load(direction: Direction): Promise<void> {
     if (this.busy) {
       if (direction === "start" || direction === "end") this.queued = direction;
+      else if (direction === "after" && this.grown) this.queued ??= direction;
       return;
     }
     this.busy = true;
+    if (direction !== "before") this.grown = false;
     let next: Held<Row>;
     try {
       next = await this.fetch(direction);

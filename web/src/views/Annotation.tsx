@@ -50,7 +50,7 @@ function heatColumn<Row extends { samples: number }>(rows: Row[], total: number)
     samples > 0 && (
       <span
         class="heat"
-        style={{ "--heat": `${(100 * samples) / top}%` }}
+        style={{ "--heat": `${8 + (47 * samples) / top}%` }}
         title={`${format.share(samples / total)} of this function's samples`}
       >
         {format.count(samples)}
@@ -116,7 +116,7 @@ function Panes({ listing, focus }: { listing: Listing; focus?: Focus }): JSX.Ele
       mono: true,
       cell: ({ line }) => <span class="faint">{line}</span>,
     },
-    { title: "", mono: true, cell: ({ text }) => format.printable(text) },
+    { title: "", mono: true, whole: true, cell: ({ text }) => format.printable(text) },
   ];
   const instructionColumns: Column<Instruction>[] = [
     heatColumn(instructions, samples),
@@ -126,7 +126,7 @@ function Panes({ listing, focus }: { listing: Listing; focus?: Focus }): JSX.Ele
       mono: true,
       cell: ({ address }) => <span class="faint">{format.hex(address)}</span>,
     },
-    { title: "", mono: true, cell: describe },
+    { title: "", mono: true, whole: true, cell: describe },
   ];
   const ofLine = ({ line }: Instruction) => line != null && line === chosen.line;
   return (

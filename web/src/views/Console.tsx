@@ -1,5 +1,4 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
 
 import * as format from "../core/format";
 import { useView } from "../core/query";
@@ -7,7 +6,7 @@ import { setParams, useRoute } from "../core/route";
 import type { ViewProps } from "../shell/registry";
 import type { Column } from "../ui/Grid";
 import { Empty, Page } from "../ui/Page";
-import { lossColumn, PagedList, timeColumn, type Timed } from "../ui/PagedList";
+import { LossPill, PagedList, timeColumn, type Timed } from "../ui/PagedList";
 
 interface Line extends Timed {
   port: number;
@@ -28,7 +27,6 @@ function highlighted(text: string, search: string): ComponentChildren {
 export function Console({ recording }: ViewProps): JSX.Element {
   const answer = useView<Result>("console", { limit: 0 });
   const { port = "", search = "" } = useRoute().params;
-  const [follow, setFollow] = useState(!recording.finished);
   const columns: Column<Line>[] = [
     timeColumn(recording),
     {
@@ -37,8 +35,17 @@ export function Console({ recording }: ViewProps): JSX.Element {
       right: true,
       cell: (line) => <span class="muted">{line.port}</span>,
     },
-    { title: "Text", mono: true, cell: (line) => highlighted(format.printable(line.text), search) },
-    lossColumn((line) => line.lossy, "lossy"),
+    {
+      title: "Text",
+      mono: true,
+      whole: true,
+      cell: ({ text, lossy }) => (
+        <>
+          {lossy && <LossPill label="lossy" />}
+          {highlighted(format.printable(text), search)}
+        </>
+      ),
+    },
   ];
   const tools = ({ ports }: Result) => (
     <>
@@ -61,13 +68,6 @@ export function Console({ recording }: ViewProps): JSX.Element {
           </option>
         ))}
       </select>
-      <button
-        aria-pressed={follow}
-        title="Stay at the newest line"
-        onClick={() => setFollow(!follow)}
-      >
-        Follow
-      </button>
     </>
   );
   return (
@@ -92,8 +92,7 @@ export function Console({ recording }: ViewProps): JSX.Element {
             params={{ port, search }}
             columns={columns}
             nothing="No line matches."
-            follow={follow}
-            onLeaveEnd={() => setFollow(false)}
+            follows
           />
         )
       }

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 
 import { COUNTERS, type CounterName } from "../core/counters";
-import type { Figure } from "../core/figure";
+import { showRange, type Figure } from "../core/figure";
 import * as format from "../core/format";
 import { useView } from "../core/query";
 import type { ViewProps } from "../shell/registry";
 import { CsvLink } from "../ui/Controls";
-import { FigureTile, Tile, Value } from "../ui/Figure";
+import { FigureTile, Tile, trust, Value } from "../ui/Figure";
 import { Empty, Page } from "../ui/Page";
 import { CycleChart, type Breakdown } from "./CycleChart";
 
@@ -44,9 +44,7 @@ function Headlines({ result }: { result: CountersResult }): JSX.Element {
     <div class="tiles leading">
       <FigureTile {...bestLoad(result)} help="The share of cycles not spent asleep" unit="share">
         {cpu_load.value != null && cpu_load_sampled.value != null && (
-          <>
-            <Value figure={cpu_load_sampled} unit="share" /> by the samples
-          </>
+          <>Sampled: {showRange(cpu_load_sampled, "share")}</>
         )}
       </FigureTile>
       <FigureTile
@@ -72,7 +70,7 @@ function Headlines({ result }: { result: CountersResult }): JSX.Element {
       >
         <div>
           {seconds != null && <Value figure={cycles} />}{" "}
-          {cycles.value == null ? format.sentence(cycles.reason ?? "") : "cycles"}
+          {cycles.value == null ? trust(cycles, "count") : "cycles"}
         </div>
         <span class={result.reliable ? "pill green" : "pill amber"}>
           {result.reliable ? "Nothing lost" : "Packets lost"}

@@ -1,5 +1,4 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 
 import type { Figure } from "../core/figure";
 import * as format from "../core/format";
@@ -52,29 +51,28 @@ interface Event extends Timed {
 const showWorst = ({ worst }: Handler) =>
   worst && jumpTo(worst.cycle, worst.cycles.value ?? undefined);
 
-function handlerColumns(time: Durations, lossy: boolean): Column<Handler>[] {
-  const bound = lossy ? 40 : 0; // room for "at least"
+function handlerColumns(time: Durations): Column<Handler>[] {
   return [
     { ...countColumn<Handler>("#", (row) => row.number, 44), help: "Exception number" },
     textColumn("Exception", (row) => row.name),
     countColumn("Entries", (row) => row.enters, 78),
     {
-      ...figureColumn<Handler>("CPU", (row) => row.share, "share", 66 + bound),
+      ...figureColumn<Handler>("CPU", (row) => row.share, "share", 66),
       help: "Its own share of all cycles",
     },
     {
-      ...time.column<Handler>("Total", (row) => row.total_cycles, 102 + bound),
+      ...time.column<Handler>("Total", (row) => row.total_cycles, 102),
       help: "With the handlers that pre-empted it",
     },
     {
-      ...time.column<Handler>("Self", (row) => row.self_cycles, 102 + bound),
+      ...time.column<Handler>("Self", (row) => row.self_cycles, 102),
       help: "Without the handlers that pre-empted it",
     },
-    time.column("Min", (row) => row.min_cycles, 76 + bound),
+    time.column("Min", (row) => row.min_cycles, 76),
     time.column("Mean", (row) => row.mean_cycles, 76),
     time.column("99 %", (row) => row.p99_cycles, 76),
-    time.column("Max", (row) => row.max_cycles, 76 + bound),
-    ...(lossy ? [] : [time.column<Handler>("Period", (row) => row.period_cycles, 86)]),
+    time.column("Max", (row) => row.max_cycles, 76),
+    time.column("Period", (row) => row.period_cycles, 86),
   ];
 }
 
@@ -101,7 +99,7 @@ function Detail({
     <div class="columns handler">
       <Card
         title="Durations"
-        about={`${format.printable(row.handler ?? row.name)}: ${format.plural(row.timed_runs, "run")}, in ${time.name}`}
+        about={`${format.printable(row.handler ?? row.name)}: ${format.plural(row.timed_runs, "timed run")}, in ${time.name}`}
       >
         {worst ? (
           <Histogram buckets={row.histogram} show={time.show} />
@@ -150,7 +148,7 @@ function Events({
   row: Handler;
   time: Durations;
 }): JSX.Element {
-  const [only, setOnly] = useState(false);
+  const only = useRoute().params.only != null;
   const columns: Column<Event>[] = [
     timeColumn(recording),
     textColumn("Event", (event) => event.action, 80),
@@ -158,7 +156,7 @@ function Events({
     countColumn("Depth", (event) => event.depth, 64),
     { title: "Took", width: 96, right: true, cell: (event) => time.show(event.cycles) },
     { title: "Self", width: 96, right: true, cell: (event) => time.show(event.self_cycles) },
-    textColumn("", circumstance),
+    textColumn("Context", circumstance),
   ];
   const choices = [
     [false, "All"],
@@ -168,7 +166,12 @@ function Events({
     <PagedList
       title="Events"
       tools={
-        <Segments<boolean> label="Which events" options={choices} value={only} onChange={setOnly} />
+        <Segments<boolean>
+          label="Which events"
+          options={choices}
+          value={only}
+          onChange={(next) => setParams({ only: next })}
+        />
       }
       view="exceptions"
       list="events"
@@ -200,7 +203,6 @@ export function Exceptions({ recording }: ViewProps): JSX.Element {
       {({ exceptions }) => {
         const rows = exceptions.filter(({ number }) => number > 0);
         const row = rows.find(({ number }) => String(number) === chosen) ?? rows[0];
-        const lossy = rows.some(({ max_cycles }) => max_cycles.quality === "lower_bound");
         return !row ? (
           <Empty icon="exceptions" title="No exceptions">
             Switch on exception trace, or record with <code>--exceptions</code>. Keep timestamps on
@@ -211,7 +213,7 @@ export function Exceptions({ recording }: ViewProps): JSX.Element {
             <div class="card short">
               <Table
                 label="Exceptions"
-                columns={handlerColumns(time, lossy)}
+                columns={handlerColumns(time)}
                 rows={rows}
                 keyOf={({ number }) => number}
                 selected={row.number}

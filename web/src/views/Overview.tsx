@@ -1,6 +1,8 @@
 import type { JSX } from "preact";
 
+import { flagsOf } from "../capture/command";
 import { getRaw } from "../core/api";
+import { COUNTERS } from "../core/counters";
 import type { Figure } from "../core/figure";
 import * as format from "../core/format";
 import { rangeParams, useView } from "../core/query";
@@ -82,9 +84,11 @@ function Headlines({
           </span>
         }
       >
-        {load.value == null || seconds == null
-          ? trust(load, "share")
-          : `${format.bytes(result.bytes)} in ${format.seconds(seconds)}`}
+        {!result.bytes && load.value == null
+          ? "Nothing came over the pin."
+          : load.value == null || seconds == null
+            ? trust(load, "share")
+            : `${format.bytes(result.bytes)} in ${format.seconds(seconds)}`}
       </Tile>
       <Tile label="Overflows" value={format.count(result.overflows)}>
         <span class={result.lossless ? "pill green" : "pill amber"}>
@@ -117,6 +121,21 @@ function contents(result: Result): Fact[] {
   ];
 }
 
+function counted(result: CountersResult): Fact[] {
+  return [
+    ["Cycles", <Value figure={result.cycles} terse />],
+    ["Instructions", <Value figure={result.instructions} terse />],
+    ["IPC", <Value figure={result.ipc} unit="ratio" terse />],
+    ["IPC while awake", <Value figure={result.ipc_awake} unit="ratio" terse />],
+    ...COUNTERS.map(({ name, label }): Fact => [
+      label,
+      <Value figure={result.counters[name].count} terse />,
+    ]),
+    ["CPU load, measured", <Value figure={result.cpu_load} unit="share" terse />],
+    ["CPU load, sampled", <Value figure={result.cpu_load_sampled} unit="share" terse />],
+  ];
+}
+
 function Breaks({
   recording,
   breaks,
@@ -130,7 +149,7 @@ function Breaks({
     </button>
   );
   return (
-    <Card title="Breaks" about="Nothing is timed across one">
+    <Card title="Breaks" about="Nothing is timed across one" class="prose">
       <Facts
         facts={breaks.map(({ cause, cycle }) => [
           format.label(cause),
@@ -141,10 +160,21 @@ function Breaks({
   );
 }
 
-const texts = (entries: object, label: (name: string) => string): Fact[] =>
-  Object.entries(entries).flatMap(([name, value]) =>
-    String(value) ? [[label(name), format.printable([value].flat().join(" "))]] : [],
+function origin({ facts, settings }: Recording): Fact[] {
+  const words = (parts: string[]) => (
+    <span class="words mono">
+      {parts.flatMap((part) => [<span>{format.printable(part)}</span>, " "])}
+    </span>
   );
+  const flags = flagsOf(settings);
+  return [
+    ...Object.entries(facts).map(([name, value = ""]): Fact => [
+      format.label(name),
+      !value ? null : name === "registers" ? words(value.split(" ")) : format.printable(value),
+    ]),
+    ["Settings", flags.length ? words(flags) : null],
+  ];
+}
 
 export function Overview({ recording }: ViewProps): JSX.Element {
   const answer = useView<Result>("overview");
@@ -155,37 +185,31 @@ export function Overview({ recording }: ViewProps): JSX.Element {
   return (
     <Page
       title="Overview"
-      about={recording.facts.source}
+      about={format.printable(recording.facts.source ?? "")}
       tools={<CopyButton text={asText} />}
       answer={answer}
     >
       {(result) => (
         <>
           <Headlines result={result} counters={counters} />
-          <div class="columns top">
+          <div class="columns">
             <Card title="Contents">
               <Facts facts={contents(result)} />
             </Card>
-            <div class="stack">
-              <Card title="Packets">
-                <Facts
-                  facts={Object.entries(result.packets).map(([kind, count]) => [
-                    format.label(kind),
-                    <span class={count ? "" : "faint"}>{format.count(count)}</span>,
-                  ])}
-                />
-              </Card>
-              {result.breaks.length > 0 && <Breaks recording={recording} breaks={result.breaks} />}
-            </div>
-            <Card title="Settings">
-              <Facts facts={texts(recording.settings, (name) => `--${name}`)} />
+            <Card title="Counters">{counters && <Facts facts={counted(counters)} />}</Card>
+            <Card title="Packets">
+              <Facts
+                facts={Object.entries(result.packets).map(([kind, count]) => [
+                  format.label(kind),
+                  <span class={count ? "" : "faint"}>{format.count(count)}</span>,
+                ])}
+              />
             </Card>
           </div>
-          {Object.keys(recording.facts).length > 0 && (
-            <Card title="Origin" class="prose">
-              <Facts facts={texts(recording.facts, format.label)} />
-            </Card>
-          )}
+          {result.breaks.length > 0 && <Breaks recording={recording} breaks={result.breaks} />}
+          <Card title="Origin" class="prose">
+            <Facts facts={origin(recording)} />
+          </Card>
         </>
       )}
     </Page>

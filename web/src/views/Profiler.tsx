@@ -75,7 +75,7 @@ function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
   const name = (row: ProfileRow) => (
     <span
       class={row.kind === "function" ? "" : "muted"}
-      title={format.printable(row.file || row.name)}
+      title={[row.name, row.file ?? ""].map(format.printable).join("\n").trim()}
     >
       {format.printable(row.name)} {row.in_ram && <span class="pill">RAM</span>}
     </span>
@@ -101,7 +101,7 @@ function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
   ];
 }
 
-function Profile({ result }: { result: Result }): JSX.Element {
+function Profile({ result, named }: { result: Result; named: boolean }): JSX.Element {
   const { row: chosen, search = "" } = useRoute().params;
   const by = result.functions ? "" : result.lines ? "line" : "address";
   const all = result.functions ?? result.lines ?? result.addresses ?? [];
@@ -127,6 +127,7 @@ function Profile({ result }: { result: Result }): JSX.Element {
         label="Group by"
         options={GROUPINGS}
         value={by}
+        disabled={(grouping) => !named && grouping !== "address"}
         onChange={(next) => setParams({ by: next, row: null })}
       />
       <CsvLink view="profile" params={{ by }} />
@@ -157,14 +158,15 @@ function Profile({ result }: { result: Result }): JSX.Element {
 export function Profiler({ recording }: ViewProps): JSX.Element {
   const { params } = useRoute();
   // With no ELF, every function would be "(unknown)".
-  const by = recording.settings.elf ? params.by : "address";
+  const named = recording.settings.elf != null;
+  const by = named ? params.by : "address";
   const answer = useView<Result>("profile", { by, limit: ROW_LIMIT });
   const line = answer.data?.profile_line;
   return (
     <Page title="Profiler" about={line && format.sentence(line)} answer={answer} fills>
       {(result) =>
         result.samples ? (
-          <Profile result={result} />
+          <Profile result={result} named={named} />
         ) : (
           <Empty icon="profile" title="No PC samples">
             Set Profiling Source to Sampling, or choose a sample interval beside other on-chip
