@@ -114,7 +114,7 @@ struct swo_cycle_account swo_cycle_account_of(const struct swo_scope *scope)
         account.counts[counter] = count_of(scope, counter);
     struct swo_figure as_counted = account.counts[SWO_CPI];
     account.counts[SWO_CPI] = cpi_without_sleep(scope, &account);
-    bool corrected = account.counts[SWO_CPI].low != as_counted.low;
+    account.cpi_includes_sleep = account.counts[SWO_CPI].low != as_counted.low;
 
     double least = least_stalls(account.counts);
     if (least > account.cycles.high)
@@ -123,7 +123,7 @@ struct swo_cycle_account swo_cycle_account_of(const struct swo_scope *scope)
                        "the counters counted more cycles than the timestamps cover; check "
                        "--timestamps");
     swo_cycle_account_settle(&account);
-    if (corrected)
+    if (account.cpi_includes_sleep)
         account.counts[SWO_CPI] = as_counted;
     return account;
 }

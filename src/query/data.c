@@ -56,7 +56,7 @@ bool swo_watch_sends_values(const struct swo_summary *summary, const struct swo_
     return count_for(whole, watch, SWO_DATA_READS) + count_for(whole, watch, SWO_DATA_WRITES) > 0;
 }
 
-static uint64_t samples_of(const struct swo_scope *scope, const struct swo_watch *watch)
+uint64_t swo_watch_sample_count(const struct swo_scope *scope, const struct swo_watch *watch)
 {
     const struct swo_watches *counts = counts_of(scope->summary);
     if (swo_watch_sends_values(scope->whole, watch))
@@ -71,7 +71,7 @@ uint64_t swo_data_sample_count(const struct swo_scope *scope)
     uint64_t count = 0;
     for (unsigned i = 0; i < SWO_COMPARATOR_COUNT; i++)
         if (comparators[i].watch.comparator == i)
-            count += samples_of(scope, &comparators[i].watch);
+            count += swo_watch_sample_count(scope, &comparators[i].watch);
     return count;
 }
 
@@ -87,7 +87,7 @@ static void describe_watch(const struct swo_scope *scope, const struct swo_compa
     swo_json_set_text(row, "type", watch->type_name);
     swo_json_set_count(row, "reads", count_for(counts, watch, SWO_DATA_READS));
     swo_json_set_count(row, "writes", count_for(counts, watch, SWO_DATA_WRITES));
-    swo_json_set_count(row, "sample_count", samples_of(scope, watch));
+    swo_json_set_count(row, "sample_count", swo_watch_sample_count(scope, watch));
 }
 
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
@@ -107,7 +107,8 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     json_t *watches = swo_json_add_array(result, "watches");
     for (unsigned i = 0; i < SWO_COMPARATOR_COUNT; i++)
         if (comparators[i].watch.comparator == i &&
-            (comparators[i].described || samples_of(&everything, &comparators[i].watch)))
+            (comparators[i].described ||
+             swo_watch_sample_count(&everything, &comparators[i].watch)))
             describe_watch(&scope, &comparators[i], swo_json_append_object(watches));
 
     if (!json_array_size(watches)) {

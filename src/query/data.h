@@ -23,7 +23,8 @@ struct swo_cell swo_data_value_cell(const struct swo_watch *watch, const struct 
 
 bool swo_watch_sends_values(const struct swo_summary *summary, const struct swo_watch *watch);
 
-/* Values, plus the accesses of comparators that send no values. */
+/* Values, plus the accesses of comparators that send no values: of one watch, and of all. */
+uint64_t swo_watch_sample_count(const struct swo_scope *scope, const struct swo_watch *watch);
 uint64_t swo_data_sample_count(const struct swo_scope *scope);
 
 /* Each access. */

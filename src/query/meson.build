@@ -25,5 +25,10 @@ core_sources += files(
   'task_map.c',
   'task_scope.c',
   'tasks.c',
+  'timeline.c',
+  'timeline_samples.c',
+  'timeline_sheet.c',
+  'timeline_spans.c',
+  'timeline_values.c',
   'views.c',
 )

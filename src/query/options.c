@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "query/query.h"
+#include "query/timeline.h"
 
 static const struct swo_flag flags[] = {
     {"from", "TIME", "Start of the window, such as 1.5s, 250ms or 40000cycles.", 0},
@@ -22,6 +22,7 @@ static const struct swo_flag flags[] = {
     {"function", "NAME", "annotate: the function, by name or address.", 0},
     {"source-dir", "DIR", "annotate: the folder that holds the source. Default: the current one.",
      SWO_FLAG_NEEDS_TRUST},
+    {"width", "N", "timeline: at most this many columns. Default 80.", 0},
     {"from-position", "N", "Paging: rows at or after this position.", 0},
     {"to-position", "N", "Paging: rows before this position.", 0},
     {0},
@@ -113,6 +114,18 @@ static enum swo_status set_index(int *member, unsigned count, const char *name, 
     return SWO_OK;
 }
 
+static enum swo_status set_width(struct swo_query *query, const char *value, struct swo_error *err)
+{
+    uint64_t width;
+    if (!swo_parse_unsigned(value, SWO_WIDTH_LIMIT, &width) || width < 2) {
+        refuse("width", value, "", err);
+        swo_hint(err, "give a whole number from 2 to %u", SWO_WIDTH_LIMIT);
+        return SWO_BAD_INPUT;
+    }
+    query->width = (unsigned)width;
+    return SWO_OK;
+}
+
 static enum swo_status set_switch(bool *member, const char *name, const char *value,
                                   struct swo_error *err)
 {
@@ -153,6 +166,8 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
         return set_index(&query->port, SWO_PORT_COUNT, name, value, err);
     if (strcmp(name, "number") == 0)
         return set_index(&query->number, SWO_EXCEPTION_COUNT, name, value, err);
+    if (strcmp(name, "width") == 0)
+        return set_width(query, value, err);
     if (strcmp(name, "tail") == 0)
         return set_switch(&query->tail, name, value, err);
     if (strcmp(name, "events") == 0)

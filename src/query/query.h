@@ -33,6 +33,7 @@ struct swo_query {
     int number;         /* exceptions, data: one exception or comparator; -1 for all */
     const char *search; /* console: lines that hold this, in any letter case */
     const char *task;   /* profile, dwt-counters: only while this one ran; or NULL */
+    unsigned width;     /* timeline: at most this many columns; 0 for its default */
     const char *sql;
     double sql_seconds;     /* how long a statement may run; 0 has no limit */
     const char *function;   /* annotate */

@@ -1,25 +1,21 @@
 /* The regions that firmware marks with firmware/swoscope_counters.h. */
+#include "query/regions.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/regions.h"
 #include "base/alloc.h"
 #include "query/list.h"
-
-struct name {
-    char text[SWO_REGION_NAME_LIMIT + 1];
-};
 
 static struct swo_regions *regions_of(const struct swo_summary *summary)
 {
     return swo_summary_part(summary, SWO_ANALYSIS_REGIONS);
 }
 
-/* From anywhere on the wire, else from the ELF, else its address. */
-static struct name name_of(struct swo_recording *recording, uint32_t address)
+struct swo_region_name swo_region_name(struct swo_recording *recording, uint32_t address)
 {
-    struct name name = {""};
+    struct swo_region_name name = {""};
     const struct swo_regions *whole = regions_of(swo_recording_summary(recording));
     for (size_t i = 0; i < whole->count; i++)
         if (whole->regions[i].address == address)
@@ -42,7 +38,7 @@ static size_t merge_by_name(struct swo_recording *recording, const struct swo_re
     size_t count = 0;
     for (size_t i = 0; i < found->count; i++) {
         struct swo_region region = found->regions[i];
-        memcpy(region.name, name_of(recording, region.address).text, sizeof region.name);
+        memcpy(region.name, swo_region_name(recording, region.address).text, sizeof region.name);
         size_t at = 0;
         while (at < count && strcmp(merged[at].name, region.name) != 0)
             at++;
@@ -174,7 +170,7 @@ static void list_run(void *context, const struct swo_region_run *run, uint64_t s
     if (!swo_lister_wants(lister, end_cycle, position))
         return;
     const struct swo_counts *counts = &run->counts;
-    struct name name = name_of(lister->recording, run->address);
+    struct swo_region_name name = swo_region_name(lister->recording, run->address);
     struct swo_figure worst =
         swo_available(counts->instructions) ? counts->instructions : counts->cycles;
     const struct swo_cell cells[] = {

@@ -16,6 +16,7 @@
     X(regions) \
     X(data) \
     X(console) \
+    X(timeline) \
     X(packets) \
     X(sql) \
     /* end */

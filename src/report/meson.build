@@ -14,6 +14,7 @@ core_sources += files(
   'text_profile.c',
   'text_regions.c',
   'text_tasks.c',
+  'text_timeline.c',
   'text_watches.c',
   'top.c',
   'views.c',

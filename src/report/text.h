@@ -26,6 +26,7 @@ void swo_print_annotation(FILE *out, const json_t *summary);
 void swo_print_exceptions(FILE *out, const json_t *summary);
 void swo_print_tasks(FILE *out, const json_t *summary);
 void swo_print_regions(FILE *out, const json_t *summary);
+void swo_print_timeline(FILE *out, const json_t *summary);
 void swo_print_watches(FILE *out, const json_t *summary);
 
 /* Table cells from the members of a row. */

@@ -16,6 +16,7 @@ static const struct swo_view_layout layouts[] = {
     {"regions", swo_print_regions, "cycle seconds name cycles instructions quality cpi exc sleep lsu fold", "regions"},
     {"data", swo_print_watches, "cycle seconds name access value pc address function line", NULL},
     {"console", NULL, "cycle seconds port text", NULL},
+    {"timeline", swo_print_timeline, NULL, "lanes"},
     {"packets", NULL, "offset cycle seconds kind detail", NULL},
 };
 /* clang-format on */

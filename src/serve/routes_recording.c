@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "query/timeline.h"
 #include "report/report.h"
 #include "serve/routes.h"
 
@@ -75,6 +76,41 @@ enum swo_status swo_route_view(void *context, const struct swo_request *request,
     SWO_TRY(swo_view_find(request->rest, &call.view, err));
     SWO_TRY(choose_output(&call, err));
     return swo_shelf_use(server->shelf, write_view, &call, err);
+}
+
+/* The timeline's arrays as doubles, then its JSON, then the count of those doubles as one more. */
+static enum swo_status write_timeline(void *context, struct swo_recording *const *recordings,
+                                      struct swo_error *err)
+{
+    struct view_call *call = context;
+    struct swo_recording *recording = recordings[SWO_SLOT_RECORDING];
+    struct swo_query query;
+    SWO_TRY(parse_query(call->request, recording, &query, err));
+    struct swo_buffer body = {0};
+    json_t *result = swo_json_result();
+    swo_json_add_array(result, "notes");
+    enum swo_status status = swo_timeline_describe(recording, &query, result, &body, err);
+    swo_view_note_damage(recording, result);
+    size_t doubles = body.size / sizeof(double);
+    char *text = json_dumps(result, SWO_JSON_FLAGS | JSON_COMPACT);
+    swo_buffer_printf(&body, "%s", text ? text : "{}");
+    swo_buffer_append(&body, &(double){(double)doubles}, sizeof(double));
+    free(text);
+    json_decref(result);
+    if (status == SWO_OK)
+        *call->reply = (struct swo_reply){
+            .type = "application/octet-stream", .data = (char *)body.data, .size = body.size};
+    else
+        swo_buffer_free(&body);
+    return status;
+}
+
+enum swo_status swo_route_timeline(void *context, const struct swo_request *request,
+                                   struct swo_reply *reply, struct swo_error *err)
+{
+    struct swo_server *server = context;
+    struct view_call call = {.request = request, .reply = reply};
+    return swo_shelf_use(server->shelf, write_timeline, &call, err);
 }
 
 enum swo_status swo_route_open(void *context, const struct swo_request *request,

@@ -21,6 +21,7 @@ static enum swo_status route_state(void *context, const struct swo_request *requ
 static const struct swo_route routes[] = {
     {"GET", "/api/state", route_state},
     {"GET", "/api/view/", swo_route_view},
+    {"GET", "/api/timeline", swo_route_timeline},
     {"POST", "/api/open", swo_route_open},
     {"GET", "/api/files", swo_route_files},
     {"GET", "/api/variables", swo_route_variables},

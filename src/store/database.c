@@ -26,6 +26,8 @@ static const char *const cache_tables[] = {
     "groups INTEGER)",
     "CREATE TABLE cache_checkpoints(chunk INTEGER PRIMARY KEY, data BLOB)",
     "CREATE TABLE cache_totals(segment INTEGER PRIMARY KEY, data BLOB)",
+    "CREATE TABLE cache_tiles(id INTEGER PRIMARY KEY, first INTEGER, last INTEGER, shift INTEGER, "
+    "first_bucket INTEGER, data BLOB)",
     NULL,
 };
 

@@ -50,6 +50,7 @@ enum swo_status swo_indexer_start(struct swo_indexer *indexer, struct swo_databa
         .segment = swo_summary_create(settings),
         .earlier = swo_summary_create(settings),
     };
+    swo_tiler_start(&indexer->tiler, indexer->segment);
     SWO_TRY(swo_database_run(cache, err, "REPLACE INTO meta VALUES ('cache_version', ?)", "i",
                              (int64_t)SWO_CACHE_VERSION));
     return open_chunk(indexer, err);
@@ -60,6 +61,7 @@ enum swo_status swo_indexer_next_chunk(struct swo_indexer *indexer, struct swo_e
     SWO_TRY(swo_database_run(indexer->cache, err,
                              "UPDATE cache_places SET groups = ? WHERE chunk = ?", "ii",
                              (int64_t)indexer->groups, (int64_t)indexer->chunk));
+    SWO_TRY(swo_tiler_seal(&indexer->tiler, indexer->cache, indexer->chunk, err));
     if (++indexer->chunk % SWO_SEGMENT_CHUNKS == 0) {
         retire_segment(indexer);
         SWO_TRY(put_totals(indexer, (int64_t)(indexer->chunk / SWO_SEGMENT_CHUNKS) - 1, err));
@@ -70,6 +72,7 @@ enum swo_status swo_indexer_next_chunk(struct swo_indexer *indexer, struct swo_e
 enum swo_status swo_indexer_finish(struct swo_indexer *indexer, struct swo_error *err)
 {
     swo_timeline_finish(indexer->timeline);
+    SWO_TRY(swo_tiler_seal(&indexer->tiler, indexer->cache, indexer->chunk, err));
     retire_segment(indexer);
     swo_buffer_clear(&indexer->saved);
     swo_timeline_save(indexer->timeline, &indexer->saved);
@@ -83,5 +86,6 @@ void swo_indexer_free(struct swo_indexer *indexer)
     swo_summary_destroy(indexer->segment);
     swo_summary_destroy(indexer->earlier);
     swo_buffer_free(&indexer->saved);
+    swo_tiler_free(&indexer->tiler);
     *indexer = (struct swo_indexer){0};
 }

@@ -1,10 +1,12 @@
-/* Decodes a recording from its start and writes the cache: for each chunk a place in time and a
- * checkpoint, for each segment of chunks its totals, and at the end the totals of the whole. */
+/* Decodes a recording from its start and writes the cache: for each chunk a place in time, a
+ * checkpoint and a tile, for each segment of chunks its totals, and at the end the totals of the
+ * whole. */
 #ifndef SWO_STORE_INDEXER_H
 #define SWO_STORE_INDEXER_H
 
 #include "analysis/summary.h"
 #include "store/database.h"
+#include "store/tiles.h"
 
 /* A window decodes at most this many chunks at each end, and merges totals between. */
 #define SWO_SEGMENT_CHUNKS 16
@@ -21,6 +23,7 @@ struct swo_indexer {
     uint64_t chunk;                /* the one being fed */
     unsigned groups;
     struct swo_buffer saved;
+    struct swo_tiler tiler;
 };
 
 /* `cache` and `settings` outlive it. Free it whatever the result. */

@@ -5,5 +5,7 @@ core_sources += files(
   'indexer.c',
   'recording.c',
   'replay.c',
+  'survey.c',
+  'tiles.c',
   'writer.c',
 )

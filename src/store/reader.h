@@ -54,5 +54,8 @@ enum swo_status swo_recording_rebuild(struct swo_recording *recording, struct sw
  * of a recording that is not finished, the status is updated too. */
 void swo_recording_add_totals(struct swo_recording *recording, size_t first, size_t end,
                               struct swo_window window, struct swo_summary *summary);
+/* Feeds `count` chunks to a summary, from the state at the first. Failure sets `cache_damaged`. */
+void swo_recording_feed_chunks(struct swo_recording *recording, size_t first, size_t count,
+                               struct swo_summary *summary);
 
 #endif

@@ -204,6 +204,16 @@ enum swo_status swo_recording_replay(struct swo_recording *recording,
     return status;
 }
 
+void swo_recording_feed_chunks(struct swo_recording *recording, size_t first, size_t count,
+                               struct swo_summary *summary)
+{
+    struct visit visit = {&(struct swo_replay){.summary = summary}, false};
+    struct player player = start_player(recording, summary, visit_batch, &visit);
+    for (size_t id = first; id < first + count && play(&player, id);)
+        id++;
+    swo_timeline_destroy(player.timeline);
+}
+
 enum swo_status swo_recording_read_raw(struct swo_recording *recording, const struct swo_sink *sink,
                                        struct swo_error *err)
 {
