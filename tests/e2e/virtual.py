@@ -20,7 +20,10 @@ from pathlib import Path
 
 from harness import BOARD, BUILD
 
-SHIM = BUILD / "libswoscope-usb.so"
+# LD_PRELOAD cannot hold a space or a colon, and the checkout's path may.
+SHIM_FOLDER = tempfile.TemporaryDirectory(prefix="swo", dir="/tmp")
+SHIM = Path(SHIM_FOLDER.name) / "libswoscope-usb.so"
+SHIM.symlink_to(BUILD / SHIM.name)
 PATIENCE = 60  # seconds; only a failing test waits this long
 
 ADAPTERS = {
@@ -59,13 +62,9 @@ def stop(process):
 
 def probe_environment(*boards):
     """For a program whose USB bus should hold these boards' probes and nothing else."""
-    assert SHIM.exists(), f"{SHIM} is missing, and OpenOCD must not run without it"
     sockets = ":".join(str(board.socket) for board in boards)
-    link = boards[0].directory / SHIM.name  # LD_PRELOAD cannot hold a space or a colon
-    assert not set(" :") & set(str(link))
-    if not link.exists():
-        link.symlink_to(SHIM)
-    return {**os.environ, "LD_PRELOAD": str(link), "SWOSCOPE_PROBE_SOCKET": sockets}
+    assert SHIM.exists(), "the shim is not built, and OpenOCD must not run without it"
+    return {**os.environ, "LD_PRELOAD": str(SHIM), "SWOSCOPE_PROBE_SOCKET": sockets}
 
 
 class Closing:
