@@ -140,6 +140,10 @@ TEST(names_are_demangled_without_hashes)
         {"_ZN3FirIfLi8EE4stepEf", "Fir<float, 8>::step(float)"},
         {"_ZN3app5motor4tick17h0123456789abcdefE", "app::motor::tick"},
         {"_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar"},
+        {"_RNvNtCsDG12_3pac6SYSCFG9IWDGEN_JZ", "pac::SYSCFG::IWDGEN_JZ"},
+        {"_RINvC1a1fFG0_RL1_hEuE", "a::f::<for<'a, 'b> fn(&'a u8)>"},
+        /* It binds 62^10 lifetimes, in a part that is not printed. */
+        {"_RNvC1a1fINvC1a1fFGZZZZZZZZZZ_EuE", "_RNvC1a1fINvC1a1fFGZZZZZZZZZZ_EuE"},
         {"_Znot_mangled", "_Znot_mangled"},
     };
     for (size_t i = 0; i < SWO_COUNT(cases); i++) {
