@@ -2,6 +2,7 @@
 
 #include "cli/recording_args.h"
 #include "query/console.h"
+#include "report/print.h"
 
 static const struct swo_flag flags[] = {
     SWO_RECORDING_FLAGS,
@@ -23,6 +24,15 @@ static enum swo_status check_usage(const struct swo_args *args, const struct swo
     return SWO_OK;
 }
 
+static enum swo_status write_raw(struct swo_recording *recording, const struct swo_query *query,
+                                 struct swo_error *err)
+{
+    SWO_TRY(swo_console_write_raw(recording, query, stdout, err));
+    if (swo_recording_damage(recording))
+        swo_warn("the recording is damaged: %s", swo_recording_damage(recording));
+    return SWO_OK;
+}
+
 static enum swo_status run(struct swo_args *args, struct swo_error *err)
 {
     const struct swo_view *view = NULL;
@@ -34,7 +44,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     query.sql = args->operand_count > 1 ? args->operands[1] : NULL;
     enum swo_status status =
         swo_args_switch(args, "raw")
-            ? swo_console_write_raw(recording, &query, stdout, err)
+            ? write_raw(recording, &query, err)
             : swo_report_view(stdout, args->output, recording, view, &query, err);
     swo_recording_close(recording);
     return status;

@@ -41,9 +41,8 @@ void swo_stop_on_signals(struct swo_capture *capture)
         if (numbers[i] == SIGHUP && old.sa_handler == SIG_IGN) /* under nohup */
             sigaction(SIGHUP, &old, NULL);
     }
-    /* A closed pipe or a file size limit must not end us before the core is put back. */
+    /* A closed pipe must not end us before the core is put back. */
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 struct live {

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -78,6 +79,8 @@ int main(int argc, char **argv)
         swo_print_overall_help(stderr);
         return SWO_BAD_INPUT;
     }
+    /* A limit on file sizes is then reported as a full disk is. */
+    signal(SIGXFSZ, SIG_IGN);
     struct swo_error err = {0};
     bool json = has_word(argv + 1, (size_t)argc - 1, "--json");
     enum swo_status status = run(argv + 1, (size_t)argc - 1, &json, &err);

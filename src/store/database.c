@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 
@@ -36,7 +37,7 @@ enum swo_status swo_database_fail(const struct swo_database *database, int resul
 {
     int cause = database->handle ? sqlite3_system_errno(database->handle) : 0;
     result &= 0xff;
-    if (result == SQLITE_FULL || (result == SQLITE_IOERR && (cause == ENOSPC || cause == EFBIG)))
+    if (result == SQLITE_FULL || (result == SQLITE_IOERR && swo_means_disk_full(cause)))
         return swo_fail_hint(err, SWO_SYSTEM, "disk_full", "free some space, or use another disk",
                              "cannot write %s: the disk is full", database->name);
     if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
@@ -148,23 +149,39 @@ int64_t swo_database_number(struct swo_database *database, const char *sql, int6
     return otherwise;
 }
 
-/* A URI, so that no file name can pass for one, or for ":memory:". */
-static int open_handle(sqlite3 **handle, const char *path, int flags, const char *parameters)
+static int open_uri(sqlite3 **handle, const char *uri, int flags)
 {
-    struct swo_buffer uri = {0};
-    swo_buffer_printf(&uri, "%s", !path[0] ? "" : path[0] == '/' ? "file://" : "file:./");
-    for (const char *at = path; *at; at++)
-        swo_buffer_printf(&uri, strchr("%?#", *at) ? "%%%02x" : "%c", *at);
-    swo_buffer_printf(&uri, "%s", parameters);
-    int result = sqlite3_open_v2(swo_buffer_text(&uri), handle,
-                                 flags | SQLITE_OPEN_URI | SQLITE_OPEN_FULLMUTEX, NULL);
-    swo_buffer_free(&uri);
+    int result =
+        sqlite3_open_v2(uri, handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_FULLMUTEX, NULL);
     if (result != SQLITE_OK)
         return result;
     sqlite3_db_config(*handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(*handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(*handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     return sqlite3_drop_modules(*handle, NULL);
+}
+
+/* By a URI, so that no file name can pass for one, or for ":memory:". */
+static int open_handle(sqlite3 **handle, const char *path, int flags, const char *parameters)
+{
+    struct swo_buffer uri = {0};
+    swo_buffer_printf(&uri, "%s", path[0] == '/' ? "file://" : "file:./");
+    for (const char *at = path; *at; at++)
+        swo_buffer_printf(&uri, strchr("%?#", *at) ? "%%%02x" : "%c", *at);
+    swo_buffer_printf(&uri, "%s", parameters);
+    int result = open_uri(handle, swo_buffer_text(&uri), flags);
+    swo_buffer_free(&uri);
+    return result;
+}
+
+/* Loading a schema reads the table sqlite_stat1, whose columns a stranger could compute, as they
+ * could ours. We have no expression in our schema, so none is let through the parser. */
+static int load_schema(sqlite3 *handle)
+{
+    int depth = sqlite3_limit(handle, SQLITE_LIMIT_EXPR_DEPTH, 1);
+    int result = sqlite3_exec(handle, "SELECT 1 FROM sqlite_schema", NULL, NULL, NULL);
+    sqlite3_limit(handle, SQLITE_LIMIT_EXPR_DEPTH, depth);
+    return result;
 }
 
 static enum swo_status run_all(struct swo_database *database, const char *const *statements,
@@ -178,10 +195,10 @@ static enum swo_status run_all(struct swo_database *database, const char *const 
 #define SPELL(number) #number
 #define PRAGMA(name, number) "PRAGMA " name "=" SPELL(number)
 
-enum swo_status swo_database_create(struct swo_database *database, const char *path,
-                                    const char *name, struct swo_error *err)
+enum swo_status swo_database_create(struct swo_database *database, const struct swo_draft *draft,
+                                    struct swo_error *err)
 {
-    /* No journal: until it is renamed into place, a failed file is simply removed. */
+    /* No journal: a draft that fails is simply dropped. */
     static const char *const setup[] = {
         "PRAGMA page_size=16384",
         "PRAGMA journal_mode=OFF",
@@ -192,9 +209,11 @@ enum swo_status swo_database_create(struct swo_database *database, const char *p
         PRAGMA("user_version", SWO_FORMAT_VERSION),
         NULL,
     };
-    *database = (struct swo_database){.name = name};
-    int result =
-        open_handle(&database->handle, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "");
+    *database = (struct swo_database){.name = draft ? draft->path : "a temporary index"};
+    char uri[64] = "";
+    if (draft)
+        snprintf(uri, sizeof uri, "file:%d?vfs=%s", draft->fd, swo_draft_vfs());
+    int result = open_uri(&database->handle, uri, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
     if (result != SQLITE_OK)
         return swo_database_fail(database, result, err);
     SWO_TRY(run_all(database, setup, err));
@@ -229,20 +248,26 @@ void swo_database_close(struct swo_database *database)
     *database = (struct swo_database){.name = database->name};
 }
 
+static bool has_companion(const char *path, const char *suffix)
+{
+    char *companion = swo_format("%s%s", path, suffix);
+    bool found = access(companion, F_OK) == 0;
+    free(companion);
+    return found;
+}
+
 void swo_database_fold(const char *path)
 {
-    char *log = swo_format("%s-wal", path);
-    struct stat unused;
     struct swo_database database = {.name = path};
-    if (stat(log, &unused) == 0 &&
+    /* A connection that may write plays a journal back, and then deletes a file that it names. */
+    if (has_companion(path, "-wal") && !has_companion(path, "-journal") &&
         open_handle(&database.handle, path, SQLITE_OPEN_READWRITE, "") == SQLITE_OK &&
+        load_schema(database.handle) == SQLITE_OK &&
         swo_database_number(&database, "PRAGMA application_id", 0) == SWO_APPLICATION_ID)
         swo_database_run(&database, NULL, "PRAGMA journal_mode=DELETE", "");
     swo_database_close(&database);
-    free(log);
 }
 
-/* To the letter, which rules out a view, a virtual table or a computed column under our names. */
 static bool has_tables(struct swo_database *database, const char *const *tables)
 {
     for (; *tables; tables++) {
@@ -275,18 +300,24 @@ bool swo_database_is_truncated(struct swo_database *database)
     return !in_wal_mode && pages * (header[16] << 8 | header[17]) > size;
 }
 
-static int open_for_reading(struct swo_database *database, const char *path, const char *parameters)
+static int open_for_reading(struct swo_database *database, const char *path, const char *parameters,
+                            const char *setup)
 {
     sqlite3_close_v2(database->handle);
     int result = open_handle(&database->handle, path, SQLITE_OPEN_READONLY, parameters);
     if (result != SQLITE_OK)
         return result;
     sqlite3_busy_timeout(database->handle, BUSY_TIMEOUT_MS);
-    /* On a read-only connection this does one thing: it lets a truncated file open. */
+    /* This lets a truncated file open, and passes over what does not parse in the schema. */
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
-    return sqlite3_exec(database->handle,
-                        "PRAGMA cell_size_check=ON; SELECT count(*) FROM sqlite_schema", NULL, NULL,
-                        NULL);
+    sqlite3_exec(database->handle, "PRAGMA cell_size_check=ON", NULL, NULL, NULL);
+    sqlite3_exec(database->handle, setup, NULL, NULL, NULL);
+    return load_schema(database->handle);
+}
+
+static bool needs_to_write(int result)
+{
+    return result == SQLITE_READONLY || result == SQLITE_CANTOPEN;
 }
 
 static enum swo_status not_a_recording(const char *path, struct swo_error *err)
@@ -306,10 +337,13 @@ enum swo_status swo_database_open(struct swo_database *database, const char *pat
     if (!S_ISREG(about.st_mode))
         return not_a_recording(path, err);
     swo_database_fold(path);
-    int result = open_for_reading(database, path, "");
-    /* A file left in WAL mode, in a folder that we may not write. */
-    if (result == SQLITE_READONLY || result == SQLITE_CANTOPEN)
-        result = open_for_reading(database, path, "?immutable=1");
+    int result = open_for_reading(database, path, "", "");
+    /* A file left in WAL mode, in a folder that we may not write: index its WAL in memory. */
+    if (needs_to_write(result) && has_companion(path, "-wal"))
+        result =
+            open_for_reading(database, path, "?vfs=unix-none", "PRAGMA locking_mode=EXCLUSIVE");
+    if (needs_to_write(result))
+        result = open_for_reading(database, path, "?immutable=1", "");
     if (result == SQLITE_NOTADB)
         return not_a_recording(path, err);
     if (result == SQLITE_CANTOPEN) {

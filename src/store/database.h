@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "base/buffer.h"
+#include "store/draft.h"
 
 #define SWO_FORMAT_VERSION 1
 #define SWO_APPLICATION_ID 0x53574f53 /* "SWOS" */
@@ -18,9 +19,9 @@ struct swo_database {
     struct swo_buffer packed;
 };
 
-/* An empty `path` makes a temporary one, which vanishes when closed. */
-enum swo_status swo_database_create(struct swo_database *database, const char *path,
-                                    const char *name, struct swo_error *err);
+/* With no `draft` it is a temporary one, which vanishes when closed. */
+enum swo_status swo_database_create(struct swo_database *database, const struct swo_draft *draft,
+                                    struct swo_error *err);
 /* Opens one of ours again, to append to it in WAL mode. */
 enum swo_status swo_database_reopen_live(struct swo_database *database, const char *path,
                                          struct swo_error *err);

@@ -1,7 +1,9 @@
 core_sources += files(
+  'checksums.c',
   'chunk.c',
   'database.c',
   'description.c',
+  'draft.c',
   'indexer.c',
   'recording.c',
   'replay.c',
@@ -9,3 +11,4 @@ core_sources += files(
   'tiles.c',
   'writer.c',
 )
+core_libraries += dependency('zlib')

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "store/checksums.h"
 #include "store/reader.h"
 
 enum {
@@ -72,6 +73,8 @@ static void read_description(struct swo_recording *recording)
     recording->framing = framing > 0 && framing <= SWO_FRAMING_TPIU ? framing : SWO_FRAMING_AUTO;
     recording->finished =
         swo_database_number(&recording->file, "SELECT value FROM meta WHERE name = 'finished'", 0);
+    if (!swo_checksum_holds(&recording->file, SWO_CHECKSUM_DESCRIPTION))
+        swo_recording_add_damage(recording, "its settings are not those that were recorded");
 }
 
 static uint64_t stated_chunks(struct swo_recording *recording)
@@ -149,7 +152,8 @@ static void read_cache(struct swo_recording *recording)
     recording->has_window = false;
     recording->cache_damaged = !read_places(recording);
     if (recording->cache == &recording->file)
-        recording->cache_damaged |= recording->chunk_count != stated_chunks(recording);
+        recording->cache_damaged |= recording->chunk_count != stated_chunks(recording) ||
+                                    !swo_checksum_holds(&recording->file, SWO_CHECKSUM_PLACES);
     if (recording->cache_damaged)
         return;
     if (!swo_chunk_read(&recording->last_chunk, &recording->file, recording->chunk_count - 1))
@@ -198,7 +202,7 @@ enum swo_status swo_recording_rebuild(struct swo_recording *recording, struct sw
     swo_database_close(&recording->rebuilt);
     recording->cache = &recording->rebuilt;
     recording->chunk_count = 0;
-    SWO_TRY(swo_database_create(&recording->rebuilt, "", "a temporary index", err));
+    SWO_TRY(swo_database_create(&recording->rebuilt, NULL, err));
     struct swo_indexer indexer;
     enum swo_status status = swo_indexer_start(&indexer, &recording->rebuilt, &recording->settings,
                                                recording->framing, err);

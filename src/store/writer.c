@@ -1,7 +1,6 @@
 #include "store/writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -10,6 +9,7 @@
 #include "analysis/traffic.h"
 #include "analysis/verdict.h"
 #include "base/alloc.h"
+#include "store/checksums.h"
 #include "store/chunk.h"
 #include "store/indexer.h"
 #include "symbols/symbols.h"
@@ -18,7 +18,8 @@
 #define COMMITS_PER_CHECKPOINT 4
 
 struct swo_writer {
-    char *path, *temporary_path;
+    char *path;
+    struct swo_draft draft;
     bool live, force;
     bool published; /* under its own name */
     bool has_data, dirty, finished;
@@ -95,25 +96,15 @@ static void remove_journals(const char *path)
     }
 }
 
-/* Closes the temporary file and gives it its name. */
+/* Closes the draft and gives it its name. */
 static enum swo_status publish(struct swo_writer *writer, struct swo_error *err)
 {
     SWO_TRY(swo_database_run(&writer->database, err, "COMMIT", ""));
     swo_database_close(&writer->database);
-    if (access(writer->path, F_OK) == 0) {
-        if (!writer->force)
-            return refuse_existing(writer->path, err);
-        /* A power cut must not cost both the old file and the new. */
-        int file = open(writer->temporary_path, O_RDONLY | O_CLOEXEC);
-        bool synced = file >= 0 && fsync(file) == 0;
-        enum swo_status status = synced ? SWO_OK : swo_fail_file(err, "write", writer->path);
-        if (file >= 0)
-            close(file);
-        SWO_TRY(status);
-    }
+    if (!writer->force && access(writer->path, F_OK) == 0)
+        return refuse_existing(writer->path, err);
     remove_journals(writer->path);
-    if (rename(writer->temporary_path, writer->path) != 0)
-        return swo_fail_file(err, "write", writer->path);
+    SWO_TRY(swo_draft_publish(&writer->draft, err));
     writer->published = true;
     return SWO_OK;
 }
@@ -152,8 +143,8 @@ static enum swo_status start(struct swo_writer *writer, enum swo_framing framing
         SWO_TRY(swo_symbols_open(settings->elf, settings->svd, &symbols, err));
     swo_symbols_close(symbols);
 
-    unlink(writer->temporary_path);
-    SWO_TRY(swo_database_create(&writer->database, writer->temporary_path, writer->path, err));
+    SWO_TRY(swo_draft_create(&writer->draft, writer->path, err));
+    SWO_TRY(swo_database_create(&writer->database, &writer->draft, err));
     SWO_TRY(put_meta(writer, "framing", framing, err));
     for (size_t i = 0; i < settings->given_count; i++)
         SWO_TRY(put_setting(writer, settings->given[i].name, settings->given[i].value, err));
@@ -172,7 +163,6 @@ enum swo_status swo_writer_create(const struct swo_writer_options *options,
     SWO_TRY(swo_writer_check_path(options->path, options->force, err));
     struct swo_writer *writer = swo_alloc(1, sizeof *writer);
     writer->path = swo_strdup(options->path);
-    writer->temporary_path = swo_format("%s.partial-%ld", options->path, (long)getpid());
     writer->live = options->live;
     writer->force = options->force;
     swo_settings_copy(&writer->settings, options->settings);
@@ -314,9 +304,8 @@ static void destroy(struct swo_writer *writer, bool keep)
         swo_database_run(&writer->database, NULL, "PRAGMA journal_mode=DELETE", "");
     }
     swo_database_close(&writer->database);
-    if (!writer->published) {
-        unlink(writer->temporary_path);
-    } else if (!keep) {
+    swo_draft_close(&writer->draft);
+    if (writer->published && !keep) {
         unlink(writer->path);
         remove_journals(writer->path);
     }
@@ -324,13 +313,13 @@ static void destroy(struct swo_writer *writer, bool keep)
     swo_chunk_free(&writer->chunk);
     swo_settings_free(&writer->settings);
     free(writer->path);
-    free(writer->temporary_path);
     free(writer);
 }
 
 enum swo_status swo_writer_close(struct swo_writer *writer, struct swo_error *err)
 {
-    if (swo_writer_finish(writer, NULL) == SWO_OK) {
+    if (swo_writer_finish(writer, NULL) == SWO_OK &&
+        swo_checksums_write(&writer->database, &writer->failure) == SWO_OK) {
         if (writer->published)
             swo_database_run(&writer->database, &writer->failure, "COMMIT", "");
         else

@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 import saved_streams as saved
-from harness import SWOSCOPE, import_bytes, query, run, run_json, wait_for
+from harness import SWOSCOPE, import_bytes, query, run, run_json
 
 pytestmark = pytest.mark.sanitized
 
@@ -58,7 +58,6 @@ def test_an_interruption_leaves_no_file(tmp_path, number):
                           stdin=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         child.stdin.write(HELLO * 40000)
         child.stdin.flush()
-        wait_for(lambda: list(tmp_path.iterdir()))
         child.send_signal(number)
         assert child.wait(60) == 3 and b"interrupted" in child.stderr.read()
     assert not list(tmp_path.iterdir())

@@ -38,6 +38,7 @@ static void edit(const char *path, struct swo_fields *input)
         int64_t cycle = (int64_t)swo_get_number(input), sequence = (int64_t)swo_get_number(input);
         swo_database_run(&database, NULL, "UPDATE cache_places SET cycle = ?, sequence = ?", "ii",
                          cycle, sequence);
+        swo_database_run(&database, NULL, "DELETE FROM meta WHERE name = 'cache_checksum'", "");
         swo_database_run(&database, NULL, "UPDATE meta SET value = ? WHERE name = 'finished'", "i",
                          (int64_t)take_byte(input));
     }
