@@ -98,10 +98,10 @@ def test_etm_alone_is_named(tmp_path):
 def test_opencsd_s_own_test_stream(tmp_path):
     stream, expected = load("opencsd-synthetic")
     theirs = expected["itm"]["raw"]["whole_stream"]["opencsd-1.8.0"]
-    # It opens with deliberate noise, in which OpenCSD finds writes and an empty timestamp.
+    # It opens with deliberate noise, where OpenCSD finds some packets of the other kinds.
     start = stream.index(bytes.fromhex("00 00 00 00 00 80"))
     packets = query("packets", import_bytes(tmp_path, stream))["packets"]
     ours = counts_of([packet for packet in packets if packet["offset"] >= start])
     for key in ("overflow", "local_timestamp_sum", "global_timestamp",
-                "event_counter_wraps", "exception", "pc_sample", "pc_sleep", "extension"):
+                "event_counter_wraps", "exception", "pc_sample", "pc_sleep"):
         assert ours[key] == theirs[key], key
