@@ -8,6 +8,8 @@
     X(top) \
     X(import) \
     X(query) \
+    X(diff) \
+    X(check) \
     X(scan) \
     X(view) \
     X(plan) \

@@ -1,7 +1,10 @@
 cli_sources += files(
   'args.c',
   'browse.c',
+  'catalogue_args.c',
+  'cmd_check.c',
   'cmd_demo.c',
+  'cmd_diff.c',
   'cmd_doctor.c',
   'cmd_gdbinit.c',
   'cmd_import.c',

@@ -11,17 +11,33 @@ static bool is_among(const char *name, const struct swo_flag *flags)
 }
 
 static enum swo_status apply(const struct swo_args *args, struct swo_recording *recording,
-                             struct swo_query *query, struct swo_error *err)
+                             bool own_elf, struct swo_query *query, struct swo_error *err)
 {
     const struct swo_setting_text *end = args->own + args->own_count;
     /* The clock first, since a window may be given in seconds. */
     for (const struct swo_setting_text *flag = args->own; flag < end; flag++)
-        if (is_among(flag->name, swo_settings_flags()))
+        if (is_among(flag->name, swo_settings_flags()) &&
+            !(own_elf && strcmp(flag->name, "elf") == 0))
             SWO_TRY(swo_recording_override(recording, flag->name, flag->value, err));
     for (const struct swo_setting_text *flag = args->own; flag < end; flag++)
         if (is_among(flag->name, swo_query_flags()))
             SWO_TRY(swo_query_set(query, recording, flag->name, flag->value, err));
     return SWO_OK;
+}
+
+enum swo_status swo_args_open_path(const struct swo_args *args, const char *path, bool own_elf,
+                                   struct swo_recording **recording, struct swo_query *query,
+                                   struct swo_error *err)
+{
+    *recording = NULL;
+    *query = swo_query_all();
+    SWO_TRY(swo_recording_open(path, recording, err));
+    enum swo_status status = apply(args, *recording, own_elf, query, err);
+    if (status != SWO_OK) {
+        swo_recording_close(*recording);
+        *recording = NULL;
+    }
+    return status;
 }
 
 enum swo_status swo_args_open_recording(const struct swo_args *args,
@@ -30,13 +46,6 @@ enum swo_status swo_args_open_recording(const struct swo_args *args,
 {
     const char *path = NULL;
     *recording = NULL;
-    *query = swo_query_all();
     SWO_TRY(swo_args_require(args, "recording", &path, err));
-    SWO_TRY(swo_recording_open(path, recording, err));
-    enum swo_status status = apply(args, *recording, query, err);
-    if (status != SWO_OK) {
-        swo_recording_close(*recording);
-        *recording = NULL;
-    }
-    return status;
+    return swo_args_open_path(args, path, false, recording, query, err);
 }

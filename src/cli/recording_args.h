@@ -23,5 +23,9 @@
 enum swo_status swo_args_open_recording(const struct swo_args *args,
                                         struct swo_recording **recording, struct swo_query *query,
                                         struct swo_error *err);
+/* The same for any path. `own_elf` sets --elf aside, for a recording of another build. */
+enum swo_status swo_args_open_path(const struct swo_args *args, const char *path, bool own_elf,
+                                   struct swo_recording **recording, struct swo_query *query,
+                                   struct swo_error *err);
 
 #endif

@@ -1,4 +1,5 @@
 core_sources += files(
+  'check.c',
   'counts.c',
   'csv.c',
   'plan.c',
@@ -9,6 +10,7 @@ core_sources += files(
   'table.c',
   'text_annotate.c',
   'text_counters.c',
+  'text_diff.c',
   'text_exceptions.c',
   'text_overview.c',
   'text_profile.c',

@@ -6,6 +6,7 @@ core_sources += files(
   'http.c',
   'respond.c',
   'routes_capture.c',
+  'routes_diff.c',
   'routes_files.c',
   'routes_plan.c',
   'routes_recording.c',

@@ -21,6 +21,8 @@ struct swo_server {
 
 /* routes_recording.c */
 swo_route_fn swo_route_view, swo_route_timeline, swo_route_open;
+/* routes_diff.c */
+swo_route_fn swo_route_diff;
 /* routes_capture.c */
 swo_route_fn swo_route_record, swo_route_stop;
 /* routes_plan.c */

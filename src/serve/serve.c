@@ -22,6 +22,7 @@ static const struct swo_route routes[] = {
     {"GET", "/api/state", route_state},
     {"GET", "/api/view/", swo_route_view},
     {"GET", "/api/timeline", swo_route_timeline},
+    {"GET", "/api/diff", swo_route_diff},
     {"POST", "/api/open", swo_route_open},
     {"GET", "/api/files", swo_route_files},
     {"GET", "/api/variables", swo_route_variables},

@@ -1,0 +1,152 @@
+#include <errno.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "cli/catalogue_args.h"
+#include "compare/check.h"
+#include "report/compare.h"
+
+static const struct swo_flag flags[] = {
+    {"recording", "FILE", "The recording to check.", 0},
+    {"require", "RULE",
+     "NAME OPERATOR LIMIT, such as 'cpu_load < 60%'. * in a name stands for any text. Repeatable.",
+     SWO_FLAG_REPEATS},
+    {"baseline", "RECORDING", "Fail if the load, a handler, a region or a task is worse than here.",
+     0},
+    {"tolerance", "SHARE", "How much worse than the baseline still passes. Default 5%.", 0},
+    {"compare", "NAME", "Compare these figures with the baseline, not the usual ones. Repeatable.",
+     SWO_FLAG_REPEATS},
+    {"ignore", "NAME", "Do not compare these figures with the baseline. Repeatable.",
+     SWO_FLAG_REPEATS},
+    {"max-loss", "SHARE", "Nothing passes if more of the trace than this was lost. Default 1%.", 0},
+    {"junit", "FILE", "Also write the result as JUnit XML.", 0},
+    {"force", NULL, "Replace the JUnit file if it exists.", SWO_FLAG_NEEDS_TRUST},
+    {"list", NULL, "List the figures' names and values, and check nothing.", 0},
+    {"elf", "FILE", "Use this ELF, not the one in the recording. The baseline keeps its own.", 0},
+    SWO_CATALOGUE_FLAGS,
+    {0},
+};
+
+/* Free its `items`. */
+static struct swo_texts texts_of(const struct swo_args *args, const char *name)
+{
+    struct swo_texts texts = {swo_alloc(args->own_count + 1, sizeof(char *)), 0};
+    for (size_t i = 0; i < args->own_count; i++)
+        if (strcmp(args->own[i].name, name) == 0)
+            texts.items[texts.count++] = args->own[i].value;
+    return texts;
+}
+
+static enum swo_status read_flags(const struct swo_args *args, struct swo_check *check,
+                                  struct swo_error *err)
+{
+    const char *tolerance = swo_args_text(args, "tolerance");
+    const char *max_loss = swo_args_text(args, "max-loss");
+    bool baseline = swo_args_text(args, "baseline") != NULL;
+    SWO_TRY(swo_parse_share("tolerance", tolerance ? tolerance : "5%", &check->tolerance, err));
+    SWO_TRY(swo_parse_share("max-loss", max_loss ? max_loss : "1%", &check->max_loss, err));
+    if (swo_args_switch(args, "list"))
+        return SWO_OK;
+    if (!baseline && (tolerance || check->compare.count || check->ignore.count))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "add --baseline RECORDING",
+                             "--tolerance, --compare and --ignore need a baseline");
+    if (!baseline && !check->rules.count)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
+                             "add --require 'cpu_load < 0.6' or --baseline RECORDING; --list "
+                             "shows what can be checked",
+                             "there is nothing to check");
+    return SWO_OK;
+}
+
+static enum swo_status write_junit(const struct swo_args *args, const json_t *result,
+                                   struct swo_error *err)
+{
+    const char *path = swo_args_text(args, "junit");
+    if (!path)
+        return SWO_OK;
+    FILE *out = fopen(path, swo_args_switch(args, "force") ? "w" : "wx");
+    if (!out && errno == EEXIST)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "exists",
+                             "choose another name, or add --force to replace it",
+                             "%s already exists", path);
+    if (!out)
+        return swo_fail_file(err, "create", path);
+    swo_report_junit(out, result, "swoscope");
+    bool failed = ferror(out);
+    return fclose(out) != 0 || failed ? swo_fail_file(err, "write", path) : SWO_OK;
+}
+
+static void print(const struct swo_args *args, const json_t *result, const char *table,
+                  void (*as_text)(FILE *, const json_t *))
+{
+    if (args->output == SWO_OUTPUT_JSON) {
+        swo_print_json(stdout, result);
+    } else if (args->output == SWO_OUTPUT_CSV) {
+        swo_print_csv_table(stdout, json_object_get(result, table));
+        swo_print_notes(stderr, result);
+    } else {
+        as_text(stdout, result);
+    }
+}
+
+static enum swo_status judge(const struct swo_args *args, const struct swo_check *check,
+                             struct swo_error *err)
+{
+    json_t *result = NULL;
+    if (swo_args_switch(args, "list")) {
+        result = swo_check_list(check->pair.after);
+        print(args, result, "figures", swo_report_figure_list);
+        json_decref(result);
+        return SWO_OK;
+    }
+    SWO_TRY(swo_check_run(check, &result, err));
+    enum swo_status status = write_junit(args, result, err);
+    if (status == SWO_OK) {
+        print(args, result, "checks", swo_report_check);
+        status = swo_check_status(result);
+        err->message[0] = '\0';
+    }
+    json_decref(result);
+    return status;
+}
+
+static enum swo_status run(struct swo_args *args, struct swo_error *err)
+{
+    const char *path = NULL, *baseline_path = swo_args_text(args, "baseline");
+    SWO_TRY(swo_args_require(args, "recording", &path, err));
+    struct swo_catalogue baseline = {0}, recording = {0};
+    struct swo_check check = {.pair = {baseline_path ? &baseline : NULL, &recording},
+                              .rules = texts_of(args, "require"),
+                              .compare = texts_of(args, "compare"),
+                              .ignore = texts_of(args, "ignore")};
+    enum swo_status status = read_flags(args, &check, err);
+    if (status == SWO_OK)
+        status = swo_args_open_catalogue(args, path, false, &recording, err);
+    if (status == SWO_OK && baseline_path)
+        status = swo_args_open_catalogue(args, baseline_path, true, &baseline, err);
+    if (status == SWO_OK)
+        status = judge(args, &check, err);
+    swo_args_close_catalogue(&recording);
+    swo_args_close_catalogue(&baseline);
+    free(check.rules.items);
+    free(check.compare.items);
+    free(check.ignore.items);
+    return status;
+}
+
+const struct swo_command swo_command_check = {
+    .name = "check",
+    .summary = "Gate a merge on a recording's figures",
+    .operands = "--recording FILE [--require RULE]... [--baseline RECORDING]",
+    .about = "A rule passes when the figure's whole range satisfies it, and fails when none of it "
+             "does. Otherwise it is inconclusive, as it is after a silent pin or heavy loss. Exits "
+             "0 if all pass, 1 if any fails, and else 4.",
+    .example = "swoscope check --recording run.swodb --list\n"
+               "swoscope check --recording run.swodb --require 'cpu_load < 0.6' --require "
+               "'exceptions.SysTick.max_cycles <= 1500'\n"
+               "swoscope check --recording run.swodb --baseline main.swodb --tolerance 5% --junit "
+               "swoscope.xml",
+    .flags = flags,
+    .traits = SWO_TAKES_CSV,
+    .run = run,
+};

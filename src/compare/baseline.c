@@ -1,0 +1,172 @@
+/* Rules whose limits come from another recording. */
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "compare/check.h"
+
+/* What is compared unless the user says. None moves with the length of a recording, or with which
+ * handler happened to pre-empt which. */
+static const char *const steady[] = {
+    "cpu_load",
+    "busy",
+    "ipc_awake",
+    "exceptions.*.mean_self_cycles",
+    "regions.*.per_run.cycles.mean",
+};
+
+static bool matches_any(const char *const *patterns, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (swo_name_matches(patterns[i], name))
+            return true;
+    return false;
+}
+
+static bool is_ignored(const struct swo_check *check, const struct swo_entry *entry)
+{
+    return matches_any(check->ignore.items, check->ignore.count, entry->name);
+}
+
+static double shifted(double number, double by)
+{
+    return isfinite(number) ? number + fabs(number) * by : number;
+}
+
+/* The baseline's figure, made worse (`way` is its cost) by the tolerance. */
+static struct swo_figure limit_of(struct swo_figure baseline, int way, double tolerance)
+{
+    baseline.value = shifted(baseline.value, way * tolerance);
+    baseline.low = shifted(baseline.low, way * tolerance);
+    baseline.high = shifted(baseline.high, way * tolerance);
+    return baseline;
+}
+
+static enum swo_relation relation_of(int way)
+{
+    return way > 0 ? SWO_AT_MOST : SWO_AT_LEAST;
+}
+
+static void add_one_way(const struct swo_trial *trial, const struct swo_entry *entry, int way)
+{
+    const struct swo_check *check = trial->check;
+    struct swo_figure baseline = swo_catalogue_counterpart(check->pair.before, entry);
+    char *rule = swo_format("%s %s baseline %c %g%%", entry->name,
+                            swo_relation_name(relation_of(way)), way > 0 ? '+' : '-',
+                            100 * check->tolerance);
+    json_t *row =
+        swo_trial_add(trial, rule, entry, swo_catalogue_counterpart(check->pair.after, entry),
+                      relation_of(way), limit_of(baseline, way, check->tolerance));
+    free(rule);
+    swo_json_set_figure(row, "baseline", baseline);
+    swo_explain_change(check->pair, entry, row);
+}
+
+/* A figure with no better direction, such as a period, must stay within the tolerance both ways. */
+static void add_comparison(const struct swo_trial *trial, const struct swo_entry *entry)
+{
+    int cost = swo_entry_cost(entry);
+    if (cost >= 0)
+        add_one_way(trial, entry, 1);
+    if (cost <= 0)
+        add_one_way(trial, entry, -1);
+}
+
+static enum swo_status add_chosen(const struct swo_trial *trial, const char *pattern,
+                                  struct swo_error *err)
+{
+    const struct swo_check *check = trial->check;
+    struct swo_selection chosen;
+    enum swo_status status = swo_catalogue_select(check->pair.before, pattern, &chosen, err);
+    for (size_t i = 0; status == SWO_OK && i < chosen.count; i++) {
+        const struct swo_entry *entry = chosen.entries[i];
+        if (is_ignored(check, entry))
+            continue;
+        if (swo_entry_is_total(entry) && swo_entry_cost(entry) && !trial->distrust &&
+            !swo_same_length(check->pair))
+            status = swo_fail_hint(err, SWO_BAD_INPUT, "lengths_differ",
+                                   "compare a share, a rate or a mean, or cut both to one length "
+                                   "with --to",
+                                   "%.300s is a total, and the recordings differ in length",
+                                   entry->name);
+        else
+            add_comparison(trial, entry);
+    }
+    free(chosen.entries);
+    return status;
+}
+
+/* Removing cheap instructions lowers IPC too, and is no regression. */
+static bool load_fell(struct swo_pair pair)
+{
+    return swo_rule_decide(swo_catalogue_find(pair.after, "cpu_load")->figure, SWO_BELOW,
+                           swo_catalogue_find(pair.before, "cpu_load")->figure) == SWO_PASS;
+}
+
+/* Returns how many there are. */
+static size_t add_steady(const struct swo_trial *trial)
+{
+    const struct swo_check *check = trial->check;
+    size_t count = 0;
+    for (size_t i = 0; i < check->pair.before->count; i++) {
+        const struct swo_entry *entry = check->pair.before->entries[i];
+        if (!matches_any(steady, SWO_COUNT(steady), entry->name) || is_ignored(check, entry) ||
+            !swo_available(entry->figure) ||
+            (strcmp(entry->name, "ipc_awake") == 0 && load_fell(check->pair)))
+            continue;
+        add_comparison(trial, entry);
+        count++;
+    }
+    return count;
+}
+
+/* The ranges of small shares are too wide to prove them unchanged, yet can prove them worse. */
+static void add_proven_failures(const struct swo_trial *trial, const char *table, const char *field)
+{
+    const struct swo_check *check = trial->check;
+    for (size_t i = 0; i < check->pair.before->count; i++) {
+        const struct swo_entry *entry = check->pair.before->entries[i];
+        if (strcmp(entry->table, table) == 0 && strcmp(entry->field, field) == 0 && !entry->idle &&
+            !is_ignored(check, entry) &&
+            swo_rule_decide(swo_catalogue_counterpart(check->pair.after, entry), SWO_AT_MOST,
+                            limit_of(entry->figure, 1, check->tolerance)) == SWO_FAIL)
+            add_comparison(trial, entry);
+    }
+}
+
+static void note_newcomers(const struct swo_trial *trial)
+{
+    struct swo_pair pair = trial->check->pair;
+    for (size_t i = 0; i < pair.after->count; i++) {
+        const struct swo_entry *entry = pair.after->entries[i];
+        if (matches_any(steady, SWO_COUNT(steady), entry->name) && swo_available(entry->figure) &&
+            !is_ignored(trial->check, entry) &&
+            !swo_available(swo_catalogue_counterpart(pair.before, entry)))
+            swo_json_note(trial->result, "info", "not_in_baseline",
+                          "The baseline has no %s, so it is not compared.", entry->name);
+    }
+}
+
+static void add_usual(const struct swo_trial *trial)
+{
+    if (add_steady(trial)) {
+        add_proven_failures(trial, "", "cpu_load_sampled");
+        add_proven_failures(trial, "tasks", "share");
+    } else {
+        /* With no samples either, this one is inconclusive and says what to record. */
+        add_comparison(trial, swo_catalogue_find(trial->check->pair.before, "cpu_load_sampled"));
+        add_proven_failures(trial, "functions", "share");
+    }
+    note_newcomers(trial);
+}
+
+enum swo_status swo_trial_add_baseline(const struct swo_trial *trial, struct swo_error *err)
+{
+    const struct swo_check *check = trial->check;
+    for (size_t i = 0; i < check->compare.count; i++)
+        SWO_TRY(add_chosen(trial, check->compare.items[i], err));
+    if (!check->compare.count)
+        add_usual(trial);
+    swo_note_differences(check->pair, trial->result);
+    return SWO_OK;
+}

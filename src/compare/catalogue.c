@@ -1,0 +1,198 @@
+#include "compare/catalogue.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "chip/settings.h"
+
+/* Where two views have one name, the first gives it. */
+static const char *const views[] = {"dwt-counters", "overview", "exceptions",
+                                    "regions",      "tasks",    "profile"};
+
+/* Members that identify, locate or configure something, and measure nothing. */
+static const char not_measures[] =
+    "schema row_count number id address trace_id worst longest_cycle clock_hz swo_hz interval "
+    "rate_hz marker_cycles covered_seconds coverage";
+/* Bare numbers that loss does not put in doubt, since they count it or what got through. */
+static const char loss_counts[] =
+    "overflows overflow undecoded_bytes host_losses host_lost_bytes "
+    "bytes lost lost_runs gaps dropped overwritten_words";
+
+struct walk {
+    struct swo_catalogue *catalogue;
+    const char *table, *row;
+    bool lossy, idle;
+    const char *distrust; /* why none of the rows can be believed; or NULL */
+};
+
+const struct swo_entry *swo_catalogue_find(const struct swo_catalogue *catalogue, const char *name)
+{
+    const json_t *place = json_object_get(catalogue->places, name);
+    return place ? catalogue->entries[json_integer_value(place)] : NULL;
+}
+
+struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue, const char *table,
+                                    const char *row, const char *field)
+{
+    char *name = table[0] ? swo_format("%s.%s.%s", table, row, field) : swo_strdup(field);
+    const json_t *place = json_object_get(catalogue->places, name);
+    if (place) {
+        free(name);
+        return catalogue->entries[json_integer_value(place)];
+    }
+    struct swo_entry *entry = swo_alloc(1, sizeof *entry);
+    *entry = (struct swo_entry){.name = name,
+                                .table = table,
+                                .row = swo_strdup(row),
+                                .field = name + strlen(name) - strlen(field),
+                                .figure = swo_unavailable("it was not measured")};
+    json_object_set_new_nocheck(catalogue->places, name,
+                                json_integer((json_int_t)catalogue->count));
+    catalogue->entries = swo_grow(catalogue->entries, &catalogue->capacity, catalogue->count + 1,
+                                  sizeof(struct swo_entry *));
+    catalogue->entries[catalogue->count++] = entry;
+    return entry;
+}
+
+char *swo_lasting_name(const char *function)
+{
+    static const char *const suffixes[] = {" [clone .", ".constprop.", ".isra.", ".part.",
+                                           ".lto_priv.", ".llvm.",     ".cold"};
+    char *name = swo_strdup(function);
+    for (size_t i = 0; i < SWO_COUNT(suffixes); i++) {
+        char *suffix = strstr(name, suffixes[i]);
+        if (suffix)
+            *suffix = '\0';
+    }
+    return name;
+}
+
+static struct swo_figure after_loss(const struct swo_entry *entry, double number)
+{
+    static const char reason[] = "packets were lost";
+    if (swo_entry_ends_in(entry, loss_counts))
+        return swo_exact(number);
+    if (swo_entry_ends_in(entry, "min"))
+        return swo_ranged(SWO_UPPER_BOUND, number, -INFINITY, number, reason);
+    if (swo_entry_ends_in(entry, "mean last"))
+        return swo_ranged(SWO_ESTIMATE, number, -INFINITY, INFINITY, reason);
+    return swo_ranged(SWO_LOWER_BOUND, number, number, INFINITY, reason);
+}
+
+/* Rows of one name, such as two static functions, count as one where their figures add up. */
+static struct swo_figure joined(const struct swo_entry *entry, struct swo_figure more)
+{
+    if (strcmp(entry->field, "share") == 0)
+        return swo_clamp(swo_add(entry->figure, more), 0, 1);
+    if (swo_entry_is_total(entry))
+        return swo_add(entry->figure, more);
+    return swo_unavailable("several rows have this name");
+}
+
+static void take_number(const struct walk *walk, const char *field, const json_t *value)
+{
+    size_t before = walk->catalogue->count;
+    struct swo_entry *entry = swo_catalogue_add(walk->catalogue, walk->table, walk->row, field);
+    bool fresh = walk->catalogue->count > before;
+    if (!fresh && !walk->table[0])
+        return;
+    entry->plain = json_is_number(value);
+    entry->idle = walk->idle;
+    struct swo_figure figure = swo_json_to_figure(value);
+    if (entry->plain && walk->lossy)
+        figure = after_loss(entry, figure.value);
+    if (!fresh)
+        figure = joined(entry, figure);
+    entry->figure = walk->distrust && walk->table[0] ? swo_unavailable(walk->distrust) : figure;
+}
+
+static void take_members(const struct walk *walk, const char *path, const json_t *object);
+
+/* Sleep and thread mode have rows in their views, but are neither a function nor a handler. */
+static bool is_named_row(const json_t *row)
+{
+    return json_is_string(json_object_get(row, "name")) &&
+           strcmp(swo_json_get_text(row, "kind"), "sleep") != 0 &&
+           swo_json_get_number(row, "number") != 0;
+}
+
+static void take_table(const struct walk *outer, const char *table, const json_t *rows)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!is_named_row(row))
+            continue;
+        const char *given = swo_json_get_text(row, "name");
+        char *name = json_object_get(row, "linkage") ? swo_lasting_name(given) : swo_strdup(given);
+        struct walk walk = *outer;
+        walk.table = table;
+        walk.row = name;
+        walk.idle = swo_json_get_bool(row, "idle");
+        take_members(&walk, "", row);
+        free(name);
+    }
+}
+
+static void take_members(const struct walk *walk, const char *path, const json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value) {
+        if (swo_is_listed(key, not_measures))
+            continue;
+        char *field = swo_format("%s%s%s", path, path[0] ? "." : "", key);
+        if (json_is_number(value) || swo_json_is_figure(value))
+            take_number(walk, field, value);
+        else if (json_is_object(value))
+            take_members(walk, field, value);
+        else if (json_is_array(value) && !path[0] && !walk->table[0])
+            take_table(walk, key, value);
+        free(field);
+    }
+}
+
+static void take_view(struct swo_catalogue *catalogue, const json_t *summary)
+{
+    struct walk walk = {.catalogue = catalogue, .table = "", .row = ""};
+    walk.lossy = catalogue->lossy || swo_json_get_number(summary, "gaps") > 0 ||
+                 swo_json_get_number(summary, "lost_runs") > 0;
+    if (json_is_false(json_object_get(summary, "elf_fits")))
+        walk.distrust = "the ELF does not fit the samples; give the one that was running";
+    take_members(&walk, "", summary);
+}
+
+enum swo_status swo_catalogue_load(struct swo_catalogue *catalogue, struct swo_recording *recording,
+                                   struct swo_window window, struct swo_error *err)
+{
+    *catalogue = (struct swo_catalogue){
+        .places = json_object(), .summaries = json_object(), .recording = recording};
+    struct swo_query query = swo_query_all();
+    query.window = window;
+    for (size_t i = 0; i < SWO_COUNT(views); i++) {
+        json_t *summary = NULL;
+        SWO_TRY(swo_view_summary(recording, views[i], &query, &summary, err));
+        swo_json_set(catalogue->summaries, views[i], summary);
+    }
+    struct swo_scope scope;
+    SWO_TRY(swo_scope_open(&scope, recording, window, err));
+    catalogue->sampling = swo_sampling_of(&scope);
+    catalogue->lossy = swo_scope_is_lossy(&scope) || swo_recording_damage(recording);
+    /* The views give it without its range. */
+    swo_catalogue_add(catalogue, "", "", "seconds")->figure = swo_scope_elapsed_seconds(&scope);
+    for (size_t i = 0; i < SWO_COUNT(views); i++)
+        take_view(catalogue, swo_catalogue_view(catalogue, views[i]));
+    return SWO_OK;
+}
+
+void swo_catalogue_free(struct swo_catalogue *catalogue)
+{
+    for (size_t i = 0; i < catalogue->count; i++) {
+        free(catalogue->entries[i]->name);
+        free(catalogue->entries[i]->row);
+        free(catalogue->entries[i]);
+    }
+    free(catalogue->entries);
+    json_decref(catalogue->places);
+    json_decref(catalogue->summaries);
+}

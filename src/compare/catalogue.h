@@ -1,0 +1,83 @@
+/* Every number that the views give about a recording, under the name that `diff` prints and `check`
+ * reads. A name is the number's path in its view's JSON, with a row's name in place of its index:
+ * "cpu_load", "exceptions.SysTick.max_cycles". A figure added to a view needs nothing here. */
+#ifndef SWO_COMPARE_CATALOGUE_H
+#define SWO_COMPARE_CATALOGUE_H
+
+#include "query/profile.h"
+
+struct swo_entry {
+    char *name;
+    const char *table; /* "exceptions"; "" for a figure of the whole core */
+    char *row;         /* "SysTick"; "" outside a table */
+    const char *field; /* the rest of `name`: "max_cycles", "per_run.cycles.mean" */
+    struct swo_figure figure;
+    bool plain; /* the view has it as a bare number, such as a count of packets */
+    bool idle;  /* of the idle task */
+};
+
+struct swo_catalogue {
+    struct swo_entry **entries; /* in the views' order */
+    size_t count, capacity;
+    json_t *places;    /* of the entries, by name */
+    json_t *summaries; /* by view; they own the figures' reasons */
+    struct swo_recording *recording;
+    struct swo_sampling sampling;
+    bool lossy;
+};
+
+/* `recording` must outlive it. Free it whatever the result. */
+enum swo_status swo_catalogue_load(struct swo_catalogue *catalogue, struct swo_recording *recording,
+                                   struct swo_window window, struct swo_error *err);
+void swo_catalogue_free(struct swo_catalogue *catalogue);
+
+/* By its exact name; or NULL. */
+const struct swo_entry *swo_catalogue_find(const struct swo_catalogue *catalogue, const char *name);
+/* The entry of that row and field, made unavailable if it is new. `table` must outlive it. */
+struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue, const char *table,
+                                    const char *row, const char *field);
+
+static inline const json_t *swo_catalogue_view(const struct swo_catalogue *catalogue,
+                                               const char *view)
+{
+    return json_object_get(catalogue->summaries, view);
+}
+
+/* A function's name without the suffix of a compiler's copy, which changes from build to build:
+ * "fir.constprop.0", "fir(int) [clone .isra.0]". Free it. */
+char *swo_lasting_name(const char *function);
+
+/* lookup.c */
+
+/* Whether a name fits a pattern, in which * stands for any text. Spaces and quotes are ignored. */
+bool swo_name_matches(const char *pattern, const char *name);
+
+/* What the catalogue says of a figure that another one has: a function with no samples has a share
+ * near 0, and a region that never ran has no mean. */
+struct swo_figure swo_catalogue_counterpart(const struct swo_catalogue *catalogue,
+                                            const struct swo_entry *other);
+
+struct swo_selection {
+    const struct swo_entry **entries;
+    size_t count;
+};
+
+/* The entry of that name, else all that fit it as a pattern; free `entries`. A row that could be
+ * there and is not is added, as swo_catalogue_counterpart would give it. Any other name fails,
+ * naming the nearest. */
+enum swo_status swo_catalogue_select(struct swo_catalogue *catalogue, const char *pattern,
+                                     struct swo_selection *selection, struct swo_error *err);
+
+/* meaning.c: what a field's name says about it. */
+
+/* "share", "ratio", "seconds" or "count". */
+const char *swo_entry_unit(const struct swo_entry *entry);
+bool swo_entry_counts_cycles(const struct swo_entry *entry);
+/* Whether it grows with the length of the recording. */
+bool swo_entry_is_total(const struct swo_entry *entry);
+/* 1 if more is worse, as with cycles; -1 if less is, as with IPC; 0 for a period or the like. */
+int swo_entry_cost(const struct swo_entry *entry);
+/* Whether its field's last part is among `words`, which are joined by spaces. */
+bool swo_entry_ends_in(const struct swo_entry *entry, const char *words);
+
+#endif

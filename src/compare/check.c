@@ -1,0 +1,227 @@
+#include "compare/check.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+
+/* Fewer losses than these are never heavy, however short the recording. */
+#define FEW_LOSSES 10
+#define FEW_BYTES 100
+
+static const char *const outcome_names[] = {"pass", "inconclusive", "fail"};
+
+static double packets_of(const json_t *overview, const char *kinds)
+{
+    double sum = 0;
+    const char *kind;
+    json_t *count;
+    json_object_foreach (json_object_get(overview, "packets"), kind, count)
+        sum += !kinds || swo_is_listed(kind, kinds) ? json_number_value(count) : 0;
+    return sum;
+}
+
+static bool is_silent(const json_t *overview)
+{
+    return packets_of(overview, NULL) ==
+               packets_of(overview, "sync local_timestamp global_timestamp overflow") &&
+           !(swo_json_get_number(json_object_get(overview, "pc_samples"), "count") > 0) &&
+           !(swo_json_get_number(overview, "channel_bytes") > 0);
+}
+
+static double share_unless_few(double part, double whole, double few)
+{
+    return part >= few ? part / fmax(whole, part) : 0;
+}
+
+/* The least that was lost: an overflow stands for one packet or more. */
+static double lost_share(const json_t *overview)
+{
+    const json_t *samples = json_object_get(overview, "pc_samples");
+    double lost_samples = swo_json_get_number(samples, "lost");
+    double lost_bytes = swo_json_get_number(overview, "host_lost_bytes");
+    double packets = share_unless_few(swo_json_get_number(overview, "overflows") +
+                                          swo_json_get_number(overview, "host_losses"),
+                                      packets_of(overview, NULL), FEW_LOSSES);
+    double bytes = share_unless_few(swo_json_get_number(overview, "undecoded_bytes") + lost_bytes,
+                                    swo_json_get_number(overview, "bytes") + lost_bytes, FEW_BYTES);
+    return fmax(fmax(packets, bytes),
+                share_unless_few(lost_samples, swo_json_get_number(samples, "count") + lost_samples,
+                                 FEW_LOSSES));
+}
+
+static void examine(struct swo_trial *trial, const struct swo_catalogue *catalogue,
+                    const char *which)
+{
+    if (!catalogue || trial->silent)
+        return;
+    const json_t *overview = swo_catalogue_view(catalogue, "overview");
+    const char *damage = swo_recording_damage(catalogue->recording), *code = NULL;
+    char *distrust = NULL;
+    if (is_silent(overview)) {
+        trial->silent = true;
+        code = "silent";
+        distrust = swo_format("the %s holds no events; 'swoscope doctor' finds out why", which);
+    } else if (damage) {
+        code = "damaged";
+        distrust = swo_format("the %s is damaged: %s", which, damage);
+    } else if (lost_share(overview) > trial->check->max_loss) {
+        code = "heavy_loss";
+        distrust = swo_format("the %s lost at least %s of its trace; raise --swo-freq, or record "
+                              "fewer sources",
+                              which, swo_show_share(lost_share(overview)).text);
+    } else {
+        return;
+    }
+    swo_json_note(trial->result, "warning", code, "Nothing can pass, because %s.", distrust);
+    free(trial->distrust);
+    trial->distrust = distrust;
+}
+
+static json_t *why_undecided(struct swo_figure figure, struct swo_figure limit)
+{
+    if (!swo_available(figure) || !swo_available(limit))
+        return swo_json_printf("%s%s", swo_available(figure) ? "in the baseline, " : "",
+                               swo_available(figure) ? limit.reason : figure.reason);
+    struct swo_figure wider = limit.high - limit.low > figure.high - figure.low ? limit : figure;
+    return swo_json_printf("the range reaches both sides of the limit%s%s",
+                           wider.reason ? ": " : "", wider.reason ? wider.reason : "");
+}
+
+json_t *swo_trial_add(const struct swo_trial *trial, const char *rule,
+                      const struct swo_entry *entry, struct swo_figure figure,
+                      enum swo_relation relation, struct swo_figure limit)
+{
+    enum swo_outcome outcome = swo_rule_decide(figure, relation, limit);
+    /* What survives heavy loss is no fair sample, but a bound that it breaks is broken. */
+    bool proven = outcome == SWO_FAIL && figure.quality != SWO_ESTIMATE &&
+                  limit.quality != SWO_ESTIMATE && !trial->silent;
+    bool distrusted = trial->distrust && !proven;
+    outcome = distrusted ? SWO_UNDECIDED : outcome;
+
+    json_t *row = swo_json_append_object(json_object_get(trial->result, "checks"));
+    swo_json_set_text(row, "name", entry->name);
+    swo_json_set_text(row, "rule", rule);
+    swo_json_set_text(row, "verdict", outcome_names[outcome]);
+    swo_json_set_figure(row, "figure", figure);
+    swo_json_set_text(row, "operator", swo_relation_name(relation));
+    swo_json_set_figure(row, "limit", limit);
+    swo_json_set_text(row, "unit", swo_entry_unit(entry));
+    swo_json_set(row, "reason",
+                 distrusted                 ? swo_json_text(trial->distrust)
+                 : outcome == SWO_UNDECIDED ? why_undecided(figure, limit)
+                                            : json_null());
+    return row;
+}
+
+/* The rule's limit in the unit of the figure. */
+static enum swo_status limit_for(const struct swo_rule *rule, const struct swo_entry *entry,
+                                 double clock_hz, double *limit, struct swo_error *err)
+{
+    const char *unit = swo_entry_unit(entry);
+    bool share = strcmp(unit, "share") == 0;
+    *limit = rule->limit;
+    if (rule->unit == SWO_LIMIT_BARE && share && rule->limit > 2) {
+        swo_error_set(err, SWO_BAD_INPUT, "bad_rule", "%.300s is a fraction, so it never reaches %g",
+                      entry->name, rule->limit);
+        swo_hint(err, "write %g%% or %g", rule->limit, rule->limit / 100);
+        return SWO_BAD_INPUT;
+    }
+    if (rule->unit == SWO_LIMIT_PERCENT && !share)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "bad_rule",
+                             "give a number; for a change in percent, use --baseline",
+                             "%.300s is not a share, so its limit is not in percent", entry->name);
+    if (rule->unit != SWO_LIMIT_SECONDS || strcmp(unit, "seconds") == 0)
+        return SWO_OK;
+    if (!swo_entry_counts_cycles(entry))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "bad_rule", "give a number with no unit",
+                             "%.300s is not a time", entry->name);
+    if (!(clock_hz > 0))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "no_clock",
+                             "add --clock, or give the limit in cycles",
+                             "the limit on %.300s is a time, and the core clock is unknown",
+                             entry->name);
+    /* 50us at 72 MHz is 3,600 cycles, not a hair under. */
+    *limit = round(rule->limit * clock_hz * 1e3) / 1e3;
+    return SWO_OK;
+}
+
+static enum swo_status add_rule(const struct swo_trial *trial, const char *text,
+                                struct swo_error *err)
+{
+    struct swo_catalogue *catalogue = trial->check->pair.after;
+    struct swo_rule rule;
+    SWO_TRY(swo_rule_parse(text, &rule, err));
+    struct swo_selection chosen;
+    enum swo_status status = swo_catalogue_select(catalogue, rule.name, &chosen, err);
+    for (size_t i = 0; status == SWO_OK && i < chosen.count; i++) {
+        const struct swo_entry *entry = chosen.entries[i];
+        double limit = 0;
+        status = limit_for(&rule, entry, swo_recording_settings(catalogue->recording)->clock_hz,
+                           &limit, err);
+        /* As typed, but for the name, which a pattern leaves open. */
+        char *spelled = swo_format("%s%s", entry->name, strstr(text, rule.name) + strlen(rule.name));
+        if (status == SWO_OK)
+            swo_trial_add(trial, spelled, entry, entry->figure, rule.relation, swo_exact(limit));
+        free(spelled);
+    }
+    free(chosen.entries);
+    free(rule.name);
+    return status;
+}
+
+static void conclude(json_t *result)
+{
+    static const char *const keys[] = {"passed", "inconclusive", "failed"};
+    const json_t *checks = json_object_get(result, "checks");
+    for (enum swo_outcome outcome = SWO_PASS; outcome <= SWO_FAIL; outcome++) {
+        uint64_t count = 0;
+        for (size_t i = 0; i < json_array_size(checks); i++)
+            count += strcmp(swo_json_get_text(json_array_get(checks, i), "verdict"),
+                            outcome_names[outcome]) == 0;
+        swo_json_set_count(result, keys[outcome], count);
+        if (count)
+            swo_json_set_text(result, "verdict", outcome_names[outcome]);
+    }
+}
+
+enum swo_status swo_check_run(const struct swo_check *check, json_t **result, struct swo_error *err)
+{
+    struct swo_trial trial = {.check = check, .result = swo_json_result()};
+    swo_json_set_text(trial.result, "verdict", outcome_names[SWO_UNDECIDED]);
+    swo_json_add_array(trial.result, "checks");
+    swo_json_add_array(trial.result, "notes");
+    examine(&trial, check->pair.after, "recording");
+    examine(&trial, check->pair.before, "baseline");
+    enum swo_status status = SWO_OK;
+    for (size_t i = 0; status == SWO_OK && i < check->rules.count; i++)
+        status = add_rule(&trial, check->rules.items[i], err);
+    if (status == SWO_OK && check->pair.before)
+        status = swo_trial_add_baseline(&trial, err);
+    conclude(trial.result);
+    free(trial.distrust);
+    *result = status == SWO_OK ? json_incref(trial.result) : NULL;
+    json_decref(trial.result);
+    return status;
+}
+
+enum swo_status swo_check_status(const json_t *result)
+{
+    const char *verdict = swo_json_get_text(result, "verdict");
+    return strcmp(verdict, outcome_names[SWO_PASS]) == 0   ? SWO_OK
+           : strcmp(verdict, outcome_names[SWO_FAIL]) == 0 ? SWO_FAULT_FOUND
+                                                           : SWO_INCONCLUSIVE;
+}
+
+json_t *swo_check_list(const struct swo_catalogue *catalogue)
+{
+    json_t *result = swo_json_result(), *rows = swo_json_add_array(result, "figures");
+    for (size_t i = 0; i < catalogue->count; i++) {
+        json_t *row = swo_json_append_object(rows);
+        swo_json_set_text(row, "name", catalogue->entries[i]->name);
+        swo_json_set_figure(row, "figure", catalogue->entries[i]->figure);
+        swo_json_set_text(row, "unit", swo_entry_unit(catalogue->entries[i]));
+    }
+    return result;
+}

@@ -1,0 +1,211 @@
+/* From a name as someone typed it to entries, including those of rows that a recording lacks. */
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "compare/catalogue.h"
+
+struct table {
+    const char *name;
+    const char *empty;  /* why it may have no rows */
+    const char *absent; /* why a row may be missing */
+};
+
+static const struct table tables[] = {
+    {"functions", "there are no PC samples with an ELF; record with --pc-interval and --elf",
+     "no sample fell in it"},
+    {"exceptions", "there is no exception trace; record with --exceptions",
+     "it was not seen to run"},
+    {"regions", "no region was marked", "it was not seen to run"},
+    {"tasks", "no recorder was heard", "it was not seen to run"},
+    {"spans", "no span was recorded", "it was not seen to run"},
+    {"values", "no value was recorded", "it was not recorded"},
+};
+
+static const char *skip_ignored(const char *text)
+{
+    return text + strspn(text, " \t\"'");
+}
+
+static bool fits(const char *pattern, const char *name, bool wild)
+{
+    const char *after_star = NULL, *retry = NULL;
+    for (;;) {
+        pattern = skip_ignored(pattern);
+        name = skip_ignored(name);
+        if (wild && *pattern == '*') {
+            after_star = ++pattern;
+            retry = name;
+        } else if (!*name) {
+            return !*pattern;
+        } else if (*pattern == *name) {
+            pattern++;
+            name++;
+        } else if (after_star) {
+            pattern = after_star;
+            name = ++retry;
+        } else {
+            return false;
+        }
+    }
+}
+
+bool swo_name_matches(const char *pattern, const char *name)
+{
+    return fits(pattern, name, true);
+}
+
+/* The table that a name starts with; or NULL. */
+static const struct table *table_of(const char *name)
+{
+    size_t length = strcspn(name, ".");
+    for (size_t i = 0; i < SWO_COUNT(tables); i++)
+        if (strlen(tables[i].name) == length && strncmp(name, tables[i].name, length) == 0)
+            return &tables[i];
+    return NULL;
+}
+
+static bool has_rows(const struct swo_catalogue *catalogue, const struct table *table)
+{
+    if (strcmp(table->name, "functions") == 0)
+        return catalogue->sampling.samples > 0 &&
+               swo_json_get_bool(swo_catalogue_view(catalogue, "profile"), "elf_fits");
+    for (size_t i = 0; i < catalogue->count; i++)
+        if (strcmp(catalogue->entries[i]->table, table->name) == 0 &&
+            swo_available(catalogue->entries[i]->figure))
+            return true;
+    return false;
+}
+
+struct swo_figure swo_catalogue_counterpart(const struct swo_catalogue *catalogue,
+                                            const struct swo_entry *other)
+{
+    const struct swo_entry *own = swo_catalogue_find(catalogue, other->name);
+    const struct table *table = table_of(other->table);
+    if (own)
+        return own->figure;
+    if (!table)
+        return swo_unavailable("it was not measured");
+    if (!has_rows(catalogue, table))
+        return swo_unavailable(table->empty);
+    bool sampled = strcmp(table->name, "functions") == 0, share = !strcmp(other->field, "share");
+    if (sampled && share)
+        return swo_sampled_share(catalogue->sampling, 0);
+    /* Hardware reports every function and handler. The other rows may just have lost a marker. */
+    bool traced = sampled || strcmp(table->name, "exceptions") == 0;
+    if (!traced || !(share || swo_entry_is_total(other)) || (sampled && !other->plain))
+        return swo_unavailable(table->absent);
+    if (catalogue->lossy)
+        return swo_ranged(SWO_LOWER_BOUND, 0, 0, share ? 1 : INFINITY, "packets were lost");
+    return swo_exact(0);
+}
+
+static void choose(struct swo_selection *selection, const struct swo_entry *entry)
+{
+    selection->entries =
+        swo_resize(selection->entries, selection->count + 1, sizeof(struct swo_entry *));
+    selection->entries[selection->count++] = entry;
+}
+
+static void choose_fitting(const struct swo_catalogue *catalogue, const char *pattern, bool wild,
+                           struct swo_selection *selection)
+{
+    for (size_t i = 0; i < catalogue->count; i++)
+        if (fits(pattern, catalogue->entries[i]->name, wild))
+            choose(selection, catalogue->entries[i]);
+}
+
+/* An entry of another row of the table, with the field that `rest` ends in; or NULL. */
+static const struct swo_entry *find_sibling(const struct swo_catalogue *catalogue,
+                                            const struct table *table, const char *rest)
+{
+    const struct swo_entry *best = NULL;
+    size_t size = strlen(rest);
+    for (size_t i = 0; i < catalogue->count; i++) {
+        const struct swo_entry *entry = catalogue->entries[i];
+        size_t length = strlen(entry->field);
+        if (strcmp(entry->table, table->name) == 0 && length + 1 < size &&
+            rest[size - length - 1] == '.' && strcmp(rest + size - length, entry->field) == 0 &&
+            (!best || length > strlen(best->field)))
+            best = entry;
+    }
+    return best;
+}
+
+/* The name under which the firmware has such a row, whether or not it ran; or NULL. Free it. */
+static char *row_in_firmware(struct swo_symbols *symbols, const char *table, const char *row)
+{
+    const struct swo_function *function = NULL;
+    if (strcmp(table, "functions") == 0)
+        return swo_symbols_function_named(symbols, row, &function, NULL) == SWO_OK
+                   ? swo_lasting_name(function->name)
+                   : NULL;
+    if (strcmp(table, "exceptions") != 0)
+        return NULL;
+    for (unsigned number = 1; number < SWO_EXCEPTION_COUNT; number++) {
+        struct swo_exception_name name = swo_symbols_exception(symbols, number);
+        if (strcmp(name.name, row) == 0)
+            return swo_strdup(row);
+    }
+    return NULL;
+}
+
+/* NULL if the name is no figure of a row that the recording could have had. */
+static const struct swo_entry *add_missing(struct swo_catalogue *catalogue, const char *name)
+{
+    const struct table *table = table_of(name);
+    const char *rest = table ? name + strlen(table->name) + 1 : NULL;
+    if (!table || !rest[-1] || !strchr(rest, '.'))
+        return NULL;
+    const struct swo_entry *sibling = find_sibling(catalogue, table, rest);
+    bool empty = !has_rows(catalogue, table);
+    if (!sibling && !empty)
+        return NULL;
+    const char *field = sibling ? sibling->field : strrchr(rest, '.') + 1;
+    char *typed = swo_format("%.*s", (int)(strlen(rest) - strlen(field) - 1), rest);
+    char *row = empty ? swo_strdup(typed)
+                      : row_in_firmware(swo_recording_symbols(catalogue->recording), table->name,
+                                        typed);
+    free(typed);
+    if (!row)
+        return NULL;
+    struct swo_entry wanted = {.name = swo_format("%s.%s.%s", table->name, row, field),
+                               .table = table->name,
+                               .field = field,
+                               .plain = sibling && sibling->plain};
+    struct swo_figure figure = swo_catalogue_counterpart(catalogue, &wanted);
+    struct swo_entry *entry = swo_catalogue_add(catalogue, table->name, row, field);
+    entry->figure = figure;
+    entry->plain = wanted.plain;
+    free(wanted.name);
+    free(row);
+    return entry;
+}
+
+enum swo_status swo_catalogue_select(struct swo_catalogue *catalogue, const char *pattern,
+                                     struct swo_selection *selection, struct swo_error *err)
+{
+    *selection = (struct swo_selection){0};
+    const struct swo_entry *entry = swo_catalogue_find(catalogue, pattern);
+    if (entry) {
+        choose(selection, entry);
+        return SWO_OK;
+    }
+    /* The star of "f(char*)" is no wildcard while that function exists. */
+    choose_fitting(catalogue, pattern, false, selection);
+    if (!selection->count)
+        choose_fitting(catalogue, pattern, true, selection);
+    if (!selection->count && (entry = add_missing(catalogue, pattern)))
+        choose(selection, entry);
+    if (selection->count)
+        return SWO_OK;
+
+    struct swo_nearest nearest = {.word = pattern};
+    for (size_t i = 0; i < catalogue->count; i++)
+        swo_nearest_offer(&nearest, catalogue->entries[i]->name);
+    return swo_fail_hint(err, SWO_BAD_INPUT, "unknown_figure",
+                         "'swoscope check --recording FILE --list' lists the names",
+                         "there is no figure '%.300s'; did you mean '%.300s'?", pattern,
+                         nearest.best);
+}

@@ -1,0 +1,10 @@
+core_sources += files(
+  'baseline.c',
+  'catalogue.c',
+  'cause.c',
+  'check.c',
+  'diff.c',
+  'lookup.c',
+  'meaning.c',
+  'rule.c',
+)
