@@ -21,6 +21,11 @@ static enum swo_status check_usage(const struct swo_args *args, const struct swo
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
                              "swoscope query console --recording FILE --port 0 --raw",
                              "--raw is for the console view, without --json or --csv");
+    bool lists = view->list && view->list->columns &&
+                 (!view->list_on_request || swo_args_switch(args, "events"));
+    if (swo_args_text(args, "around") && (!lists || swo_args_switch(args, "raw")))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "narrow totals with --from and --to",
+                             "--around is for lists: console, data, packets, or --events");
     return SWO_OK;
 }
 

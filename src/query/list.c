@@ -142,13 +142,33 @@ static enum swo_status find_tail(const struct swo_list *list, struct swo_recordi
     return SWO_OK;
 }
 
+#define ROWS_AROUND 10
+
+/* Starts the range half of the rows before the moment. */
+static enum swo_status centre(const struct swo_list *list, struct swo_recording *recording,
+                              struct swo_query *range, struct limiter *limiter,
+                              struct swo_error *err)
+{
+    uint64_t rows = range->limit == UINT64_MAX ? ROWS_AROUND : range->limit, count = 0;
+    struct swo_query before = *range;
+    before.window.to = SWO_MAX(SWO_MIN(range->around, range->window.to), range->window.from);
+    before.limit = rows / 2;
+    SWO_TRY(find_tail(list, recording, &before, &count, err));
+    range->from_position = before.from_position;
+    limiter->skip = count - SWO_MIN(count, before.limit);
+    limiter->left = count - limiter->skip + (rows - before.limit);
+    return SWO_OK;
+}
+
 enum swo_status swo_list_run(const struct swo_list *list, struct swo_recording *recording,
                              const struct swo_query *query, const struct swo_rows *rows, bool *more,
                              struct swo_error *err)
 {
     struct swo_query range = *query;
     struct limiter limiter = {.rows = rows, .left = query->limit};
-    if (query->tail && query->limit != UINT64_MAX) {
+    if (query->around != UINT64_MAX && list->columns) {
+        SWO_TRY(centre(list, recording, &range, &limiter, err));
+    } else if (query->tail && query->limit != UINT64_MAX) {
         uint64_t count = 0;
         SWO_TRY(find_tail(list, recording, &range, &count, err));
         limiter.skip = count - SWO_MIN(count, query->limit);

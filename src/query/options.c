@@ -13,6 +13,7 @@ static const struct swo_flag flags[] = {
     {"to", "TIME", "End of the window, which it leaves out.", 0},
     {"limit", "N", "At most this many rows.", 0},
     {"tail", NULL, "With --limit: the last rows, not the first.", 0},
+    {"around", "TIME", "Lists: the rows on both sides of this moment; 10 unless --limit says.", 0},
     {"by", "function|line|address", "profile: what a row is. Default function.", 0},
     {"events", NULL, "List each event too. packets: add what is not a packet, such as noise.", 0},
     {"port", "N", "console: one port only.", 0},
@@ -38,6 +39,7 @@ struct swo_query swo_query_all(void)
     return (struct swo_query){.window = SWO_WHOLE,
                               .limit = UINT64_MAX,
                               .to_position = UINT64_MAX,
+                              .around = UINT64_MAX,
                               .port = -1,
                               .number = -1};
 }
@@ -156,6 +158,8 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
 {
     if (strcmp(name, "from") == 0 || strcmp(name, "to") == 0)
         return set_window(query, recording, name, value, err);
+    if (strcmp(name, "around") == 0)
+        return parse_time(recording, name, value, &query->around, err);
     if (strcmp(name, "limit") == 0)
         return set_count(&query->limit, name, value, err);
     if (strcmp(name, "from-position") == 0)

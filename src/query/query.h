@@ -26,6 +26,7 @@ struct swo_query {
     /* Paging. Each row of a list has a rising `position`: see SWO_POSITIONS_PER_PACKET. */
     uint64_t from_position, to_position; /* the half-open range of positions wanted */
     bool tail;                           /* the last `limit` rows, not the first */
+    uint64_t around; /* half of `limit` rows before this cycle and the rest after; or UINT64_MAX */
 
     enum swo_profile_by by;
     bool events;        /* list each event, not just the totals */

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "report/text.h"
 
@@ -11,10 +12,11 @@ static bool is_handler(const json_t *row)
 
 static void print_durations(FILE *out, const json_t *rows)
 {
-    static const char *const figures[] = {"total_cycles", "self_cycles", "min_cycles",
-                                          "mean_cycles",  "p99_cycles",  "max_cycles"};
-    struct swo_table *table =
-        swo_table_create(">No.|Name|>Entries|>Exits|>CPU|>Total|>Self|>Min|>Mean|>99 %|>Max");
+    static const char *const figures[] = {"total_cycles", "self_cycles", "mean_self_cycles",
+                                          "min_cycles",   "mean_cycles", "p99_cycles",
+                                          "max_cycles"};
+    struct swo_table *table = swo_table_create(
+        ">No.|Name|>Entries|>Exits|>CPU|>Total|>Self|>Self a run|>Min|>Mean|>99 %|>Max");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         if (!is_handler(row))
@@ -84,6 +86,28 @@ static void print_worst(FILE *out, const json_t *row)
     swo_buffer_free(&text);
 }
 
+/* For the run that stands out most from its handler's others. */
+static void print_way_to_log(FILE *out, const json_t *rows)
+{
+    const json_t *oddest = NULL;
+    double most = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        double excess = swo_json_get_figure(row, "max_cycles").value -
+                        swo_json_get_figure(row, "mean_cycles").value;
+        if (excess > most) {
+            most = excess;
+            oddest = row;
+        }
+    }
+    if (!oddest)
+        return;
+    fputs("\n  The log around the worst run of ", out);
+    swo_text_print(out, swo_json_get_text(oddest, "name"));
+    fprintf(out, ": swoscope query console --around %.0fcycles\n",
+            swo_json_get_number(json_object_get(oddest, "worst"), "cycle"));
+}
+
 void swo_print_exceptions(FILE *out, const json_t *summary)
 {
     const json_t *rows = json_object_get(summary, "exceptions");
@@ -101,4 +125,5 @@ void swo_print_exceptions(FILE *out, const json_t *summary)
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (is_handler(json_array_get(rows, i)))
             print_worst(out, json_array_get(rows, i));
+    print_way_to_log(out, rows);
 }
