@@ -51,9 +51,9 @@ static void add_one_way(const struct swo_trial *trial, const struct swo_entry *e
 {
     const struct swo_check *check = trial->check;
     struct swo_figure baseline = swo_catalogue_counterpart(check->pair.before, entry);
-    char *rule = swo_format("%s %s baseline %c %g%%", entry->name,
-                            swo_relation_name(relation_of(way)), way > 0 ? '+' : '-',
-                            100 * check->tolerance);
+    char *rule =
+        swo_format("%s %s baseline %c %g%%", entry->name, swo_relation_name(relation_of(way)),
+                   way > 0 ? '+' : '-', 100 * check->tolerance);
     json_t *row =
         swo_trial_add(trial, rule, entry, swo_catalogue_counterpart(check->pair.after, entry),
                       relation_of(way), limit_of(baseline, way, check->tolerance));

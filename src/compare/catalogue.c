@@ -15,9 +15,8 @@ static const char not_measures[] =
     "schema row_count number id address trace_id worst longest_cycle clock_hz swo_hz interval "
     "rate_hz marker_cycles covered_seconds coverage";
 /* Bare numbers that loss does not put in doubt, since they count it or what got through. */
-static const char loss_counts[] =
-    "overflows overflow undecoded_bytes host_losses host_lost_bytes "
-    "bytes lost lost_runs gaps dropped overwritten_words";
+static const char loss_counts[] = "overflows overflow undecoded_bytes host_losses host_lost_bytes "
+                                  "bytes lost lost_runs gaps dropped overwritten_words";
 
 struct walk {
     struct swo_catalogue *catalogue;
@@ -57,8 +56,8 @@ struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue, const char 
 
 char *swo_lasting_name(const char *function)
 {
-    static const char *const suffixes[] = {" [clone .", ".constprop.", ".isra.", ".part.",
-                                           ".lto_priv.", ".llvm.",     ".cold"};
+    static const char *const suffixes[] = {" [clone .",  ".constprop.", ".isra.", ".part.",
+                                           ".lto_priv.", ".llvm.",      ".cold"};
     char *name = swo_strdup(function);
     for (size_t i = 0; i < SWO_COUNT(suffixes); i++) {
         char *suffix = strstr(name, suffixes[i]);

@@ -19,12 +19,8 @@ struct term {
 };
 
 static const struct term terms[] = {
-    {"cpi", "CPI stalls"},
-    {"lsu", "Load/store stalls"},
-    {"exc", "Exception overhead"},
-    {"sleep", "Sleep"},
-    {"fold", "Folded instructions"},
-    {"instructions", "Instructions"},
+    {"cpi", "CPI stalls"}, {"lsu", "Load/store stalls"},    {"exc", "Exception overhead"},
+    {"sleep", "Sleep"},    {"fold", "Folded instructions"}, {"instructions", "Instructions"},
 };
 
 struct formula {

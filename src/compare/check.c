@@ -123,8 +123,8 @@ static enum swo_status limit_for(const struct swo_rule *rule, const struct swo_e
     bool share = strcmp(unit, "share") == 0;
     *limit = rule->limit;
     if (rule->unit == SWO_LIMIT_BARE && share && rule->limit > 2) {
-        swo_error_set(err, SWO_BAD_INPUT, "bad_rule", "%.300s is a fraction, so it never reaches %g",
-                      entry->name, rule->limit);
+        swo_error_set(err, SWO_BAD_INPUT, "bad_rule",
+                      "%.300s is a fraction, so it never reaches %g", entry->name, rule->limit);
         swo_hint(err, "write %g%% or %g", rule->limit, rule->limit / 100);
         return SWO_BAD_INPUT;
     }
@@ -138,10 +138,9 @@ static enum swo_status limit_for(const struct swo_rule *rule, const struct swo_e
         return swo_fail_hint(err, SWO_BAD_INPUT, "bad_rule", "give a number with no unit",
                              "%.300s is not a time", entry->name);
     if (!(clock_hz > 0))
-        return swo_fail_hint(err, SWO_BAD_INPUT, "no_clock",
-                             "add --clock, or give the limit in cycles",
-                             "the limit on %.300s is a time, and the core clock is unknown",
-                             entry->name);
+        return swo_fail_hint(
+            err, SWO_BAD_INPUT, "no_clock", "add --clock, or give the limit in cycles",
+            "the limit on %.300s is a time, and the core clock is unknown", entry->name);
     /* 50us at 72 MHz is 3,600 cycles, not a hair under. */
     *limit = round(rule->limit * clock_hz * 1e3) / 1e3;
     return SWO_OK;
@@ -161,7 +160,8 @@ static enum swo_status add_rule(const struct swo_trial *trial, const char *text,
         status = limit_for(&rule, entry, swo_recording_settings(catalogue->recording)->clock_hz,
                            &limit, err);
         /* As typed, but for the name, which a pattern leaves open. */
-        char *spelled = swo_format("%s%s", entry->name, strstr(text, rule.name) + strlen(rule.name));
+        char *spelled =
+            swo_format("%s%s", entry->name, strstr(text, rule.name) + strlen(rule.name));
         if (status == SWO_OK)
             swo_trial_add(trial, spelled, entry, entry->figure, rule.relation, swo_exact(limit));
         free(spelled);

@@ -74,6 +74,10 @@ static void add_change(struct swo_pair pair, const struct swo_entry *entry, json
     swo_json_set_text(change, "table", entry->table[0] ? entry->table : NULL);
     swo_json_set_text(change, "row", entry->table[0] ? entry->row : NULL);
     swo_explain_change(pair, entry, change);
+    /* IPC over all cycles rises when the same work takes more instructions and less sleep. */
+    if (strcmp(entry->field, "ipc") == 0 &&
+        strcmp(swo_json_get_text(change, "cause"), "sleep") == 0)
+        swo_json_set_text(change, "effect", NULL);
 }
 
 static void describe_side(const struct swo_catalogue *catalogue, json_t *side)

@@ -164,9 +164,9 @@ static const struct swo_entry *add_missing(struct swo_catalogue *catalogue, cons
         return NULL;
     const char *field = sibling ? sibling->field : strrchr(rest, '.') + 1;
     char *typed = swo_format("%.*s", (int)(strlen(rest) - strlen(field) - 1), rest);
-    char *row = empty ? swo_strdup(typed)
-                      : row_in_firmware(swo_recording_symbols(catalogue->recording), table->name,
-                                        typed);
+    char *row =
+        empty ? swo_strdup(typed)
+              : row_in_firmware(swo_recording_symbols(catalogue->recording), table->name, typed);
     free(typed);
     if (!row)
         return NULL;

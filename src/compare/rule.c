@@ -112,7 +112,7 @@ enum swo_outcome swo_rule_decide(struct swo_figure figure, enum swo_relation rel
 {
     if (!swo_available(figure) || !swo_available(limit))
         return SWO_UNDECIDED;
-    bool below = figure.high < limit.low, above = figure.low > limit.high;
+    bool below = figure.high<limit.low, above = figure.low> limit.high;
     bool at_most = figure.high <= limit.low, at_least = figure.low >= limit.high;
     switch (relation) {
     case SWO_BELOW:
