@@ -45,13 +45,15 @@ def count_tap(ok: bool, output: str) -> Tally:
 
 
 def run_unit_test(test: dict[str, Any]) -> Tally:
-    return count_tap(*run(*test["cmd"], cwd=test["workdir"] or ".", CMOCKA_MESSAGE_OUTPUT="TAP"))
+    ok, output = run(*test["cmd"], cwd=test["workdir"] or ".", CMOCKA_MESSAGE_OUTPUT="TAP")
+    if "swoscope:fuzz" in test["suite"]:  # one test: the target gets through its seeds
+        return settle(ok, output, Counter(passed=int(ok)))
+    return count_tap(ok, output)
 
 
 def unit(build: str = "build") -> Tally:
     tests = json.loads(run("meson", "introspect", "--tests", build)[1])
-    programs = [os.path.relpath(test["cmd"][0], ROOT / build) for test in tests]
-    ok, output = run("ninja", "-C", build, "swoscope", *programs)
+    ok, output = run("ninja", "-C", build, "swoscope", "meson-test-prereq")
     if not ok or not tests:
         return settle(False, output, Counter())
     with ThreadPoolExecutor(CORES) as pool:

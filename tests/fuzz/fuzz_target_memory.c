@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(swo_find_block(&target.link, SWO_RTT_ID, 0, &target.rtt.address, NULL) == SWO_OK);
     if (!target.rtt.address)
         require(swo_find_block(&target.link, SWO_RING_ID, 0, &target.ring.address, NULL) == SWO_OK);
-    target.ring.source = target.rtt.address ? SWO_SOURCE_RTT : SWO_SOURCE_RAM;
+    target.ring.source = target.rtt.address ? SWO_RING_RTT : SWO_RING_RAM;
 
     struct swo_chunk chunk = {0};
     struct swo_sink sink = chunk_sink(&chunk);
