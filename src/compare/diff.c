@@ -9,6 +9,8 @@
 
 /* Loss can make two ranges overlap although the lengths are far apart. */
 #define LENGTH_TOLERANCE 0.001
+/* Exact figures differ a little between any two runs. */
+#define SLIGHT 0.01
 
 static struct swo_figure figure_named(const struct swo_catalogue *catalogue, const char *name)
 {
@@ -54,6 +56,20 @@ void swo_note_differences(struct swo_pair pair, json_t *result)
     note_trouble(pair.after, "later", result);
 }
 
+/* A total or a rate repeats a share, and one line is enough for a row that came or went. */
+static bool is_notable(const struct swo_entry *entry, struct swo_figure before,
+                       struct swo_figure after)
+{
+    if (swo_entry_is_total(entry) || strcmp(entry->field, "breakdown.executing") == 0 ||
+        (swo_entry_ends_in(entry, "per_second") && !strstr(entry->field, "fold")))
+        return false;
+    if (!swo_available(before) || !swo_available(after))
+        return swo_is_listed(entry->field, "mean_cycles per_run.cycles.mean") ||
+               swo_name_matches("tasks.*.share", entry->name);
+    return swo_rule_decide(before, SWO_UNEQUAL, after) == SWO_PASS &&
+           fabs(after.value - before.value) >= SLIGHT * fabs(before.value);
+}
+
 static void add_change(struct swo_pair pair, const struct swo_entry *entry, json_t *changes)
 {
     struct swo_figure before = swo_catalogue_counterpart(pair.before, entry);
@@ -70,7 +86,7 @@ static void add_change(struct swo_pair pair, const struct swo_entry *entry, json
     swo_json_set_number(change, "relative", (after.value - before.value) / fabs(before.value));
     swo_json_set_text(change, "effect", cost > 0 ? "worse" : cost < 0 ? "better" : NULL);
     swo_json_set_text(change, "unit", swo_entry_unit(entry));
-    swo_json_set_bool(change, "total", swo_entry_is_total(entry));
+    swo_json_set_bool(change, "notable", is_notable(entry, before, after));
     swo_json_set_text(change, "table", entry->table[0] ? entry->table : NULL);
     swo_json_set_text(change, "row", entry->table[0] ? entry->row : NULL);
     swo_explain_change(pair, entry, change);

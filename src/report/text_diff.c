@@ -3,12 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "compare/catalogue.h"
+#include "chip/settings.h"
 #include "report/compare.h"
 #include "report/text.h"
-
-/* Exact figures differ a little between any two runs. */
-#define SLIGHT 0.01
 
 enum swo_unit swo_unit_of(const json_t *row)
 {
@@ -50,29 +47,11 @@ static const char *remark_on(const json_t *change)
     return swo_json_get_text(change, "effect")[0] ? swo_json_get_text(change, "effect") : "changed";
 }
 
-static bool is_marked(const json_t *change)
+/* The load and IPC are news even when they stay the same. */
+static bool is_shown(const json_t *change)
 {
-    return swo_json_get_bool(change, "significant") &&
-           !(fabs(swo_json_get_number(change, "relative")) < SLIGHT);
-}
-
-static bool is_like(const json_t *change, const char *pattern)
-{
-    return swo_name_matches(pattern, swo_json_get_text(change, "name"));
-}
-
-/* A total or a rate repeats its share, and one line is enough for a row that came or went. */
-static bool is_news(const json_t *change)
-{
-    if (is_like(change, "cpu_load") || is_like(change, "ipc"))
-        return true;
-    if (swo_json_get_bool(change, "total") || is_like(change, "breakdown.executing") ||
-        (is_like(change, "*.per_second") && !is_like(change, "counters.fold.*")))
-        return false;
-    if (has(change, "before") && has(change, "after"))
-        return is_marked(change);
-    return is_like(change, "*.mean_cycles") || is_like(change, "*.cycles.mean") ||
-           is_like(change, "tasks.*.share");
+    return swo_json_get_bool(change, "notable") ||
+           swo_is_listed(swo_json_get_text(change, "name"), "cpu_load ipc");
 }
 
 static void add_change(struct swo_table *table, const json_t *change)
@@ -100,7 +79,7 @@ static void print_causes(FILE *out, const json_t *changes)
     bool any = false;
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const json_t *change = json_array_get(changes, i);
-        if (!swo_json_get_text(change, "explanation")[0] || !is_marked(change))
+        if (!swo_json_get_text(change, "explanation")[0] || !swo_json_get_bool(change, "notable"))
             continue;
         if (!any) {
             fputc('\n', out);
@@ -116,25 +95,22 @@ void swo_report_diff(FILE *out, const json_t *result, bool all)
 {
     const json_t *changes = json_object_get(result, "changes");
     struct swo_table *table = swo_table_create(">Before|Range|>After|Range|>Change||Figure");
-    size_t changed = 0, marked = 0, shown = 0, count = json_array_size(changes);
+    size_t changed = 0, shown = 0, count = json_array_size(changes);
     for (size_t i = 0; i < count; i++) {
         const json_t *change = json_array_get(changes, i);
         changed += swo_json_get_bool(change, "significant");
-        marked += is_marked(change);
-        if (all || is_news(change)) {
+        if (all || is_shown(change)) {
             add_change(table, change);
             shown++;
         }
     }
-    swo_print_heading(
-        out, "%zu of %zu figures changed by more than their ranges, %zu of them by 1 %% or more",
-        changed, count, marked);
+    swo_print_heading(out, "%zu of %zu figures changed by more than their ranges", changed, count);
     print_side(out, "Before", json_object_get(result, "before"));
     print_side(out, "After", json_object_get(result, "after"));
     fputc('\n', out);
     swo_table_print(table, out);
     if (shown < count)
-        fprintf(out, "  and %zu more, unchanged, slight or implied by these; --all shows them\n",
+        fprintf(out, "  and %zu more, the same to 1 %% or implied by these; --all shows them\n",
                 count - shown);
     print_causes(out, changes);
     swo_print_notes(out, result);

@@ -3,6 +3,7 @@ import type { ComponentType } from "preact";
 
 import type { Recording } from "../core/session";
 import type { IconName } from "../ui/Icon";
+import { Compare } from "../views/Compare";
 import { Console } from "../views/Console";
 import { Counters } from "../views/Counters";
 import { Data } from "../views/Data";
@@ -39,5 +40,6 @@ export const VIEWS: ViewEntry[] = [
   { group: "Explore", id: "console", title: "ITM Console", icon: "console", key: "7", component: Console },
   { group: "Firmware", id: "tasks", title: "CPU and Tasks", icon: "tasks", key: "8", component: Tasks },
   { group: "Firmware", id: "regions", title: "Regions", icon: "regions", key: "9", component: Regions },
+  { group: "Tools", id: "compare", title: "Compare", icon: "compare", component: Compare },
   { group: "Tools", id: "packets", title: "Packets and SQL", icon: "table", component: Packets },
 ];
