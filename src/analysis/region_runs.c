@@ -32,7 +32,7 @@ static int64_t count_cycles(const struct swo_region_slot *open)
 }
 
 /* Each count may be out by `slack`. */
-static struct swo_span span_of(const struct swo_region_slot *open, unsigned flags, int64_t slack)
+static struct swo_span span_of(const struct swo_region_runs *runs, const struct swo_region_slot *open, unsigned flags, int64_t slack)
 {
     /* A marker that may have overtaken wrap packets may have overtaken an overflow too. */
     bool lossy = open->lossy || (open->later_loss && (flags & FLAG_UNORDERED));
@@ -41,6 +41,7 @@ static struct swo_span span_of(const struct swo_region_slot *open, unsigned flag
                    : flags & FLAG_OTHER_CORE ? SWO_FORMULA_UNDOCUMENTED
                                              : SWO_FORMULA_DOCUMENTED,
         .has_cycles = flags & FLAG_CYCLES,
+        .cycles_skip_sleep = runs->cycles_skip_sleep,
         .cycles = count_cycles(open),
         .counters = flags >> FLAG_COUNTERS_SHIFT & SWO_FIVE_COUNTERS,
         .doubt = flags & FLAG_UNHEARD ? SWO_DOUBT_UNHEARD
@@ -58,13 +59,14 @@ static struct swo_span span_of(const struct swo_region_slot *open, unsigned flag
     return span;
 }
 
-static struct swo_counts solve(const struct swo_region_slot *open, unsigned flags)
+static struct swo_counts solve(const struct swo_region_runs *runs,
+                               const struct swo_region_slot *open, unsigned flags)
 {
-    struct swo_span span = span_of(open, flags, 0);
+    struct swo_span span = span_of(runs, open, flags, 0);
     struct swo_counts counts = swo_span_solve(&span);
     if (flags & FLAG_UNORDERED) { /* each anchor can be a wrap out */
         struct swo_counts as_heard = counts;
-        span = span_of(open, flags, 2 * SWO_SMALL_WRAP);
+        span = span_of(runs, open, flags, 2 * SWO_SMALL_WRAP);
         counts = swo_span_solve(&span);
         for (unsigned i = 0; i < SWO_COUNTS_FIGURES; i++) {
             struct swo_figure *wide = swo_counts_figure(&counts, i);
@@ -78,7 +80,7 @@ static struct swo_counts solve(const struct swo_region_slot *open, unsigned flag
     return counts;
 }
 
-static bool complete(const struct swo_region_slot *open, struct swo_region_run *run)
+static bool complete(const struct swo_region_runs *runs, const struct swo_region_slot *open, struct swo_region_run *run)
 {
     uint32_t last = open->data[SWO_MARKER_DATA_WORDS - 1], flags = last & ((1u << FLAG_BITS) - 1);
     if (swo_marker_check(open->check, flags) >> 22 != last >> FLAG_BITS)
@@ -89,7 +91,7 @@ static bool complete(const struct swo_region_slot *open, struct swo_region_run *
         .cycle = open->begin_cycle,
         .timed = open->timed,
         .marker_cycles = open->data[1] >> 12,
-        .counts = solve(open, flags),
+        .counts = solve(runs, open, flags),
     };
     return true;
 }
@@ -145,7 +147,7 @@ bool swo_region_runs_marker(struct swo_region_runs *runs, const struct swo_packe
         open->check = swo_marker_check(open->check, word);
         return false;
     }
-    bool whole = open->end_word && complete(open, run);
+    bool whole = open->end_word && complete(runs, open, run);
     close_slot(runs, slot, !whole);
     return whole;
 }

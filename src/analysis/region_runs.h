@@ -32,6 +32,7 @@ struct swo_region_slot {
 /* Zero-initialise. */
 struct swo_region_runs {
     struct swo_region_slot slots[SWO_MARKER_SLOTS];
+    bool cycles_skip_sleep; /* the part's CYCCNT stops while it sleeps */
     unsigned counting; /* the mask of slots that may yet get an end word */
     uint64_t lost;     /* runs that began, and whose words did not all arrive */
 };
@@ -43,7 +44,7 @@ void swo_region_runs_wrap(struct swo_region_runs *runs, unsigned counters);
 /* A loss, a break or a change of counters. */
 void swo_region_runs_loss(struct swo_region_runs *runs, const struct swo_packet *loss);
 
-/* All but `lost`. */
+/* The slots, and `counting`. */
 void swo_region_runs_save(const struct swo_region_runs *runs, struct swo_buffer *out);
 void swo_region_runs_load(struct swo_region_runs *runs, struct swo_fields *in);
 

@@ -4,11 +4,16 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "chip/families.h"
+#include "chip/parts.h"
 
 static void *create(const struct swo_settings *settings)
 {
     struct swo_regions *self = swo_alloc(1, sizeof *self);
     self->settings = settings;
+    const struct swo_part *part = settings->device ? swo_part_find(settings->device) : NULL;
+    const struct swo_family *family = part && part->family ? swo_family_named(part->family) : NULL;
+    self->runs.cycles_skip_sleep = family && family->stops_in_sleep;
     return self;
 }
 

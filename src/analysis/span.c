@@ -171,6 +171,19 @@ struct swo_figure swo_figure_extreme(struct swo_figure a, struct swo_figure b, b
     return settled ? swo_exact(extreme.low) : extreme;
 }
 
+/* A saved real must be finite, and a figure's parts need not be. */
+static void put_known(struct swo_buffer *out, double number)
+{
+    swo_put_number(out, isfinite(number) != 0);
+    if (isfinite(number))
+        swo_put_real(out, number);
+}
+
+static double get_known(struct swo_fields *in, double otherwise)
+{
+    return swo_get_at_most(in, 1) ? swo_get_real(in) : otherwise;
+}
+
 void swo_figure_save(struct swo_figure figure, struct swo_buffer *out)
 {
     unsigned doubt = 0;
@@ -178,9 +191,9 @@ void swo_figure_save(struct swo_figure figure, struct swo_buffer *out)
         doubt++;
     swo_put_number(out, figure.quality);
     swo_put_number(out, doubt);
-    swo_put_real(out, figure.value);
-    swo_put_real(out, figure.low);
-    swo_put_real(out, figure.high);
+    put_known(out, figure.value);
+    put_known(out, figure.low);
+    put_known(out, figure.high);
 }
 
 struct swo_figure swo_figure_load(struct swo_fields *in)
@@ -188,8 +201,8 @@ struct swo_figure swo_figure_load(struct swo_fields *in)
     struct swo_figure figure = {.quality = (enum swo_quality)swo_get_at_most(in, SWO_ESTIMATE)};
     uint64_t doubt = swo_get_at_most(in, SWO_DOUBT_COUNT);
     figure.reason = doubt < SWO_DOUBT_COUNT ? doubts[doubt] : NULL;
-    figure.value = swo_get_real(in);
-    figure.low = swo_get_real(in);
-    figure.high = swo_get_real(in);
+    figure.value = get_known(in, NAN);
+    figure.low = get_known(in, -INFINITY);
+    figure.high = get_known(in, INFINITY);
     return figure;
 }

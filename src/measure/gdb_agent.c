@@ -35,6 +35,7 @@ struct swo_gdb {
     struct swo_buffer message, queued;
     bool command_waits; /* in `message`: GDB gave up on the one before it */
     bool abandoned;
+    bool unmapped_access; /* to be turned on for good as this command ends */
 };
 
 static void read_to_end(int fd, struct swo_buffer *into)
@@ -109,12 +110,20 @@ void swo_gdb_finish(struct swo_gdb *gdb, const char *text, bool failed)
     if (gdb->command_waits || gdb->relay < 0)
         return;
     struct swo_buffer script = {0};
+    if (gdb->unmapped_access)
+        swo_buffer_printf(&script, "set mem inaccessible-by-default off\n");
+    gdb->unmapped_access = false;
     swo_buffer_printf(&script, "echo ");
     for (const uint8_t *at = (const uint8_t *)text; *at; at++)
         swo_buffer_printf(&script, *at <= ' ' || strchr("\\\"$", *at) ? "\\%03o" : "%c", *at);
     swo_buffer_printf(&script, "\nset $_shell_exitcode = %d\n", failed);
     release_relay(gdb, swo_buffer_text(&script));
     swo_buffer_free(&script);
+}
+
+void swo_gdb_allow_unmapped_access(struct swo_gdb *gdb)
+{
+    gdb->unmapped_access = true;
 }
 
 void swo_gdb_queue(struct swo_gdb *gdb, const char *format, ...)

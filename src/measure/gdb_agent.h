@@ -24,6 +24,10 @@ char *swo_gdb_next_command(struct swo_gdb *gdb);
 /* Ends the command: GDB prints `text`, and raises an error if it `failed`. */
 void swo_gdb_finish(struct swo_gdb *gdb, const char *text, bool failed);
 
+/* Queued lines can always reach registers that the server's memory map leaves out. After this, so
+ * can breakpoint conditions. */
+void swo_gdb_allow_unmapped_access(struct swo_gdb *gdb);
+
 /* Adds a line to those that GDB runs at the next swo_gdb_ask. Expressions are in C. */
 void swo_gdb_queue(struct swo_gdb *gdb, const char *format, ...) SWO_PRINTF(2);
 /* Runs the queued lines. `*answer`, if wanted, is what they printed, valid until the next call. If

@@ -72,10 +72,10 @@ enum swo_status swo_meter_measure_halt(struct swo_link *link, unsigned times,
 
 static void widen(struct swo_figure *figure, double down, double up)
 {
-    if (down + up > 0)
-        *figure =
-            swo_clamp(swo_add(*figure, swo_bounded(0, -down, up, swo_doubt_text(SWO_DOUBT_HALTS))),
-                      0, INFINITY);
+    if (down + up == 0 || (figure->high == 0 && up == 0)) /* no count is below zero */
+        return;
+    struct swo_figure doubt = swo_bounded(0, -down, up, swo_doubt_text(SWO_DOUBT_HALTS));
+    *figure = swo_clamp(swo_add(*figure, doubt), 0, INFINITY);
 }
 
 struct swo_counts swo_meter_solve(struct swo_span span, const struct swo_halt_cost *cost,

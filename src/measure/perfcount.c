@@ -153,12 +153,15 @@ static enum swo_status run_line(struct swo_perfcount *session, char *line, struc
 }
 
 enum swo_status swo_perfcount_hook(struct swo_perfcount *session, const char *hook,
-                                   const char *event, struct swo_error *err)
+                                   const char *event, bool *added, struct swo_error *err)
 {
     const char *listing = NULL;
     swo_gdb_queue(session->gdb, "show user");
     SWO_TRY(swo_gdb_ask(session->gdb, &listing, err));
-    if (strstr(listing, event))
+    bool hooked = strstr(listing, event);
+    if (added)
+        *added = !hooked;
+    if (hooked)
         return SWO_OK;
     char *heading = swo_format("User command \"%s\":\n", hook);
     const char *body = strstr(listing, heading);

@@ -78,7 +78,7 @@ static void write_gate(struct swo_perfcount_cortex *self)
                       enables, SWO_DWT_CYCCNT);
     swo_buffer_printf(close,
                       "$_perfcount_open && ($_perfcount_lap = " WORD " - $_perfcount_first, "
-                      "$_perfcount_%d += $_perfcount_lap, $_perfcount_%d += $_perfcount_lap / %d, "
+                      "$_perfcount_%d += $_perfcount_lap, $_perfcount_%d += $_perfcount_lap / 0x%x, "
                       "$_perfcount_%d += $_perfcount_lap != 0, "
                       "$_perfcount_%d += (" WORD " & 0x%x) != 0x%x, ",
                       SWO_DWT_CYCCNT, SUM_CYCLES, SUM_WRAP_ROOM, SWO_SMALL_WRAP, SUM_RESUMES,
@@ -127,11 +127,15 @@ static enum swo_status identify(struct swo_link *link, struct swo_perfcount_cort
 
 static enum swo_status prepare(struct swo_perfcount *session, struct swo_error *err)
 {
+    bool added = false;
+    SWO_TRY(swo_perfcount_hook(session, "hook-stop", "@stopped", &added, err));
+    if (session->cortex && added)
+        swo_buffer_printf(&session->out, "warning: hook-stop was defined anew, so until the next "
+                                         "stop 'since last stop' may span several\n");
     if (session->cortex)
         return SWO_OK;
     struct swo_perfcount_cortex found = {.sampled_at = swo_monotonic_seconds()};
     SWO_TRY(identify(session->link, &found, err));
-    SWO_TRY(swo_perfcount_hook(session, "hook-stop", "@stopped", err));
     swo_gdb_queue(session->gdb, "set $_perfcount_open = 0");
     queue_clearing(session->gdb);
     session->cortex = swo_alloc(1, sizeof found);

@@ -32,9 +32,10 @@ struct swo_perfcount {
     struct swo_perfcount_cortex *cortex; /* NULL until first used */
 };
 
-/* Has GDB send us `event` from a hook such as "hook-stop", keeping what the user has in it. */
+/* Has GDB send us `event` from a hook such as "hook-stop", keeping what the user has in it.
+ * `*added`, if wanted, is false if it did so already. */
 enum swo_status swo_perfcount_hook(struct swo_perfcount *session, const char *hook,
-                                   const char *event, struct swo_error *err);
+                                   const char *event, bool *added, struct swo_error *err);
 
 /* Takes the addresses from the first two words. They take effect at swo_triggers_arm. */
 enum swo_status swo_triggers_place(struct swo_perfcount *session, struct swo_error *err);

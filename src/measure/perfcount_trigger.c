@@ -30,7 +30,8 @@ static enum swo_status locate(struct swo_gdb *gdb, const char *location, uint32_
     if (is_file_line(location))
         swo_gdb_queue(gdb, "info line %s", location);
     else
-        swo_gdb_queue(gdb, "printf \"at address %%lu\", (unsigned long)(%s)",
+        swo_gdb_queue(gdb, "with language %s -- printf \"at address %%lu\", (unsigned long)(%s)",
+                      strstr(location, "::") ? "c++" : "c",
                       location + (location[0] == '*'));
     SWO_TRY(swo_gdb_ask(gdb, &answer, err));
     SWO_TRY(number_after(answer, "at address ", address, err));
@@ -96,13 +97,14 @@ enum swo_status swo_triggers_arm(struct swo_perfcount *session, const char *star
     }
     if (!triggers->placed || !start)
         return SWO_OK;
+    swo_gdb_allow_unmapped_access(session->gdb);
     triggers->action[SWO_EDGE_START] = swo_strdup(start);
     triggers->action[SWO_EDGE_STOP] = swo_strdup(stop);
     for (int edge = 0; edge < SWO_EDGE_COUNT; edge++)
         SWO_TRY(insert(session, edge, err));
     swo_gdb_queue(session->gdb, "set var (unsigned int)$pc == 0x%x && (%s, 0)",
                   triggers->address[SWO_EDGE_START], start);
-    return swo_perfcount_hook(session, "hookpost-delete", "@deleted", err);
+    return swo_perfcount_hook(session, "hookpost-delete", "@deleted", NULL, err);
 }
 
 enum swo_status swo_triggers_mend(struct swo_perfcount *session, struct swo_error *err)

@@ -59,6 +59,8 @@ static enum swo_status finish(struct swo_stat_session *session, const struct swo
     return swo_fail_hint(err, SWO_SYSTEM, "timeout",
                          session->request->mask_interrupts
                              ? "it may be waiting for an interrupt: leave out --mask-interrupts"
+                         : session->region.is_function
+                             ? "raise --timeout, or use --start and --stop if it never returns"
                              : "raise --timeout, or choose a --stop that is always reached",
                          "timed out: %s began, but did not reach its end (0x%08x) within %s",
                          session->region.label, exit->address, swo_show_seconds(seconds).text);

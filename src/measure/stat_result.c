@@ -108,6 +108,12 @@ static void add_pin(const struct swo_stat_session *session, bool needed)
                       bench->wraps ? "; so may a slower core clock" : "");
 }
 
+/* Stepping always does. */
+static bool masks_interrupts(const struct swo_stat_session *session)
+{
+    return session->request->mask_interrupts || !session->bench.chip->cycle_counter;
+}
+
 static void add_notes(const struct swo_stat_session *session, const struct swo_counts *shown)
 {
     const struct swo_capabilities *chip = session->bench.chip;
@@ -122,8 +128,12 @@ static void add_notes(const struct swo_stat_session *session, const struct swo_c
                       "This early Cortex-M3 counts sleep in CPI too; it was taken out.");
     if (session->leaves_handler)
         swo_json_note(result, "info", "handler",
-                      "A handler is measured until the code that it interrupted resumes: with the "
-                      "exception return, and any handler that follows it directly.");
+                      "A handler is measured until the code that it interrupted resumes, so with "
+                      "the exception return%s.",
+                      masks_interrupts(session)
+                          ? ""
+                          : ", and any handler or task that runs first; --mask-interrupts leaves "
+                            "those out");
     if (session->cycles_disputed)
         swo_json_note(result, "warning", "cycle_events",
                       "The pin's cycle events disagree with CYCCNT: the probe dropped bytes, or "
@@ -146,10 +156,10 @@ static void add_set_up(const struct swo_stat_session *session)
     swo_json_set_text(region, "name", session->region.label);
     swo_json_set_count(region, "start", session->region.start);
     swo_json_set_number(region, "stop", session->region.is_function ? NAN : session->region.stop);
+    swo_json_set_bool(region, "handler", session->leaves_handler);
     swo_json_set_text(result, "core", bench->chip->core->name);
     swo_json_set_number(result, "clock_hz", bench->clock_hz > 0 ? bench->clock_hz : NAN);
-    bool masked = session->request->mask_interrupts || !bench->chip->cycle_counter;
-    swo_json_set_text(result, "interrupts", masked ? "masked" : "included");
+    swo_json_set_text(result, "interrupts", masks_interrupts(session) ? "masked" : "included");
     const struct swo_halt_cost *cost = &session->halt_cost;
     swo_json_set_figure(result, "halt_cycles",
                         session->halt_measured

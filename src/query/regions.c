@@ -101,8 +101,7 @@ static void add_notes(json_t *result, const struct swo_region *regions, size_t c
         {SWO_DOUBT_NO_CYCLES, "info", "no_cycle_counter",
          "The cycle counter was off or absent: record with --counters all."},
         {SWO_DOUBT_ASLEEP, "warning", "cycles_stopped",
-         "The counters outran CYCCNT in some runs: it stopped while the core slept, or the "
-         "firmware wrote to a counter."},
+         "In some runs CYCCNT stopped while the core slept, or the firmware wrote to a counter."},
         {SWO_DOUBT_UNHEARD, "warning", "wraps_unheard",
          "Some markers could not keep track of the wrap packets: the pin was too busy, or did not "
          "carry them. Record with --counters all and no other source, or raise --swo-freq."},

@@ -66,6 +66,19 @@ def test_triggers_add_up_every_pass(tmp_path, laps, pin):
     assert total["lsu"] == 6 * true_work(tmp_path, laps)["lsu"]
 
 
+def test_the_users_settings_change_nothing(tmp_path):
+    # With a memory map that lacks the DWT, as Black Magic's does.
+    settings = ["set radix 16", "set trace-commands on", "mem 0x08000000 0x08100000 rw",
+                "mem 0x20000000 0x20100000 rw", "set language rust"]
+    (tmp_path / "hook").write_text("define hook-stop\nend\n")
+    output = session(tmp_path, *settings, "perfcount trigger work work_done", "break finished",
+                     "continue", f"source {tmp_path}/hook", "perfcount show", CALLS="work(50)")
+    (_, total), = tables(output)
+    assert total["cycles"] == true_work(tmp_path, 50)["cycles"] - 3  # less the return
+    low, high = map(int, total["instructions"].split(" to "))
+    assert low <= 401 <= high and "hook-stop was defined anew" in output
+
+
 def test_a_long_stretch_with_no_pin_is_a_range(tmp_path):
     output = session(tmp_path, *TO_WORK, "perfcount start", *TO_RETURN, "perfcount show",
                      CALLS="work(1000)")

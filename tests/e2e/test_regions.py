@@ -145,6 +145,20 @@ def test_without_the_five_counters_cycles_are_still_exact(tmp_path):
     assert counts["instructions"]["quality"] == "unavailable" and "no_counters" in codes(result)
 
 
+def test_sleep_inside_a_region(tmp_path):
+    def counts(core, device, *vendor_steps):
+        board = ["--device", device, *(word for step in vendor_steps for word in ("--write", step))]
+        marked(tmp_path, core, board=board, LAPS=1000, NAP=2000)
+        recording = import_bytes(tmp_path, (tmp_path / "stream.bin").read_bytes(), "--device", device)
+        return exact_values(query("regions", recording)["regions"][0])
+
+    early, late = (counts("m3", device, "0xE0042004=0x21") for device in ("STM32F103C8", "STM32F207ZG"))
+    assert early == late and early["sleep"] > 1000 and early["instructions"] > 8005
+    stopped = counts("m4", "nRF52832", "0x4000055C=0x10000")  # its CYCCNT stops in sleep
+    assert stopped["cycles"]["quality"] == "lower_bound"
+    assert stopped["instructions"]["quality"] == "unavailable"
+
+
 def test_the_formula_is_not_called_exact_on_an_m33(tmp_path):
     result = query("regions", marked(tmp_path, "m33", LAPS=1000))
     assert exact_values(result["regions"][0])["instructions"]["value"] == 8005

@@ -35,6 +35,16 @@ def test_one_pass_equals_the_truth(tmp_path, laps):
     assert result["seconds"]["value"] == pytest.approx(truth["cycles"] / 96e6)
 
 
+def test_a_region_longer_than_cyccnt_can_count(tmp_path):
+    naps, tick = 260, 1 << 24
+    elf = build(tmp_path, CALLS=f"for (int i = 0; i < {naps}; i++) nap()", TICK_CYCLES=tick)
+    with VirtualBoard(elf, clock=500_000_000,
+                      flags=["--halted", "--no-profiling-counters"]) as board:
+        result = stat(elf, "--start", "main", "--stop", "finished", "--timeout", "100",
+                      probe="cmsis-dap", clock="500M", env=board.environment)
+    assert 0 < exact_values(result)["cycles"] - naps * tick < 100
+
+
 @pytest.mark.sanitized
 def test_one_counter_a_pass(tmp_path):
     # In 10 cycles, CPI takes 2, and LSU and FOLD 1 each: 300 kbaud at most, or 600 for all.
@@ -128,6 +138,12 @@ def test_interrupts_are_included_unless_masked(tmp_path):
     counts = exact_values(included)
     taken = counts["instructions"] - truth["instructions"]  # the handler is one instruction
     assert abs(taken - counts["cycles"] / 1000) <= 1 and counts["exc"] == taken * (12 + 10)
+
+
+def test_a_handlers_own_return_is_not_called_an_interrupt(tmp_path):
+    text = run("stat", "--probe", "virtual", "--elf", build(tmp_path, TICK_CYCLES=10_000),
+               "--function", "SysTick_Handler").stdout
+    assert "A handler is measured" in text and "some were taken" not in text
 
 
 def test_repeat(tmp_path):

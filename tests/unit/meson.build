@@ -13,6 +13,7 @@ unit_tests = [
   'tasks',
   'config',
   'plan',
+  'measure',
 ]
 
 foreach name : unit_tests

@@ -68,6 +68,12 @@ static void mark(void)
         swoscope_begin(&outer, "outer <b>\x1b[31m");
 #endif
         swoscope_begin(&inner, "work");
+#ifdef NAP /* until SysTick wakes it */
+        *(volatile uint32_t *)0xE000E014 = NAP;
+        *(volatile uint32_t *)0xE000E010 = 7;
+        __asm volatile("wfi");
+        *(volatile uint32_t *)0xE000E010 = 0;
+#endif
         WORK(LAPS);
         swoscope_end(&inner);
 #ifdef NESTED
