@@ -2,8 +2,9 @@
 
 PYTHON := /usr/bin/python3
 NEED := scripts/install-packages.sh
+export PREFIX ?= /usr/local
 
-.PHONY: all demo test lint bench fuzz clean
+.PHONY: all demo test lint bench fuzz install uninstall deb clean
 
 all:
 	@$(NEED) build
@@ -32,6 +33,16 @@ FUZZ_SECONDS := 600
 fuzz:
 	@$(NEED) build fuzz
 	@scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+install: all
+	@scripts/install.sh install
+
+uninstall:
+	@scripts/install.sh uninstall
+
+deb: all
+	@$(NEED) deb
+	@scripts/make-deb.sh build
 
 clean:
 	rm -rf build build-*

@@ -4,6 +4,7 @@ project('swoscope', 'c',
   meson_version: '>=1.0',
   default_options: [
     'c_std=c11', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized', 'b_lundef=false',
+    'libdir=lib',
   ])
 
 cc = meson.get_compiler('c')
@@ -26,6 +27,9 @@ swoscope_board = executable('swoscope-board', board_sources,
 custom_target('usb-shim-link', input: usb_shim, output: 'libswoscope-usb.so',
   command: ['ln', '-sf', '@INPUT@', '@OUTPUT@'], build_by_default: true)
 subdir('firmware')
+subdir('packaging')
+executable('example-summary', 'examples/summary.c',
+  include_directories: 'include', link_with: libswoscope, build_by_default: false)
 
 subdir('bench')
 subdir('tests/unit')

@@ -45,6 +45,6 @@ foreach name, demo : demos
       command: [arm_gcc, firmware_cores[demo_core], firmware_flags, demo.get('flags', []),
                 '@INPUT@', '-o', '@OUTPUT@'],
       build_by_default: true,
-      install: demo_core == 'm4', install_dir: get_option('datadir') / 'swoscope/firmware')
+      install: true, install_dir: 'share/swoscope/firmware')
   endforeach
 endforeach

@@ -29,7 +29,7 @@ check '\.(c|h|cpp)$' clang-format --dry-run --Werror
 check '\.(c|cpp)$' tidy
 check '\.py$' $python -m flake8 --max-line-length 100
 check '^(?!tests/).*\.py$' $python -m mypy --strict --no-error-summary
-check '(\.sh|^\.ci/run)$' shellcheck
+check '(\.sh|\.bash|^\.ci/run)$' shellcheck
 $python scripts/check_layers.py || failed=1
 if [ -f web/package.json ] && printf '%s\n' "${files[@]}" | grep -q '^web/'; then
     npm --prefix web run --silent lint || failed=1

@@ -1,7 +1,7 @@
 # Each layer includes only those before it; scripts/check_layers.py reads this list.
 layers = [
   'base', 'wire', 'timeline', 'symbols', 'chip', 'analysis', 'store', 'import', 'link', 'capture',
-  'measure', 'query', 'compare', 'report', 'serve', 'cli',
+  'measure', 'query', 'compare', 'report', 'serve', 'api', 'cli',
 ]
 
 core_sources = []
@@ -28,3 +28,13 @@ core = declare_dependency(
   link_with: core_library,
   include_directories: core_includes,
   dependencies: core_libraries)
+
+# The linker takes only what the API reaches, and exports only the API.
+libswoscope = shared_library('swoscope', api_sources,
+  include_directories: '../include',
+  dependencies: core,
+  link_args: '-Wl,--version-script=' + api_exports,
+  link_depends: api_exports,
+  override_options: get_option('b_sanitize') == 'none' ? ['b_lundef=true'] : [],
+  version: meson.project_version(), soversion: 0,
+  install: true)

@@ -11,4 +11,4 @@ usb_shim = shared_library('swoscope-usb',
   ],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none'],
-  install: true, install_dir: get_option('libdir') / 'swoscope')
+  install: true, install_dir: 'lib/swoscope')

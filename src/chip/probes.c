@@ -26,6 +26,11 @@ static const struct {
     {"virtual:jlink", {"J-Link", true, false, 30e6, 30e6, 240e6}},
 };
 
+const char *swo_probe_kind(size_t index)
+{
+    return index < SWO_COUNT(probes) ? probes[index].kind : NULL;
+}
+
 enum swo_status swo_probe_limits_of(const struct swo_settings *settings,
                                     struct swo_probe_limits *limits, struct swo_error *err)
 {

@@ -13,6 +13,9 @@ struct swo_probe_limits {
     double base_hz; /* it receives base_hz / n; 0 if any rate will do, or we cannot know */
 };
 
+/* Each value of --probe in turn, then NULL. */
+const char *swo_probe_kind(size_t index);
+
 /* From `probe`, `gdb` and `swo`. An unknown kind fails, naming the nearest. */
 enum swo_status swo_probe_limits_of(const struct swo_settings *settings,
                                     struct swo_probe_limits *limits, struct swo_error *err);

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
-static const struct swo_flag csv_flag = {"csv", NULL, "Print the table as CSV.", 0};
-static const struct swo_flag common_flags[] = {
+const struct swo_flag swo_csv_flag = {"csv", NULL, "Print the table as CSV.", 0};
+const struct swo_flag swo_common_flags[] = {
     {"json", NULL, "Print one JSON object.", 0},
     {"config", "FILE", "Read flags from FILE (default: swoscope.ini, if present).", 0},
     {"help", NULL, "Show this help.", 0},
@@ -30,8 +30,8 @@ size_t swo_command_flags(const struct swo_command *command,
     if (command->traits & SWO_TAKES_QUERY)
         count = add_flags(flags, count, swo_query_flags(), 0);
     if (command->traits & SWO_TAKES_CSV)
-        flags[count++] = &csv_flag;
-    count = add_flags(flags, count, common_flags, 0);
+        flags[count++] = &swo_csv_flag;
+    count = add_flags(flags, count, swo_common_flags, 0);
     if (command->traits & SWO_TAKES_SETTINGS)
         count = add_flags(flags, count, swo_settings_flags(),
                           command->traits & SWO_TAKES_CONNECTION ? 0 : SWO_FLAG_CONNECTION);
@@ -136,7 +136,8 @@ enum swo_status swo_args_parse(struct swo_args *args, const struct swo_command *
         else
             SWO_TRY(take_flag(args, words, count, &at, err));
     }
-    SWO_TRY(swo_args_add_config(args, err));
+    if (!(command->traits & SWO_HIDDEN))
+        SWO_TRY(swo_args_add_config(args, err));
     bool json = swo_args_switch(args, "json"), csv = swo_args_switch(args, "csv");
     if (json && csv)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give one of them",

@@ -6,6 +6,9 @@
 
 #define SWO_COMMAND_FLAG_LIMIT 96
 
+extern const struct swo_flag swo_csv_flag;
+extern const struct swo_flag swo_common_flags[]; /* ends with one that has no name */
+
 /* Every flag that a command takes: its own first. Returns how many. */
 size_t swo_command_flags(const struct swo_command *command,
                          const struct swo_flag *flags[SWO_COMMAND_FLAG_LIMIT]);

@@ -13,7 +13,7 @@ enum swo_command_trait {
     SWO_TAKES_CONNECTION = 1 << 1, /* and those that say where bytes come from */
     SWO_TAKES_QUERY = 1 << 2,      /* the options of swo_query_flags */
     SWO_TAKES_CSV = 1 << 3,
-    SWO_HIDDEN = 1 << 4,           /* plumbing: left out of help and completions */
+    SWO_HIDDEN = 1 << 4,           /* plumbing: left out of help, and reads no config file */
     SWO_BRINGS_ITS_BOARD = 1 << 5, /* the top of a found config file describes another one */
 };
 
@@ -33,6 +33,9 @@ struct swo_command {
 
 /* NULL-terminated. */
 const struct swo_command *const *swo_commands(void);
+/* An unknown name fails, naming the nearest. */
+enum swo_status swo_command_find(const char *name, const struct swo_command **found,
+                                 struct swo_error *err);
 
 struct swo_args {
     const struct swo_command *command;

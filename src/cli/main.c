@@ -14,21 +14,6 @@ static bool has_word(char **words, size_t count, const char *word)
     return false;
 }
 
-static enum swo_status find_command(const char *name, const struct swo_command **found,
-                                    struct swo_error *err)
-{
-    struct swo_nearest nearest = {.word = name};
-    for (const struct swo_command *const *command = swo_commands(); *command; command++) {
-        *found = *command;
-        if (strcmp((*command)->name, name) == 0)
-            return SWO_OK;
-        if (!((*command)->traits & SWO_HIDDEN))
-            swo_nearest_offer(&nearest, (*command)->name);
-    }
-    return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "'swoscope --help' lists the commands",
-                         "there is no command '%s'; did you mean '%s'?", name, nearest.best);
-}
-
 static void print_error(const struct swo_error *err, bool json)
 {
     if (json) {
@@ -58,7 +43,7 @@ static enum swo_status run(char **words, size_t count, bool *json, struct swo_er
         return SWO_OK;
     }
     const struct swo_command *command = NULL;
-    SWO_TRY(find_command(words[help], &command, err));
+    SWO_TRY(swo_command_find(words[help], &command, err));
     if (help || has_word(words, count, "--help") || has_word(words, count, "-h")) {
         swo_print_command_help(stdout, command);
         return SWO_OK;

@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 /* Finds one of our own files by its name under the build folder: "swoscope-board",
- * "libswoscope-usb.so", "firmware/motor.elf", "gdb/swoscope.py". Looks beside the program, then in
+ * "libswoscope-usb.so", "firmware/motor.elf". Looks beside the program, then in
  * ../lib/swoscope, ../libexec/swoscope, ../share/swoscope and the folder above. Free `*path`. */
 enum swo_status swo_locate(const char *name, char **path, struct swo_error *err);
 

@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "link/locate.h"
 
+#define DEMO_FOLDER "firmware/demo"
 #define SOURCE_LIMIT ((size_t)16 << 20)
 
 static bool is_named_like_source(const char *path)
@@ -64,6 +66,20 @@ static bool try_endings(const char *path, const char *root, bool bare, struct sw
     return false;
 }
 
+/* A demo's ELF names the folder that it was built in. Its source is installed beside it. */
+static bool try_demos(const char *path, struct swo_buffer *text)
+{
+    const char *end = strstr(path, "/" DEMO_FOLDER "/");
+    char *root = NULL;
+    if (!end || swo_locate(DEMO_FOLDER, &root, NULL) != SWO_OK)
+        return false;
+    char *candidate = swo_format("%s%s", root, end + strlen("/" DEMO_FOLDER));
+    bool found = try_file(candidate, root, text) == SWO_FILE_READ;
+    free(candidate);
+    free(root);
+    return found;
+}
+
 enum swo_source_state swo_source_read(const char *path, const char *folder, struct swo_buffer *text)
 {
     if (!is_named_like_source(path))
@@ -74,6 +90,8 @@ enum swo_source_state swo_source_read(const char *path, const char *folder, stru
     enum swo_source_state state = try_file(path, root, text);
     bool search = state == SWO_FILE_MISSING || (state == SWO_FILE_OUTSIDE && folder);
     if (search && try_endings(path, root, folder != NULL, text))
+        state = SWO_FILE_READ;
+    if (state != SWO_FILE_READ && !folder && try_demos(path, text))
         state = SWO_FILE_READ;
     free(root);
     return state;

@@ -13,7 +13,7 @@ enum swo_source_state {
 };
 
 /* With a NULL `folder`, that is the current one. A tree that has moved is found by trying ever
- * shorter ends of `path` below the folder. */
+ * shorter ends of `path` below the folder. With no `folder`, the demos' own source is found too. */
 enum swo_source_state swo_source_read(const char *path, const char *folder,
                                       struct swo_buffer *text);
 

@@ -30,3 +30,8 @@ test('board',
     dependencies: [core, board_model, cmocka], build_by_default: false),
   workdir: meson.project_source_root(),
   timeout: 300)
+
+test('api',
+  executable('test_api', 'test_api.c', include_directories: '../../include',
+    dependencies: [core, cmocka], link_with: libswoscope, build_by_default: false),
+  workdir: meson.project_source_root())
