@@ -4,6 +4,7 @@ core_sources += files(
   'error.c',
   'figure.c',
   'json.c',
+  'stats.c',
   'tally.c',
   'text.c',
   'units.c',

@@ -78,6 +78,8 @@ struct swo_settings {
     unsigned pc_interval, cycle_interval; /* cycles; 0 is off or not given */
     bool exceptions;
     unsigned counters; /* bit n is enum swo_counter n */
+    bool multiplex;    /* the counters take turns */
+    bool vary_interval;
     const char *watches[SWO_WATCH_LIMIT];
     size_t watch_count;
     uint32_t itm_ports, itm_privilege;

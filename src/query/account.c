@@ -123,6 +123,7 @@ struct swo_cycle_account swo_cycle_account_of(const struct swo_scope *scope)
                        "the counters counted more cycles than the timestamps cover; check "
                        "--timestamps");
     swo_cycle_account_settle(&account);
+    account.cpi_awake = account.counts[SWO_CPI];
     if (account.cpi_includes_sleep)
         account.counts[SWO_CPI] = as_counted;
     return account;

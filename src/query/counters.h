@@ -8,7 +8,8 @@
 struct swo_cycle_account {
     struct swo_figure cycles;
     struct swo_figure counts[SWO_COUNTER_COUNT];
-    bool cpi_includes_sleep; /* in `counts`, as an early Cortex-M3 has it; not in the rest */
+    bool cpi_includes_sleep;     /* in `counts`, as an early Cortex-M3 has it; not in the rest */
+    struct swo_figure cpi_awake; /* the CPI count, less any sleep that it took in */
 
     struct swo_figure cpu_load, instructions, ipc, ipc_awake;
     struct swo_figure shares[SWO_FOLD]; /* of the cycles: CPI, EXC, SLEEP and LSU */

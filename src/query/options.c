@@ -15,6 +15,7 @@ static const struct swo_flag flags[] = {
     {"tail", NULL, "With --limit: the last rows, not the first.", 0},
     {"around", "TIME", "Lists: the rows on both sides of this moment; 10 unless --limit says.", 0},
     {"by", "function|line|address", "profile: what a row is. Default function.", 0},
+    {"stalls", NULL, "profile: IPC and stalls for each function, interrupt and task.", 0},
     {"events", NULL, "List each event too. packets: add what is not a packet, such as noise.", 0},
     {"port", "N", "console: one port only.", 0},
     {"number", "N", "exceptions --events, data: one exception or comparator only.", 0},
@@ -176,6 +177,8 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
         return set_switch(&query->tail, name, value, err);
     if (strcmp(name, "events") == 0)
         return set_switch(&query->events, name, value, err);
+    if (strcmp(name, "stalls") == 0)
+        return set_switch(&query->stalls, name, value, err);
     if (strcmp(name, "by") == 0)
         return set_by(query, value, err);
     if (strcmp(name, "task") == 0) {

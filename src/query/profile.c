@@ -7,6 +7,8 @@
 #include "analysis/profile.h"
 #include "base/alloc.h"
 #include "base/units.h"
+#include "query/beat.h"
+#include "query/stalls.h"
 #include "query/task_scope.h"
 
 /* Samples that share a key. Rows that are no code have only a `name`. */
@@ -23,6 +25,12 @@ struct row {
 struct rows {
     struct row *items;
     size_t count;
+};
+
+/* What makes a row's samples a share. */
+struct scale {
+    struct swo_sampling sampling;
+    struct swo_beat beat;
 };
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -111,13 +119,19 @@ static void add_special(struct rows *rows, const char *name, uint64_t samples)
         rows->items[rows->count++] = (struct row){.samples = samples, .name = name};
 }
 
-static json_t *add_row(json_t *array, const struct row *row, const char *name,
-                       struct swo_sampling sampling)
+/* `whole`: the row is all of its function. */
+static json_t *add_row(json_t *array, const struct row *row, const char *name, bool whole,
+                       const struct scale *scale)
 {
+    struct swo_figure share = swo_sampled_share(scale->sampling, (double)row->samples);
+    if (!row->function && strcmp(row->name, SWO_SLEEP_ROW) == 0)
+        share = swo_beat_sleep(&scale->beat, share);
+    else
+        share = (whole ? swo_beat_function : swo_beat_part)(&scale->beat, row->function, share);
     json_t *object = swo_json_append_object(array);
     swo_json_set_text(object, "name", name);
     swo_json_set_count(object, "samples", row->samples);
-    swo_json_set_figure(object, "share", swo_sampled_share(sampling, (double)row->samples));
+    swo_json_set_figure(object, "share", share);
     return object;
 }
 
@@ -130,7 +144,7 @@ static const char *kind_of(const struct row *row)
 }
 
 static void describe_function(json_t *object, const struct row *row, struct rows callees,
-                              struct swo_sampling sampling)
+                              const struct scale *scale)
 {
     swo_json_set_text(object, "kind", kind_of(row));
     swo_json_set_number(object, "address", row->function ? (double)row->function->address : NAN);
@@ -143,7 +157,7 @@ static void describe_function(json_t *object, const struct row *row, struct rows
     qsort(parts, row->count, sizeof *parts, by_samples);
     for (size_t i = 0; i < row->count; i++)
         if (parts[i].inlined)
-            add_row(inlined, &parts[i], parts[i].frame.function, sampling);
+            add_row(inlined, &parts[i], parts[i].frame.function, false, scale);
 }
 
 static void describe_place(json_t *object, const struct row *row)
@@ -156,17 +170,17 @@ static void describe_place(json_t *object, const struct row *row)
 }
 
 static void describe_row(json_t *array, enum swo_profile_by by, const struct row *row,
-                         struct rows callees, struct swo_sampling sampling)
+                         struct rows callees, const struct scale *scale)
 {
     const char *file = row->frame.file, *slash = file ? strrchr(file, '/') : NULL;
     char *name = by == SWO_BY_ADDRESS ? swo_format("0x%08x", row->address)
                  : by == SWO_BY_LINE && file
                      ? swo_format("%s:%u", slash ? slash + 1 : file, row->frame.line)
                      : swo_strdup(row->name);
-    json_t *object = add_row(array, row, name, sampling);
+    json_t *object = add_row(array, row, name, by == SWO_BY_FUNCTION, scale);
     free(name);
     if (by == SWO_BY_FUNCTION)
-        describe_function(object, row, callees, sampling);
+        describe_function(object, row, callees, scale);
     else
         describe_place(object, row);
     if (by == SWO_BY_ADDRESS)
@@ -257,12 +271,13 @@ void swo_profile_describe(const struct swo_scope *scope, enum swo_profile_by by,
     }
     qsort(rows.items, rows.count, sizeof(struct row), by_samples);
 
-    struct swo_sampling sampling = swo_sampling_of(scope);
+    struct scale scale = {swo_sampling_of(scope), swo_beat_find(scope)};
     json_t *array = swo_json_add_array(result, keys[by]);
     for (size_t i = 0; i < SWO_MIN(rows.count, limit); i++)
-        describe_row(array, by, &rows.items[i], callees, sampling);
+        describe_row(array, by, &rows.items[i], callees, &scale);
     swo_json_set_count(result, "row_count", rows.count);
     add_notes(scope, profile, result);
+    swo_beat_describe(&scale.beat, symbols, result);
     free(rows.items);
     free(callees.items);
 }
@@ -275,7 +290,8 @@ static void describe(const struct swo_scope *scope, const struct swo_query *quer
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
-    return swo_describe_by_task(recording, query, describe, result, err);
+    SWO_TRY(swo_describe_by_task(recording, query, describe, result, err));
+    return query->stalls ? swo_stalls_describe(recording, query, result, err) : SWO_OK;
 }
 
 const struct swo_view swo_view_profile = {

@@ -29,6 +29,7 @@ struct swo_query {
     uint64_t around; /* half of `limit` rows before this cycle and the rest after; or UINT64_MAX */
 
     enum swo_profile_by by;
+    bool stalls;        /* profile: add IPC and stalls */
     bool events;        /* list each event, not just the totals */
     int port;           /* console: one port; -1 for all */
     int number;         /* exceptions, data: one exception or comparator; -1 for all */

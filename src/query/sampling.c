@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/profile.h"
+#include "query/beat.h"
 #include "query/profile.h"
 
 static const struct swo_profile *profile_of(const struct swo_scope *scope)
@@ -44,7 +45,12 @@ struct swo_figure swo_profile_cpu_load(const struct swo_scope *scope)
     const struct swo_profile *profile = profile_of(scope);
     if (!profile->samples)
         return swo_unavailable("there are no PC samples; record with --pc-interval");
-    return swo_sampled_share(swo_sampling_of(scope), (double)(profile->samples - profile->asleep));
+    struct swo_figure load =
+        swo_sampled_share(swo_sampling_of(scope), (double)(profile->samples - profile->asleep));
+    if (!profile->asleep) /* a core that never sleeps is awake at every point of its period */
+        return load;
+    struct swo_beat beat = swo_beat_find(scope);
+    return swo_beat_sleep(&beat, load);
 }
 
 void swo_profile_describe_sampling(const struct swo_scope *scope, json_t *result,

@@ -15,6 +15,7 @@ core_sources += files(
   'text_overview.c',
   'text_profile.c',
   'text_regions.c',
+  'text_stalls.c',
   'text_tasks.c',
   'text_timeline.c',
   'text_watches.c',

@@ -107,7 +107,7 @@ enum swo_status swo_report_view(FILE *out, enum swo_output output, struct swo_re
     if (output == SWO_OUTPUT_TEXT && strcmp(view->name, "profile") == 0) {
         query.limit = query.limit == UINT64_MAX ? TEXT_PROFILE_ROWS : query.limit;
         /* With no ELF, every function would be "(unknown)". */
-        if (!swo_symbols_have_elf(swo_recording_symbols(recording)))
+        if (!swo_symbols_have_elf(swo_recording_symbols(recording)) && !query.stalls)
             query.by = SWO_BY_ADDRESS;
     }
     struct report report = {out,

@@ -22,6 +22,7 @@ const struct swo_view_layout *swo_view_layout(const char *view);
 void swo_print_overview(FILE *out, const json_t *summary);
 void swo_print_counters(FILE *out, const json_t *summary);
 void swo_print_profile(FILE *out, const json_t *summary);
+void swo_print_stalls(FILE *out, const json_t *rows);
 void swo_print_annotation(FILE *out, const json_t *summary);
 void swo_print_exceptions(FILE *out, const json_t *summary);
 void swo_print_tasks(FILE *out, const json_t *summary);

@@ -65,7 +65,9 @@ void swo_print_profile(FILE *out, const json_t *summary)
         fputs("  ", out);
         swo_print_wrapped(out, 2, 2, swo_json_get_text(summary, "profile_line"));
     }
-    if (!json_array_size(rows))
+    const json_t *stalls = json_object_get(summary, "stalls");
+    swo_print_stalls(out, stalls);
+    if (!json_array_size(rows) || json_array_size(stalls))
         return;
     fputc('\n', out);
     swo_table_print(functions ? function_table(rows) : place_table(rows, addresses), out);

@@ -9,7 +9,7 @@
 static const struct swo_view_layout layouts[] = {
     {"overview", swo_print_overview, NULL, NULL},
     {"dwt-counters", swo_print_counters, NULL, NULL},
-    {"profile", swo_print_profile, NULL, "functions lines addresses"},
+    {"profile", swo_print_profile, NULL, "stalls functions lines addresses"},
     {"annotate", swo_print_annotation, NULL, "instructions"},
     {"exceptions", swo_print_exceptions, "cycle seconds action name depth cycles self_cycles interrupted task", "exceptions"},
     {"tasks", swo_print_tasks, "cycle seconds kind name task cycles value text", "tasks"},
