@@ -19,6 +19,7 @@ static void describe_columns(const struct swo_sheet *sheet, json_t *result)
     swo_json_set_number(result, "to_seconds", swo_scope_seconds_at(&sheet->whole, to));
     swo_json_set_count(result, "column_cycles", UINT64_C(1) << grid->shift);
     swo_json_set_count(result, "columns", sheet->columns);
+    swo_json_set_bool(result, "detailed", sheet->listed);
 }
 
 static enum swo_status fill(struct swo_sheet *sheet, const struct swo_query *query, json_t *result,

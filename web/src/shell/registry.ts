@@ -2,6 +2,8 @@
 import type { ComponentType } from "preact";
 
 import type { Recording } from "../core/session";
+import { SHORTCUTS } from "../timeline/keys";
+import { Timeline } from "../timeline/Timeline";
 import type { IconName } from "../ui/Icon";
 import { Compare } from "../views/Compare";
 import { Console } from "../views/Console";
@@ -34,6 +36,7 @@ export interface ViewEntry {
 export const VIEWS: ViewEntry[] = [
   { group: "Explore", id: "overview", title: "Overview", icon: "overview", key: "1", component: Overview },
   { group: "Explore", id: "counters", title: "Event Counters", icon: "counters", key: "2", component: Counters },
+  { group: "Explore", id: "timeline", title: "Timeline", icon: "timeline", key: "3", component: Timeline, shortcuts: SHORTCUTS },
   { group: "Explore", id: "profile", title: "Profiler", icon: "profile", key: "4", component: Profiler },
   { group: "Explore", id: "exceptions", title: "Exception Trace", icon: "exceptions", key: "5", component: Exceptions },
   { group: "Explore", id: "data", title: "Data Trace", icon: "data", key: "6", component: Data },

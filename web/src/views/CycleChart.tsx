@@ -1,7 +1,104 @@
+/** Where the cycles went over time, stacked. */
 import type { JSX } from "preact";
+import { useMemo, useRef, useState } from "preact/hooks";
+import uPlot from "uplot";
+
 import type { Figure } from "../core/figure";
+import { useRoute } from "../core/route";
 import type { Recording } from "../core/session";
+import { token } from "../core/theme";
+import { showMoment, showSpan, wholeRange } from "../core/time";
+import { counterStack, sampleStack, stallLanes, type Stack } from "../timeline/shares";
+import { lanesOf, lossesOf, useSheet, type Sheet } from "../timeline/sheet";
+import { Swatch } from "../timeline/Track";
+import { Value } from "../ui/Figure";
+import { Problem } from "../ui/Notes";
+import { Card } from "../ui/Page";
+import { Plot } from "../ui/Plot";
+import { useSize } from "../ui/size";
+
 export type Breakdown = Record<"executing" | "cpi" | "exc" | "sleep" | "lsu", Figure>;
-export function CycleChart(_: { recording: Recording; breakdown: Breakdown }): JSX.Element | null {
-  return null;
+
+const BIN_PIXELS = 3;
+
+function stackOf(sheet: Sheet): Stack {
+  if (stallLanes(sheet).length) return counterStack(sheet, 0);
+  const lanes = lanesOf(sheet, "samples", "asleep");
+  return sampleStack(sheet, 0, lanes, ({ kind }) => (kind === "asleep" ? "sleep" : "instructions"));
+}
+
+/** Each layer's upper edge, from the top down, so that each is painted over the one above it. */
+function edgesOf({ bins, layers }: Stack): uPlot.AlignedData {
+  const last = bins.at(-1);
+  const places = [...bins.keys(), ...(last ? [bins.length - 1] : [])];
+  const edges = layers.map((_, k) =>
+    places.map((i) => {
+      const above = layers.slice(k + 1).reduce((sum, { shares }) => sum + (shares[i] ?? 0), 0);
+      return isNaN(layers[k]?.shares[i] ?? NaN) ? null : 1 - above;
+    }),
+  );
+  const floor = places.map((i) => (isNaN(layers[0]?.shares[i] ?? 0) ? unknownShare(layers, i) : 0));
+  return [[...bins.map(({ from }) => from), ...(last ? [last.to] : [])], ...edges.reverse(), floor];
+}
+
+const unknownShare = (layers: Stack["layers"], i: number): number =>
+  1 - layers.reduce((sum, { shares }) => sum + (shares[i] || 0), 0);
+
+export function CycleChart(props: { recording: Recording; breakdown: Breakdown }): JSX.Element {
+  const { recording, breakdown } = props;
+  const range = useRoute().range ?? wholeRange(recording);
+  const legend = useRef<HTMLDivElement>(null);
+  const { data: sheet, failure } = useSheet(recording, range, useSize(legend).width / BIN_PIXELS);
+  const stack = useMemo(() => sheet && stackOf(sheet), [sheet]);
+  const data = useMemo(() => stack && edgesOf(stack), [stack]);
+  const [index, setIndex] = useState<number | null>(null);
+  const bin = stack?.bins[index ?? -1];
+  const counted = !sheet || stallLanes(sheet).length > 0;
+
+  function shareOf({ name, shares }: Stack["layers"][number]): JSX.Element | string {
+    const figure = breakdown[name as keyof Breakdown] as Figure | undefined;
+    if (!bin) return figure?.value == null ? "" : <Value figure={figure} unit="share" />;
+    const share = shares[index ?? -1] ?? NaN;
+    const bound = counted && stack?.lossy[index ?? -1] ? "≥ " : "";
+    return isNaN(share) ? "not known" : `${bound}${Math.round(100 * share)} %`;
+  }
+  const series = () =>
+    [...(stack?.layers.map(({ colour }) => colour).reverse() ?? []), "surface"].map((colour) => ({
+      fill: token(colour),
+      width: 0,
+      points: { show: false },
+      paths: uPlot.paths.stepped?.({ align: 1 }),
+    }));
+
+  const source = counted ? "From the counters' wraps" : "From the PC samples";
+  return (
+    <Card
+      title="Where the cycles went"
+      class="grow"
+      about={bin ? `${showSpan(recording, bin)} from ${showMoment(recording, bin.from)}` : source}
+    >
+      <Problem failure={failure} />
+      <div ref={legend} class="legend row">
+        {stack?.layers.map((layer) => (
+          <span class="row">
+            <Swatch colour={layer.colour} />
+            {layer.label} <strong>{shareOf(layer)}</strong>
+          </span>
+        ))}
+      </div>
+      {sheet && data && (
+        <Plot
+          label="Shares of the cycles over time"
+          recording={recording}
+          range={range}
+          data={data}
+          series={series}
+          limits={[0, 1]}
+          showValue={(share) => `${Math.round(100 * share)} %`}
+          losses={lossesOf(sheet)}
+          onHover={setIndex}
+        />
+      )}
+    </Card>
+  );
 }

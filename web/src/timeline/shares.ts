@@ -1,0 +1,97 @@
+/** Where the cycles went, bin by bin: from the counters' wraps, or from the PC samples. */
+import { COUNTERS } from "../core/counters";
+import { binsOf, isActive, lanesOf, sumOver, type Bin, type Lane, type Sheet } from "./sheet";
+
+export interface Layer {
+  name: string;
+  label: string;
+  /** A token. */
+  colour: string;
+  /** By bin; NaN where it is unknown. */
+  shares: number[];
+}
+
+export interface Stack {
+  bins: Bin[];
+  /** From the bottom up. */
+  layers: Layer[];
+  lossy: boolean[];
+}
+
+export const WRAP = 256;
+/** A wrap is then at most 3 % of a bin. */
+export const COUNTER_BIN_CYCLES = 32 * WRAP;
+const SAMPLES_A_BIN = 16;
+const STALLS = ["cpi", "lsu", "exc", "sleep"];
+
+function lossyBins(sheet: Sheet, bins: Bin[]): boolean[] {
+  const losses = lanesOf(sheet, "loss", "break");
+  return bins.map((bin) => losses.some((lane) => isActive(lane, bin)));
+}
+
+export const stallLanes = (sheet: Sheet): Lane[] =>
+  STALLS.flatMap((name) => lanesOf(sheet, "counter").filter((lane) => lane.name === name));
+
+export const counterLabel = (name: string): string =>
+  COUNTERS.find((counter) => counter.name === name)?.label ?? name;
+
+/** What the counters leave over is unknown where wraps may have been lost. */
+export function counterStack(sheet: Sheet, binCycles: number): Stack {
+  const lanes = stallLanes(sheet);
+  const sleep = lanes.find(({ name }) => name === "sleep");
+  const bins = binsOf(sheet, Math.max(binCycles, COUNTER_BIN_CYCLES));
+  const lossy = lossyBins(sheet, bins);
+  const cyclesOf = (lane: Lane, bin: Bin) =>
+    WRAP *
+    Math.max(
+      sumOver(lane.columns.count, bin) -
+        (lane.includes_sleep ? sumOver(sleep?.columns.count, bin) : 0),
+      0,
+    );
+  // Whole wraps can add up to a little more than the bin.
+  const stalled = bins.map((bin) => lanes.reduce((sum, lane) => sum + cyclesOf(lane, bin), 0));
+  const lengths = bins.map(({ from, to }, i) => Math.max(to - from, stalled[i] ?? 0));
+  const shareOf = (cycles: number, i: number) => cycles / (lengths[i] ?? 1);
+  const rest: Layer = {
+    name: "executing",
+    label: lanes.length === STALLS.length ? "Executing" : sleep ? "Otherwise awake" : "The rest",
+    colour: "instructions",
+    shares: stalled.map((cycles, i) => (lossy[i] ? NaN : 1 - shareOf(cycles, i))),
+  };
+  if (sleep && lanes.length === 1) rest.label = "Awake";
+  const layers = lanes.map((lane) => ({
+    name: lane.name,
+    label: counterLabel(lane.name),
+    colour: lane.name,
+    shares: bins.map((bin, i) => shareOf(cyclesOf(lane, bin), i)),
+  }));
+  return { bins, layers: [rest, ...layers], lossy };
+}
+
+export const samplesIn = (sheet: Sheet, bin: Bin): number =>
+  lanesOf(sheet, "samples", "asleep").reduce(
+    (sum, { columns }) => sum + sumOver(columns.count, bin),
+    0,
+  );
+
+export const sampleCount = (sheet: Sheet): number =>
+  lanesOf(sheet, "samples", "asleep").reduce((sum, { count }) => sum + count, 0);
+
+/** The shares of all samples that `lanes` have. */
+export function sampleStack(
+  sheet: Sheet,
+  binCycles: number,
+  lanes: Lane[],
+  colourOf: (lane: Lane) => string,
+): Stack {
+  const spacing = (sheet.to - sheet.from) / Math.max(sampleCount(sheet), 1);
+  const bins = binsOf(sheet, Math.max(binCycles, SAMPLES_A_BIN * spacing));
+  const totals = bins.map((bin) => samplesIn(sheet, bin));
+  const layers = lanes.map((lane) => ({
+    name: lane.kind,
+    label: lane.name,
+    colour: colourOf(lane),
+    shares: bins.map((bin, i) => sumOver(lane.columns.count, bin) / (totals[i] ?? 0)),
+  }));
+  return { bins, layers, lossy: lossyBins(sheet, bins) };
+}
