@@ -45,6 +45,6 @@ foreach name, demo : demos
       command: [arm_gcc, firmware_cores[demo_core], firmware_flags, demo.get('flags', []),
                 '@INPUT@', '-o', '@OUTPUT@'],
       build_by_default: true,
-      install: true, install_dir: 'share/swoscope/firmware')
+      install: true, install_dir: 'share/swoscope/firmware', install_mode: 'rw-r--r--')
   endforeach
 endforeach
