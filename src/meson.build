@@ -1,7 +1,7 @@
 # Each layer includes only those before it; scripts/check_layers.py reads this list.
 layers = [
   'base', 'wire', 'timeline', 'symbols', 'chip', 'analysis', 'store', 'import', 'link', 'capture',
-  'measure', 'query', 'compare', 'report', 'serve', 'api', 'cli',
+  'measure', 'query', 'compare', 'report', 'export', 'serve', 'api', 'cli',
 ]
 
 core_sources = []

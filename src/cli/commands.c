@@ -13,6 +13,7 @@
     X(query) \
     X(diff) \
     X(check) \
+    X(export) \
     X(scan) \
     X(view) \
     X(plan) \

@@ -7,6 +7,7 @@ cli_sources += files(
   'cmd_demo.c',
   'cmd_diff.c',
   'cmd_doctor.c',
+  'cmd_export.c',
   'cmd_gdbinit.c',
   'cmd_import.c',
   'cmd_manual.c',

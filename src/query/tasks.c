@@ -35,8 +35,7 @@ struct frame {
     double unseen;  /* at most; the gaps and both ends of the window */
 };
 
-/* The part of a slice or a gap that lies in the window. */
-static struct swo_task_event cut(struct swo_task_event event, struct swo_window window)
+struct swo_task_event swo_task_event_cut(struct swo_task_event event, struct swo_window window)
 {
     uint64_t begin = SWO_MAX(event.begin, window.from), end = SWO_MIN(event.end, window.to);
     if (event.kind > SWO_TASK_GAP || (begin == event.begin && end == event.end))
@@ -57,7 +56,7 @@ static struct swo_task_event cut(struct swo_task_event event, struct swo_window 
 static bool tally_event(void *context, const struct swo_task_event *event)
 {
     struct tally *tally = context;
-    struct swo_task_event inside = cut(*event, tally->window);
+    struct swo_task_event inside = swo_task_event_cut(*event, tally->window);
     swo_task_totals_add(&tally->totals, &inside);
     if (event->kind == SWO_TASK_SLICE)
         tally->totals.last_task_1 = event->id + 1;

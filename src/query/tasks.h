@@ -20,6 +20,9 @@ enum swo_status swo_tasks_replay(struct swo_recording *recording, struct swo_win
                                  uint64_t from_sequence, swo_task_visit_fn *visit, void *context,
                                  struct swo_error *err);
 
+/* The part of a slice or a gap that lies in the window. Other events stay whole. */
+struct swo_task_event swo_task_event_cut(struct swo_task_event event, struct swo_window window);
+
 /* The id of the task with this name. An unknown name fails, naming the nearest. */
 enum swo_status swo_task_find(const struct swo_recording *recording, const char *name,
                               unsigned *task, struct swo_error *err);

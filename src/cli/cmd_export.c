@@ -1,0 +1,139 @@
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "cli/recording_args.h"
+#include "export/destination.h"
+#include "export/export.h"
+#include "report/print.h"
+
+static const char *volatile unfinished_path;
+
+static void remove_unfinished(int number)
+{
+    if (unfinished_path)
+        unlink(unfinished_path);
+    raise(number);
+}
+
+static void catch_interruptions(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction action = {.sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND}, before;
+    for (size_t i = 0; i < SWO_COUNT(numbers); i++)
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* the write fails instead */
+}
+
+static enum swo_status check_usage(const struct swo_args *args,
+                                   const struct swo_export_format *format, const char *path,
+                                   struct swo_error *err)
+{
+    static const char *const inputs[] = {"recording", "elf", "svd"};
+    struct stat in, out;
+    for (size_t i = 0; i < SWO_COUNT(inputs) && stat(path, &out) == 0; i++) {
+        const char *input = swo_args_text(args, inputs[i]);
+        if (input && stat(input, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+            return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give -o another name",
+                                 "%s is both an input and the output", path);
+    }
+    if (swo_args_text(args, "timescale") && strcmp(format->name, "vcd") != 0)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "leave it out",
+                             "--timescale is for --format vcd");
+    if (strcmp(path, "-") == 0 && args->output == SWO_OUTPUT_JSON)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "leave out --json, or give -o a file",
+                             "--json and -o - would both write to the standard output");
+    return SWO_OK;
+}
+
+static void print_result(const struct swo_args *args, const struct swo_export_format *format,
+                         const char *path, const struct swo_export *export)
+{
+    long bytes = export->out == stdout ? -1 : ftell(export->out);
+    swo_json_set_text(export->result, "output", path);
+    swo_json_set_text(export->result, "format", format->name);
+    swo_json_set(export->result, "bytes", bytes < 0 ? json_null() : json_integer(bytes));
+    if (args->output == SWO_OUTPUT_JSON) {
+        swo_print_json(stdout, export->result);
+        return;
+    }
+    swo_print_notes(stderr, export->result);
+    if (bytes > 0) {
+        swo_print_heading(stdout, "Wrote %s: %s", path, swo_show_bytes((double)bytes).text);
+        puts(format->reader);
+    }
+}
+
+static enum swo_status write_to(const struct swo_args *args, const struct swo_export_format *format,
+                                const char *path, struct swo_export *export, struct swo_error *err)
+{
+    struct swo_destination destination;
+    catch_interruptions();
+    enum swo_status status =
+        swo_destination_open(&destination, path, swo_args_switch(args, "force"), err);
+    unfinished_path = destination.temporary;
+    export->out = destination.out;
+    if (status == SWO_OK && format->binary && isatty(fileno(export->out)))
+        status = swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give -o a file, or use a pipe",
+                               "%s is binary, and would garble the terminal", format->name);
+    if (status == SWO_OK)
+        status = swo_export_run(export, format, err);
+    if (status == SWO_OK)
+        status = swo_destination_publish(&destination, err);
+    if (status == SWO_OK)
+        print_result(args, format, path, export);
+    unfinished_path = NULL;
+    swo_destination_close(&destination);
+    return status;
+}
+
+static enum swo_status run(struct swo_args *args, struct swo_error *err)
+{
+    const char *name, *path;
+    const struct swo_export_format *format = NULL;
+    SWO_TRY(swo_args_require(args, "format", &name, err));
+    SWO_TRY(swo_export_format_find(name, &format, err));
+    SWO_TRY(swo_args_require(args, "output", &path, err));
+    SWO_TRY(check_usage(args, format, path, err));
+    struct swo_export export = {.timescale = swo_args_text(args, "timescale")};
+    struct swo_query query;
+    SWO_TRY(swo_args_open_recording(args, &export.recording, &query, err));
+    export.window = query.window;
+    export.title = basename(swo_args_text(args, "recording"));
+    export.result = swo_json_result();
+    enum swo_status status = write_to(args, format, path, &export, err);
+    json_decref(export.result);
+    swo_recording_close(export.recording);
+    return status;
+}
+
+static const struct swo_flag flags[] = {
+    {"format", "NAME",
+     "perfetto or vcd for a timeline; speedscope, pprof, callgrind or folded for a profile; html "
+     "for a report; raw for the pin's bytes.",
+     0},
+    {"output", "FILE", "The file to write. '-' is the standard output.", 0},
+    {"force", NULL, "Replace the file if it exists.", SWO_FLAG_NEEDS_TRUST},
+    {"from", "TIME", "Start of the window, such as 1.5s, 250ms or 40000cycles.", 0},
+    {"to", "TIME", "End of the window, which it leaves out.", 0},
+    {"timescale", "TICK", "vcd: such as 1us or 10ns. Default: fine enough for a cycle.", 0},
+    SWO_RECORDING_FLAGS,
+    {0},
+};
+
+const struct swo_command swo_command_export = {
+    .name = "export",
+    .summary = "Write a recording for another tool, or as a report",
+    .operands = "--recording FILE --format NAME -o FILE",
+    .example =
+        "swoscope export --recording run.swodb --format html -o report.html\n"
+        "swoscope export --recording run.swodb --format perfetto --from 1s --to 2s -o "
+        "run.json\n"
+        "swoscope export --recording run.swodb --format folded -o - | flamegraph.pl >run.svg",
+    .flags = flags,
+    .run = run,
+};

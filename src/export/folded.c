@@ -1,0 +1,28 @@
+/* Folded stacks, for flame graph tools: "root;leaf COUNT". */
+#include "export/samples.h"
+
+static void put_stacks(FILE *out, json_t *stacks)
+{
+    const char *stack;
+    const json_t *count;
+    json_object_foreach (stacks, stack, count) {
+        /* The format has no escape for a semicolon, as in Rust's [u8; 4]. */
+        for (const char *at = stack; *at; at++)
+            fputc(*at == '\n' ? ';' : *at == ';' ? ':' : *at, out);
+        fprintf(out, " %" JSON_INTEGER_FORMAT "\n", json_integer_value(count));
+    }
+    json_decref(stacks);
+}
+
+static enum swo_status write_folded(const struct swo_export *export, struct swo_error *err)
+{
+    struct swo_samples samples;
+    enum swo_status status = swo_samples_gather(export, SWO_SAMPLES_IN_CONTEXT, &samples, err);
+    if (status == SWO_OK)
+        put_stacks(export->out, swo_samples_stacks(&samples));
+    swo_samples_free(&samples);
+    return status;
+}
+
+const struct swo_export_format swo_export_folded = {
+    "folded", "Give it to flamegraph.pl, inferno or speedscope.", false, write_folded};

@@ -1,0 +1,22 @@
+core_sources += files(
+  'callgrind.c',
+  'destination.c',
+  'events.c',
+  'events_pin.c',
+  'export.c',
+  'folded.c',
+  'html.c',
+  'html_chart.c',
+  'html_parts.c',
+  'html_style.c',
+  'html_tables.c',
+  'perfetto.c',
+  'pprof.c',
+  'raw.c',
+  'samples.c',
+  'sorter.c',
+  'speedscope.c',
+  'trend.c',
+  'vcd.c',
+)
+core_libraries += dependency('zlib')
