@@ -267,6 +267,7 @@ static enum swo_status conclude(struct swo_capture *capture, enum swo_status sta
     bool keep = feed->bytes || feed->polled_samples || feed->channel_bytes;
     if (capture->writer) {
         set_fact(capture, "ended", capture->status.ended, NULL);
+        set_fact(capture, "pin_lost", capture->source->pin_lost ? "yes" : NULL, NULL);
         if (!isnan(capture->peak_load))
             set_fact(capture, "peak_load", swo_show_share(capture->peak_load).text, NULL);
         enum swo_status finished = swo_writer_finish(capture->writer, status ? &later : err);

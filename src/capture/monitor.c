@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "capture/clock.h"
+#include "capture/pin_test.h"
 #include "capture/tune.h"
 #include "chip/registers.h"
 
@@ -12,6 +13,7 @@
 #define READING_SLACK 0.2  /* seconds */
 #define STARTING_PACKETS 8 /* more than switching on can send from a halted core */
 #define OVERWRITE_REPORT_LIMIT 3
+#define PIN_TEST_ATTEMPTS 3
 
 static bool cyccnt_keeps_time(const struct swo_session *session)
 {
@@ -162,6 +164,13 @@ static enum swo_status switch_off(struct swo_monitor *monitor, uint32_t *cyccnt,
     return swo_feed_pump(monitor->feed, session->drain, err);
 }
 
+static void report_lost_pin(struct swo_monitor *monitor)
+{
+    monitor->pin_lost = true;
+    swo_say(&monitor->session->messenger, SWO_MESSAGE_WARNING, "pin_lost",
+            "nothing intact comes through the pin any more; check its wire");
+}
+
 /* The sources and the pin's rate stay as the recording describes them; only the divisor moves. */
 static enum swo_status retune(struct swo_monitor *monitor, struct swo_error *err)
 {
@@ -182,8 +191,7 @@ static enum swo_status retune(struct swo_monitor *monitor, struct swo_error *err
     enum swo_pin_verdict verdict = SWO_PIN_UNTESTED;
     SWO_TRY(swo_tune(session, &verdict, err));
     if (verdict == SWO_PIN_FAILS)
-        swo_say(&session->messenger, SWO_MESSAGE_WARNING, "pin_lost",
-                "nothing intact comes through the pin any more; check its wire");
+        report_lost_pin(monitor);
     return SWO_OK;
 }
 
@@ -286,6 +294,26 @@ enum swo_status swo_monitor_check(struct swo_monitor *monitor, struct swo_error 
     return rearm(monitor, err);
 }
 
+/* Without a periodic source, a wire that came off looks just like a core that never sleeps and
+ * takes no interrupts. */
+static enum swo_status confirm_pin(struct swo_monitor *monitor, struct swo_error *err)
+{
+    if (!monitor->feed->bytes || !swo_pin_testable(monitor->session))
+        return SWO_OK;
+    for (int attempt = 0; attempt < PIN_TEST_ATTEMPTS; attempt++) {
+        bool works = false;
+        uint32_t tcr = 0;
+        SWO_TRY(swo_pin_confirm(monitor->session, &works, err));
+        SWO_TRY(swo_link_read32(monitor->session->link, SWO_ITM_TCR, &tcr, err));
+        /* A word that never left the ITM, whose clock has stopped, says nothing of the wire. */
+        if (works || tcr & SWO_TCR_BUSY)
+            return SWO_OK;
+    }
+    report_lost_pin(monitor);
+    return swo_feed_note(monitor->feed,
+                         (struct swo_note){.kind = SWO_NOTE_LOSS, .cycles = SWO_NO_CYCLES}, err);
+}
+
 enum swo_status swo_monitor_finish(struct swo_monitor *monitor, struct swo_error *err)
 {
     uint32_t before = 0, after = 0;
@@ -296,5 +324,6 @@ enum swo_status swo_monitor_finish(struct swo_monitor *monitor, struct swo_error
     SWO_TRY(read_cyccnt(monitor, &before, err));
     SWO_TRY(switch_off(monitor, &after, err));
     advance(monitor, after);
+    SWO_TRY(confirm_pin(monitor, err));
     return mark(monitor, SWO_MARK_FINAL, after - before, err);
 }

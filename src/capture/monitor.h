@@ -24,6 +24,7 @@ struct swo_monitor {
     bool broken;          /* re-arming is due, or was cut short */
     enum swo_break cause; /* of that */
     unsigned overwrites;
+    bool pin_lost; /* it failed a test after the capture began */
 };
 
 /* Turns the sources of a prepared session on, and starts the feed's time. */

@@ -31,6 +31,7 @@ struct swo_source {
     double clock_hz, swo_hz; /* as they are now; 0 if unknown */
     double target_seconds;   /* that have passed on the target, where the host's may differ */
     bool ended;              /* the stream has */
+    bool pin_lost;           /* once finished: the pin stopped working during the capture */
 };
 
 enum swo_status swo_source_listen(const struct swo_settings *settings, struct swo_feed *feed,

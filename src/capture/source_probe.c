@@ -125,6 +125,7 @@ static enum swo_status finish(struct swo_source *source, struct swo_error *err)
         swo_taps_finish(&prober->taps, err) != SWO_OK)
         return give_up(prober, err);
     follow_monitor(prober, cycles);
+    source->pin_lost = prober->monitor.pin_lost;
     return SWO_OK;
 }
 

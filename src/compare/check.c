@@ -63,6 +63,9 @@ static void examine(struct swo_trial *trial, const struct swo_catalogue *catalog
         trial->silent = true;
         code = "silent";
         distrust = swo_format("the %s holds no events; 'swoscope doctor' finds out why", which);
+    } else if (swo_recording_fact(catalogue->recording, "pin_lost")) {
+        code = "pin_lost";
+        distrust = swo_format("the pin fell silent during the %s's capture; check its wire", which);
     } else if (damage) {
         code = "damaged";
         distrust = swo_format("the %s is damaged: %s", which, damage);
