@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/alloc.h"
+
 static unsigned common_divisor(unsigned a, unsigned b)
 {
     while (b) {
@@ -47,19 +49,20 @@ static bool read_nrz(const double *edges, size_t count, double end, double bit,
 /* A start bit of 1, then whole bytes from the lowest bit, then at least a bit of idle low. A 1
  * falls in the middle of its bit and a 0 rises. So the middles are one bit apart, and the next
  * start comes a bit and a half after the last of them, or later. Coarse sampling can blur the two;
- * then the burst goes on if it can, and otherwise ended there. */
-static bool read_manchester(const double *edges, size_t count, double end, double bit,
-                            struct swo_burst *burst)
+ * then the burst goes on if it can, and otherwise ended there. If it goes on about half a bit late,
+ * `shorter` is the burst up to there. */
+static bool read_halves(const double *edges, size_t count, double bit, double longest_half,
+                        struct swo_burst *burst, struct swo_burst *shorter)
 {
-    (void)end;
     double half = count < 2 ? 0 : (edges[1] - edges[0]) / bit;
-    if (!(half > 0.2 && half < 0.75))
+    if (!(half > 0.2 && half < longest_half))
         return false;
     struct swo_burst so_far = {.stride = 1};
     bool found = false;
-    double byte_start = 0;
+    /* In bits: how late a byte's middles are on average, and `byte_start` was among its own. */
+    double byte_start = 0, lateness = 0, start_error = 0;
     for (unsigned bits = 0, middle = 1, at = 2;; middle = at++, bits++) {
-        if (at < count && edges[at] - edges[middle] < 0.75 * bit)
+        if (at < count && edges[at] - edges[middle] < longest_half * bit)
             so_far.misfit += pow((edges[at++] - edges[middle]) / bit - 0.5, 2);
         double gap = at < count ? (edges[at] - edges[middle]) / bit : INFINITY;
         if (bits && bits % 8 == 0 && at % 2 == 0 && gap > 1.15) {
@@ -72,11 +75,45 @@ static bool read_manchester(const double *edges, size_t count, double end, doubl
             return found;
         if (bits % 8 == 0)
             byte_start = edges[middle];
-        if (fabs((edges[at] - byte_start) / bit - (bits % 8 + 1)) > 0.5)
+        double error = (edges[at] - byte_start) / bit - (bits % 8 + 1);
+        if (fabs(error) > 0.5)
             return found;
+        lateness += error / 8;
+        if (bits % 8 == 7) {
+            if (found && burst->size == bits / 8 && start_error + lateness > 0.25 && !shorter->size)
+                *shorter = *burst;
+            start_error = error - lateness;
+            lateness = 0;
+        }
         so_far.bytes[bits / 8] |= (at % 2) << bits % 8;
         fit_edge(&so_far, bits + 1, edges[at] - edges[1], gap - 1);
     }
+}
+
+/* At four samples a bit, a pulse of three is a long half if the pin's clock is the slower one, and
+ * a short whole if it is the faster. Only the right reading gets to the burst's end. */
+static bool read_longest(const double *edges, size_t count, double bit, struct swo_burst *burst,
+                         struct swo_burst *shorter)
+{
+    static const double longest_halves[] = {0.75, 0.76, 0.74};
+    for (size_t i = 0; i < SWO_COUNT(longest_halves); i++) {
+        shorter->size = 0;
+        if (read_halves(edges, count, bit, longest_halves[i], burst, shorter))
+            return true;
+    }
+    return false;
+}
+
+static bool read_manchester(const double *edges, size_t count, double end, double bit,
+                            struct swo_burst *burst)
+{
+    (void)end;
+    struct swo_burst shorter, next, unused;
+    bool found = read_longest(edges, count, bit, burst, &shorter);
+    if (found && shorter.size &&
+        read_longest(edges + shorter.edges, count - shorter.edges, bit, &next, &unused))
+        *burst = shorter;
+    return found;
 }
 
 const struct swo_coding swo_nrz = {"nrz", true, 1 / 9.5, 1.5, read_nrz};

@@ -11,6 +11,7 @@
 #define TITLE_LIMIT 8
 /* The bytes that the '*' lines of one file may stand for. */
 #define REPEAT_LIMIT ((uint64_t)1 << 30)
+#define RULER "00 01 02 03 04 05 06 07 08 09 0A 0B 0C 0D 0E 0F"
 #define TCL_TRACE "type target_trace data "
 
 enum style {
@@ -143,10 +144,11 @@ static const char *take_tool_line(struct reader *reader, const char *line, struc
 static const char *take_list_line(struct reader *reader, const char *line)
 {
     size_t before = reader->output.size;
-    const char *fault = swo_hex_parse_list(line, &reader->output);
+    const char *bytes = swo_hex_after_address(line);
+    const char *fault = swo_hex_parse_list(bytes ? bytes : line, &reader->output);
     if (fault)
         swo_buffer_truncate(&reader->output, before);
-    else if (strchr(line, '{') && !strcasestr(line, "\\x"))
+    else if (strchr(line, '{') && !strcasestr(line, "\\x") && !strstr(line, "}{"))
         reader->in_array = true;
     return fault;
 }
@@ -158,6 +160,12 @@ static enum style style_of(const char *line)
     return swo_hex_has_offset(line) ? DUMP : LIST;
 }
 
+/* PowerShell's Format-Hex numbers its columns, leaving room for the offsets. */
+static bool is_ruler(const struct reader *reader, const char *line)
+{
+    return strspn(swo_buffer_text(&reader->lines.line), " ") > 8 && !strcmp(line, RULER);
+}
+
 static void take_line(struct reader *reader, struct swo_error *err)
 {
     const char *line = swo_lines_trimmed(&reader->lines);
@@ -165,6 +173,8 @@ static void take_line(struct reader *reader, struct swo_error *err)
     /* xxd -i follows its array with the length. */
     if (!size || *line == '#' || !strncmp(line, "//", 2) || !strncmp(line, "/*", 2) ||
         (reader->style == ENDED && strchr(line, '=') && !strchr(line, '{')))
+        return;
+    if (reader->style == UNKNOWN && is_ruler(reader, line))
         return;
     enum style style = reader->style == UNKNOWN ? style_of(line) : reader->style;
     size_t before = reader->output.size;

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#define SEPARATORS " \t,;:-\"'[]()"
+#define SEPARATORS " \t,;:-\"'[]()<>"
 
 size_t swo_hex_digits(const char *text)
 {
@@ -67,21 +67,34 @@ const char *swo_hex_parse_list(const char *line, struct swo_buffer *out)
         return parse_string(quote, out);
     const char *brace = strchr(line, '{'), *at = brace ? brace + 1 : line;
     for (;;) {
-        at += strspn(at, SEPARATORS);
-        if (!*at || *at == '}' || !strncmp(at, "//", 2) || (*at == '#' && at > line))
+        at += strspn(at, SEPARATORS "{}");
+        if (!*at || !strncmp(at, "//", 2) || (*at == '#' && at > line))
             return NULL;
         bool prefixed = !strncasecmp(at, "0x", 2) || !strncasecmp(at, "\\x", 2);
         const char *digits = at + (prefixed ? 2 : 0);
         size_t count = swo_hex_digits(digits);
         /* A longer number does not say which of its bytes came first. */
         bool valid = prefixed ? count == 1 || count == 2 : count && count % 2 == 0;
-        if (!valid || (digits[count] && !strchr(SEPARATORS "}\\", digits[count])))
+        const char *end = digits + count;
+        end += count == 2 && !prefixed && (*end == 'h' || *end == 'H');
+        if (!valid || (*end && !strchr(SEPARATORS "}\\", *end)))
             return at;
         if (count == 1)
             append_byte(out, digit_value(*digits));
         append_pairs(out, digits, count, false);
-        at = digits + count;
+        at = end;
     }
+}
+
+const char *swo_hex_after_address(const char *line)
+{
+    if (strncasecmp(line, "0x", 2) != 0)
+        return NULL;
+    const char *at = line + 2 + swo_hex_digits(line + 2);
+    if (!strncmp(at, " <", 2) && strstr(at, ">:"))
+        at = strstr(at, ">:") + 1;
+    bool is_address = at - line > 4 && *at == ':' && isblank((unsigned char)at[1]);
+    return is_address && !strncasecmp(at + 1 + strspn(at + 1, " \t"), "0x", 2) ? at + 1 : NULL;
 }
 
 bool swo_hex_has_offset(const char *line)

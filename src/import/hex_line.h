@@ -8,6 +8,9 @@
 /* "01 41", "0141", "0x01, 0x41", "01:41", a C array's lines, "\x01\x41" or b'\x01A'. */
 const char *swo_hex_parse_list(const char *line, struct swo_buffer *out);
 
+/* What follows the address in a line from GDB's x/xb, "0x20000000 <log>: 0x01 0x41"; or NULL. */
+const char *swo_hex_after_address(const char *line);
+
 /* Whether the line starts as those of xxd, hexdump, od and Wireshark do: with an offset. */
 bool swo_hex_has_offset(const char *line);
 /* What follows the offset, without the text column. Plain hexdump's words are swapped back. */

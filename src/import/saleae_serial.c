@@ -30,7 +30,7 @@ struct reader {
     const struct swo_sink *sink; /* NULL to learn only */
     struct swo_buffer output;
     bool in_gap;
-    uint64_t gaps, other_rows;
+    uint64_t gaps, other_rows, other_types;
 };
 
 static struct columns find_columns(const struct swo_rows *rows)
@@ -135,13 +135,15 @@ static void take_row(struct reader *reader, struct swo_error *err)
         swo_lines_fail(&rows->lines, err, ASK_FOR_HEX, "it has more cells than the header");
         return;
     }
-    struct swo_cell type = swo_rows_trimmed(rows, columns->type);
-    if (type.size && !cell_is(type, "data"))
-        return;
     uint8_t byte = 0;
     enum swo_spelling spelling = swo_saleae_value(rows, columns->value, &byte);
     if (spelling == SWO_SPELLED_BADLY && is_header(rows))
         return;
+    struct swo_cell type = swo_rows_trimmed(rows, columns->type);
+    if (type.size && !cell_is(type, "data")) {
+        reader->other_types++;
+        return;
+    }
     size_t analyser = analyser_of_row(reader);
     if (analyser < ANALYSER_LIMIT && !reader->radixes[analyser] &&
         (spelling == SWO_SPELLED_DECIMAL || spelling == SWO_SPELLED_ASCII))
@@ -163,7 +165,7 @@ static enum swo_status read_rows(struct reader *reader, const struct swo_sink *s
     *rows = (struct swo_rows){0};
     reader->sink = sink;
     reader->in_gap = false;
-    reader->gaps = reader->other_rows = 0;
+    reader->gaps = reader->other_rows = reader->other_types = 0;
     swo_lines_open(&rows->lines, reader->input);
     if (swo_rows_find_header(rows, is_header, err)) {
         reader->columns = find_columns(rows);
@@ -197,6 +199,10 @@ static size_t likeliest_analyser(struct reader *reader, unsigned trace_id)
 static enum swo_status run(struct reader *reader, struct swo_import *import, struct swo_error *err)
 {
     SWO_TRY(read_rows(reader, NULL, SAMPLE_ROWS, err));
+    if (!reader->analyser_count && reader->other_types)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "bad_input",
+                             "add an Async Serial analyser on the SWO pin, and export again",
+                             "no row of %s has the type 'data'", reader->input->name);
     size_t chosen = import->channel ? 0 : likeliest_analyser(reader, import->settings->trace_id);
     while (import->channel && strcasecmp(reader->names[chosen], import->channel) != 0)
         if (++chosen >= reader->analyser_count)
@@ -213,6 +219,10 @@ static enum swo_status run(struct reader *reader, struct swo_import *import, str
         swo_json_note(import->result, "warning", "other_analysers",
                       "only '%s' was read; rows left out for naming another analyser: %s",
                       reader->names[chosen], swo_show_count(reader->other_rows).text);
+    if (reader->other_types && !import->channel)
+        swo_json_note(import->result, "warning", "other_types",
+                      "rows left out because their type is not 'data': %s",
+                      swo_show_count(reader->other_types).text);
     return SWO_OK;
 }
 

@@ -64,7 +64,14 @@ def test_dumps_by_the_real_tools(tmp_path, command):
     "".join(f"uart-1: Start bit\nuart-1: 0\nuart-1: {byte:02X}\n" for byte in STREAM),
     f"type target_trace data {STREAM[:9].hex()}\r\n\x1atype target_event halted\r\n\x1a"
     f"type target_trace data {STREAM[9:].hex()}\r\n\x1a",
-], ids=["pairs", "colons", "list", "python", "escapes", "sigrok-cli", "tcl"])
+    *("".join(map(form.format, STREAM)) for form in ("{{{:02X}}}", "<{:02x}>", "{:02X}h ")),
+    "".join(f"{0x20000000 + at:#x} <log+{at}>:" + "".join(f"\t{byte:#04x}" for byte in STREAM[at:][:8])
+            + "\n" for at in range(0, len(STREAM), 8)),
+    f"\n{'Path: trace.bin':>26}\n\n{bytes(range(16)).hex(' ').upper():>58}\n\n" + "".join(
+        f"{at:08X}   {STREAM[at:][:16].hex(' ').upper():47}  ....\n"
+        for at in range(0, len(STREAM), 16)),
+], ids=["pairs", "colons", "list", "python", "escapes", "sigrok-cli", "tcl", "braces", "angles",
+        "suffix", "gdb", "powershell"])
 def test_hex_spellings(tmp_path, text):
     assert_gives_stream(tmp_path, text, "hex")
 
@@ -116,6 +123,14 @@ def test_a_column_of_remarks_is_no_channel(tmp_path):
 def test_rows_of_other_analysers_are_not_dropped_silently(tmp_path):
     result = imported(tmp_path, saved.saleae_table({"SWO": STREAM, "Log": b"ok\n"}))
     assert result["notes"][0]["text"].endswith("another analyser: 3")
+
+
+def test_rows_of_other_types_are_not_dropped_silently(tmp_path):
+    table = saved.saleae_table({"SWO": STREAM})
+    result = imported(tmp_path, table.replace('"data",0', '"result",0', 2))
+    assert result["notes"][0]["text"].endswith("not 'data': 2")
+    error = imported(tmp_path, table.replace('"data",0', '"result",0'), status=2)["error"]
+    assert "has the type 'data'" in error["message"]
 
 
 def test_manchester_is_found(tmp_path):

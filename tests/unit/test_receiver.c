@@ -105,6 +105,23 @@ TEST(any_rate_from_three_samples_a_bit_is_found)
     }
 }
 
+/* The edges then keep their place among the samples for long, and now and then slip by one. */
+TEST(a_busy_pin_near_a_simple_ratio_is_read)
+{
+    static const double ratios[] = {3, 3.2, 3.5, 3.9996, 4.0004, 4.5};
+    for (unsigned round = 0; round < 120; round++) {
+        struct pin pin;
+        double bit = ratios[round / 2 % SWO_COUNT(ratios)];
+        start(&pin, codings[round % 2], round);
+        pin.now += round * 0.0083;
+        for (int i = 0; i < 700; i++)
+            send(&pin, (uint8_t[]){0x01, next_random(&pin.seed)}, 2, bit);
+        finish(&pin);
+        if (!is_intact(&pin) || pin.losses || pin.breaks)
+            fail_msg("%s at %.4f samples a bit: %zu losses", pin.coding->name, bit, pin.losses);
+    }
+}
+
 TEST(a_single_packet_is_enough)
 {
     for (unsigned round = 0; round < 200; round++) {
@@ -180,6 +197,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_rate_from_three_samples_a_bit_is_found),
+        cmocka_unit_test(a_busy_pin_near_a_simple_ratio_is_read),
         cmocka_unit_test(a_single_packet_is_enough),
         cmocka_unit_test(a_change_of_rate_is_placed_at_its_byte),
         cmocka_unit_test(a_glitch_is_a_gap_and_no_change_of_rate),
