@@ -145,6 +145,14 @@ def test_a_bad_cache_is_rebuilt(long, script):
     assert overview["lossless"] and not damage_of(overview) and long.read_bytes() == before
 
 
+@pytest.mark.parametrize("script", ["UPDATE cache_tiles SET data = substr(data, 1, 30)",
+                                    "DELETE FROM cache_tiles WHERE id = 17"])
+def test_a_bad_timeline_index_is_rebuilt(long, script):
+    before = query("timeline", long)
+    edit(long, script)
+    assert query("timeline", long) == before
+
+
 def test_a_newer_format_is_refused_by_name(short):
     edit(short, "PRAGMA user_version = 7; DROP TABLE chunks")
     error = refusal(short)

@@ -1,4 +1,5 @@
-/* Records a stream, edits what the file holds behind its checksums, and asks for every view. */
+/* Records a stream, edits what the file holds behind its checksums, and asks for a view. The first
+ * two bytes choose it and its options. */
 #include "fuzz.h"
 
 #define ROW_LIMIT 20
@@ -8,6 +9,7 @@ static const struct {
 } blobs[] = {
     {"cache_totals", "data"},
     {"cache_checkpoints", "data"},
+    {"cache_tiles", "data"},
     {"chunks", "notes"},
 };
 
@@ -48,6 +50,11 @@ static void edit(const char *path, struct swo_fields *input)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct swo_fields input = {data, size, false};
+    size_t view_count = 1;
+    while (swo_views()[view_count])
+        view_count++;
+    const struct swo_view *view = swo_views()[take_byte(&input) % view_count];
+    uint8_t options = take_byte(&input);
     struct swo_settings settings;
     struct swo_chunk chunk;
     take_stream(&input, &settings, &chunk);
@@ -61,12 +68,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct swo_query query = swo_query_all();
     uint64_t cycles = swo_recording_status(recording)->cycle;
     query.limit = ROW_LIMIT;
-    query.events = size & 1;
-    query.tail = size & 2;
-    if (size & 4)
+    query.events = options & 1;
+    query.tail = options & 2;
+    if (options & 4)
         query.window = (struct swo_window){cycles / 4, cycles - cycles / 4};
-    for (const struct swo_view *const *view = swo_views(); *view; view++)
-        check_view(recording, *view, &query);
+    query.by = (options >> 3) % 3;
+    query.task = options & 0x80 ? "main" : NULL;
+    check_view(recording, view, &query);
 
     swo_recording_close(recording);
     swo_chunk_free(&chunk);

@@ -95,7 +95,7 @@ STREAMS = [
 
 
 def edited_streams():
-    return STREAMS + [stream + (END + edit(20 + 50 * n, 1, b"\x02")) * 3 + END + b"\1\1\0"
+    return STREAMS + [stream + (END + edit(20 + 50 * n, 1, b"\x02")) * 4 + END + b"\1\1\0"
                       for n, stream in enumerate(STREAMS)]
 
 
@@ -196,7 +196,7 @@ def requests():
     views = ["overview?from=100us&to=200cycles", "profile?by=address&limit=1&task=idle",
              "console?port=0&search=H&tail=yes&limit=2", "exceptions?events=&number=15",
              "packets?from-position=4&to-position=0x20", "annotate?function=0x100", "data", "tasks",
-             "dwt-counters"]
+             "dwt-counters", "timeline?from=0", "regions"]
     form = '{"settings": {"clock": "8M", "watch": ["a", "b"], "exceptions": "yes"}}'
     return [f"localhost:80 http://localhost:80 {'0123456789abcdef' * 2}\n{view}\n{form}".encode()
             for view in views]
@@ -207,7 +207,8 @@ def main(folder):
     for target, seeds in {
         "stream": STREAMS,
         "checkpoint": edited_streams(),
-        "recording": edited_streams(),
+        "recording": [bytes([view, 5 * (n % 2)]) + stream for view in range(12)
+                      for n, stream in enumerate(edited_streams(), view) if n % 3 == 0],
         "text_import": text_imports(),
         "binary_import": binary_imports(),
         "settings": [text.encode() for text in CONFIGS] + [CONFIGS[0].encode("utf-16")],
