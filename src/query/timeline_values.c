@@ -61,6 +61,15 @@ static bool lost_since(const struct swo_sheet *sheet, size_t slot, double cycle)
     return losses && losses->buckets[slot].count && !((double)losses->buckets[slot].cycles < cycle);
 }
 
+/* Whether a column ends inside a stretch of loss that a later column reports. */
+static bool ends_in_loss(const struct swo_sheet *sheet, size_t slot)
+{
+    const struct swo_lane *losses = swo_grid_find(sheet->grid, SWO_LANE_LOSS);
+    const struct swo_lane *breaks = swo_grid_find(sheet->grid, SWO_LANE_BREAK);
+    return !lost_since(sheet, slot, NAN) &&
+           ((losses && losses->buckets[slot].cycles) || (breaks && breaks->buckets[slot].cycles));
+}
+
 /* "held" is the value at each column's end: the last one seen, unless a loss may have hidden a
  * later one. */
 static void put_values(struct swo_sheet *sheet, json_t *lane, const struct swo_watch *watch,
@@ -80,7 +89,8 @@ static void put_values(struct swo_sheet *sheet, json_t *lane, const struct swo_w
         least = fmin(least, mins[n] = spread.min);
         most = fmax(most, maxes[n] = spread.max);
         value = isnan(spread.last_cycle) ? value : spread.last;
-        held[n] = value = lost_since(sheet, slot, spread.last_cycle) ? NAN : value;
+        bool lost = lost_since(sheet, slot, spread.last_cycle) || ends_in_loss(sheet, slot);
+        held[n] = value = lost ? NAN : value;
     }
     swo_json_set_number(lane, "min", least);
     swo_json_set_number(lane, "max", most);

@@ -9,37 +9,10 @@ from collections import Counter
 import pytest
 
 from harness import FIRMWARE, holds, import_bytes, query, run, run_json
+from itm_packets import (CPI, CYC, EXC, FOLD, LSU, OVERFLOW, SLEEP, after, exception, handler_run,
+                         sample, text)
 
 pytestmark = pytest.mark.sanitized
-
-CPI, EXC, SLEEP, LSU, FOLD, CYC = (bytes([0x05, 1 << bit]) for bit in range(6))
-OVERFLOW = b"\x70"
-
-
-def after(cycles):
-    """A local timestamp."""
-    payload, out = cycles - 1, bytearray(b"\xc0")
-    while payload > 0x7F:
-        out.append(0x80 | payload & 0x7F)
-        payload >>= 7
-    return bytes(out) + bytes([payload])
-
-
-def text(words, port=0):
-    return b"".join(bytes([port << 3 | 1, byte]) for byte in words)
-
-
-def exception(number, action):
-    return bytes([0x0E, number & 0xFF, action << 4 | number >> 8])
-
-
-def handler_run(number, wait, cycles):
-    return (exception(number, 1) + after(wait) + exception(number, 2) + exception(0, 3)
-            + after(cycles))
-
-
-def sample(address):
-    return b"\x17" + address.to_bytes(4, "little")
 
 
 def counter_stream(lossy=False):
