@@ -9,6 +9,7 @@
 /* The last data word. */
 #define FLAG_CYCLES 0x001u
 #define FLAG_COUNTERS_SHIFT 1
+#define FLAG_SIX_COUNTERS 0x03fu
 #define FLAG_UNORDERED 0x040u
 #define FLAG_UNHEARD 0x080u
 #define FLAG_EARLY_M3 0x100u
@@ -32,7 +33,8 @@ static int64_t count_cycles(const struct swo_region_slot *open)
 }
 
 /* Each count may be out by `slack`. */
-static struct swo_span span_of(const struct swo_region_runs *runs, const struct swo_region_slot *open, unsigned flags, int64_t slack)
+static struct swo_span span_of(const struct swo_region_runs *runs,
+                               const struct swo_region_slot *open, unsigned flags, int64_t slack)
 {
     /* A marker that may have overtaken wrap packets may have overtaken an overflow too. */
     bool lossy = open->lossy || (open->later_loss && (flags & FLAG_UNORDERED));
@@ -80,7 +82,8 @@ static struct swo_counts solve(const struct swo_region_runs *runs,
     return counts;
 }
 
-static bool complete(const struct swo_region_runs *runs, const struct swo_region_slot *open, struct swo_region_run *run)
+static bool complete(const struct swo_region_runs *runs, const struct swo_region_slot *open,
+                     struct swo_region_run *run)
 {
     uint32_t last = open->data[SWO_MARKER_DATA_WORDS - 1], flags = last & ((1u << FLAG_BITS) - 1);
     if (swo_marker_check(open->check, flags) >> 22 != last >> FLAG_BITS)
@@ -91,6 +94,7 @@ static bool complete(const struct swo_region_runs *runs, const struct swo_region
         .cycle = open->begin_cycle,
         .timed = open->timed,
         .marker_cycles = open->data[1] >> 12,
+        .counters_on = (unsigned)__builtin_popcount(flags & FLAG_SIX_COUNTERS),
         .counts = solve(runs, open, flags),
     };
     return true;

@@ -13,6 +13,7 @@ struct swo_region_run {
     uint64_t cycle;   /* of the begin marker */
     bool timed;       /* whether that means anything */
     unsigned marker_cycles;
+    unsigned counters_on; /* how many of the six ran throughout */
     struct swo_counts counts;
 };
 
@@ -33,8 +34,8 @@ struct swo_region_slot {
 struct swo_region_runs {
     struct swo_region_slot slots[SWO_MARKER_SLOTS];
     bool cycles_skip_sleep; /* the part's CYCCNT stops while it sleeps */
-    unsigned counting; /* the mask of slots that may yet get an end word */
-    uint64_t lost;     /* runs that began, and whose words did not all arrive */
+    unsigned counting;      /* the mask of slots that may yet get an end word */
+    uint64_t lost;          /* runs that began, and whose words did not all arrive */
 };
 
 /* Returns true when the marker completes `run`, which is valid until the next call. */

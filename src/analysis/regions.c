@@ -23,10 +23,9 @@ static void destroy(void *part)
     free(part);
 }
 
-void swo_region_add(struct swo_region *region, const struct swo_region *more)
+static void add_alike(struct swo_region *region, const struct swo_region *more)
 {
-    if (!region->name[0])
-        memcpy(region->name, more->name, sizeof region->name);
+    region->uncounted_runs += more->uncounted_runs;
     region->runs += more->runs;
     region->exact_runs += more->exact_runs;
     region->marker_cycles = SWO_MAX(region->marker_cycles, more->marker_cycles);
@@ -37,6 +36,20 @@ void swo_region_add(struct swo_region *region, const struct swo_region *more)
         swo_figure_extreme(region->min_instructions, more->min_instructions, false);
     region->max_instructions =
         swo_figure_extreme(region->max_instructions, more->max_instructions, true);
+}
+
+void swo_region_add(struct swo_region *region, const struct swo_region *more)
+{
+    const bool better = more->counters_on > region->counters_on;
+    struct swo_region sum = better ? *more : *region;
+    const struct swo_region *other = better ? region : more;
+    if (!sum.name[0])
+        memcpy(sum.name, other->name, sizeof sum.name);
+    if (other->counters_on == sum.counters_on)
+        add_alike(&sum, other);
+    else
+        sum.uncounted_runs += other->runs + other->uncounted_runs;
+    *region = sum;
 }
 
 static void keep(struct swo_regions *self, const struct swo_region *more)
@@ -63,6 +76,7 @@ static void take_marker(struct swo_regions *self, const struct swo_packet *marke
         return;
     struct swo_region one = {
         .address = run.address,
+        .counters_on = run.counters_on,
         .runs = 1,
         .exact_runs = run.counts.instructions.quality == SWO_EXACT,
         .marker_cycles = run.marker_cycles,
@@ -130,6 +144,8 @@ static void save_totals(const void *part, struct swo_buffer *out)
         swo_put_bytes(out, region.name, strlen(region.name));
         swo_put_number(out, region.runs);
         swo_put_number(out, region.exact_runs);
+        swo_put_number(out, region.uncounted_runs);
+        swo_put_number(out, region.counters_on);
         swo_put_number(out, region.marker_cycles);
         for (unsigned figure = 0; figure < SWO_COUNTS_FIGURES; figure++)
             swo_figure_save(*swo_counts_figure(&region.total, figure), out);
@@ -151,6 +167,8 @@ static void merge_totals(void *part, struct swo_fields *in)
             memcpy(region.name, name.at, name.left);
         region.runs = swo_get_number(in);
         region.exact_runs = swo_get_number(in);
+        region.uncounted_runs = swo_get_number(in);
+        region.counters_on = (unsigned)swo_get_at_most(in, SWO_COUNTER_COUNT);
         region.marker_cycles = (unsigned)swo_get_number(in);
         for (unsigned figure = 0; figure < SWO_COUNTS_FIGURES; figure++)
             *swo_counts_figure(&region.total, figure) = swo_figure_load(in);

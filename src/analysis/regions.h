@@ -11,7 +11,10 @@
 struct swo_region {
     uint32_t address;                     /* of its name in the firmware */
     char name[SWO_REGION_NAME_LIMIT + 1]; /* "" until the wire has carried it */
-    uint64_t runs, exact_runs;
+    /* Only the runs with the most counters on are added up, or one from just after a capture turned
+     * them off would make every total unavailable. */
+    unsigned counters_on;
+    uint64_t runs, exact_runs, uncounted_runs;
     unsigned marker_cycles; /* subtracted from each run; the most */
     struct swo_counts total;
     struct swo_figure min_cycles, max_cycles, min_instructions, max_instructions;

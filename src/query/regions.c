@@ -70,6 +70,7 @@ static void add_region(json_t *row, const struct swo_region *region, double cloc
     swo_json_set_text(row, "name", region->name);
     swo_json_set_count(row, "runs", region->runs);
     swo_json_set_count(row, "exact_runs", region->exact_runs);
+    swo_json_set_count(row, "uncounted_runs", region->uncounted_runs);
     swo_counts_json(&region->total, row);
     swo_json_set_figure(row, "seconds",
                         clock_hz > 0 ? swo_divide(region->total.cycles, swo_exact(clock_hz))
@@ -120,6 +121,14 @@ static void add_notes(json_t *result, const struct swo_region *regions, size_t c
     for (size_t i = 0; i < SWO_COUNT(notes); i++)
         if (any_has(regions, count, notes[i].doubt))
             swo_json_note(result, notes[i].level, notes[i].code, "%s", notes[i].text);
+    uint64_t uncounted = 0;
+    for (size_t i = 0; i < count; i++)
+        uncounted += regions[i].uncounted_runs;
+    if (uncounted)
+        swo_json_note(result, "info", "runs_uncounted",
+                      "Runs left out of the totals because counters were off, as they are at "
+                      "either end of a capture: %llu.",
+                      (unsigned long long)uncounted);
     if (lost)
         swo_json_note(result, "warning", "runs_lost",
                       "Runs left out because their markers did not all arrive: %llu.",

@@ -145,6 +145,16 @@ def test_without_the_five_counters_cycles_are_still_exact(tmp_path):
     assert counts["instructions"]["quality"] == "unavailable" and "no_counters" in codes(result)
 
 
+def test_runs_before_and_after_the_counters_ran_do_not_spoil_the_totals(tmp_path):
+    recording = marked(tmp_path, dwt=CYCCNT, LAPS=100, RUNS=10, COUNTED_FROM=2)
+    result = query("regions", recording, "--events")
+    region, = result["regions"]
+    assert (region["name"], region["runs"], region["uncounted_runs"]) == ("work", 7, 3)
+    assert exact_values(region) == {
+        name: 7 * count for name, count in true_call(tmp_path, 100).items()}
+    assert codes(result) == {"runs_uncounted"} and len(result["events"]) == 10
+
+
 def test_sleep_inside_a_region(tmp_path):
     def counts(core, device, *vendor_steps):
         board = ["--device", device, *(word for step in vendor_steps for word in ("--write", step))]

@@ -63,6 +63,12 @@ static void mark(void)
     for (uint32_t run = 0; run < RUNS; run++) {
         struct swoscope_run inner;
         dawdle(run);
+#ifdef COUNTED_FROM
+        if (run == COUNTED_FROM)
+            swoscope_counters_enable();
+        if (run == RUNS - 1)
+            swoscope_counters_disable();
+#endif
 #ifdef NESTED
         struct swoscope_run outer;
         swoscope_begin(&outer, "outer <b>\x1b[31m");
