@@ -17,7 +17,7 @@ SECTIONS
 
     .data : ALIGN(4) {
         data_start = .;
-        *(.data .data.*)
+        *(.ram_code .data .data.*)
         . = ALIGN(4);
         data_end = .;
     } > RAM AT > FLASH
