@@ -64,6 +64,7 @@ static enum swo_status write_junit(const struct swo_args *args, const json_t *re
     const char *path = swo_args_text(args, "junit");
     if (!path)
         return SWO_OK;
+    SWO_TRY(swo_args_spare_inputs(args, "--junit", path, err));
     FILE *out = fopen(path, swo_args_switch(args, "force") ? "w" : "wx");
     if (!out && errno == EEXIST)
         return swo_fail_hint(err, SWO_BAD_INPUT, "exists",

@@ -1,6 +1,5 @@
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -33,14 +32,7 @@ static enum swo_status check_usage(const struct swo_args *args,
                                    const struct swo_export_format *format, const char *path,
                                    struct swo_error *err)
 {
-    static const char *const inputs[] = {"recording", "elf", "svd"};
-    struct stat in, out;
-    for (size_t i = 0; i < SWO_COUNT(inputs) && stat(path, &out) == 0; i++) {
-        const char *input = swo_args_text(args, inputs[i]);
-        if (input && stat(input, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-            return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give -o another name",
-                                 "%s is both an input and the output", path);
-    }
+    SWO_TRY(swo_args_spare_inputs(args, "-o", path, err));
     if (swo_args_text(args, "timescale") && strcmp(format->name, "vcd") != 0)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "leave it out",
                              "--timescale is for --format vcd");

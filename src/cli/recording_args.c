@@ -1,6 +1,9 @@
 #include "cli/recording_args.h"
 
 #include <string.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
 
 static bool is_among(const char *name, const struct swo_flag *flags)
 {
@@ -48,4 +51,20 @@ enum swo_status swo_args_open_recording(const struct swo_args *args,
     *recording = NULL;
     SWO_TRY(swo_args_require(args, "recording", &path, err));
     return swo_args_open_path(args, path, false, recording, query, err);
+}
+
+enum swo_status swo_args_spare_inputs(const struct swo_args *args, const char *flag,
+                                      const char *path, struct swo_error *err)
+{
+    static const char *const inputs[] = {"recording", "baseline", "elf", "svd"};
+    struct stat in, out;
+    for (size_t i = 0; i < SWO_COUNT(inputs) && stat(path, &out) == 0; i++) {
+        const char *input = swo_args_text(args, inputs[i]);
+        if (input && stat(input, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino) {
+            swo_error_set(err, SWO_BAD_INPUT, "usage", "%s is both an input and the output", path);
+            swo_hint(err, "give %s another name", flag);
+            return SWO_BAD_INPUT;
+        }
+    }
+    return SWO_OK;
 }

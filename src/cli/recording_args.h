@@ -28,4 +28,8 @@ enum swo_status swo_args_open_path(const struct swo_args *args, const char *path
                                    struct swo_recording **recording, struct swo_query *query,
                                    struct swo_error *err);
 
+/* Fails if `path`, which `flag` names for output, is a file that another flag names for input. */
+enum swo_status swo_args_spare_inputs(const struct swo_args *args, const char *flag,
+                                      const char *path, struct swo_error *err);
+
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "compare/check.h"
 
 /* What is compared unless the user says. None moves with the length of a recording, or with which
@@ -154,19 +155,45 @@ static void add_usual(const struct swo_trial *trial)
         add_proven_failures(trial, "tasks", "share");
     } else {
         /* With no samples either, this one is inconclusive and says what to record. */
-        add_comparison(trial, swo_catalogue_find(trial->check->pair.before, "cpu_load_sampled"));
+        const struct swo_entry *load =
+            swo_catalogue_find(trial->check->pair.before, "cpu_load_sampled");
+        if (!is_ignored(trial->check, load))
+            add_comparison(trial, load);
         add_proven_failures(trial, "functions", "share");
     }
     note_newcomers(trial);
 }
 
+/* No error, since a handler that a branch removes is ignored until the baseline lacks it too. */
+static void note_if_unknown(const struct swo_trial *trial, const char *pattern)
+{
+    const struct swo_catalogue *sides[] = {trial->check->pair.before, trial->check->pair.after};
+    struct swo_nearest nearest = {.word = pattern};
+    for (size_t side = 0; side < SWO_COUNT(sides); side++) {
+        for (size_t i = 0; i < sides[side]->count; i++) {
+            if (swo_name_matches(pattern, sides[side]->entries[i]->name))
+                return;
+            swo_nearest_offer(&nearest, sides[side]->entries[i]->name);
+        }
+    }
+    swo_json_note(trial->result, "warning", "unknown_ignore",
+                  "--ignore '%s' fits no figure; did you mean '%s'?", pattern, nearest.best);
+}
+
 enum swo_status swo_trial_add_baseline(const struct swo_trial *trial, struct swo_error *err)
 {
     const struct swo_check *check = trial->check;
+    const json_t *checks = json_object_get(trial->result, "checks");
+    size_t rules = json_array_size(checks);
+    for (size_t i = 0; i < check->ignore.count; i++)
+        note_if_unknown(trial, check->ignore.items[i]);
     for (size_t i = 0; i < check->compare.count; i++)
         SWO_TRY(add_chosen(trial, check->compare.items[i], err));
     if (!check->compare.count)
         add_usual(trial);
+    if (json_array_size(checks) == rules)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "ignore less, or leave --baseline out",
+                             "--ignore leaves nothing to compare with the baseline");
     swo_note_differences(check->pair, trial->result);
     return SWO_OK;
 }

@@ -110,7 +110,8 @@ void swo_report_diff(FILE *out, const json_t *result, bool all)
     fputc('\n', out);
     swo_table_print(table, out);
     if (shown < count)
-        fprintf(out, "  and %zu more, the same to 1 %% or implied by these; --all shows them\n",
+        fprintf(out,
+                "  and %zu more that overlap, moved under 1 %% or repeat these; --all shows them\n",
                 count - shown);
     print_causes(out, changes);
     swo_print_notes(out, result);

@@ -142,6 +142,10 @@ def test_the_worst_verdict_is_the_exit_status(base, limits, status):
     (["--tolerance", "5%", *requiring("ipc > 0")], "need a baseline"),
     (["--baseline", "BASE", "--tolerance", "5"], "like 5% or 0.05"),
     (["--baseline", "BASE", "--compare", "ipx"], "did you mean 'ipc'"),
+    (["--baseline", "BASE", "--ignore", "*"], "nothing to compare"),
+    (["--baseline", "BASE", "--compare", "ipc", "--ignore", "ipc"], "nothing to compare"),
+    (["--from", "9s", *requiring("overflows == 0")], "ends before --from"),
+    (["--junit", "BASE", "--force", *requiring("ipc > 0")], "both an input and the output"),
     (["--baseline", "missing.swodb"], "missing.swodb"),
 ])
 def test_wrong_usage_says_what_to_write(base, flags, says):
@@ -204,6 +208,8 @@ def test_a_baseline_of_another_length_sets_the_limits(make, base):
     check(base, "--baseline", beyond, "--tolerance", "0.03", status=0)
     check(beyond, "--baseline", base, "--tolerance", "6%", status=0)
     check(beyond, "--baseline", base, "--ignore", "exceptions.Sys*", status=0)
+    mistyped = check(beyond, "--baseline", base, "--ignore", "cpu_lod", status=1)
+    assert "did you mean 'cpu_load'" in mistyped["notes"][0]["text"]
     chosen = check(beyond, "--baseline", base, "--compare", "exceptions.*.period_cycles", status=0)
     assert [row["operator"] for row in chosen["checks"]] == ["<=", ">="]
     total = ["--baseline", base, "--compare", "counters.cpi.count"]
