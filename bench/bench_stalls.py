@@ -8,8 +8,8 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 
-from stall_truth import coverage, trial  # noqa: E402
-from standalone import compile_program  # noqa: E402
+from stall_truth import coverage, trial  # type: ignore[import]  # noqa: E402
+from standalone import compile_program  # type: ignore[import]  # noqa: E402
 
 CYCLES = 16_000_000
 SEEDS = range(1000, 1020)

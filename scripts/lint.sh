@@ -19,7 +19,7 @@ check() {
     [ ${#matching[@]} -eq 0 ] || "$@" "${matching[@]}" || failed=1
 }
 
-# shellcheck disable=SC2317 # called through check
+# shellcheck disable=SC2317,SC2016 # called through check; the inner shell expands the quotes
 tidy() {
     printf '%s\n' "$@" | xargs -P "$(nproc)" -I {} sh -c \
         'report=$(scripts/tidy.sh "$1" 2>&1) || { echo "$report"; exit 1; }' sh {}

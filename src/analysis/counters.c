@@ -85,6 +85,7 @@ static void feed(void *self, const struct swo_stretch *stretch)
         cycle_event_count += mask >> SWO_CYC;
     }
     for (size_t i = 0; i < cycle_event_count; i++)
+        // NOLINTNEXTLINE(*.ArraySubscript): the count above steps by 0 or 1, so each is set
         time_cycle_event(counters, &stretch->batch.packets[cycle_events[i]]);
     if (count) {
         const struct swo_packet *first = swo_stretch_at(stretch, SWO_GROUP_COUNTERS, 0);

@@ -54,7 +54,7 @@ struct swo_counts {
 
 /* The four counters of lost cycles exclude one another, so the cycles limit their unseen wraps.
  * A short span is therefore exact with no wrap packets at all. */
-struct swo_counts swo_span_solve(const struct swo_span *span);
+struct swo_counts swo_span_solve(const struct swo_span *given);
 
 #define SWO_COUNTS_FIGURES (2 + SWO_SMALL_COUNTERS)
 

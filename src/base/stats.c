@@ -11,7 +11,8 @@ double swo_t95(double batches)
     double freedom = floor(batches) - 1;
     if (freedom < 1)
         return INFINITY;
-    if (freedom <= (double)SWO_COUNT(few))
+    size_t listed = SWO_COUNT(few);
+    if (freedom <= (double)listed)
         return few[(size_t)freedom - 1];
     /* Fisher's expansion of Student's quantile. */
     return SWO_Z95 + (2.3723 + (2.8225 + 2.5558 / freedom) / freedom) / freedom;

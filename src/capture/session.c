@@ -37,8 +37,9 @@ static enum swo_status attach(struct swo_session *session, const struct swo_link
 {
     swo_link_close(session->link);
     session->link = NULL;
-    SWO_TRY(swo_link_open(&session->settings, options, &session->link, err));
-    session->journal.link = session->link;
+    struct swo_link *link;
+    SWO_TRY(swo_link_open(&session->settings, options, &link, err));
+    session->journal.link = session->link = link;
     session->held = options->start_halted && session->link->simulated;
     return swo_identify(session->link, &session->settings, &session->capabilities, err);
 }

@@ -36,7 +36,7 @@ struct swo_session {
  * clock and hold refusals. Fails as swo_link_open does. `options` may be NULL. */
 enum swo_status swo_session_open(const struct swo_settings *settings,
                                  const struct swo_session_options *options,
-                                 struct swo_session **session, struct swo_error *err);
+                                 struct swo_session **opened, struct swo_error *err);
 /* Undoes our writes and detaches. Takes NULL. */
 void swo_session_close(struct swo_session *session);
 

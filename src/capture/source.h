@@ -35,10 +35,10 @@ struct swo_source {
 };
 
 enum swo_status swo_source_listen(const struct swo_settings *settings, struct swo_feed *feed,
-                                  const struct swo_messenger *messenger, struct swo_source **source,
+                                  const struct swo_messenger *messenger, struct swo_source **opened,
                                   struct swo_error *err);
 enum swo_status swo_source_probe(const struct swo_settings *settings, struct swo_feed *feed,
-                                 const struct swo_messenger *messenger, struct swo_source **source,
+                                 const struct swo_messenger *messenger, struct swo_source **opened,
                                  struct swo_error *err);
 
 #endif

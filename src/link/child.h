@@ -22,7 +22,7 @@ struct swo_child;
 /* The first argument is the program's path. `environment` holds NAME=VALUE overrides, or is NULL.
  * The child has its own process group, so that Ctrl-C reaches only us. */
 enum swo_status swo_child_start(const struct swo_words *arguments,
-                                const struct swo_words *environment, struct swo_child **child,
+                                const struct swo_words *environment, struct swo_child **started,
                                 struct swo_error *err);
 /* Ends it, by force if need be. Takes NULL. */
 void swo_child_stop(struct swo_child *child);

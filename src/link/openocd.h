@@ -40,7 +40,7 @@ enum swo_status swo_openocd_start(const struct swo_settings *settings, const cha
 
 /* Connects to a Tcl port. Takes over `server`, which may be NULL, even on failure. */
 enum swo_status swo_openocd_attach(const struct swo_endpoint *endpoint, struct swo_child *server,
-                                   bool bare, unsigned core_index, struct swo_openocd **openocd,
+                                   bool bare, unsigned core_index, struct swo_openocd **attached,
                                    struct swo_error *err);
 
 enum swo_status swo_openocd_start_receiver(struct swo_link *link,

@@ -142,7 +142,9 @@ static void examine_exceptions(struct swo_beat *beat, const struct swo_scope *sc
     const struct swo_exceptions *all = swo_summary_part(scope->summary, SWO_ANALYSIS_EXCEPTIONS);
     for (unsigned number = 1; number < SWO_EXCEPTION_COUNT; number++) {
         const struct swo_exception_totals *totals = all->totals[number];
-        double period = totals && totals->total.count ? period_of(&totals->period) : 0;
+        if (!totals || !totals->total.count)
+            continue;
+        double period = period_of(&totals->period);
         if (period < 1)
             continue;
         double gap = widest_gap(period, interval, samples), doubt = gap / period;

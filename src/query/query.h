@@ -99,7 +99,7 @@ struct swo_view {
 /* NULL-terminated. */
 const struct swo_view *const *swo_views(void);
 /* An unknown name fails, naming the nearest. */
-enum swo_status swo_view_find(const char *name, const struct swo_view **view,
+enum swo_status swo_view_find(const char *name, const struct swo_view **found,
                               struct swo_error *err);
 
 /* The named view's summary, with "schema" and "notes". The caller releases it. */

@@ -14,7 +14,7 @@ enum swo_output {
 
 /* Long lists stream. As CSV, the view's warnings go to stderr. */
 enum swo_status swo_report_view(FILE *out, enum swo_output output, struct swo_recording *recording,
-                                const struct swo_view *view, const struct swo_query *query,
+                                const struct swo_view *view, const struct swo_query *asked,
                                 struct swo_error *err);
 
 #endif

@@ -19,7 +19,7 @@ static inline bool swo_window_is_whole(struct swo_window window)
     return window.from == 0 && window.to == UINT64_MAX;
 }
 
-enum swo_status swo_recording_open(const char *path, struct swo_recording **recording,
+enum swo_status swo_recording_open(const char *path, struct swo_recording **opened,
                                    struct swo_error *err);
 void swo_recording_close(struct swo_recording *recording);
 /* Catches up with a capture in progress. Until then, every call sees the same data. */

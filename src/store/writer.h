@@ -22,7 +22,7 @@ struct swo_writer_options {
 enum swo_status swo_writer_check_path(const char *path, bool force, struct swo_error *err);
 
 enum swo_status swo_writer_create(const struct swo_writer_options *options,
-                                  struct swo_writer **writer, struct swo_error *err);
+                                  struct swo_writer **created, struct swo_error *err);
 
 struct swo_sink swo_writer_sink(struct swo_writer *writer);
 

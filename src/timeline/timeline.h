@@ -54,7 +54,8 @@ static inline struct swo_batch swo_batch_slice(const struct swo_batch *batch, si
     slice.count = to - from;
     slice.sequence += from;
     slice.since = from ? batch->packets[from - 1].cycle : batch->since;
-    slice.bytes = batch->bytes * to / batch->count - batch->bytes * from / batch->count;
+    if (batch->count)
+        slice.bytes = batch->bytes * to / batch->count - batch->bytes * from / batch->count;
     return slice;
 }
 
