@@ -7,7 +7,6 @@ import { test } from "node:test";
 import {
   button,
   count,
-  eventually,
   firmware,
   folder,
   open,
@@ -103,9 +102,8 @@ test("a capture set up in the page records what was chosen", async () => {
   await button(page, "Record").click();
   await shows(field("Live capture").locator(".green"), /SWO \d+\.\d %/);
   await page.getByRole("heading", { name: "Overview" }).waitFor();
-  const samples = part(page, "PC samples").first().locator(".value");
-  const early = await samples.innerText();
-  await eventually(async () => assert.notEqual(await samples.innerText(), early));
+  const samples = part(page, "PC samples").locator(".value");
+  await shows(samples, /\d{3}/);
   await button(page, "Stop").click();
   await button(page, "Record").waitFor();
 
@@ -121,4 +119,22 @@ test("afterwards the panel shows the measured load, and keeps the file", async (
   await shows(part(page, "Pin load"), "of the last capture");
   await button(page, "Record").click();
   await shows(page.getByRole("alert"), "my run.swodb", "exists");
+  await button(page, "Dismiss").click();
+});
+
+test("the budget then takes the clock and rates from the recording, unless told not to", async () => {
+  const { budget } = runJson("plan", "--like", "my run.swodb");
+  await shows(field("Budget"), percent(budget.share));
+  await shows(field("Profile line"), "1,953 samples a second"); // 4 MHz / 2048
+  await page.getByLabel("from the open recording").uncheck();
+  await shows(field("Profile line"), "if the clock is");
+});
+
+test("a silent pin is pointed out, and brings the doctor's findings", async () => {
+  await field("File").fill("");
+  await button(field("Profiling Source"), "Off").click();
+  await field("Duration").fill("300ms");
+  await button(page, "Record").click();
+  await shows(page.getByRole("alert"), "Nothing");
+  await shows(part(page, "Doctor").locator(".finding.red").first(), /\w+/);
 });

@@ -18,7 +18,7 @@ export const firmware = (name) => join(ROOT, `build/firmware/${name}.elf`);
 /** The programs' current folder. It is removed after the tests. */
 export const folder = mkdtempSync(join(tmpdir(), "swoscope-web-"));
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 const servers = [];
 const faults = [];
 let browser;
@@ -121,6 +121,34 @@ export const rowsOf = (page, label) =>
     const [titles, ...rows] = [...grid.querySelectorAll("[role=row]")].map(texts);
     return rows.map((row) => Object.fromEntries(row.map((text, i) => [titles[i], text])));
   });
+
+/** Waits until a grid's first rows have the cells of `wanted`, which need not name every column. */
+export const showsRows = (page, label, wanted) =>
+  eventually(async () => {
+    assert.ok(wanted.length > 0, `${label} is to be compared with nothing`);
+    const rows = await rowsOf(page, label);
+    const cut = (cells, i) => Object.keys(cells).map((title) => [title, rows[i]?.[title]?.trim()]);
+    assert.deepEqual(wanted.map(cut).map(Object.fromEntries), wanted);
+  });
+
+/** A card's facts, by label. */
+export const factsOf = (page, title) =>
+  part(page, title).evaluate((card) =>
+    Object.fromEntries(
+      [...card.querySelectorAll("dt")].map((term) => [
+        term.textContent,
+        term.nextSibling.textContent,
+      ]),
+    ),
+  );
+
+/** Opens another recording, as a user would. */
+export async function openRecording(page, path) {
+  await button(page, "Open").click();
+  await page.getByRole("combobox", { name: "Recording" }).fill(path);
+  await page.keyboard.press("Enter");
+  await shows(page.locator(".file-name"), path);
+}
 
 export const count = (number) => Math.round(number).toLocaleString("en-US");
 export const percent = (share) => `${(100 * share).toFixed(1)} %`;

@@ -74,7 +74,7 @@ test("the page may load nothing from elsewhere, and may not be framed", async ()
 test("a bad request gets an error that names it", async () => {
   const post = (path, body, headers) =>
     refusal(`/api/${path}${search}`, { method: "POST", body, headers });
-  assert.equal(await post("plan", "", { "content-length": 1 << 20 }), "413 too_large");
+  assert.equal(await post("plan", '{"settings": "fast"}'), "400 usage");
   assert.equal(await post("plan", "[1"), "400 usage");
   assert.equal(await post("plan", '{"settings": {"clock": 5}}'), "400 usage");
   assert.equal(await post("plan", '{"settings": {"clock": "fast"}}'), "400 bad_setting");
@@ -82,6 +82,26 @@ test("a bad request gets an error that names it", async () => {
   assert.equal(await refusal(`/api/stop${search}`), "404 no_route");
   assert.equal(await refusal(`/hi.bin${search}`), "404 no_route");
   assert.match((await ask(`/api/view/consol${search}`)).text, /did you mean 'console'/);
+});
+
+test("a request's body and head have limits, and the server outlives them", async () => {
+  const post = (size, headers) => [
+    `/api/plan${search}`,
+    { method: "POST", body: "{}".padEnd(size), headers },
+  ];
+  const chunked = { "transfer-encoding": "chunked" };
+  assert.equal(await refusal(...post(65536)), "200 undefined");
+  assert.equal(await refusal(...post(65536, chunked)), "200 undefined");
+  assert.equal(await refusal(...post(2, { "content-length": 65537 })), "413 too_large");
+  await assert.rejects(ask(...post(65537, chunked)), { code: /ECONNRESET|EPIPE/ });
+
+  const withCookies = (size) =>
+    ask(`/api/state${search}`, { headers: { cookie: `a=${"b".repeat(size)}` } }).then(
+      ({ status }) => status,
+      () => 431, // the connection may close before the answer is read
+    );
+  assert.equal(await withCookies(140_000), 431);
+  assert.equal(await withCookies(30_000), 200);
 });
 
 test("a view is what query prints", async () => {
