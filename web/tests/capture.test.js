@@ -118,7 +118,7 @@ test("afterwards the panel shows the measured load, and keeps the file", async (
   await visit(page, "Capture");
   await shows(part(page, "Pin load"), "of the last capture");
   await button(page, "Record").click();
-  await shows(page.getByRole("alert"), "my run.swodb", "exists");
+  await shows(page.getByRole("alert"), "my run.swodb already exists");
   await button(page, "Dismiss").click();
 });
 
@@ -135,6 +135,6 @@ test("a silent pin is pointed out, and brings the doctor's findings", async () =
   await button(field("Profiling Source"), "Off").click();
   await field("Duration").fill("300ms");
   await button(page, "Record").click();
-  await shows(page.getByRole("alert"), "Nothing");
+  await shows(page.getByRole("alert"), "no bytes from the target");
   await shows(part(page, "Doctor").locator(".finding.red").first(), /\w+/);
 });

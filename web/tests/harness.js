@@ -1,15 +1,15 @@
-// Runs the built programs, and opens their page in the Chromium on PATH (or in $CHROMIUM).
+// Runs the built programs, and opens their page in Chromium.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { chromium } from "playwright-core";
+import { launch } from "./browser.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const SWOSCOPE = join(ROOT, "build/swoscope");
@@ -54,20 +54,9 @@ export async function serve(args, options = {}) {
   throw new Error(`swoscope exited with ${await exited}: ${log}`);
 }
 
-function findChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const paths = process.env.PATH.split(delimiter).flatMap((dir) =>
-    names.map((name) => join(dir, name)),
-  );
-  return process.env.CHROMIUM ?? paths.find(existsSync) ?? assert.fail("chromium is not on PATH");
-}
-
 /** A page 1280 pixels wide. An exception, or a request that leaves the server, fails the tests. */
 export async function open(url, options = {}) {
-  browser ??= chromium.launch({
-    executablePath: findChromium(),
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+  browser ??= launch();
   const permissions = ["clipboard-read", "clipboard-write"];
   const page = await (
     await browser

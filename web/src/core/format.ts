@@ -45,10 +45,12 @@ export const plural = (number: number, noun: string): string =>
 
 export const baseName = (path: string): string => path.replace(/^.*[/\\]/, "");
 
-/** The server's messages are clauses: this makes one a sentence. */
+/** Makes a clause a sentence. What is one already stays as it is: it may open with a name. */
 export const sentence = (text: string): string =>
-  text.replace(/^(?!swoscope)[a-z](?=[a-z]* )/, (first) => first.toUpperCase()) +
-  (/[.?!]$/.test(text) ? "" : ".");
+  text.endsWith(".")
+    ? text
+    : text.replace(/^(?!swoscope)[a-z](?=[a-z]*,? )/, (first) => first.toUpperCase()) +
+      (/[?!]$/.test(text) ? "" : ".");
 
 /** Spells out control characters and direction overrides, which could disguise a text. */
 export const printable = (text: string): string =>

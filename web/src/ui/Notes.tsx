@@ -51,7 +51,8 @@ export function Problem(props: {
   return (
     <Notice tone="red" action={action}>
       <strong>
-        <Prose text={failure.message} />
+        {/* The message may open with the name of a file or a symbol, which must keep its case. */}
+        <Prose text={`Error: ${failure.message}`} />
       </strong>{" "}
       {failure.hint && <Prose text={failure.hint} />}
     </Notice>

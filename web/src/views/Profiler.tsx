@@ -59,7 +59,7 @@ function Band({ result }: { result: Result }): JSX.Element {
     <div class="tiles band">
       <Tile label="Samples" value={format.count(samples)} />
       <Tile label="Asleep" value={`${format.count(asleep)} · ${format.share(asleep / samples)}`} />
-      <Tile label="Source" value={result.source === "swo" ? "SWO" : "Polling"} />
+      <Tile label="Data path" value={result.source === "swo" ? "SWO" : "Polling"} />
       <Tile label="Rate" value={rate_hz == null ? "unknown" : `${format.count(rate_hz)} /s`} />
       <Tile label="Interval" value={result.interval == null ? "–" : `${result.interval} cycles`} />
       <Tile label="Lost" value={lost == null ? "unknown" : format.count(lost)} />
