@@ -1,7 +1,7 @@
 // Streams written byte by byte (Armv7-M ARM, appendix D4): hostile text, loss, and next to nothing.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -40,6 +40,8 @@ execFileSync(
   ["-mcpu=cortex-m4", "-g", "-O2", "-nostdlib", placed, "fir.cpp", "-o", "fir.elf"],
   { cwd: folder },
 );
+mkdirSync(join(folder, "moved"));
+renameSync(join(folder, "fir.cpp"), join(folder, "moved/fir.cpp"));
 
 const word = (number) => [0, 8, 16, 24].map((shift) => (number >>> shift) & 255);
 const print = (text, port = 0) =>
@@ -74,12 +76,15 @@ record("talk", [print("hello")]);
 
 const page = await open((await serve(["view", "hostile.swodb"])).url);
 
-test("symbol names and source stay whole text", async () => {
+test("symbol names stay whole text, and so does source once its folder is named", async () => {
   await visit(page, "Profiler");
   await showsRows(page, "Profile", [
     { Function: TEMPLATE, Samples: "2" },
     { Function: MARKUP, Samples: "1" },
   ]);
+  await shows(part(page, "Source"), "fir.cpp was not found");
+  await page.getByRole("combobox", { name: "Source folder" }).fill("moved");
+  await button(page, "Read source from here").click();
   await shows(part(page, "Source"), "Fir<float, 8>::step(float x)", MARKUP);
   await shows(part(page, "Disassembly"), TEMPLATE);
 

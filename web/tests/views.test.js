@@ -12,7 +12,6 @@ import {
   part,
   percent,
   query,
-  ROOT,
   rowsOf,
   run,
   serve,
@@ -246,9 +245,7 @@ test("the profile sorts, and shows source and disassembly with their samples", a
   await field("Filter").fill("fir_f");
   await grid("Profile").press("ArrowDown");
   await shows(part(page, "Disassembly"), "fir_filter");
-  await field("Source folder").fill(ROOT);
-  await field("Source folder").press("Enter");
-  const listing = query("annotate", FILE, "--function=fir_filter", `--source-dir=${ROOT}`);
+  const listing = query("annotate", FILE, "--function=fir_filter");
   const [hottest] = listing.lines.sort((a, b) => b.samples - a.samples);
   await shows(
     grid("Source").getByRole("row", { selected: true }),
@@ -316,7 +313,7 @@ test("a long list scrolls without a gap, and is never loaded whole", async () =>
 test("no view scrolls sideways or cuts a number at 1280 pixels", async () => {
   for (const link of await page.getByRole("navigation").getByRole("link").all()) {
     await link.click();
-    await page.locator("main h1").waitFor();
+    await page.getByRole("main").getByRole("heading").first().waitFor();
     await page.locator("main [aria-busy=true]").waitFor({ state: "detached" });
     const cut = await page
       .locator("main, .tile, .grid .right")
