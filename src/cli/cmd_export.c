@@ -33,9 +33,12 @@ static enum swo_status check_usage(const struct swo_args *args,
                                    struct swo_error *err)
 {
     SWO_TRY(swo_args_spare_inputs(args, "-o", path, err));
-    if (swo_args_text(args, "timescale") && strcmp(format->name, "vcd") != 0)
+    const char *vcd_flag = swo_args_text(args, "timescale")      ? "timescale"
+                           : swo_args_switch(args, "wires-only") ? "wires-only"
+                                                                 : NULL;
+    if (vcd_flag && strcmp(format->name, "vcd") != 0)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "leave it out",
-                             "--timescale is for --format vcd");
+                             "--%s is for --format vcd", vcd_flag);
     if (strcmp(path, "-") == 0 && args->output == SWO_OUTPUT_JSON)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "leave out --json, or give -o a file",
                              "--json and -o - would both write to the standard output");
@@ -91,7 +94,8 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     SWO_TRY(swo_export_format_find(name, &format, err));
     SWO_TRY(swo_args_require(args, "output", &path, err));
     SWO_TRY(check_usage(args, format, path, err));
-    struct swo_export export = {.timescale = swo_args_text(args, "timescale")};
+    struct swo_export export = {.timescale = swo_args_text(args, "timescale"),
+                                .wires_only = swo_args_switch(args, "wires-only")};
     struct swo_query query;
     SWO_TRY(swo_args_open_recording(args, &export.recording, &query, err));
     export.window = query.window;
@@ -104,7 +108,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
 }
 
 static const struct swo_flag flags[] = {
-    {"format", "NAME",
+    {"format", "perfetto|speedscope|pprof|callgrind|folded|vcd|html|raw",
      "perfetto or vcd for a timeline; speedscope, pprof, callgrind or folded for a profile; html "
      "for a report; raw for the pin's bytes.",
      0},
@@ -113,6 +117,7 @@ static const struct swo_flag flags[] = {
     {"from", "TIME", "Start of the window, such as 1.5s, 250ms or 40000cycles.", 0},
     {"to", "TIME", "End of the window, which it leaves out.", 0},
     {"timescale", "TICK", "vcd: such as 1us or 10ns. Default: fine enough for a cycle.", 0},
+    {"wires-only", NULL, "vcd: leave out values and counts, which PulseView cannot read.", 0},
     SWO_RECORDING_FLAGS,
     {0},
 };
@@ -121,6 +126,8 @@ const struct swo_command swo_command_export = {
     .name = "export",
     .summary = "Write a recording for another tool, or as a report",
     .operands = "--recording FILE --format NAME -o FILE",
+    .about = "Totals equal those of query, and nothing is drawn across a gap. A file appears whole "
+             "or not at all.",
     .example =
         "swoscope export --recording run.swodb --format html -o report.html\n"
         "swoscope export --recording run.swodb --format perfetto --from 1s --to 2s -o "

@@ -12,6 +12,7 @@ struct swo_export {
     struct swo_window window;
     const char *title;
     const char *timescale; /* vcd: such as "10ns"; NULL chooses one */
+    bool wires_only;       /* vcd: no vectors or reals */
     FILE *out;
     json_t *result; /* takes notes for the user */
 };

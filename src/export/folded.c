@@ -1,5 +1,13 @@
 /* Folded stacks, for flame graph tools: "root;leaf COUNT". */
+#include <string.h>
+
 #include "export/samples.h"
+
+/* flamegraph.pl takes a number at the end of a name for a second count. */
+static bool precedes_a_count(const char *at)
+{
+    return at[0] == ' ' && at[1] && !at[1 + strspn(at + 1, "0123456789.")];
+}
 
 static void put_stacks(FILE *out, json_t *stacks)
 {
@@ -8,7 +16,7 @@ static void put_stacks(FILE *out, json_t *stacks)
     json_object_foreach (stacks, stack, count) {
         /* The format has no escape for a semicolon, as in Rust's [u8; 4]. */
         for (const char *at = stack; *at; at++)
-            fputc(*at == '\n' ? ';' : *at == ';' ? ':' : *at, out);
+            fputc(*at == '\n' ? ';' : *at == ';' ? ':' : precedes_a_count(at) ? '_' : *at, out);
         fprintf(out, " %" JSON_INTEGER_FORMAT "\n", json_integer_value(count));
     }
     json_decref(stacks);

@@ -103,6 +103,30 @@ static void put_profile(FILE *out, const json_t *view)
     json_decref(rows);
 }
 
+static void put_stalls(FILE *out, const json_t *stalls)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(stalls); i++)
+        if (swo_available(swo_json_get_figure(json_array_get(stalls, i), "ipc")))
+            json_array_append(rows, json_array_get(stalls, i));
+    if (json_array_size(rows)) {
+        swo_html_open_section(out, "Stalls");
+        swo_html_table(out,
+                       COLUMNS(COLUMN("Name", "name", TEXT), COLUMN("Kind", "kind", TEXT),
+                               COLUMN("Time", "share", SHARE), COLUMN("IPC", "ipc", RATIO),
+                               COLUMN("CPI stalls", "cpi_share", SHARE),
+                               COLUMN("Load and store", "lsu_share", SHARE)),
+                       rows);
+        fprintf(out,
+                "<p class=\"info\">Stalls are shares of all stalls of that kind. Time and IPC "
+                "leave sleep out.%s</p></section>\n",
+                json_array_size(rows) < json_array_size(stalls)
+                    ? " What has too few samples to tell is left out."
+                    : "");
+    }
+    json_decref(rows);
+}
+
 /* False, with nothing written, if the view has no such rows. */
 static bool open_table(FILE *out, const char *title, const json_t *view, const char *key,
                        const struct swo_html_column *columns)
@@ -117,17 +141,26 @@ static bool open_table(FILE *out, const char *title, const json_t *view, const c
 
 static void put_exceptions(FILE *out, const json_t *view)
 {
-    if (!open_table(
-            out, "Exceptions", view, "exceptions",
+    const json_t *all = json_object_get(view, "exceptions");
+    json_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(all); i++)
+        if (swo_json_get_number(json_array_get(all, i), "number") > 0) /* 0 is thread mode */
+            json_array_append(rows, json_array_get(all, i));
+    if (json_array_size(rows)) {
+        swo_html_open_section(out, "Exceptions");
+        swo_html_table(
+            out,
             COLUMNS(COLUMN("Exception", "name", TEXT), COLUMN("Handler", "handler", TEXT),
                     COLUMN("CPU", "share", SHARE), COLUMN("Entries", "enters", COUNT),
                     COLUMN("Own cycles", "self_cycles", COUNT), COLUMN("Min", "min_cycles", COUNT),
                     COLUMN("Mean", "mean_cycles", COUNT), COLUMN("Max", "max_cycles", COUNT),
-                    COLUMN("Period", "period_cycles", COUNT))))
-        return;
-    fputs("<p class=\"info\">Times are in cycles. Min, mean and max include pre-emption.</p>\n",
-          out);
-    close_section(out, view);
+                    COLUMN("Period", "period_cycles", COUNT)),
+            rows);
+        fputs("<p class=\"info\">Times are in cycles. Min, mean and max include pre-emption.</p>\n",
+              out);
+        close_section(out, view);
+    }
+    json_decref(rows);
 }
 
 static void put_tasks(FILE *out, const json_t *view)
@@ -177,6 +210,7 @@ void swo_html_view_sections(FILE *out, const struct swo_html_views *views)
                            COLUMN("IPC", "ipc", RATIO))))
         close_section(out, views->regions);
     put_profile(out, views->profile);
+    put_stalls(out, json_object_get(views->stalls, "stalls"));
     put_lines(out, json_object_get(views->lines, "lines"));
     if (open_table(out, "Watches", views->data, "watches",
                    COLUMNS(COLUMN("Watch", "name", TEXT), COLUMN("Type", "type", TEXT),

@@ -207,13 +207,15 @@ static char *describe(const json_t *profile, const struct swo_scope *scope)
     return (char *)text.data;
 }
 
-/* Those on the ELF: the others are on loss, which every export reports. */
+/* Every export reports loss already. */
 static void pass_on_notes(const json_t *profile, json_t *result)
 {
     const json_t *notes = json_object_get(profile, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        if (strstr(swo_json_get_text(json_array_get(notes, i), "code"), "elf"))
-            json_array_append(json_object_get(result, "notes"), json_array_get(notes, i));
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        json_t *note = json_array_get(notes, i);
+        if (!swo_is_listed(swo_json_get_text(note, "code"), "overflow empty"))
+            json_array_append(json_object_get(result, "notes"), note);
+    }
 }
 
 enum swo_status swo_samples_gather(const struct swo_export *export, unsigned options,

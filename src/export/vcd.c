@@ -14,6 +14,7 @@
 #define ID_CHARACTERS 94
 
 #define BIT(kind) (1u << SWO_TRACK_##kind)
+#define WIRES (BIT(WATCH) - 1)
 #define FROM_THE_PIN (BIT(EXCEPTION) | BIT(REGION) | BIT(WATCH) | BIT(PORT_VALUE))
 #define FROM_THE_RECORDER (BIT(SPAN) | BIT(VALUE))
 #define COUNTED \
@@ -40,7 +41,7 @@ static const char *const scopes[] = {
 struct signal {
     const struct swo_track *track;
     size_t index;
-    bool real, negative;
+    bool counted, real, negative;
     unsigned depth;      /* of slices that are open */
     double value, shown; /* NAN is unknown */
     uint64_t count, shown_count;
@@ -61,12 +62,7 @@ static bool is_of(const struct signal *signal, unsigned kinds)
 
 static bool is_wire(const struct signal *signal)
 {
-    return signal->track->kind < SWO_TRACK_WATCH;
-}
-
-static bool is_counted(const struct signal *signal)
-{
-    return is_of(signal, COUNTED) && !(is_of(signal, BIT(EXCEPTION)) && !signal->track->id);
+    return is_of(signal, WIRES);
 }
 
 static struct signal *signal_of(struct writer *writer, struct swo_track *track)
@@ -75,6 +71,8 @@ static struct signal *signal_of(struct writer *writer, struct swo_track *track)
         struct signal *signal = track->data = swo_alloc(1, sizeof *signal);
         *signal = (struct signal){.track = track, .index = writer->count};
         signal->value = is_of(signal, BIT(GAPS) | BIT(TASK_GAPS)) ? 0 : NAN;
+        signal->counted = !writer->export->wires_only && is_of(signal, COUNTED) &&
+                          !(is_of(signal, BIT(EXCEPTION)) && !track->id);
         writer->signals = swo_grow(writer->signals, &writer->capacity, writer->count + 1,
                                    sizeof(struct signal *));
         writer->signals[writer->count++] = signal;
@@ -193,7 +191,7 @@ static void put_changes(const struct writer *writer, uint64_t tick, bool first)
             signal->value == signal->shown || (isnan(signal->value) && isnan(signal->shown));
         if (first || !same)
             put_value(out, signal);
-        if (is_counted(signal) && (first || signal->count != signal->shown_count)) {
+        if (signal->counted && (first || signal->count != signal->shown_count)) {
             put_vector(out, (uint32_t)signal->count);
             put_id(out, 2 * i + 1);
             fputc('\n', out);
@@ -241,7 +239,7 @@ static void put_scope(const struct writer *writer, struct swo_track *const *trac
                 : signal->negative ? "integer 32"
                                    : "reg 32",
                 2 * signal->index, tracks[id]->name, "", taken);
-        if (is_counted(signal))
+        if (signal->counted)
             declare(out, "integer 32", 2 * signal->index + 1, tracks[id]->name, "_count", taken);
     }
     fputs(json_object_size(taken) ? "$upscope $end\n" : "", out);
@@ -322,8 +320,8 @@ static enum swo_status write_vcd(const struct swo_export *export, struct swo_err
     SWO_TRY(swo_export_timed_scope(export, &scope, err));
     SWO_TRY(choose_timescale(&writer, &scope, err));
     writer.sorter = swo_sorter_create();
-    struct swo_events *events =
-        swo_events_create(export, (1u << SWO_COUNT(scopes)) - 1, take_event, &writer);
+    unsigned kinds = export->wires_only ? WIRES : (1u << SWO_COUNT(scopes)) - 1;
+    struct swo_events *events = swo_events_create(export, kinds, take_event, &writer);
     enum swo_status status = swo_events_walk(events, err);
     if (status == SWO_OK)
         status = dump(&writer, events, (struct swo_window){scope.from, scope.to}, err);
@@ -333,5 +331,5 @@ static enum swo_status write_vcd(const struct swo_export *export, struct swo_err
     return status;
 }
 
-const struct swo_export_format swo_export_vcd = {"vcd", "Open it with GTKWave or PulseView.", false,
-                                                 write_vcd};
+const struct swo_export_format swo_export_vcd = {
+    "vcd", "Open it with GTKWave. PulseView needs --wires-only.", false, write_vcd};
