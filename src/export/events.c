@@ -73,7 +73,7 @@ static void take_slice(struct recorder *recorder, const struct swo_task_event *s
     }
     run->end = event.end;
     run->approximate |= event.approximate;
-    run->facts[0].value += (double)slice->cycles;
+    run->facts[0].value += (double)(slice->cycles - slice->interrupts);
     run->facts[1].value += (double)slice->interrupts;
 }
 
@@ -188,7 +188,8 @@ static void take_access(const struct row *row, struct swo_event event)
 static void take_line(const struct row *row, struct swo_event event)
 {
     unsigned port = (unsigned)cell(row, "port").integer;
-    bool has_value = !isnan(event.value);
+    /* A float that is not finite has only its text. */
+    bool has_value = !isnan(event.value) || row->events->tracks[SWO_TRACK_PORT_VALUE][port];
     char name[16];
     snprintf(name, sizeof name, "Port %u", port);
     event.track = swo_events_track(

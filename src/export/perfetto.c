@@ -176,27 +176,30 @@ static bool take_event(void *context, const struct swo_event *event)
     return !ferror(writer->out);
 }
 
-/* A counter cannot show a gap, so after loss it shows both limits. */
-static void put_figure(struct writer *writer, const char *name, uint64_t cycle,
-                       struct swo_figure figure, double scale, bool lossy)
+/* A counter holds its value through a gap, so a patchy one shows its two limits instead. */
+static void put_figure(struct writer *writer, struct swo_figure figure, double most, double scale,
+                       bool patchy)
 {
-    if (!swo_available(figure) || !isfinite(figure.low) || !isfinite(figure.high))
-        return;
-    open_counter(writer, CORE, name, cycle);
-    if (lossy)
-        fprintf(writer->out, "{\"at least\":%.6g,\"at most\":%.6g}}", scale * figure.low,
-                scale * figure.high);
+    bool known = swo_available(figure);
+    if (patchy)
+        fprintf(writer->out, "{\"at least\":%.6g,\"at most\":%.6g}}",
+                scale * (known ? fmax(figure.low, 0) : 0),
+                scale * (known ? fmin(figure.high, most) : most));
     else
         fprintf(writer->out, "{\"value\":%.6g}}", scale * figure.value);
 }
 
-static void put_trend(struct writer *writer, const struct swo_trend *trend, bool lossy)
+static void put_trend(struct writer *writer, const struct swo_trend *trend)
 {
     for (size_t i = 0; i < trend->count; i++) {
         const struct swo_trend_part *part = &trend->parts[i];
-        put_figure(writer, trend->sampled ? "CPU load, sampled (%)" : "CPU load (%)",
-                   part->window.from, part->load, 100, lossy);
-        put_figure(writer, "IPC", part->window.from, part->ipc, 1, lossy);
+        open_counter(writer, CORE, trend->sampled ? "CPU load, sampled (%)" : "CPU load (%)",
+                     part->window.from);
+        put_figure(writer, part->load, 1, 100, trend->patchy);
+        if (trend->has_ipc) {
+            open_counter(writer, CORE, "IPC", part->window.from);
+            put_figure(writer, part->ipc, SWO_TREND_MOST_IPC, 1, trend->patchy);
+        }
     }
 }
 
@@ -205,12 +208,11 @@ static enum swo_status write_perfetto(const struct swo_export *export, struct sw
     struct swo_scope scope;
     struct swo_trend trend;
     SWO_TRY(swo_export_timed_scope(export, &scope, err));
-    bool lossy = swo_scope_is_lossy(&scope);
     SWO_TRY(swo_trend_measure(export, &trend, err));
 
     struct writer writer = {.export = export, .out = export->out};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", export->out);
-    put_trend(&writer, &trend, lossy);
+    put_trend(&writer, &trend);
     struct swo_events *events = swo_events_create(export, ~0u, take_event, &writer);
     enum swo_status status = swo_events_walk(events, err);
     swo_events_destroy(events);

@@ -27,11 +27,12 @@ def build(path, source, *flags, recorder=True):
     return path
 
 
-def run_alone(folder, elf, dwt=0, divisor=2, timestamps=True, cycles=4_000_000, fifo=64):
+def run_alone(folder, elf, dwt=0, divisor=2, timestamps=True, cycles=4_000_000, fifo=64,
+              ports=1):
     """Runs it with the ITM on but the recorder's port off. Returns the pin's bytes and the log."""
     pin, events = folder / "pin.bin", folder / "events.csv"
     writes = {0xE000EDFC: 1 << 24, 0xE00400F0: 2, 0xE0040010: divisor - 1, 0xE0040304: 0x100,
-              0xE0000E80: 0x10009 | timestamps << 1, 0xE0000E00: 1, 0xE0001000: dwt}
+              0xE0000E80: 0x10009 | timestamps << 1, 0xE0000E00: ports, 0xE0001000: dwt}
     subprocess.run(
         [BOARD, elf, "--cycles", str(cycles), "--fifo", str(fifo), "--swo-out", pin, "--force",
          "--events", events, *(f"--write={at:#x}={value:#x}" for at, value in writes.items())],
