@@ -115,6 +115,12 @@ def test_a_rule_is_decided_by_the_whole_range(base):
     assert {row["rule"]: row["verdict"] for row in result["checks"]} == rules
 
 
+def test_a_limit_in_time_is_shown_in_cycles(base):
+    rules = requiring("exceptions.SysTick.max_cycles < 150us", "seconds < 1s", "overflows < 1")
+    text = run("check", "--recording", base, *rules).stdout
+    assert "1,200 (exact), against a limit of 1,500 cycles" in text and text.count("limit") == 1
+
+
 @pytest.mark.parametrize("limits, status", [((60,), 0), ((60, 50), 4), ((60, 50, 40), 1)])
 def test_the_worst_verdict_is_the_exit_status(base, limits, status):
     done = run("check", "--recording", base, *requiring(*(f"cpu_load < {n}%" for n in limits)),
