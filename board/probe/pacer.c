@@ -58,6 +58,12 @@ static void run(struct pacer *pacer, uint64_t cycles)
         pacer->cycles += passed;
 }
 
+static uint64_t random_below(struct pacer *pacer, uint64_t limit)
+{
+    pacer->random = pacer->random * UINT64_C(6364136223846793005) + 1; /* Knuth's MMIX */
+    return ((pacer->random >> 32) * limit) >> 32;
+}
+
 int pacer_catch_up(struct pacer *pacer)
 {
     int64_t start = now_ns();
@@ -71,7 +77,9 @@ int pacer_catch_up(struct pacer *pacer)
     int64_t deadline = start + (pacer->lagging ? BUDGET_LAGGING : BUDGET_ON_TIME);
     while (pacer->board_ns < start && !frozen(pacer)) {
         uint64_t owed = cycles_in(pacer, start - pacer->board_ns) + 1;
-        run(pacer, owed < SLICE_CYCLES || core_stopped(pacer) ? owed : SLICE_CYCLES);
+        /* Equal slices would have every request to a lagging board arrive at one phase. */
+        uint64_t slice = SLICE_CYCLES - random_below(pacer, SLICE_CYCLES / 4);
+        run(pacer, owed < slice || core_stopped(pacer) ? owed : slice);
         if (pacer->board_ns < start && now_ns() > deadline) {
             pacer->lagging = true;
             return 0;
@@ -84,12 +92,6 @@ int pacer_catch_up(struct pacer *pacer)
 void pacer_nudge(struct pacer *pacer)
 {
     run(pacer, SLICE_CYCLES);
-}
-
-static uint64_t random_below(struct pacer *pacer, uint64_t limit)
-{
-    pacer->random = pacer->random * UINT64_C(6364136223846793005) + 1; /* Knuth's MMIX */
-    return ((pacer->random >> 32) * limit) >> 32;
 }
 
 void pacer_before_pc_sample(struct pacer *pacer, bool first)

@@ -15,6 +15,20 @@ uint64_t swo_counters_wraps(const struct swo_counters *counters, enum swo_counte
     return wraps;
 }
 
+void swo_stretch_add_wraps(const struct swo_stretch *stretch, size_t from, size_t to,
+                           uint64_t wraps[SWO_CYC])
+{
+    _Static_assert(SWO_BATCH_LIMIT <= UINT16_MAX, "a stretch's wraps must fit in 16 bits");
+    uint64_t four = 0; /* the first four counters, in 16 bits each */
+    for (size_t i = from; i < to; i++) {
+        uint64_t mask = swo_stretch_at(stretch, SWO_GROUP_COUNTERS, i)->value;
+        four += (mask & 15) * 0x0000200040008001u & 0x0001000100010001u;
+        wraps[SWO_FOLD] += mask >> SWO_FOLD & 1;
+    }
+    for (unsigned counter = 0; counter < SWO_FOLD; counter++)
+        wraps[counter] += four >> 16 * counter & UINT16_MAX;
+}
+
 static unsigned interval_at(size_t place)
 {
     return (unsigned)(place < 16 ? 64 * (place + 1) : 1024 * (place - 14));

@@ -20,6 +20,9 @@ struct swo_counters {
 extern const struct swo_analysis swo_counters_analysis;
 
 uint64_t swo_counters_wraps(const struct swo_counters *counters, enum swo_counter counter);
+/* Adds the wraps in a stretch's counter packets, from number `from` up to `to`. */
+void swo_stretch_add_wraps(const struct swo_stretch *stretch, size_t from, size_t to,
+                           uint64_t wraps[SWO_CYC]);
 /* The cycle event's interval as the timestamps show it, or 0. */
 unsigned swo_counters_cycle_interval(const struct swo_counters *counters);
 /* The interval that POSTCNT can count which is nearest to `cycles`. */

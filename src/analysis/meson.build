@@ -1,4 +1,5 @@
 core_sources += files(
+  'clean.c',
   'counters.c',
   'durations.c',
   'exceptions.c',
@@ -16,6 +17,7 @@ core_sources += files(
   'task_totals.c',
   'tasks.c',
   'traffic.c',
+  'turns.c',
   'verdict.c',
   'watches.c',
 )

@@ -45,7 +45,7 @@ static struct swo_span span_of(const struct swo_region_runs *runs,
         .has_cycles = flags & FLAG_CYCLES,
         .cycles_skip_sleep = runs->cycles_skip_sleep,
         .cycles = count_cycles(open),
-        .counters = flags >> FLAG_COUNTERS_SHIFT & SWO_FIVE_COUNTERS,
+        .counters = runs->multiplexed ? 0 : flags >> FLAG_COUNTERS_SHIFT & SWO_FIVE_COUNTERS,
         .doubt = flags & FLAG_UNHEARD ? SWO_DOUBT_UNHEARD
                  : lossy              ? SWO_DOUBT_LOST
                                       : SWO_DOUBT_UNORDERED,
@@ -165,8 +165,7 @@ void swo_region_runs_wrap(struct swo_region_runs *runs, unsigned counters)
 
 void swo_region_runs_loss(struct swo_region_runs *runs, const struct swo_packet *loss)
 {
-    /* Setting a counter going zeroes it, so its low bits mean nothing either. */
-    bool fatal = loss->kind == SWO_BREAK || loss->kind == SWO_COUNTERS_SET;
+    bool fatal = loss->kind == SWO_BREAK;
     for (unsigned slot = 0; slot < SWO_MARKER_SLOTS; slot++) {
         runs->slots[slot].later_loss = true;
         if (fatal)

@@ -34,6 +34,7 @@ struct swo_region_slot {
 struct swo_region_runs {
     struct swo_region_slot slots[SWO_MARKER_SLOTS];
     bool cycles_skip_sleep; /* the part's CYCCNT stops while it sleeps */
+    bool multiplexed;       /* a counter may start or stop inside any run */
     unsigned counting;      /* the mask of slots that may yet get an end word */
     uint64_t lost;          /* runs that began, and whose words did not all arrive */
 };

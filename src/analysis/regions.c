@@ -13,6 +13,7 @@ static void *create(const struct swo_settings *settings)
     self->settings = settings;
     const struct swo_part *part = settings->device ? swo_part_find(settings->device) : NULL;
     const struct swo_family *family = part && part->family ? swo_family_named(part->family) : NULL;
+    self->runs.multiplexed = settings->multiplex;
     self->runs.cycles_skip_sleep = family && family->stops_in_sleep;
     return self;
 }
@@ -121,9 +122,8 @@ static void feed(void *part, const struct swo_stretch *stretch)
     }
     if (self->runs.counting)
         take_wraps(self, stretch, next_wrap, stretch->batch.count);
-    const struct swo_packet *last = &stretch->batch.packets[stretch->batch.count - 1];
-    if (self->runs.counting && (stretch->loss || last->kind == SWO_COUNTERS_SET))
-        swo_region_runs_loss(&self->runs, last);
+    if (self->runs.counting && stretch->loss)
+        swo_region_runs_loss(&self->runs, stretch->loss);
 }
 
 static void clear_totals(void *part)

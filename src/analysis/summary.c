@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "analysis/clean.h"
 #include "analysis/counters.h"
 #include "analysis/exceptions.h"
 #include "analysis/profile.h"
 #include "analysis/regions.h"
 #include "analysis/tasks.h"
 #include "analysis/traffic.h"
+#include "analysis/turns.h"
 #include "analysis/watches.h"
 #include "base/alloc.h"
 
@@ -16,6 +18,8 @@ static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_REGIONS] = &swo_regions_analysis,
     [SWO_ANALYSIS_TRAFFIC] = &swo_traffic_analysis,
     [SWO_ANALYSIS_COUNTERS] = &swo_counters_analysis,
+    [SWO_ANALYSIS_TURNS] = &swo_turns_analysis,
+    [SWO_ANALYSIS_CLEAN] = &swo_clean_analysis,
     [SWO_ANALYSIS_EXCEPTIONS] = &swo_exceptions_analysis,
     [SWO_ANALYSIS_PROFILE] = &swo_profile_analysis,
     [SWO_ANALYSIS_WATCHES] = &swo_watches_analysis,

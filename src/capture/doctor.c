@@ -83,8 +83,8 @@ static enum swo_status check_settings(struct swo_examination *exam, struct swo_e
             swo_settings_set(&settings, rates[i], swo_settings_given(&session->settings, rates[i]),
                              NULL);
     struct swo_plan plan;
-    struct swo_plan_request request = {&settings, &session->capabilities, &session->probe,
-                                       session->symbols, NULL};
+    struct swo_plan_request request = {
+        &settings, &session->capabilities, &session->probe, session->symbols, NULL, NULL};
     enum swo_status status = swo_plan_make(&request, &plan, err);
     swo_settings_free(&settings);
     SWO_TRY(status);

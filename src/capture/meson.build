@@ -27,6 +27,7 @@ core_sources += files(
   'tap_channels.c',
   'tap_own_itm.c',
   'tap_pcsr.c',
+  'tap_turns.c',
   'taps.c',
   'tune.c',
 )

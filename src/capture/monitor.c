@@ -176,7 +176,7 @@ static enum swo_status retune(struct swo_monitor *monitor, struct swo_error *err
 {
     struct swo_session *session = monitor->session;
     double counted_hz = monitor->suspicion.counted_hz;
-    if (session->plan.sources_chosen) {
+    if (session->plan.sources_chosen || session->settings.multiplex) {
         struct swo_settings running;
         swo_plan_settings(&session->plan, &session->settings, &running);
         swo_settings_free(&session->settings);
@@ -189,6 +189,7 @@ static enum swo_status retune(struct swo_monitor *monitor, struct swo_error *err
         return swo_session_apply(session, SWO_PHASE_PIN, err);
 
     enum swo_pin_verdict verdict = SWO_PIN_UNTESTED;
+    session->kept_turns = session->plan.sources;
     SWO_TRY(swo_tune(session, &verdict, err));
     if (verdict == SWO_PIN_FAILS)
         report_lost_pin(monitor);

@@ -188,8 +188,9 @@ void swo_session_set_rate(struct swo_session *session, const char *name, double 
 
 enum swo_status swo_session_plan(struct swo_session *session, struct swo_error *err)
 {
-    struct swo_plan_request request = {&session->settings, &session->capabilities, &session->probe,
-                                       session->symbols, NULL};
+    struct swo_plan_request request = {
+        &session->settings,  &session->capabilities, &session->probe, session->symbols, NULL,
+        &session->kept_turns};
     return swo_plan_make(&request, &session->plan, err);
 }
 

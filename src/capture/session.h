@@ -22,6 +22,7 @@ struct swo_session {
     struct swo_capabilities capabilities;
     struct swo_probe_limits probe;
     struct swo_plan plan;
+    struct swo_sources kept_turns; /* see swo_plan_request */
     struct swo_journal journal;
     bool debug_is_ours; /* we set C_DEBUGEN */
     bool held;          /* we halted the core; swo_session_release or closing resumes it */

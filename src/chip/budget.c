@@ -86,6 +86,22 @@ static const char *origin(struct swo_rate rate)
     return rate.measured ? "as recorded" : "assumed";
 }
 
+/* Those that run together; where they take turns, the turn that sends most. */
+static unsigned busiest_counters(const struct swo_traffic_model *model,
+                                 const struct swo_sources *sources)
+{
+    unsigned busiest = sources->counters;
+    double most = -1;
+    for (unsigned turn = 0; turn < sources->turn_count; turn++) {
+        double rate = 0;
+        for (unsigned counter = 0; counter < SWO_CYC; counter++)
+            rate += sources->turns[turn] >> counter & 1 ? model->rates.counters[counter].value : 0;
+        busiest = rate > most ? sources->turns[turn] : busiest;
+        most = SWO_MAX(most, rate);
+    }
+    return busiest;
+}
+
 /* Returns how many more bytes a second the counters whose rates are assumed could send. */
 static double add_counters(const struct swo_traffic_model *model, const struct swo_sources *sources,
                            struct swo_budget *budget)
@@ -95,15 +111,17 @@ static double add_counters(const struct swo_traffic_model *model, const struct s
         "stalled on loads and stores", "with a folded instruction"};
     double exclusive = 0;
     bool guessed = false;
+    unsigned counters = busiest_counters(model, sources);
     for (unsigned counter = 0; counter < SWO_CYC; counter++) {
-        if (!(sources->counters >> counter & 1))
+        if (!(counters >> counter & 1))
             continue;
         struct swo_rate rate = model->rates.counters[counter];
         double gap = COUNTS_PER_WRAP / SWO_MAX(rate.value, 1e-9);
         double bytes = add_line(
             budget, swo_counter_name(counter), model->clock_hz * rate.value / COUNTS_PER_WRAP,
-            WRAP_PACKET + stamp_bytes(gap, sources->timestamps), "%s of cycles %s (%s)",
-            swo_show_share(rate.value).text, meanings[counter], origin(rate));
+            WRAP_PACKET + stamp_bytes(gap, sources->timestamps), "%s of cycles %s (%s)%s",
+            swo_show_share(rate.value).text, meanings[counter], origin(rate),
+            sources->turn_count ? ", in the busiest turn" : "");
         exclusive += counter == SWO_FOLD ? 0 : bytes;
         guessed |= counter == SWO_SLEEP && !rate.measured;
     }

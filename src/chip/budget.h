@@ -15,6 +15,11 @@ struct swo_sources {
     bool exceptions;
     size_t watch_count;
     unsigned timestamps; /* the prescaler; 0 is off */
+    bool vary_interval;
+
+    /* With --multiplex. Masks, like `counters`. */
+    unsigned turns[SWO_CYC], turn_count; /* 0 if the counters run together */
+    unsigned unfit;                      /* asked for, and left out */
 };
 
 struct swo_rate {

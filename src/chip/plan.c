@@ -72,10 +72,16 @@ static bool wants_cycle_event(const struct swo_settings *settings)
     return (settings->counters >> SWO_CYC & 1) || settings->cycle_interval;
 }
 
+static unsigned five_wanted(const struct swo_settings *settings)
+{
+    bool implied = settings->multiplex && !swo_settings_given(settings, "counters");
+    return implied ? SWO_FIVE_COUNTERS : settings->counters & SWO_FIVE_COUNTERS;
+}
+
 static bool names_a_source(const struct swo_settings *settings)
 {
     return settings->pc_interval || settings->exceptions || settings->counters ||
-           settings->cycle_interval || settings->watch_count;
+           five_wanted(settings) || settings->cycle_interval || settings->watch_count;
 }
 
 static bool says_no_samples(const struct swo_settings *settings)
@@ -207,9 +213,9 @@ static void take_named_sources(struct swo_plan *plan, const struct swo_settings 
         take_timer_for_samples(plan, settings->pc_interval);
     if (settings->exceptions)
         sources->exceptions = allows(plan, SWO_CONTROL_EXCEPTIONS, "--exceptions");
-    if ((settings->counters & SWO_FIVE_COUNTERS) &&
-        allows(plan, SWO_CONTROL_COUNTERS, "--counters"))
-        sources->counters = settings->counters & SWO_FIVE_COUNTERS;
+    if (five_wanted(settings) &&
+        allows(plan, SWO_CONTROL_COUNTERS, settings->counters ? "--counters" : "--multiplex"))
+        sources->counters = five_wanted(settings);
     if (wants_cycle_event(settings) && allows(plan, SWO_CONTROL_CYCLE_EVENT, "the cycle event")) {
         sources->counters |= 1u << SWO_CYC;
         sources->cycle_interval =
@@ -260,14 +266,52 @@ static void take_sources(struct swo_plan *plan, const struct swo_settings *setti
         take_timer_for_samples(plan, SAMPLING_INTERVAL);
 }
 
+static void take_turns(struct swo_plan *plan, const struct swo_plan_request *request)
+{
+    const struct swo_settings *settings = request->settings;
+    struct swo_sources *sources = &plan->sources;
+    if (!settings->multiplex || !plan->uses_pin || plan->sources_chosen)
+        return;
+    if (request->kept_turns && request->kept_turns->turn_count) {
+        memcpy(sources->turns, request->kept_turns->turns, sizeof sources->turns);
+        sources->turn_count = request->kept_turns->turn_count;
+        return;
+    }
+    *sources = swo_plan_turns(plan, settings);
+    if (sources->pc_interval)
+        take_timer_for_samples(plan, sources->pc_interval);
+}
+
+static uint32_t own_ports(const struct swo_settings *settings)
+{
+    return 1u << settings->recorder_port | 1u << settings->marker_port;
+}
+
+/* Polled samples keep step with nothing, so they need no varying. */
+static void vary_interval(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    if (!settings->vary_interval || plan->pc_source != SWO_PC_SWO)
+        return;
+    if (!settings->timestamps) {
+        HINT(refuse(plan, "needs_timestamps",
+                    "--vary-interval cannot run: it pauses CYCCNT, so only timestamps can tell the "
+                    "time"),
+             "use --timestamps 64, which costs the pin least");
+        return;
+    }
+    plan->sources.vary_interval = true;
+    plan->itm_ports &= ~own_ports(settings); /* what they carry is timed by CYCCNT */
+}
+
 static void write_profile_line(struct swo_plan *plan)
 {
     char *line = plan->profile_line;
     size_t size = sizeof plan->profile_line;
     unsigned interval = plan->sources.pc_interval;
     if (plan->pc_source == SWO_PC_SWO)
-        snprintf(line, size, "%s samples a second over SWO (one per %u cycles)%s%s",
+        snprintf(line, size, "%s samples a second over SWO (one per %u cycles%s)%s%s",
                  swo_show_count(round(plan->clock_hz / interval)).text, interval,
+                 plan->sources.vary_interval ? ", varied" : "",
                  plan->clock_assumed ? ", if the clock is " : "",
                  plan->clock_assumed ? swo_show_rate(plan->clock_hz).text : "");
     else if (plan->pc_source == SWO_PC_POLLING)
@@ -293,7 +337,7 @@ static uint32_t privilege_bits(uint32_t unprivileged_ports)
 struct swo_traffic_model swo_plan_traffic(const struct swo_plan *plan,
                                           const struct swo_settings *settings)
 {
-    uint32_t ours = 1u << settings->recorder_port | 1u << settings->marker_port;
+    uint32_t ours = own_ports(settings);
     return (struct swo_traffic_model){
         .clock_hz = plan->clock_hz,
         .capacity = swo_pin_capacity(plan->pin.hz, plan->protocol),
@@ -335,6 +379,8 @@ enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo
     choose_clocks(plan, settings);
     choose_pin(plan, settings);
     take_sources(plan, settings);
+    take_turns(plan, request);
+    vary_interval(plan, settings);
     write_profile_line(plan);
     if (plan->uses_pin) {
         struct swo_traffic_model model = swo_plan_traffic(plan, settings);
@@ -375,12 +421,18 @@ void swo_plan_settings(const struct swo_plan *plan, const struct swo_settings *a
         set_number(running, "swo-freq", plan->pin.hz);
     if (plan->protocol == SWO_PROTOCOL_MANCHESTER)
         swo_settings_set(running, "protocol", "manchester", NULL);
+    if (asked->multiplex && !plan->sources.turn_count)
+        swo_settings_set(running, "multiplex", "no", NULL);
+    if (asked->vary_interval && !plan->sources.vary_interval)
+        swo_settings_set(running, "vary-interval", "no", NULL);
     if (plan->level == SWO_PROFILING_OFF)
         return; /* the rest describe what the firmware set up */
 
     const struct swo_sources *sources = &plan->sources;
     if (!plan->uses_pin)
         swo_settings_set(running, "timestamps", "off", NULL);
+    else if (sources->timestamps != asked->timestamps)
+        set_number(running, "timestamps", sources->timestamps);
     set_number(running, "pc-interval", sources->pc_interval);
     set_number(running, "cycle-interval", sources->cycle_interval);
     swo_settings_set(running, "counters", swo_show_counters(sources->counters).text, NULL);

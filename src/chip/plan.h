@@ -100,6 +100,7 @@ struct swo_plan_request {
     const struct swo_probe_limits *probe;
     struct swo_symbols *symbols; /* for watches; the plan borrows their type names */
     const struct swo_event_rates *rates;
+    const struct swo_sources *kept_turns; /* if it has turns, they stay, whether or not they fit */
 };
 
 /* Fails only on what makes no sense for any chip: an unknown core, probe or variable. A setting

@@ -36,7 +36,8 @@ static void advise_on_load(struct swo_plan *plan)
              plan->proposal_count ? plan->proposals[0].flags : "", plan->proposal_count ? "" : ".");
     else if (budget->worst_share > 1)
         note(plan, WARNING, "idle_overflow",
-             "If the core mostly sleeps, the sleep counter takes the pin to %s and it overflows.",
+             "If the core mostly sleeps, the sleep counter takes the pin to %s and it overflows. "
+             "--multiplex avoids that.",
              swo_show_share(budget->worst_share).text);
 
     if (plan->sources.exceptions) {
@@ -68,6 +69,56 @@ static void advise_on_choice(struct swo_plan *plan)
          sources->exceptions ? " --exceptions" : "", interval);
 }
 
+static void advise_on_turns(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    const struct swo_sources *sources = &plan->sources;
+    struct swo_buffer turns = {0};
+    for (unsigned turn = 0; turn < sources->turn_count; turn++)
+        swo_buffer_printf(&turns, "%s%s", turn ? ", then " : "",
+                          swo_show_counters(sources->turns[turn]).text);
+    if (sources->turn_count)
+        note(plan, INFO, "multiplexed",
+             "The counters take turns: %s. Each runs for about %s of the time, so counts are "
+             "estimates, and stalls cannot be placed.",
+             swo_buffer_text(&turns), swo_show_share(1.0 / sources->turn_count).text);
+    else if (!sources->unfit && sources->counters & SWO_FIVE_COUNTERS)
+        note(plan, INFO, "no_turns", "The counters fit the pin together, so they take no turns.");
+    swo_buffer_free(&turns);
+
+    if (sources->timestamps != settings->timestamps)
+        note(plan, INFO, "timestamps_yield",
+             "Timestamps are %s, to make room for the counters. --timestamps 1 keeps them.",
+             sources->timestamps ? "coarse" : "off");
+
+    bool sampled = sources->unfit >> SWO_SLEEP & 1 && sources->pc_interval;
+    unsigned missing = sources->unfit & ~((unsigned)sampled << SWO_SLEEP);
+    if (sampled)
+        note(plan, INFO, "sleep_sampled",
+             "The sleep counter would overflow the pin even alone, so it stays off. Sleep and CPU "
+             "load come from PC samples, one per %u cycles.",
+             sources->pc_interval);
+    if (missing)
+        note(plan, WARNING, "counters_left_out",
+             "Even alone, these counters do not fit beside the other sources, and stay off: %s. "
+             "Raise --swo-freq%s.",
+             swo_show_counters(missing).text,
+             sources->timestamps ? ", turn a source off, or use --timestamps off"
+                                 : " or turn a source off");
+}
+
+static void advise_on_varying(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    if (plan->sources.vary_interval)
+        note(plan, plan->rates.recorder.value > 0 ? WARNING : INFO, "cyccnt_paused",
+             "To move the samples, CYCCNT pauses for a moment up to 40 times a second. Firmware "
+             "that tells time by it runs slow, so the ports of the task recorder (%u) and the "
+             "markers (%u) stay off.",
+             settings->recorder_port, settings->marker_port);
+    else if (settings->vary_interval && plan->pc_source != SWO_PC_SWO)
+        note(plan, INFO, "nothing_to_vary",
+             "--vary-interval does nothing, since no PC samples come over the pin.");
+}
+
 static void advise_on_ports(struct swo_plan *plan, const struct swo_settings *settings)
 {
     for (unsigned first = 0; first < 32; first += 8) {
@@ -78,7 +129,7 @@ static void advise_on_ports(struct swo_plan *plan, const struct swo_settings *se
                  "of ports %u to %u: unprivileged code may write all eight.",
                  first, first + 7);
     }
-    if (plan->rates.recorder.value > 0 && !(plan->itm_ports >> settings->recorder_port & 1))
+    if (plan->rates.recorder.value > 0 && !(settings->itm_ports >> settings->recorder_port & 1))
         note(plan, WARNING, "recorder_port_off",
              "The firmware has the task recorder, but --itm-ports leaves its port %u off.",
              settings->recorder_port);
@@ -123,6 +174,9 @@ void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings)
     advise_on_load(plan);
     if (plan->sources_chosen)
         advise_on_choice(plan);
+    if (settings->multiplex)
+        advise_on_turns(plan, settings);
+    advise_on_varying(plan, settings);
     if (plan->level != SWO_PROFILING_OFF)
         advise_on_ports(plan, settings);
     advise_on_chip(plan);

@@ -98,7 +98,7 @@ static bool has_a_source(struct swo_sources sources)
 /* Appends the flags that turn `now` into `next`, each after a space. */
 static void add_changes(struct swo_buffer *flags, struct swo_sources now, struct swo_sources next)
 {
-    if (next.counters != now.counters)
+    if (next.counters != now.counters || next.unfit != now.unfit)
         swo_buffer_printf(flags, " --counters %s", swo_show_counters(next.counters).text);
     if (next.cycle_interval != now.cycle_interval)
         add_interval_flag(flags, "cycle-interval", next.cycle_interval);
@@ -158,6 +158,27 @@ static void propose_faster_pin(struct swo_plan *plan, const struct swo_traffic_m
     }
 }
 
+static void propose_turns(struct swo_plan *plan, const struct swo_traffic_model *model,
+                          const struct swo_settings *settings)
+{
+    struct swo_sources next = swo_plan_turns(plan, settings);
+    bool sampled = next.unfit == 1u << SWO_SLEEP && next.pc_interval;
+    if (settings->multiplex || !(next.turn_count || sampled) ||
+        !(next.counters & SWO_FIVE_COUNTERS) || (next.unfit && !sampled) ||
+        share_of(model, next) > SWO_BUDGET_LIMIT)
+        return;
+    struct swo_buffer flags = {0};
+    swo_buffer_printf(&flags, "--multiplex");
+    if (next.timestamps != plan->sources.timestamps)
+        add_interval_flag(&flags, "timestamps", next.timestamps);
+    add_proposal(plan, swo_buffer_text(&flags),
+                 !sampled          ? "estimates, from counters that take turns"
+                 : next.turn_count ? "estimates: counters take turns, and PC samples tell the sleep"
+                                   : "PC samples tell the sleep, and the other counters run",
+                 share_of(model, next));
+    swo_buffer_free(&flags);
+}
+
 static void propose_fewer_events(struct swo_plan *plan, const struct swo_traffic_model *model)
 {
     const struct swo_sources now = plan->sources;
@@ -189,6 +210,7 @@ void swo_plan_propose(struct swo_plan *plan, const struct swo_settings *settings
         return;
     struct swo_traffic_model model = swo_plan_traffic(plan, settings);
     propose_faster_pin(plan, &model);
+    propose_turns(plan, &model, settings);
     propose_fewer_events(plan, &model);
     bool can_poll = plan->level != SWO_PROFILING_OFF && !plan->sources.watch_count &&
                     !plan->controls[SWO_CONTROL_PC_POLLING].code;

@@ -8,6 +8,15 @@ static void set_or_null(json_t *object, const char *key, double number)
     swo_json_set_number(object, key, number > 0 ? number : NAN);
 }
 
+static json_t *counter_names(unsigned counters)
+{
+    json_t *names = json_array();
+    for (unsigned counter = 0; counter < SWO_COUNTER_COUNT; counter++)
+        if (counters >> counter & 1)
+            json_array_append_new(names, swo_json_text(swo_counter_name(counter)));
+    return names;
+}
+
 static void add_sources(const struct swo_plan *plan, json_t *result)
 {
     const struct swo_sources *sources = &plan->sources;
@@ -17,10 +26,12 @@ static void add_sources(const struct swo_plan *plan, json_t *result)
     set_or_null(object, "cycle_interval", sources->cycle_interval);
     set_or_null(object, "timestamps", sources->timestamps);
     swo_json_set_bool(object, "exceptions", sources->exceptions);
-    json_t *counters = swo_json_add_array(object, "counters");
-    for (unsigned counter = 0; counter < SWO_COUNTER_COUNT; counter++)
-        if (sources->counters >> counter & 1)
-            json_array_append_new(counters, swo_json_text(swo_counter_name(counter)));
+    swo_json_set_bool(object, "vary_interval", sources->vary_interval);
+    swo_json_set(object, "counters", counter_names(sources->counters));
+    swo_json_set(object, "left_out", counter_names(sources->unfit));
+    json_t *turns = swo_json_add_array(object, "turns");
+    for (unsigned turn = 0; turn < sources->turn_count; turn++)
+        json_array_append_new(turns, counter_names(sources->turns[turn]));
     json_t *watches = swo_json_add_array(object, "watches");
     for (size_t i = 0; i < sources->watch_count; i++) {
         const struct swo_watch *watch = &plan->watches[i];

@@ -203,9 +203,12 @@ static void add_sources(struct swo_plan *plan)
         add(plan, SWO_PHASE_SOURCES, "DWT_CTRL", SWO_DWT_CTRL, timing, CTRL_TIMING | counting,
             "sets the interval");
     }
+    unsigned counters = sources->turn_count
+                            ? (sources->counters & ~SWO_FIVE_COUNTERS) | sources->turns[0]
+                            : sources->counters;
     uint32_t enables = (sources->pc_interval ? SWO_CTRL_PCSAMPLENA : 0) |
                        (sources->exceptions ? SWO_CTRL_EXCTRCENA : 0) |
-                       sources->counters << SWO_CTRL_EVTENA_SHIFT;
+                       counters << SWO_CTRL_EVTENA_SHIFT;
     uint32_t mask = SWO_CTRL_SOURCES | CTRL_TIMING | counting;
     /* On the M3, POSTINIT reads as the running timer. */
     add(plan, SWO_PHASE_SOURCES, "DWT_CTRL", SWO_DWT_CTRL, timing | enables, mask,

@@ -13,6 +13,10 @@ struct swo_traffic_model swo_plan_traffic(const struct swo_plan *plan,
 struct swo_sources swo_sources_that_fit(const struct swo_traffic_model *model,
                                         struct swo_sources wanted);
 
+/* The plan's sources with the counters in turns that fit, and without those that fit in none. Where
+ * the settings leave it free, PC samples stand in for the sleep counter and timestamps give way. */
+struct swo_sources swo_plan_turns(const struct swo_plan *plan, const struct swo_settings *settings);
+
 /* Each fills its part of a plan that is otherwise complete. */
 void swo_plan_propose(struct swo_plan *plan, const struct swo_settings *settings);
 void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings);

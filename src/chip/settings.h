@@ -111,7 +111,7 @@ void swo_settings_copy_without(struct swo_settings *copy, const struct swo_setti
                                const char *names);
 
 /* The flags that name an on-chip source. */
-#define SWO_SOURCE_FLAGS "pc-interval exceptions counters cycle-interval watch"
+#define SWO_SOURCE_FLAGS "pc-interval exceptions counters multiplex cycle-interval watch"
 
 /* Whether `word` is in a list that spaces separate. */
 bool swo_is_listed(const char *word, const char *list);

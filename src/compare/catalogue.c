@@ -13,7 +13,7 @@ static const char *const views[] = {"dwt-counters", "overview", "exceptions",
 /* Members that identify, locate or configure something, and measure nothing. */
 static const char not_measures[] =
     "schema row_count number id address trace_id worst longest_cycle clock_hz swo_hz interval "
-    "rate_hz marker_cycles covered_seconds coverage";
+    "rate_hz marker_cycles covered_seconds coverage clean";
 /* Bare numbers that loss does not put in doubt, since they count it or what got through. */
 static const char loss_counts[] = "overflows overflow undecoded_bytes host_losses host_lost_bytes "
                                   "bytes lost lost_runs gaps dropped overwritten_words";

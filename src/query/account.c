@@ -1,10 +1,13 @@
 /* From wraps to counts, and from counts to where the cycles went. */
 #include <math.h>
 
+#include "analysis/clean.h"
 #include "analysis/counters.h"
 #include "chip/cores.h"
 #include "chip/parts.h"
 #include "query/counters.h"
+#include "query/profile.h"
+#include "query/turns.h"
 
 #define CPUID_PART_M3 0xc23
 
@@ -29,6 +32,10 @@ static const char *why_silent(const struct swo_scope *scope, enum swo_counter co
         "no fold wraps were seen; if that counter was on, say so with --counters",
         "no cycle events were seen",
     };
+    if (counter != SWO_CYC && swo_settings_given(scope->settings, "multiplex"))
+        return counter == SWO_SLEEP
+                   ? "the sleep counter was not asked for, or did not fit the pin even alone"
+                   : "a counter was not asked for, or did not fit the pin even alone";
     bool stated = swo_settings_given(scope->settings, "counters") ||
                   scope->settings->profiling == SWO_PROFILING_SAMPLING;
     return stated ? off[counter] : unknown[counter];
@@ -50,11 +57,18 @@ static unsigned cycle_interval(const struct swo_scope *scope)
     return fabs(nearest * events - (double)traffic->end) <= 2 * nearest ? nearest : 0;
 }
 
-static struct swo_figure count_of(const struct swo_scope *scope, enum swo_counter counter)
+static bool was_on(const struct swo_scope *scope, enum swo_counter counter)
 {
     const struct swo_counters *whole = swo_summary_part(scope->whole, SWO_ANALYSIS_COUNTERS);
-    if (!(scope->settings->counters >> counter & 1) && !swo_counters_wraps(whole, counter))
+    return scope->settings->counters >> counter & 1 || swo_counters_wraps(whole, counter);
+}
+
+static struct swo_figure count_of(const struct swo_scope *scope, enum swo_counter counter)
+{
+    if (!was_on(scope, counter))
         return swo_unavailable(why_silent(scope, counter));
+    if (scope->settings->multiplex && counter != SWO_CYC)
+        return swo_turns_count(scope, counter);
     double step = counter == SWO_CYC ? cycle_interval(scope) : SWO_WRAP;
     if (!step)
         return swo_unavailable("the cycle event's interval is unknown; turn timestamps on, or give "
@@ -107,17 +121,31 @@ static struct swo_figure cpi_without_sleep(const struct swo_scope *scope,
                       "is unknown");
 }
 
-struct swo_cycle_account swo_cycle_account_of(const struct swo_scope *scope)
+/* With the other four counters, samples complete the account. */
+static void sample_sleep(const struct swo_scope *scope, struct swo_cycle_account *account)
 {
-    struct swo_cycle_account account = {.cycles = swo_scope_elapsed(scope)};
-    for (enum swo_counter counter = SWO_CPI; counter < SWO_COUNTER_COUNT; counter++)
-        account.counts[counter] = count_of(scope, counter);
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++)
+        if (was_on(scope, counter) == (counter == SWO_SLEEP))
+            return;
+    struct swo_figure load = swo_profile_cpu_load(scope), cycles = account->cycles;
+    if (!swo_available(load) || !swo_available(cycles))
+        return;
+    account->sleep_sampled = true;
+    account->counts[SWO_SLEEP] =
+        swo_ranged(SWO_ESTIMATE, (1 - load.value) * cycles.value, (1 - load.high) * cycles.low,
+                   load.low < 1 ? (1 - load.low) * cycles.high : 0,
+                   "from the sleep samples; the range is a 95 % interval");
+}
+
+static struct swo_cycle_account completed(const struct swo_scope *scope,
+                                          struct swo_cycle_account account)
+{
     struct swo_figure as_counted = account.counts[SWO_CPI];
     account.counts[SWO_CPI] = cpi_without_sleep(scope, &account);
     account.cpi_includes_sleep = account.counts[SWO_CPI].low != as_counted.low;
 
     double least = least_stalls(account.counts);
-    if (least > account.cycles.high)
+    if (least > account.cycles.high && !account.sleep_sampled && !scope->settings->multiplex)
         account.cycles =
             swo_ranged(SWO_LOWER_BOUND, least, least, INFINITY,
                        "the counters counted more cycles than the timestamps cover; check "
@@ -127,6 +155,49 @@ struct swo_cycle_account swo_cycle_account_of(const struct swo_scope *scope)
     if (account.cpi_includes_sleep)
         account.counts[SWO_CPI] = as_counted;
     return account;
+}
+
+static struct swo_cycle_account counts_of(const struct swo_scope *scope)
+{
+    struct swo_cycle_account account = {.cycles = swo_scope_elapsed(scope)};
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_COUNTER_COUNT; counter++)
+        account.counts[counter] = count_of(scope, counter);
+    return account;
+}
+
+struct swo_cycle_account swo_cycle_account_counted(const struct swo_scope *scope)
+{
+    return completed(scope, counts_of(scope));
+}
+
+struct swo_cycle_account swo_cycle_account_of(const struct swo_scope *scope)
+{
+    struct swo_cycle_account account = counts_of(scope);
+    struct swo_figure counted_sleep = account.counts[SWO_SLEEP];
+    sample_sleep(scope, &account);
+    account = completed(scope, account);
+    if (account.sleep_sampled) /* the sampled load has a name of its own */
+        account.cpu_load = counted_sleep;
+    return account;
+}
+
+struct swo_cycle_account swo_cycle_account_of_clean(const struct swo_scope *scope)
+{
+    struct swo_clean_sum sum =
+        swo_clean_sum_of(swo_summary_part(scope->summary, SWO_ANALYSIS_CLEAN));
+    double stretches = (double)sum.stretches, cycles = (double)sum.cycles;
+    double slack = stretches * fmax(scope->settings->timestamps - 1.0, 0);
+    struct swo_cycle_account account = {
+        .cycles = swo_bounded(cycles, cycles - slack, cycles + slack,
+                              "timestamps count in steps of the prescaler")};
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++) {
+        double value = SWO_WRAP * (double)sum.wraps[counter], doubt = SWO_WRAP * stretches;
+        account.counts[counter] =
+            !was_on(scope, counter) ? swo_unavailable(why_silent(scope, counter))
+            : !stretches            ? swo_unavailable("no stretch is long enough")
+                         : swo_bounded(value, fmax(value - doubt, 0), value + doubt, low_bits);
+    }
+    return completed(scope, account);
 }
 
 /* Gives counts that loss left open the upper limits that the elapsed cycles impose. */

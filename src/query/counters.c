@@ -3,10 +3,23 @@
 
 #include <math.h>
 
+#include "analysis/clean.h"
 #include "analysis/counters.h"
+#include "base/units.h"
 #include "chip/cores.h"
 #include "query/profile.h"
 #include "query/task_scope.h"
+#include "query/turns.h"
+
+static double coverage_of(const struct swo_scope *scope, const struct swo_cycle_account *account,
+                          enum swo_counter counter)
+{
+    if (!swo_available(account->counts[counter]) ||
+        (counter == SWO_SLEEP && account->sleep_sampled))
+        return NAN;
+    return scope->settings->multiplex && counter != SWO_CYC ? swo_turns_coverage(scope, counter)
+                                                            : 1;
+}
 
 static void add_counters(const struct swo_scope *scope, const struct swo_cycle_account *account,
                          json_t *result)
@@ -20,6 +33,7 @@ static void add_counters(const struct swo_scope *scope, const struct swo_cycle_a
         swo_json_set_count(row, "wraps", wraps);
         swo_json_set_figure(row, "count", account->counts[counter]);
         swo_json_set_figure(row, "per_second", swo_divide(account->counts[counter], seconds));
+        swo_json_set_number(row, "coverage", coverage_of(scope, account, counter));
         if (counter == SWO_CYC)
             swo_json_set_number(row, "interval", account->counts[counter].value / (double)wraps);
     }
@@ -27,6 +41,57 @@ static void add_counters(const struct swo_scope *scope, const struct swo_cycle_a
     swo_json_set_figure(breakdown, "executing", account->executing);
     for (enum swo_counter counter = SWO_CPI; counter < SWO_FOLD; counter++)
         swo_json_set_figure(breakdown, swo_counter_name(counter), account->shares[counter]);
+}
+
+/* Adds "clean", which is null unless there was loss and something can be said between the losses.
+ */
+static void add_clean(const struct swo_scope *scope, json_t *result)
+{
+    swo_json_set(result, "clean", json_null());
+    if (!swo_scope_is_lossy(scope) || scope->part || scope->settings->multiplex)
+        return;
+    struct swo_clean_sum sum =
+        swo_clean_sum_of(swo_summary_part(scope->summary, SWO_ANALYSIS_CLEAN));
+    struct swo_cycle_account account = swo_cycle_account_of_clean(scope);
+    bool any = false;
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++)
+        any |= swo_available(account.counts[counter]);
+    if (!any)
+        return;
+    json_t *clean = swo_json_add_object(result, "clean");
+    double coverage = fmin(account.cycles.value / swo_scope_elapsed(scope).value, 1);
+    swo_json_set_count(clean, "stretches", sum.stretches);
+    swo_json_set_number(clean, "coverage", coverage);
+    swo_json_set_figure(clean, "cycles", account.cycles);
+    swo_json_set_figure(clean, "cpu_load", account.cpu_load);
+    swo_json_set_figure(clean, "instructions", account.instructions);
+    swo_json_set_figure(clean, "ipc", account.ipc);
+    swo_json_set_figure(clean, "ipc_awake", account.ipc_awake);
+    json_t *counters = swo_json_add_object(clean, "counters");
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++)
+        swo_json_set_figure(swo_json_add_object(counters, swo_counter_name(counter)), "count",
+                            account.counts[counter]);
+    json_t *longest = swo_json_add_object(clean, "longest");
+    swo_json_set_count(longest, "from", sum.longest_from);
+    swo_json_set_count(longest, "to", sum.longest_to);
+    swo_json_note(result, "info", "clean",
+                  "The clean figures cover only the %s of the time that lost nothing. Loss comes "
+                  "where the counters are busiest, so the rest may differ.",
+                  swo_show_share(coverage).text);
+}
+
+static void note_estimates(const struct swo_scope *scope, const struct swo_cycle_account *account,
+                           json_t *result)
+{
+    if (scope->settings->multiplex)
+        swo_json_note(result, "info", "multiplexed",
+                      "The counters took turns, and their counts are scaled up to the whole time. "
+                      "Something rare that fell only in other turns is missed.");
+    if (!swo_available(account->cpu_load) &&
+        swo_available(swo_json_get_figure(result, "cpu_load_sampled")))
+        swo_json_note(
+            result, "info", "sleep_sampled", "%s from the sleep samples, not the counter.",
+            account->sleep_sampled ? "CPU load and the cycles asleep come" : "CPU load comes");
 }
 
 static void note_loss(const struct swo_scope *scope, json_t *result)
@@ -59,6 +124,7 @@ void swo_counters_describe(const struct swo_scope *scope, json_t *result)
 {
     struct swo_cycle_account account = swo_cycle_account_of(scope);
     swo_json_set_bool(result, "reliable", !swo_scope_is_lossy(scope));
+    swo_json_set_bool(result, "multiplexed", scope->settings->multiplex);
     swo_json_set_count(result, "overflows", swo_scope_traffic(scope)->packets[SWO_OVERFLOW]);
     swo_json_set_number(result, "seconds", swo_scope_elapsed_seconds(scope).value);
     swo_json_set_figure(result, "cycles", account.cycles);
@@ -74,6 +140,8 @@ void swo_counters_describe(const struct swo_scope *scope, json_t *result)
     else if (account.cycles.quality == SWO_LOWER_BOUND)
         swo_json_note(result, "warning", "time_disagrees", "The time covered is in doubt: %s.",
                       account.cycles.reason);
+    add_clean(scope, result);
+    note_estimates(scope, &account, result);
     if (swo_available(account.instructions))
         note_formula(scope, result);
 }

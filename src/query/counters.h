@@ -9,6 +9,7 @@ struct swo_cycle_account {
     struct swo_figure cycles;
     struct swo_figure counts[SWO_COUNTER_COUNT];
     bool cpi_includes_sleep;     /* in `counts`, as an early Cortex-M3 has it; not in the rest */
+    bool sleep_sampled;          /* its count comes from the PC samples */
     struct swo_figure cpi_awake; /* the CPI count, less any sleep that it took in */
 
     struct swo_figure cpu_load, instructions, ipc, ipc_awake;
@@ -21,6 +22,11 @@ void swo_cycle_account_settle(struct swo_cycle_account *account);
 
 /* The whole account of a window. */
 struct swo_cycle_account swo_cycle_account_of(const struct swo_scope *scope);
+
+/* The same from the counters alone, where samples would complete it. */
+struct swo_cycle_account swo_cycle_account_counted(const struct swo_scope *scope);
+/* The account of a window's clean stretches. The counts are unavailable if it has none. */
+struct swo_cycle_account swo_cycle_account_of_clean(const struct swo_scope *scope);
 
 /* Adds the members of the dwt-counters view to `result`. */
 void swo_counters_describe(const struct swo_scope *scope, json_t *result);

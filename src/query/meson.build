@@ -36,5 +36,6 @@ core_sources += files(
   'timeline_sheet.c',
   'timeline_spans.c',
   'timeline_values.c',
+  'turns.c',
   'views.c',
 )

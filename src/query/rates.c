@@ -5,6 +5,7 @@
 #include "analysis/counters.h"
 #include "analysis/profile.h"
 #include "analysis/traffic.h"
+#include "analysis/turns.h"
 #include "base/alloc.h"
 #include "query/query.h"
 
@@ -42,9 +43,15 @@ static void measure_counters(struct swo_recording *recording, double cycles,
 {
     const struct swo_counters *counters =
         swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_COUNTERS);
+    const struct swo_turns *turns =
+        swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_TURNS);
     for (unsigned counter = 0; counter < SWO_CYC; counter++) {
         uint64_t wraps = swo_counters_wraps(counters, counter);
-        if (wraps || swo_recording_settings(recording)->counters >> counter & 1)
+        const struct swo_ratio *taken = &turns->totals[counter].wraps;
+        if (taken->time > 0)
+            rates->counters[counter] = measured(taken->count * SWO_WRAP / taken->time);
+        else if (!turns->multiplexed &&
+                 (wraps || swo_recording_settings(recording)->counters >> counter & 1))
             rates->counters[counter] = measured((double)wraps * SWO_WRAP / cycles);
     }
 }

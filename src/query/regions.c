@@ -98,7 +98,8 @@ static void add_notes(json_t *result, const struct swo_region *regions, size_t c
         const char *level, *code, *text;
     } notes[] = {
         {SWO_DOUBT_NO_COUNTERS, "info", "no_counters",
-         "Instructions need all five counters: record with --counters all."},
+         "Instructions need all five counters: record with --counters all, and without "
+         "--multiplex."},
         {SWO_DOUBT_NO_CYCLES, "info", "no_cycle_counter",
          "The cycle counter was off or absent: record with --counters all."},
         {SWO_DOUBT_ASLEEP, "warning", "cycles_stopped",

@@ -114,7 +114,8 @@ static struct swo_figure elapsed_by_timestamps(const struct swo_scope *scope, do
     struct beat beat = beat_of(scope, scope->summary);
     double step = scope->settings->timestamps, low = span - (step - 1), high = span + (step - 1);
     const char *reason = "timestamps count in steps of the prescaler";
-    if (scope->reaches_end && traffic->time_base != SWO_TIME_CYCCNT) {
+    if (scope->reaches_end &&
+        (traffic->time_base != SWO_TIME_CYCCNT || scope->settings->vary_interval)) {
         /* The stream may have run on in silence after its last timestamp. */
         double silence = ((double)traffic->longest_silence + 1) * step;
         high += beat.interval ? fmin(beat.interval, silence) : fmin(silence, floor(span / 100));
@@ -178,13 +179,14 @@ struct swo_figure swo_scope_elapsed(const struct swo_scope *scope)
         armed = SWO_MIN(armed, counters->totals.first_wrap);
     /* The counters also go off first, while the console and watches still move time on. */
     uint64_t to = scope->to;
-    if (scope->settings->counters && whole->overrun)
+    bool paused = scope->settings->vary_interval; /* so CYCCNT fell behind the time */
+    if (scope->settings->counters && whole->overrun && !paused)
         to = SWO_MIN(to, SWO_MAX(whole->end - SWO_MIN(whole->overrun, whole->end),
                                  counters->totals.last_wrap));
     double span = (double)(to - SWO_MIN(SWO_MAX(scope->from, armed), to));
     struct swo_figure elapsed =
         stamped ? elapsed_by_timestamps(scope, span) : elapsed_by_beat(scope, span, beat.interval);
-    if (scope->reaches_end && whole->mark_lead && swo_scope_is_lossy(scope)) {
+    if (scope->reaches_end && whole->mark_lead && swo_scope_is_lossy(scope) && !paused) {
         elapsed.high += (double)whole->mark_lead;
         elapsed.reason = "packets were lost; CYCCNT, read through the probe, limits the time";
     }

@@ -129,7 +129,7 @@ enum swo_status swo_stalls_describe(struct swo_recording *recording, const struc
     struct swo_scope scope;
     SWO_TRY(swo_scope_open(&scope, recording, query->window, err));
     json_t *rows = swo_json_add_array(result, "stalls");
-    struct swo_stall_basis basis = {.scope = &scope, .account = swo_cycle_account_of(&scope)};
+    struct swo_stall_basis basis = {.scope = &scope, .account = swo_cycle_account_counted(&scope)};
     const struct swo_figure *counts = basis.account.counts;
     if (scope.settings->multiplex ||
         (!swo_available(counts[SWO_CPI]) && !swo_available(counts[SWO_LSU]))) {

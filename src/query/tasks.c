@@ -307,7 +307,7 @@ static enum swo_status add_load(json_t *result, const struct frame *frame,
                                  : swo_unavailable("no recorder was heard; " SWO_NO_RECORDER_HINT);
     struct swo_scope scope;
     SWO_TRY(swo_scope_open(&scope, frame->recording, query->window, err));
-    struct swo_figure load = swo_cycle_account_of(&scope).cpu_load;
+    struct swo_figure load = swo_cycle_account_counted(&scope).cpu_load;
     struct swo_figure sampled = swo_profile_cpu_load(&scope);
     if (frame->whole->history)
         load = sampled = swo_unavailable("the records are from before the capture");

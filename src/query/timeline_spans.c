@@ -131,8 +131,10 @@ void swo_sheet_add_regions(struct swo_sheet *sheet)
 
 void swo_sheet_add_counters(struct swo_sheet *sheet)
 {
-    struct swo_cycle_account account = swo_cycle_account_of(&sheet->whole);
+    struct swo_cycle_account account = swo_cycle_account_counted(&sheet->whole);
     const struct swo_figure *counts = account.counts;
+    if (sheet->whole.settings->multiplex) /* between its turns, a counter would seem idle */
+        return;
     for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++) {
         if (!swo_available(counts[counter]))
             continue;

@@ -14,20 +14,24 @@ static const struct {
     {"fold", "Folded"},      {"cyc", "Cycle event"},
 };
 
-static void print_counter_table(FILE *out, const json_t *rows)
+static void print_counter_table(FILE *out, const json_t *rows, bool multiplexed)
 {
     struct swo_table *table =
-        swo_table_create("Counter|>Wraps|>Count|>A second|Range of the count");
+        swo_table_create(multiplexed ? "Counter|>Wraps|>Count|>A second|>Time on|Range of the count"
+                                     : "Counter|>Wraps|>Count|>A second|Range of the count");
     for (size_t i = 0; i < SWO_COUNT(counters); i++) {
         const json_t *row = json_object_get(rows, counters[i].key);
         struct swo_figure count = swo_json_get_figure(row, "count");
         struct swo_figure rate = swo_json_get_figure(row, "per_second");
-        bool seen = swo_available(count) || swo_json_get_number(row, "wraps") > 0;
+        double coverage = swo_json_get_number(row, "coverage");
+        bool seen = coverage > 0 || swo_json_get_number(row, "wraps") > 0;
         swo_table_cell(table, "%s", counters[i].label);
         swo_table_count(table, seen ? row : NULL, "wraps");
         swo_table_cell(table, "%s", swo_show_figure(count, SWO_UNIT_COUNT).text);
         swo_table_cell(table, "%s",
                        swo_available(rate) ? swo_show_figure(rate, SWO_UNIT_COUNT).text : "-");
+        if (multiplexed)
+            swo_table_cell(table, "%s", swo_show_number(coverage, SWO_UNIT_SHARE).text);
         swo_table_cell(table, "%s",
                        swo_available(count) ? swo_show_range(count, SWO_UNIT_COUNT).text
                                             : count.reason);
@@ -64,15 +68,44 @@ static void print_breakdown(FILE *out, const json_t *breakdown)
     swo_table_print(table, out);
 }
 
+static void print_clean(FILE *out, const json_t *clean)
+{
+    static const struct {
+        const char *key, *label;
+        enum swo_unit unit;
+    } figures[] = {
+        {"cpu_load", "CPU load", SWO_UNIT_SHARE},         {"cycles", "Cycles", SWO_UNIT_COUNT},
+        {"instructions", "Instructions", SWO_UNIT_COUNT}, {"ipc", "IPC", SWO_UNIT_RATIO},
+        {"ipc_awake", "IPC while awake", SWO_UNIT_RATIO},
+    };
+    double stretches = swo_json_get_number(clean, "stretches");
+    fputc('\n', out);
+    swo_print_heading(out, "Over %s clean stretch%s, %s of the time",
+                      swo_show_count(stretches).text, stretches == 1 ? "" : "es",
+                      swo_show_share(swo_json_get_number(clean, "coverage")).text);
+    for (size_t i = 0; i < SWO_COUNT(figures); i++)
+        if (swo_available(swo_json_get_figure(clean, figures[i].key)))
+            swo_print_figure(out, figures[i].label, swo_json_get_figure(clean, figures[i].key),
+                             figures[i].unit);
+    for (size_t i = 0; i < SWO_COUNT(counters); i++) {
+        const json_t *row = json_object_get(json_object_get(clean, "counters"), counters[i].key);
+        struct swo_figure count = swo_json_get_figure(row, "count");
+        if (swo_available(count))
+            swo_print_figure(out, counters[i].label, count, SWO_UNIT_COUNT);
+    }
+}
+
 void swo_print_counters(FILE *out, const json_t *summary)
 {
     double seconds = swo_json_get_number(summary, "seconds");
+    struct swo_figure load = swo_json_get_figure(summary, "cpu_load");
     struct swo_figure sampled = swo_json_get_figure(summary, "cpu_load_sampled");
     struct swo_figure instructions = swo_json_get_figure(summary, "instructions");
     swo_print_heading(out, "Event counters%s%s%s", isfinite(seconds) ? " over " : "",
                       isfinite(seconds) ? swo_show_seconds(seconds).text : "",
                       swo_json_get_bool(summary, "reliable") ? "" : " (not reliable)");
-    swo_print_figure(out, "CPU load", swo_json_get_figure(summary, "cpu_load"), SWO_UNIT_SHARE);
+    if (swo_available(load) || !swo_available(sampled))
+        swo_print_figure(out, "CPU load", load, SWO_UNIT_SHARE);
     if (swo_available(sampled))
         swo_print_figure(out, "CPU load, sampled", sampled, SWO_UNIT_SHARE);
     swo_print_figure(out, "Cycles", swo_json_get_figure(summary, "cycles"), SWO_UNIT_COUNT);
@@ -85,6 +118,9 @@ void swo_print_counters(FILE *out, const json_t *summary)
         swo_print_field(out, "IPC", "unavailable, for the same reason");
     }
     fputc('\n', out);
-    print_counter_table(out, json_object_get(summary, "counters"));
+    print_counter_table(out, json_object_get(summary, "counters"),
+                        swo_json_get_bool(summary, "multiplexed"));
     print_breakdown(out, json_object_get(summary, "breakdown"));
+    if (json_is_object(json_object_get(summary, "clean")))
+        print_clean(out, json_object_get(summary, "clean"));
 }

@@ -24,7 +24,8 @@ enum swo_note_kind {
     /* Bytes from RTT or a RAM ring. `id`: the channel; `data`. Channels share their numbers with
      * ITM ports: RTT text goes on its buffer's number, recorder data on the recorder's port. */
     SWO_NOTE_CHANNEL = 5,
-    /* The counters that run from here on. `value`: the mask. */
+    /* The counters that run from here on. `value`: the mask, or 0 at the end; `cycles`: how long
+     * those before them ran, or SWO_NO_CYCLES. */
     SWO_NOTE_COUNTERS = 6,
 };
 

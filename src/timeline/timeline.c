@@ -281,6 +281,15 @@ static void take_break(struct swo_timeline *timeline, const struct swo_note *not
     swo_framer_doubt(&timeline->framer);
 }
 
+static void take_counters(struct swo_timeline *timeline, const struct swo_note *note)
+{
+    bool timed = note->cycles <= UINT32_MAX;
+    push_through(timeline, SWO_PUSH_NOTE);
+    make_one(timeline, SWO_COUNTERS_SET, timed, note->value)->slack =
+        timed ? (uint32_t)note->cycles : 0;
+    deliver(timeline, 1, 0);
+}
+
 void swo_timeline_note(struct swo_timeline *timeline, const struct swo_note *note)
 {
     switch (note->kind) {
@@ -300,8 +309,7 @@ void swo_timeline_note(struct swo_timeline *timeline, const struct swo_note *not
         take_data(timeline, note);
         break;
     case SWO_NOTE_COUNTERS:
-        push_through(timeline, SWO_PUSH_NOTE);
-        deliver_one(timeline, SWO_COUNTERS_SET, 0, note->value);
+        take_counters(timeline, note);
         break;
     }
 }

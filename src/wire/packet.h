@@ -30,7 +30,7 @@ enum swo_kind {
     SWO_BREAK,        /* id: enum swo_break. value: the new core clock in hertz, or 0 */
     SWO_TIME_MARK,    /* id: enum swo_mark. value: cycles of doubt about its time */
     SWO_CHANNEL_DATA, /* bytes read from target memory. id: channel. value, size */
-    SWO_COUNTERS_SET, /* value: the counters that run from here on */
+    SWO_COUNTERS_SET, /* value: those that run next. id 1: those before ran for `slack` cycles */
     SWO_KIND_COUNT,
 };
 

@@ -6,9 +6,9 @@ import { Segments } from "../ui/Controls";
 import { Swatch } from "../ui/Figure";
 import { Card } from "../ui/Page";
 import { ChoiceSetting, Group, Reason, Switch, TextSetting, type Options } from "./fields";
-import { change, text } from "./form";
+import { change, isOn, text } from "./form";
 import { obstacle, type Plan, type PlanProps } from "./plan";
-import { changeSources, currentSources } from "./sources";
+import { changeSources, currentSources, FIVE } from "./sources";
 import { Watches } from "./Watches";
 
 function describeInterval({ cycles, rate_hz, share, fits }: Plan["intervals"][number]): string {
@@ -48,6 +48,15 @@ function Sampling({ plan }: PlanProps): JSX.Element {
           </option>
         ))}
       </select>
+      {interval !== "" && (
+        <Switch
+          on={isOn("vary-interval")}
+          disabled={!!why}
+          onChange={(on) => change({ "vary-interval": on ? "yes" : "" })}
+        >
+          Vary the interval, so that it cannot beat with the firmware
+        </Switch>
+      )}
     </Group>
   );
 }
@@ -74,6 +83,13 @@ function Counters({ plan }: PlanProps): JSX.Element {
     changeSources(plan, {
       counters: on ? [...counters, name] : counters.filter((other) => other !== name),
     });
+  function multiplex(on: boolean): void {
+    const none = counters.every((name) => name === "cyc");
+    // What the planner chose to fit is not what turns are for.
+    const all = on && (none || plan?.sources.chosen);
+    changeSources(plan, { counters: all ? [...FIVE, ...(none ? counters : [])] : counters });
+    change({ multiplex: on ? "yes" : "" });
+  }
   const intervals = (plan?.intervals ?? []).map(({ cycles }, i, all): Options[number] => [
     i === all.length - 1 ? "" : String(cycles),
     `${cycles} cycles`,
@@ -98,6 +114,9 @@ function Counters({ plan }: PlanProps): JSX.Element {
           </div>
         ))}
       </div>
+      <Switch on={isOn("multiplex")} disabled={!!why} onChange={multiplex}>
+        Take turns on a slow pin
+      </Switch>
       {counters.includes("cyc") && (
         <ChoiceSetting
           name="cycle-interval"

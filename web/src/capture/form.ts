@@ -12,4 +12,5 @@ export function change(changes: Settings): void {
 }
 
 export const text = (name: string): string => String(settings.value[name] ?? "");
+export const isOn = (name: string): boolean => /^(yes|on|true|1)$/i.test(text(name));
 export const list = (name: string): string[] => [settings.value[name] ?? []].flat();

@@ -1,6 +1,6 @@
 /** The on-chip sources as switches. Touching one names them all, so that no other changes. */
 import type { Settings } from "../core/session";
-import { change, list, settings, text } from "./form";
+import { change, isOn, list, settings, text } from "./form";
 import { obstacle, type Plan } from "./plan";
 
 export interface Sources {
@@ -11,14 +11,16 @@ export interface Sources {
   watches: string[];
 }
 
-const FIVE = ["cpi", "exc", "sleep", "lsu", "fold"];
-const NAMES = ["pc-interval", "exceptions", "counters", "cycle-interval", "watch"];
+export const FIVE = ["cpi", "exc", "sleep", "lsu", "fold"];
+const NAMES = ["pc-interval", "exceptions", "counters", "multiplex", "cycle-interval", "watch"];
 
 function named(): Sources {
-  const counters = text("counters").toLowerCase().split(/[, ]+/);
+  const counters = (text("counters") || (isOn("multiplex") ? "all" : ""))
+    .toLowerCase()
+    .split(/[, ]+/);
   return {
     interval: text("pc-interval").replace(/^off$/i, ""),
-    exceptions: /^(yes|on|true|1)$/i.test(text("exceptions")),
+    exceptions: isOn("exceptions"),
     counters: [...FIVE, "cyc"].filter(
       (name) =>
         counters.includes(name) ||
@@ -48,6 +50,7 @@ function spell(sources: Sources): Settings {
     "pc-interval": sources.interval,
     exceptions: sources.exceptions ? "yes" : "",
     counters: counters.join(","),
+    multiplex: FIVE.some((name) => sources.counters.includes(name)) ? text("multiplex") : "",
     "cycle-interval": counters.includes("cyc") ? text("cycle-interval") : "",
     watch: sources.watches,
   };

@@ -14,10 +14,12 @@ interface Counter {
   wraps: number;
   count: Figure;
   per_second: Figure;
+  coverage: number | null;
 }
 
 export interface CountersResult {
   reliable: boolean;
+  multiplexed: boolean;
   seconds: number | null;
   cycles: Figure;
   cpu_load: Figure;
@@ -27,6 +29,7 @@ export interface CountersResult {
   ipc_awake: Figure;
   counters: Record<CounterName, Counter>;
   breakdown: Breakdown;
+  clean: { stretches: number; coverage: number; cpu_load: Figure; ipc: Figure } | null;
 }
 
 type Loads = Pick<CountersResult, "cpu_load" | "cpu_load_sampled">;
@@ -80,11 +83,23 @@ function Headlines({ result }: { result: CountersResult }): JSX.Element {
   );
 }
 
-function Six({ counters }: Pick<CountersResult, "counters">): JSX.Element {
+function Clean({ clean }: { clean: NonNullable<CountersResult["clean"]> }): JSX.Element {
+  return (
+    <div class="tiles">
+      <FigureTile label="CPU load in clean stretches" figure={clean.cpu_load} unit="share" />
+      <FigureTile label="IPC in clean stretches" figure={clean.ipc} unit="ratio" />
+      <Tile label="Clean stretches" value={format.count(clean.stretches)}>
+        {format.share(clean.coverage)} of the time
+      </Tile>
+    </div>
+  );
+}
+
+function Six({ counters, multiplexed }: CountersResult): JSX.Element {
   return (
     <div class="tiles six">
       {COUNTERS.map(({ name, label, help }) => {
-        const { count, per_second, wraps } = counters[name];
+        const { count, per_second, wraps, coverage } = counters[name];
         return (
           <FigureTile label={label} swatch={name} help={help} figure={count}>
             {per_second.value != null && (
@@ -92,8 +107,9 @@ function Six({ counters }: Pick<CountersResult, "counters">): JSX.Element {
                 <Value figure={per_second} /> /s
               </div>
             )}
-            {(count.value != null || wraps > 0) &&
+            {(coverage != null || wraps > 0) &&
               format.plural(wraps, name === "cyc" ? "event" : "wrap")}
+            {multiplexed && coverage != null && <div>On {format.share(coverage)} of the time</div>}
           </FigureTile>
         );
       })}
@@ -124,10 +140,12 @@ export function Counters({ recording }: ViewProps): JSX.Element {
         ) : (
           <>
             <Headlines result={result} />
-            <Six counters={result.counters} />
-            {recording.cycles > 0 && (
-              <CycleChart recording={recording} breakdown={result.breakdown} />
-            )}
+            {result.clean && <Clean clean={result.clean} />}
+            <Six {...result} />
+            {recording.cycles > 0 &&
+              (!result.multiplexed || result.cpu_load_sampled.value != null) && (
+                <CycleChart recording={recording} breakdown={result.breakdown} />
+              )}
           </>
         )
       }

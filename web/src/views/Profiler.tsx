@@ -12,6 +12,7 @@ import type { Column } from "../ui/Grid";
 import { Card, Empty, Page } from "../ui/Page";
 import { barColumn, countColumn, figureColumn, Table, textColumn } from "../ui/Table";
 import { Annotation } from "./Annotation";
+import { Stalls, type StallRow } from "./Stalls";
 
 export interface ProfileRow {
   name: string;
@@ -38,6 +39,7 @@ interface Result {
   functions?: ProfileRow[];
   lines?: ProfileRow[];
   addresses?: ProfileRow[];
+  stalls?: StallRow[];
 }
 
 const ROW_LIMIT = 5000;
@@ -45,6 +47,11 @@ const GROUPINGS = [
   ["", "Function"],
   ["line", "Line"],
   ["address", "Address"],
+] as const;
+
+const TABLES = [
+  ["", "Samples"],
+  ["stalls", "Stalls"],
 ] as const;
 
 const keyOf = (row: ProfileRow) => [row.name, row.address, row.function, row.file].join(" ");
@@ -160,12 +167,32 @@ export function Profiler({ recording }: ViewProps): JSX.Element {
   // With no ELF, every function would be "(unknown)".
   const named = recording.settings.elf != null;
   const by = named ? params.by : "address";
-  const answer = useView<Result>("profile", { by, limit: ROW_LIMIT });
+  const table = params.table === "stalls" ? "stalls" : "";
+  const answer = useView<Result>("profile", {
+    ...(table ? { stalls: "yes" } : { by }),
+    limit: ROW_LIMIT,
+  });
+  const tools = (
+    <Segments<string>
+      label="Table"
+      options={TABLES}
+      value={table}
+      onChange={(next) => setParams({ table: next, row: null })}
+    />
+  );
   const line = answer.data?.profile_line;
   return (
-    <Page title="Profiler" about={line && format.sentence(line)} answer={answer} fills>
+    <Page
+      title="Profiler"
+      about={line && format.sentence(line)}
+      tools={tools}
+      answer={answer}
+      fills
+    >
       {(result) =>
-        result.samples ? (
+        result.stalls ? (
+          <Stalls stalls={result.stalls} />
+        ) : result.samples ? (
           <Profile result={result} named={named} />
         ) : (
           <Empty icon="profile" title="No PC samples">

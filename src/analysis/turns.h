@@ -1,0 +1,23 @@
+/* The turns that the counters take under --multiplex. */
+#ifndef SWO_ANALYSIS_TURNS_H
+#define SWO_ANALYSIS_TURNS_H
+
+#include "analysis/analysis.h"
+#include "base/stats.h"
+
+/* Wraps reach the host later than the news that their turn is over. So a counter's turn takes all
+ * of its wraps until its next turn begins, and counts only then. */
+struct swo_turns {
+    struct swo_turn_totals {
+        struct swo_ratio wraps; /* a batch for each turn, with its cycles */
+        double wrapped;         /* turns with any wrap */
+    } totals[SWO_CYC];
+
+    bool multiplexed;
+    unsigned running, timed; /* masks: on now; its latest turn has a length */
+    uint64_t wraps[SWO_CYC], cycles[SWO_CYC];
+};
+
+extern const struct swo_analysis swo_turns_analysis;
+
+#endif
