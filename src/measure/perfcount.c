@@ -86,7 +86,7 @@ const struct swo_perfcount_command *swo_perfcount_commands(void)
 /* What the hooks send. */
 static const struct swo_perfcount_command events[] = {
     {.name = "@stopped", .anywhere = swo_perfcount_cortex_stopped},
-    {.name = "@deleted", .anywhere = swo_triggers_mend},
+    {.name = "@mend", .anywhere = swo_triggers_mend},
 };
 
 static enum swo_status find_command(const char *name, const struct swo_perfcount_command **found,
@@ -114,7 +114,9 @@ static enum swo_status run_on_target(struct swo_perfcount *session,
     swo_gdb_queue(session->gdb, "printf \"thread=%%d\\n\", $_thread");
     swo_gdb_queue(session->gdb, "show architecture");
     SWO_TRY(swo_gdb_ask(session->gdb, &answer, err));
-    if (strstr(answer, "thread=0\n"))
+    const char *thread = strstr(answer, "thread=");
+    session->thread = thread ? (uint32_t)strtoul(thread + strlen("thread="), NULL, 10) : 0;
+    if (!session->thread)
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_target",
                              "connect first, as with 'target extended-remote :3333'",
                              "no target is connected");
@@ -152,24 +154,31 @@ static enum swo_status run_line(struct swo_perfcount *session, char *line, struc
     return swo_gdb_ask(session->gdb, NULL, err);
 }
 
-enum swo_status swo_perfcount_hook(struct swo_perfcount *session, const char *hook,
+/* `listing` is what `show user` printed. Returns false if the hook sends the event already. */
+static bool extend_hook(struct swo_gdb *gdb, const char *listing, const char *hook,
+                        const char *event)
+{
+    char *heading = swo_format("User command \"%s\":\n", hook);
+    const char *body = strstr(listing, heading);
+    body = body ? body + strlen(heading) : "";
+    free(heading);
+    const char *end = strstr(body, "\nUser command \"");
+    size_t size = end ? (size_t)(end - body) : strlen(body);
+    if (memmem(body, size, event, strlen(event)))
+        return false;
+    swo_gdb_queue(gdb, "define %s\nperfcount-run \"%s\"\n%.*s\nend", hook, event, (int)size, body);
+    return true;
+}
+
+enum swo_status swo_perfcount_hook(struct swo_perfcount *session, const char *const *hooks,
                                    const char *event, bool *added, struct swo_error *err)
 {
     const char *listing = NULL;
     swo_gdb_queue(session->gdb, "show user");
     SWO_TRY(swo_gdb_ask(session->gdb, &listing, err));
-    bool hooked = strstr(listing, event);
-    if (added)
-        *added = !hooked;
-    if (hooked)
-        return SWO_OK;
-    char *heading = swo_format("User command \"%s\":\n", hook);
-    const char *body = strstr(listing, heading);
-    body = body ? body + strlen(heading) : "";
-    const char *end = strstr(body, "\nUser command \"");
-    swo_gdb_queue(session->gdb, "define %s\nperfcount-run \"%s\"\n%.*s\nend", hook, event,
-                  (int)(end ? (size_t)(end - body) : strlen(body)), body);
-    free(heading);
+    for (; *hooks; hooks++)
+        if (extend_hook(session->gdb, listing, *hooks, event) && added)
+            *added = true;
     return SWO_OK;
 }
 

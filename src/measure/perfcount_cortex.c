@@ -76,13 +76,14 @@ static void write_gate(struct swo_perfcount_cortex *self)
                       "$_perfcount_first = " WORD ", $_perfcount_open = 1)",
                       SWO_DEMCR, SWO_DEMCR_TRCENA, SWO_DWT_CTRL, FIVE_ENABLES, SWO_DWT_CTRL,
                       enables, SWO_DWT_CYCCNT);
-    swo_buffer_printf(close,
-                      "$_perfcount_open && ($_perfcount_lap = " WORD " - $_perfcount_first, "
-                      "$_perfcount_%d += $_perfcount_lap, $_perfcount_%d += $_perfcount_lap / 0x%x, "
-                      "$_perfcount_%d += $_perfcount_lap != 0, "
-                      "$_perfcount_%d += (" WORD " & 0x%x) != 0x%x, ",
-                      SWO_DWT_CYCCNT, SUM_CYCLES, SUM_WRAP_ROOM, SWO_SMALL_WRAP, SUM_RESUMES,
-                      SUM_SPOILT, SWO_DWT_CTRL, enables, enables);
+    swo_buffer_printf(
+        close,
+        "$_perfcount_open && ($_perfcount_lap = " WORD " - $_perfcount_first, "
+        "$_perfcount_%d += $_perfcount_lap, $_perfcount_%d += $_perfcount_lap / 0x%x, "
+        "$_perfcount_%d += $_perfcount_lap != 0, "
+        "$_perfcount_%d += (" WORD " & 0x%x) != 0x%x, ",
+        SWO_DWT_CYCCNT, SUM_CYCLES, SUM_WRAP_ROOM, SWO_SMALL_WRAP, SUM_RESUMES, SUM_SPOILT,
+        SWO_DWT_CTRL, enables, enables);
     for (unsigned i = 0; i < SWO_SMALL_COUNTERS && self->counters; i++)
         swo_buffer_printf(close, "$_perfcount_%u += " WORD " & 0xff, ", i, SWO_DWT_COUNTER(i));
     swo_buffer_printf(close, WORD " &= ~0x%x, $_perfcount_open = 0)", SWO_DWT_CTRL, FIVE_ENABLES);
@@ -127,8 +128,9 @@ static enum swo_status identify(struct swo_link *link, struct swo_perfcount_cort
 
 static enum swo_status prepare(struct swo_perfcount *session, struct swo_error *err)
 {
+    static const char *const hooks[] = {"hook-stop", NULL};
     bool added = false;
-    SWO_TRY(swo_perfcount_hook(session, "hook-stop", "@stopped", &added, err));
+    SWO_TRY(swo_perfcount_hook(session, hooks, "@stopped", &added, err));
     if (session->cortex && added)
         swo_buffer_printf(&session->out, "warning: hook-stop was defined anew, so until the next "
                                          "stop 'since last stop' may span several\n");
@@ -136,7 +138,8 @@ static enum swo_status prepare(struct swo_perfcount *session, struct swo_error *
         return SWO_OK;
     struct swo_perfcount_cortex found = {.sampled_at = swo_monotonic_seconds()};
     SWO_TRY(identify(session->link, &found, err));
-    swo_gdb_queue(session->gdb, "set $_perfcount_open = 0");
+    /* GDB 10 works out the type of even the side of && that it skips, so none may be void. */
+    swo_gdb_queue(session->gdb, "set $_perfcount_open = $_perfcount_first = $_perfcount_lap = 0");
     queue_clearing(session->gdb);
     session->cortex = swo_alloc(1, sizeof found);
     *session->cortex = found;

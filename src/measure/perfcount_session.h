@@ -25,6 +25,7 @@ struct swo_perfcount {
     struct swo_gdb *gdb;
     struct swo_link *link;
     const char *words[SWO_PERFCOUNT_WORDS + 1]; /* after the subcommand; the rest are NULL */
+    uint32_t thread;                            /* GDB's number for the selected one */
     struct swo_buffer out;
     struct swo_triggers triggers;
     double cpu_hz, bus_hz; /* 0 if unknown */
@@ -32,9 +33,9 @@ struct swo_perfcount {
     struct swo_perfcount_cortex *cortex; /* NULL until first used */
 };
 
-/* Has GDB send us `event` from a hook such as "hook-stop", keeping what the user has in it.
- * `*added`, if wanted, is false if it did so already. */
-enum swo_status swo_perfcount_hook(struct swo_perfcount *session, const char *hook,
+/* Has GDB send us `event` from hooks such as "hook-stop", keeping what the user has in them.
+ * `hooks` ends with NULL. `*added`, if wanted, is set if one did not send it yet. */
+enum swo_status swo_perfcount_hook(struct swo_perfcount *session, const char *const *hooks,
                                    const char *event, bool *added, struct swo_error *err);
 
 /* Takes the addresses from the first two words. They take effect at swo_triggers_arm. */

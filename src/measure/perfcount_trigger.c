@@ -10,7 +10,7 @@ static enum swo_status number_after(const char *text, const char *tag, uint32_t 
 {
     const char *at = strstr(text, tag);
     if (!at)
-        return swo_fail(err, SWO_BAD_INPUT, "unknown_line", "GDB says: %.*s",
+        return swo_fail(err, SWO_BAD_INPUT, "unknown_location", "GDB says: %.*s",
                         (int)strcspn(text, "\n"), text);
     *number = (uint32_t)strtoul(at + strlen(tag), NULL, 0);
     return SWO_OK;
@@ -22,17 +22,23 @@ static bool is_file_line(const char *location)
     return colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")];
 }
 
-/* A symbol means its own address, not the end of its prologue as in `break`. */
-static enum swo_status locate(struct swo_gdb *gdb, const char *location, uint32_t *address,
-                              struct swo_error *err)
+/* A symbol means its own address, not the end of its prologue as in `break`. `thread apply -c` is
+ * the only way to catch an error, and quotes keep a C++ method from becoming a member pointer. */
+static enum swo_status locate(struct swo_perfcount *session, const char *location,
+                              uint32_t *address, struct swo_error *err)
 {
+    struct swo_gdb *gdb = session->gdb;
     const char *answer = NULL;
+    const bool scoped = strstr(location, "::");
+    const char *quote = scoped && !strpbrk(location, "'+") && location[0] != '*' ? "'" : "";
     if (is_file_line(location))
-        swo_gdb_queue(gdb, "info line %s", location);
+        swo_gdb_queue(gdb, "thread apply %u -q -c -- info line %s", session->thread, location);
     else
-        swo_gdb_queue(gdb, "with language %s -- printf \"at address %%lu\", (unsigned long)(%s)",
-                      strstr(location, "::") ? "c++" : "c",
-                      location + (location[0] == '*'));
+        swo_gdb_queue(gdb,
+                      "thread apply %u -q -c -- with language %s -- "
+                      "printf \"at address %%lu\", (unsigned long)(%s%s%s)",
+                      session->thread, scoped ? "c++" : "c", quote, location + (location[0] == '*'),
+                      quote);
     SWO_TRY(swo_gdb_ask(gdb, &answer, err));
     SWO_TRY(number_after(answer, "at address ", address, err));
     *address &= ~1u;
@@ -43,7 +49,7 @@ enum swo_status swo_triggers_place(struct swo_perfcount *session, struct swo_err
 {
     uint32_t address[SWO_EDGE_COUNT];
     for (int edge = 0; edge < SWO_EDGE_COUNT; edge++)
-        SWO_TRY(locate(session->gdb, session->words[edge], &address[edge], err));
+        SWO_TRY(locate(session, session->words[edge], &address[edge], err));
     if (address[SWO_EDGE_START] == address[SWO_EDGE_STOP])
         return swo_fail(err, SWO_BAD_INPUT, "usage", "START and STOP are both 0x%08x", address[0]);
     memcpy(session->triggers.address, address, sizeof address);
@@ -104,7 +110,11 @@ enum swo_status swo_triggers_arm(struct swo_perfcount *session, const char *star
         SWO_TRY(insert(session, edge, err));
     swo_gdb_queue(session->gdb, "set var (unsigned int)$pc == 0x%x && (%s, 0)",
                   triggers->address[SWO_EDGE_START], start);
-    return swo_perfcount_hook(session, "hookpost-delete", "@deleted", NULL, err);
+    /* GDB skips the first if `delete` asked for confirmation: the reply overwrites the command. */
+    static const char *const hooks[] = {"hookpost-delete", "hook-continue", "hook-next",
+                                        "hook-step",       "hook-finish",   "hook-until",
+                                        "hook-advance",    "hook-run",      NULL};
+    return swo_perfcount_hook(session, hooks, "@mend", NULL, err);
 }
 
 enum swo_status swo_triggers_mend(struct swo_perfcount *session, struct swo_error *err)

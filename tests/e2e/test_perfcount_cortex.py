@@ -13,8 +13,8 @@ TO_WORK = ["tbreak *work", "continue"]
 TO_RETURN = ["tbreak *($lr - 1)", "continue"]
 
 
-def session(folder, *commands, pin=False, core="m4", flags=(), **defines):
-    elf = build(folder, core=core, **defines)
+def session(folder, *commands, pin=False, core="m4", flags=(), cflags=("-O2",), **defines):
+    elf = build(folder, core=core, flags=cflags, **defines)
     with VirtualBoard(elf, core=core, clock=96_000_000, flags=["--halted", *flags]) as board, \
             OpenOcd(board) as openocd:
         first = [f"perfcount pin tcp://127.0.0.1:{openocd.start_trace(12_000_000)}"] if pin else []
@@ -64,6 +64,27 @@ def test_triggers_add_up_every_pass(tmp_path, laps, pin):
     (last, total), = tables(output)
     assert total["instructions"] == 6 * (8 * laps + 1) and last == total
     assert total["lsu"] == 6 * true_work(tmp_path, laps)["lsu"]
+
+
+def test_triggers_use_no_void_variable_which_gdb_10_would_refuse(tmp_path):
+    output = session(tmp_path, "perfcount trigger work work_done", "info breakpoints",
+                     "show convenience")
+    used = set(re.findall(r"\$_perfcount_\w+", output))
+    assert len(used) > 5 and used == set(re.findall(r"^(\$_perfcount_\w+) = \d", output, re.M))
+
+
+def test_triggers_find_a_method_and_outlast_a_delete_that_runs_no_hook(tmp_path):
+    (tmp_path / "method.cpp").write_text(
+        'extern "C" void work(int), finished();\n'
+        "struct Mixer { int laps; [[gnu::noipa]] void run() { work(laps); } };\n"
+        'extern "C" void mix() { Mixer{3}.run(); }\n')
+    output = session(tmp_path, "perfcount trigger nowhere work", "perfcount trigger work no.c:9",
+                     "perfcount trigger Mixer::run work_done", "delete breakpoints 1 2",
+                     "break finished", "continue", "perfcount show",
+                     cflags=("-O2", "-fno-exceptions", tmp_path / "method.cpp"),
+                     CALLS="void mix(void); mix()")
+    assert 'GDB says: No symbol "nowhere"' in output and "GDB says: No source file" in output
+    assert tables(output)[0][1]["instructions"] == 2 + 8 * 3 + 1  # a load and a tail call first
 
 
 def test_the_users_settings_change_nothing(tmp_path):
