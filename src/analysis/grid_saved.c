@@ -69,8 +69,8 @@ struct swo_extent swo_grid_save(struct swo_grid *grid, struct swo_buffer *out)
     const uint64_t head[] = {grid->shift, grid->first, grid->used, grid->span_count};
     for (size_t i = 0; i < SWO_COUNT(head); i++)
         swo_put_number(out, head[i]);
-    for (const struct swo_long_span *span = grid->spans; span < grid->spans + grid->span_count;
-         span++) {
+    for (size_t i = 0; i < grid->span_count; i++) {
+        const struct swo_long_span *span = &grid->spans[i];
         swo_put_number(out, span->key << 1 | span->counts);
         swo_put_number(out, span->begin);
         swo_put_number(out, span->end - span->begin);
