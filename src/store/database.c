@@ -10,6 +10,9 @@
 #include "base/alloc.h"
 
 #define BUSY_TIMEOUT_MS 5000
+/* Of one statement. SQLite does not notice a table whose pages repeat, so a few pages can hold
+ * billions of rows. Our longest scan takes about seven steps for each chunk. */
+#define STEP_LIMIT 20000000
 
 /* docs/recording-format.md describes these. Those of the first list never change within a format
  * version; the cache can be dropped and made again. */
@@ -40,7 +43,7 @@ enum swo_status swo_database_fail(const struct swo_database *database, int resul
     if (result == SQLITE_FULL || (result == SQLITE_IOERR && swo_means_disk_full(cause)))
         return swo_fail_hint(err, SWO_SYSTEM, "disk_full", "free some space, or use another disk",
                              "cannot write %s: the disk is full", database->name);
-    if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
+    if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB || result == SQLITE_INTERRUPT)
         return swo_fail_hint(err, SWO_BAD_INPUT, "damaged",
                              "copy it again, or import the stream again",
                              "%s is damaged, and none of it can be read", database->name);
@@ -174,10 +177,17 @@ static int open_handle(sqlite3 **handle, const char *path, int flags, const char
     return result;
 }
 
+static int interrupt(void *unused)
+{
+    (void)unused;
+    return true;
+}
+
 /* Loading a schema reads the table sqlite_stat1, whose columns a stranger could compute, as they
  * could ours. We have no expression in our schema, so none is let through the parser. */
 static int load_schema(sqlite3 *handle)
 {
+    sqlite3_progress_handler(handle, STEP_LIMIT, interrupt, NULL);
     int depth = sqlite3_limit(handle, SQLITE_LIMIT_EXPR_DEPTH, 1);
     int result = sqlite3_exec(handle, "SELECT 1 FROM sqlite_schema", NULL, NULL, NULL);
     sqlite3_limit(handle, SQLITE_LIMIT_EXPR_DEPTH, depth);

@@ -210,6 +210,29 @@ def test_a_foreign_schema_runs_nothing(short, name):
         assert [line["text"] for line in result["lines"]] == ["hello"]
 
 
+def test_a_table_whose_pages_repeat_is_not_read_for_ever(short):
+    """Three interior pages ("B-tree Pages" in SQLite's file format), each of which points 2,000
+    times at the next, make eight billion rows of one."""
+    size, cells = 16384, 2000
+    with closing(sqlite3.connect(short)) as database:
+        root, = database.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'settings'")
+
+    def interior(child):
+        header = struct.pack(">BHHHBI", 5, 0, cells, size - 8, 0, child)
+        return (header + struct.pack(">H", size - 8) * cells).ljust(size - 8) \
+            + struct.pack(">II", child, 0)
+
+    data = bytearray(short.read_bytes())
+    count, place = len(data) // size, slice((root[0] - 1) * size, root[0] * size)
+    data += interior(count + 2) + interior(count + 3) + data[place]
+    data[place] = interior(count + 1)
+    data[28:32] = struct.pack(">I", count + 3)
+    short.write_bytes(data)
+    result = run_json("query", "console", "--recording", short,
+                      preexec_fn=limit(resource.RLIMIT_CPU, 10))
+    assert "settings cannot be read" in damage_of(result) and result["lines"][0]["text"] == "hello"
+
+
 def test_a_journal_that_came_with_it_deletes_nothing(short):
     """The layout is that of "The Rollback Journal" in SQLite's file format."""
     bystander = short.with_name("notes.txt")
