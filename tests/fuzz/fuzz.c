@@ -175,6 +175,26 @@ const char *write_recording(const struct swo_settings *settings, const struct sw
     return options.path;
 }
 
+struct swo_recording *small_recording(void)
+{
+    static struct swo_recording *recording;
+    if (recording)
+        return recording;
+    /* Text, an exception, a PC sample, a counter wrap and a watched write, between timestamps. */
+    static const char stream[] =
+        "clock=1M counters=all watch=v@0x20000000\n"
+        "\x01h\x01\n\xc0\x7f\x0e\x0f\x10\x30\x17\x02\x01\x01\x08\x20\x05\x01"
+        "\x0e\x0f\x20\x30\x8f\x01\x02\x03\x04\xc0\x7f";
+    struct swo_settings settings;
+    struct swo_chunk chunk;
+    take_stream(&(struct swo_fields){(const uint8_t *)stream, sizeof stream - 1, false}, &settings,
+                &chunk);
+    require(swo_recording_open(write_recording(&settings, &chunk), &recording, NULL) == SWO_OK);
+    swo_chunk_free(&chunk);
+    swo_settings_free(&settings);
+    return recording;
+}
+
 void check_view(struct swo_recording *recording, const struct swo_view *view,
                 const struct swo_query *query)
 {

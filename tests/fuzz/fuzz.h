@@ -15,6 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 #define require(truth) ((truth) ? (void)0 : fail_at(__FILE__, __LINE__, #truth))
 _Noreturn void fail_at(const char *file, int line, const char *what);
 
+/* Declares what the linker puts in place of a function. */
+#define WRAP(name) __typeof__(name) __wrap_##name
+
 /* Whether a call succeeded. If not, `err` must say why. */
 bool succeeded(enum swo_status status, const struct swo_error *err);
 bool same_bytes(const struct swo_buffer *a, const struct swo_buffer *b);
@@ -43,6 +46,8 @@ void take_edits(struct swo_fields *input, struct swo_buffer *edited);
 const char *scratch_path(const char *name);
 /* Writes a recording of the chunk, and returns its scratch_path. */
 const char *write_recording(const struct swo_settings *settings, const struct swo_chunk *chunk);
+/* One with an event of most kinds. It stays open. */
+struct swo_recording *small_recording(void);
 /* Writes a view in each form. The JSON must parse, and the text must not drive a terminal. */
 void check_view(struct swo_recording *recording, const struct swo_view *view,
                 const struct swo_query *query);

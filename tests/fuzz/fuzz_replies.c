@@ -2,6 +2,7 @@
  * puts the functions below in place of the sockets. Any split of the replies must read the same. */
 #include "fuzz.h"
 #include "link/backends.h"
+#include "link/child.h"
 #include "link/openocd.h"
 #include "measure/gdb_link.h"
 
@@ -9,7 +10,6 @@ static struct swo_fields replies;
 static uint32_t seed; /* 0 leaves them whole */
 static char *answer;
 
-#define WRAP(name) __typeof__(name) __wrap_##name
 WRAP(swo_socket_connect);
 WRAP(swo_socket_send);
 WRAP(swo_socket_receive);
@@ -87,6 +87,8 @@ static void converse(unsigned peer, struct swo_buffer *log)
         use(&through_gdb.link, log);
     } else if (succeeded((peer ? swo_openocd_share : swo_gdb_open)(&settings, &link, &err), &err)) {
         use(link, log);
+        struct swo_receiver_request request = {.hz = 2e6, .port = -1, .unit = 0xe0040000};
+        succeeded(swo_link_start_receiver(link, request, &(struct swo_receiver){0}, &err), &err);
         swo_link_close(link);
     }
 }
@@ -99,6 +101,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         seed = split * size;
         converse(take_byte(&replies) % 3, &logs[split]);
     }
+    char *server_log = take_text(&(struct swo_fields){data, size, false}, "\f");
+    free(swo_log_errors(server_log));
+    free(server_log);
     require(same_bytes(&logs[0], &logs[1]));
     swo_buffer_free(&logs[0]);
     swo_buffer_free(&logs[1]);

@@ -22,27 +22,10 @@ static void admit(struct swo_fields line)
     free(token);
 }
 
-static struct swo_recording *recording;
-
-static void open_recording(void)
-{
-    /* Text, an exception, a PC sample, a counter wrap and a watched write, between timestamps. */
-    static const char stream[] =
-        "clock=1M counters=all watch=v@0x20000000\n"
-        "\x01h\x01\n\xc0\x7f\x0e\x0f\x10\x30\x17\x02\x01\x01\x08\x20\x05\x01"
-        "\x0e\x0f\x20\x30\x8f\x01\x02\x03\x04\xc0\x7f";
-    struct swo_settings settings;
-    struct swo_chunk chunk;
-    take_stream(&(struct swo_fields){(const uint8_t *)stream, sizeof stream - 1, false}, &settings,
-                &chunk);
-    require(swo_recording_open(write_recording(&settings, &chunk), &recording, NULL) == SWO_OK);
-    swo_chunk_free(&chunk);
-    swo_settings_free(&settings);
-}
-
 static void ask(struct swo_fields line)
 {
     char *name = take_text(&line, "?"), *values[OPTION_LIMIT] = {0};
+    struct swo_recording *recording = small_recording();
     const struct swo_view *view = NULL;
     struct swo_query query = swo_query_all();
     struct swo_error err = {0};
@@ -82,8 +65,6 @@ static void submit(struct swo_fields text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (!recording)
-        open_recording();
     struct swo_fields input = {data, size, false};
     admit(take_until(&input, "\n"));
     ask(take_until(&input, "\n"));

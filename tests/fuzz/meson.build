@@ -15,7 +15,11 @@ fuzz_targets = {
               'swo_gdb_ask'],
   'target_memory': [],
   'requests': [],
+  'arguments': [],
+  'perfcount': ['swo_gdb_next_command', 'swo_gdb_finish', 'swo_gdb_allow_unmapped_access',
+                'swo_gdb_queue', 'swo_gdb_ask', 'swo_stream_open'],
 }
+more_sources = {'arguments': files('../../src/cli/args.c')}
 
 fuzz_seeds = custom_target('fuzz-seeds',
   input: 'seeds.py',
@@ -32,7 +36,7 @@ foreach name, replaced : fuzz_targets
     link_flags += '-Wl,--wrap=' + function
   endforeach
   test('fuzz_' + name,
-    executable('fuzz_' + name, 'fuzz_' + name + '.c',
+    executable('fuzz_' + name, 'fuzz_' + name + '.c', more_sources.get(name, []),
       link_whole: fuzz_support, link_args: link_flags, dependencies: core,
       build_by_default: false),
     args: fuzz_seeds.full_path() / name,

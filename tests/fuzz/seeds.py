@@ -173,7 +173,8 @@ def replies():
               word, "T05thread:1;", "0*\"00" + word, word, word, word, "OK", word, "E01"]
     tcl = ["0 Open On-Chip Debugger 0.12.0", "0 1", "0 swd", "0 st-link", "0 1", "0 0x410fc241",
            "0 ", "type target_event halted", "0 0x1 0x2 0x3", "0 0x4 0x5", "0 ", "0 0x22", "0 ",
-           "0 0x6", "0 running", "0 0x01000000", "1 Error: no\nError: target"]
+           "0 0x6", "0 running", "0 0x01000000", "1 Error: no\nError: target", "0 cpu.tpiu",
+           "1 enabled", "0 uart", "0 :3344", "0 2000000"]
     return [b"\0" + "".join(f"+${packet}#00" for packet in remote).encode(),
             b"\1" + "".join(reply + "\x1a" for reply in tcl).encode(),
             b"\2\nvalue=1\nvalue=2\nvalue=3\n\f\nvalue=4\nvalue=5\n"]
@@ -202,6 +203,31 @@ def requests():
             for view in views]
 
 
+def arguments():
+    lines = ["cpu_load < 60%|--json|--clock|8M|-o|x", "--tolerance=5%|--compare|exceptions.*|a!=1",
+             "exceptions.SysTick.max_cycles <= 50us|--csv=no|--|functions.'*'.share >= -1e3"]
+    return [line.replace("|", "\n").encode() for line in lines]
+
+
+def perfcount_sessions():
+    def values(*numbers):
+        return ["".join(f"\nvalue={number}" for number in numbers)]
+
+    arm, sh = (f'thread=1\n(currently "{name}")' for name in ("armv7e-m", "sh4"))
+    sums = "sums=1 1 2 3 4 5 1000 3 1 0"
+    # Each answer to a read holds enough values for any read, and the counts too.
+    identify = values(0x410fc241) + values(0x40000001) * 3
+    anything = [values(*[0x30003] * 8)[0] + f"\n{sums} at address 256 number=1\n1 keep y\n"]
+    sessions = [['"modes"', '"clock 200M 100M"', '"shw"', '"@deleted"']]
+    for command in "show", "trigger main a.c:3", "pin serial:x 2M":
+        sessions.append([command, arm] + ["at address 2", "at address 8"] * ("main" in command)
+                        + ['User command "hook-stop":\necho'] + identify + anything * 24
+                        + ["@stopped", arm, sums, "show", arm, "@stopped", sums])
+    for command in "show", "mode counter1 0x23 bus", "trigger counter2 on", "start counter2":
+        sessions.append([command, sh] + anything * 8)
+    return ["\f".join([f'"{first}"', *rest]).encode() for first, *rest in sessions]
+
+
 def main(folder):
     shutil.rmtree(folder, ignore_errors=True)
     for target, seeds in {
@@ -217,9 +243,11 @@ def main(folder):
         "replies": replies(),
         "target_memory": memories(),
         "requests": requests(),
+        "arguments": arguments(),
+        "perfcount": perfcount_sessions(),
     }.items():
         (folder / target).mkdir(parents=True)
-        for number, seed in enumerate(seeds):
+        for number, seed in enumerate([*seeds, b""]):
             (folder / target / str(number)).write_bytes(seed)
 
 
