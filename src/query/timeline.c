@@ -22,6 +22,16 @@ static void describe_columns(const struct swo_sheet *sheet, json_t *result)
     swo_json_set_bool(result, "detailed", sheet->listed);
 }
 
+static void note_loss(const struct swo_scope *whole, json_t *result)
+{
+    if (!swo_scope_is_lossy(whole))
+        return;
+    char *loss = swo_scope_describe_loss(whole);
+    swo_json_note(result, "warning", "overflow",
+                  "The recording has %s. Events are missing there, so counts read low.", loss);
+    free(loss);
+}
+
 static enum swo_status fill(struct swo_sheet *sheet, const struct swo_query *query, json_t *result,
                             struct swo_error *err)
 {
@@ -46,6 +56,7 @@ static enum swo_status fill(struct swo_sheet *sheet, const struct swo_query *que
     swo_sheet_add_samples(sheet);
     swo_sheet_add_values(sheet);
     swo_sheet_add_console(sheet);
+    note_loss(&sheet->whole, result);
     if (!json_array_size(sheet->lanes))
         swo_json_note(result, "info", "empty",
                       "There are no events. Record with --exceptions, --counters or --watch.");

@@ -63,7 +63,7 @@ void swo_sheet_add_losses(struct swo_sheet *sheet)
 {
     const struct swo_traffic *traffic = swo_scope_traffic(&sheet->whole);
     if (swo_traffic_losses(traffic))
-        add_plain(sheet, "loss", "Packets lost", 0, SWO_LANE_LOSS, true);
+        add_plain(sheet, "loss", "Losses", 0, SWO_LANE_LOSS, true);
     if (traffic->packets[SWO_BREAK])
         add_plain(sheet, "break", "Breaks", 0, SWO_LANE_BREAK, true);
 }

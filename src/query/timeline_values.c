@@ -70,6 +70,13 @@ static bool ends_in_loss(const struct swo_sheet *sheet, size_t slot)
            ((losses && losses->buckets[slot].cycles) || (breaks && breaks->buckets[slot].cycles));
 }
 
+/* Whether the recorder lost records in a column. */
+static bool has_gap(const struct swo_sheet *sheet, size_t slot)
+{
+    const struct swo_lane *gaps = swo_grid_find(sheet->grid, SWO_LANE_TASK_GAP);
+    return gaps && gaps->buckets[slot].cycles;
+}
+
 /* "held" is the value at each column's end: the last one seen, unless a loss may have hidden a
  * later one. */
 static void put_values(struct swo_sheet *sheet, json_t *lane, const struct swo_watch *watch,
@@ -89,7 +96,8 @@ static void put_values(struct swo_sheet *sheet, json_t *lane, const struct swo_w
         least = fmin(least, mins[n] = spread.min);
         most = fmax(most, maxes[n] = spread.max);
         value = isnan(spread.last_cycle) ? value : spread.last;
-        bool lost = lost_since(sheet, slot, spread.last_cycle) || ends_in_loss(sheet, slot);
+        bool lost = lost_since(sheet, slot, spread.last_cycle) || ends_in_loss(sheet, slot) ||
+                    (!watch && isnan(spread.last_cycle) && has_gap(sheet, slot));
         held[n] = value = lost ? NAN : value;
     }
     swo_json_set_number(lane, "min", least);

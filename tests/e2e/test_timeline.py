@@ -4,6 +4,7 @@ import bisect
 import csv
 import io
 import random
+import re
 import shutil
 import struct
 import subprocess
@@ -188,6 +189,7 @@ def test_nothing_is_held_or_timed_across_a_loss(tmp_path):
     loss, handler = only(view, "loss"), lanes["exception", "SysTick"]
     assert (loss["count"], spans_of(loss), loss["events"]["text"]) == (
         1, [(300, 600)], ["overflow"])
+    assert "1 overflow" in view["notes"][0]["text"]
     assert (handler["count"], handler["cycles"], spans_of(handler)) == (2, 20, [(950, 970)])
     held = only(view, "watch")["columns"]["held"]
     assert [held[cycle] for cycle in (99, 100, 299, 450, 700, 899, 900)] == [
@@ -263,3 +265,20 @@ def test_task_lanes_match_the_board(tmp_path):
                                       covered(runs, view), edges):
             assert abs(shown - true) <= slack * (count + 1)
     assert only(view, "running")["columns"]["cycles"] == [view["column_cycles"]] * view["columns"]
+
+
+def test_no_task_runs_and_no_value_holds_where_records_were_lost(tmp_path):
+    elf = FIRMWARE / "tasks.elf"
+    stream, _ = run_alone(tmp_path, elf, cycles=2_000_000)
+    # Five of the recorder's words go to another port, so that the pin loses nothing.
+    words = [found.start() for found in re.finditer(rb"\xc3....\xc0", stream, re.DOTALL)]
+    damaged = bytearray(stream)
+    for at in words[len(words) // 2:][:5]:
+        damaged[at] = 0x0B
+    recording = import_bytes(tmp_path, damaged, "--elf", elf)
+    view, lanes = timeline(recording, None, None, "--width", 2000)
+    gap = [n for n, cycles in enumerate(only(view, "task_gap")["columns"]["cycles"])
+           if cycles == view["column_cycles"]]
+    held, running = lanes["value", "temperature"]["columns"]["held"], only(view, "running")
+    assert gap and held[gap[0] - 2] is not None
+    assert {(held[n], running["columns"]["cycles"][n]) for n in gap} == {(None, 0)}

@@ -5,6 +5,7 @@ import { useRef } from "preact/hooks";
 import { setRange, useRoute, type Range } from "../core/route";
 import type { Recording } from "../core/session";
 import { showMoment, showSpan, ticks, wholeRange } from "../core/time";
+import { Minimap } from "../timeline/Minimap";
 import { Icon } from "../ui/Icon";
 import { useSize } from "../ui/size";
 
@@ -79,6 +80,7 @@ export function RangeBar({ recording }: { recording: Recording }): JSX.Element {
         onDblClick={() => setRange(null)}
         onKeyDown={onKeyDown}
       >
+        <Minimap recording={recording} width={width} />
         {ticks(recording, whole, width / TICK_PIXELS).map(({ cycle, label }) => (
           <span class="tick" style={{ left: place(cycle) }}>
             {cycle < whole.to * (1 - 40 / width) && label}

@@ -5,7 +5,7 @@ import type { Range } from "../core/route";
 import type { Recording } from "../core/session";
 import { secondsAt, showSpan, ticks, type Tick } from "../core/time";
 
-const TICK_PIXELS = 95;
+const TICK_PIXELS = 85;
 
 export const placeOf = (view: Range, cycle: number): number =>
   (cycle - view.from) / (view.to - view.from);

@@ -67,6 +67,13 @@ export function Track({ row, backdrop }: { row: Row; backdrop: Backdrop }): JSX.
         <span class="track-figure" title={row.figure?.[1]}>
           {row.figure?.[0]}
         </span>
+        {row.bands && (
+          <span class="bands">
+            {row.bands.map((band) => (
+              <span>{band}</span>
+            ))}
+          </span>
+        )}
       </div>
       <canvas ref={canvas} data-row={row.key} style={{ width: backdrop.width }} />
     </div>

@@ -12,6 +12,14 @@ function colourOf(name: string): string {
   return value;
 }
 
+/** Dark text on a light or bright colour, and white on a deep one. */
+function textOn(colour: string): string {
+  const [red = 0, green = 0, blue = 0] = [1, 3, 5].map(
+    (at) => (parseInt(colourOf(colour).slice(at, at + 2), 16) / 255) ** 2.2,
+  );
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.24 ? "#0d1526" : "#ffffff";
+}
+
 const LABEL_PADDING = 4;
 const HATCH_PIXELS = 6;
 
@@ -58,7 +66,8 @@ export class Painter {
     if (width < 5) return this.box(range, top, height);
     this.context.roundRect(left, top, width - 0.5, height, 2);
     this.context.fill();
-    this.ink(colour === "sleep" ? "text" : "on-accent").label(name, range, top + height / 2);
+    this.context.fillStyle = textOn(colour);
+    this.label(name, range, top + height / 2);
   }
 
   /** As much of `text` as fits in the visible part of `range`. */

@@ -38,6 +38,8 @@ export interface Row {
   colour?: string;
   /** A figure for the window, and what it is. */
   figure?: [text: string, help: string];
+  /** The names of the bands that it is drawn in, from the top down. */
+  bands?: string[];
   height: number;
   /** The recorder numbers its words, so its rows have gaps of their own, not the pin's. */
   recorded?: boolean;

@@ -12,6 +12,8 @@ const BIN_PIXELS = 2;
 const STACK_HEIGHT = 52;
 /** With fewer bins than this on screen, single wraps say more. */
 const LEAST_BINS = 12;
+/** With fewer samples than this, a percentage would claim too much. */
+const SAMPLES_FOR_SHARES = 100;
 
 const binCycles = ({ sheet, width }: Scene) => (BIN_PIXELS * (sheet.to - sheet.from)) / width;
 
@@ -69,6 +71,7 @@ export function cycleRows(scene: Scene): Row[] {
       group: "Counters",
       name: close ? "Wraps" : sleep ? "CPU load" : "Cycles",
       figure: sleep && !close ? [bound + load, "Of the time on screen, not asleep"] : undefined,
+      bands: close ? lanes.map(({ name }) => counterLabel(name)).reverse() : undefined,
       height: STACK_HEIGHT,
       draw: (painter) => (close ? drawWraps(painter) : painter.stack(stack, 2, STACK_HEIGHT - 5)),
       hit: (cycle) => (close ? wrapsOnScreen() : stackHit(stack, cycle, "Cycles", true)),
@@ -111,9 +114,13 @@ export function sampleRows(scene: Scene): Row[] {
   if (!awake.length) return [];
   const lanes = [...awake, ...lanesOf(sheet, "asleep")];
   const total = sampleCount(sheet);
-  const few = total * PIXELS_AN_EVENT <= width;
+  const few = awake.reduce((sum, { count }) => sum + count, 0) * PIXELS_AN_EVENT <= width;
   const stack = sampleStack(sheet, binCycles(scene), lanes, (lane) => colourOf(sheet, lane));
   const height = 2 * ROW_HEIGHT;
+  // The functions' rows share a scale, which the busiest fills.
+  const peak = Math.max(
+    ...stack.layers.slice(0, awake.length).flatMap(({ shares }) => shares.filter(isFinite)),
+  );
 
   function hit(cycle: number, reach: number, only?: Lane): Hit | null {
     if (few) return sampleHit(scene, cycle, reach, only);
@@ -140,9 +147,16 @@ export function sampleRows(scene: Scene): Row[] {
     if (few) return drawTicks(painter, sheet, lane);
     stack.bins.forEach((bin, i) => {
       const share = stack.layers[k]?.shares[i] || 0;
-      const tall = share && Math.max(Math.round(BAR.height * share), 1);
+      const tall = share && Math.max(Math.round((BAR.height * share) / peak), 1);
       painter.box(bin, BAR.top + BAR.height - tall, tall, 0);
     });
+  }
+
+  const lossy = stack.lossy.includes(true);
+  function figureOf({ count, estimated }: Lane): Row["figure"] {
+    return total < SAMPLES_FOR_SHARES
+      ? [(estimated ? "~" : "") + format.count(count), "Samples on screen"]
+      : [(estimated || lossy ? "~" : "") + format.share(count / total), "Of the samples on screen"];
   }
 
   const group = "PC samples";
@@ -160,9 +174,7 @@ export function sampleRows(scene: Scene): Row[] {
     group,
     name: lane.name,
     colour: colourOf(sheet, lane),
-    figure: total
-      ? [(lane.estimated ? "~" : "") + format.share(lane.count / total), "Of the samples on screen"]
-      : undefined,
+    figure: figureOf(lane),
     height: ROW_HEIGHT,
     draw: (painter) => drawOne(painter, lane, k),
     hit: (cycle, reach) => hit(cycle, reach, lane),

@@ -43,9 +43,17 @@ function owners({ sheet }: Scene, lane: Lane): (id: number) => { name: string; c
   return (id) => members.get(id) ?? own;
 }
 
+/** The task that was running, if the window lists them. */
+function taskAt(scene: Scene, cycle: number): { name: string; colour: string } | null {
+  const [running] = lanesOf(scene.sheet, "running");
+  if (!running?.events) return null;
+  const i = nearest(stretchesOf(scene.sheet, running), cycle, 0);
+  return i < 0 ? null : owners(scene, running)(numberAt(running.events.id, i));
+}
+
 /** Pales the parts of a handler's runs in which a deeper one ran. */
 function palePreempted(painter: Painter, { sheet }: Scene, lane: Lane, runs: Range[]): void {
-  painter.ink("surface", 0.6);
+  painter.ink("surface", 0.45);
   for (const deeper of lanesOf(sheet, "nesting").filter(({ id, events }) => id > 1 && events)) {
     let i = 0;
     for (const inner of stretchesOf(sheet, deeper)) {
@@ -72,14 +80,18 @@ export function spanRow(scene: Scene, lane: Lane, group: string): Row {
     return Math.min(numberAt(columns.cycles, n) / (to - from), 1);
   };
 
+  // A column can be under a pixel wide, and one with no neighbour must not vanish.
+  const alone = (n: number) => !!runs || !isActive(lane, binOf(sheet, n + 1));
+
   function drawColumns(painter: Painter): void {
     for (let n = 0; n < sheet.columns; n++) {
       const bin = binOf(sheet, n);
       // Beside slices, only entries that began no timed run are left to show.
       if (!isActive(lane, bin) || (runs && (missing || share(n) > 0))) continue;
       const { colour } = ownerOf(numberAt(columns.id, n));
-      const opacity = missing ? 1 : runs ? 0.5 : turns ? 0.3 + 0.7 * share(n) : 0.18;
-      painter.ink(colour, opacity).box(bin, BAR.top, BAR.height, runs || missing ? 1 : 0);
+      const opacity = runs ? 0.5 : turns ? 0.45 + 0.55 * share(n) : missing ? 0.45 : 0.35;
+      const solid = lane.kind === "break";
+      painter.ink(colour, solid ? 1 : opacity).box(bin, BAR.top, BAR.height, +alone(n));
       const height = Math.max(BAR.height * share(n), 1);
       if (!runs && !turns && share(n) > 0)
         painter.ink(colour).box(bin, BAR.top + BAR.height - height, height, 0);
@@ -100,6 +112,8 @@ export function spanRow(scene: Scene, lane: Lane, group: string): Row {
     if (range) {
       const details = timing(scene, range, numberAt(events?.approximate, i) > 0);
       if (events?.depth) details.push(["Depth", String(events.depth[i])]);
+      const task = ["exception", "nesting"].includes(lane.kind) && taskAt(scene, range.from);
+      if (task) details.push(["Pre-empted", task.name, task.colour]);
       const { colour } = ownerOf(numberAt(events?.id, i));
       return { title: nameOf(i), colour, range, single: true, details };
     }

@@ -100,7 +100,9 @@ export function tickRow(scene: Scene, lane: Lane, group: string, noun: string): 
   const texts = textsOf(scene, lane);
 
   function draw(painter: Painter): void {
-    drawTicks(painter.ink(colour, texts.length ? 0.3 : 1), sheet, lane);
+    // With text to read, the bytes only underline it.
+    if (texts.length) drawTicks(painter.ink(colour), sheet, lane, BAR.top + BAR.height, 2);
+    else drawTicks(painter.ink(colour), sheet, lane);
     texts.forEach((line, i) => {
       const room = { from: line.from, to: texts[i + 1]?.from ?? Infinity };
       painter.ink(colour).box(line, BAR.top, BAR.height, 1.5);

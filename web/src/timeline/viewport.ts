@@ -59,7 +59,7 @@ function chosenIn(now: Route, recording: Recording): Range | null {
   return now.range ?? (recording.finished ? wholeRange(recording) : null);
 }
 
-function viewIn(now: Route, recording: Recording): Range {
+export function viewIn(now: Route, recording: Recording): Range {
   const end = wholeRange(recording).to;
   const last = Number(now.params.last) || (cycleAt(recording, FOLLOW_SECONDS) ?? end);
   return within(chosenIn(now, recording) ?? { from: end - last, to: end }, end);
@@ -85,12 +85,17 @@ export function useViewport(recording: Recording): Viewport {
     setParams({ start: null, end: null, last: rounded(last) });
   }
 
-  // A range chosen elsewhere, as on the strip above, comes on screen. One chosen here is there.
+  // A range chosen elsewhere, as on the strip above, comes on screen. One chosen here is there,
+  // and a step in the history brings its own place.
+  const place = `${now.params.start} ${now.params.end}`;
+  const knownPlace = useRef(place);
   const known = useRef(now.range);
   const shown = useRef(viewIn(now, recording));
   useLayoutEffect(() => {
     const changed = now.range?.from !== known.current?.from || now.range?.to !== known.current?.to;
-    if (changed && !(now.at != null && !now.params.start)) show(now.range ?? shown.current);
+    const placed = now.params.start ? place !== knownPlace.current : now.at != null;
+    if (changed && !placed) show(now.range ?? shown.current);
+    knownPlace.current = place;
     known.current = now.range;
     shown.current = current();
   });

@@ -77,7 +77,7 @@ function optionsFor(latest: () => Props): Omit<uPlot.Options, "width" | "height"
     series: [{}, ...series()],
     bands,
     hooks: {
-      draw: [(plot) => markLosses(plot, latest().losses)],
+      drawAxes: [(plot) => markLosses(plot, latest().losses)],
       setCursor: [(plot) => latest().onHover?.(plot.cursor.idx ?? null)],
       setSelect: [
         (plot) => {

@@ -44,6 +44,19 @@ function edgesOf({ bins, layers }: Stack): uPlot.AlignedData {
 const unknownShare = (layers: Stack["layers"], i: number): number =>
   1 - layers.reduce((sum, { shares }) => sum + (shares[i] || 0), 0);
 
+/** The fill for cycles that no counter accounts for, after a loss. */
+function hatching(): CanvasPattern | string {
+  const size = Math.round(8 * devicePixelRatio);
+  const tile = Object.assign(document.createElement("canvas"), { width: size, height: size });
+  const context = tile.getContext("2d");
+  if (!context) return token("surface");
+  context.fillStyle = token("surface");
+  context.fillRect(0, 0, size, size);
+  context.strokeStyle = `${token("amber")}66`;
+  context.stroke(new Path2D(`M0 ${size}L${size} 0`));
+  return context.createPattern(tile, "repeat") ?? token("surface");
+}
+
 export function CycleChart(props: { recording: Recording; breakdown: Breakdown }): JSX.Element {
   const { recording, breakdown } = props;
   const range = useRoute().range ?? wholeRange(recording);
@@ -63,14 +76,19 @@ export function CycleChart(props: { recording: Recording; breakdown: Breakdown }
     return isNaN(share) ? "not known" : `${bound}${Math.round(100 * share)} %`;
   }
   const series = () =>
-    [...(stack?.layers.map(({ colour }) => colour).reverse() ?? []), "surface"].map((colour) => ({
-      fill: token(colour),
-      width: 0,
-      points: { show: false },
-      paths: uPlot.paths.stepped?.({ align: 1 }),
-    }));
+    [...(stack?.layers.map(({ colour }) => token(colour)).reverse() ?? []), hatching()].map(
+      (fill) => ({
+        fill,
+        width: 0,
+        points: { show: false },
+        paths: uPlot.paths.stepped?.({ align: 1 }),
+      }),
+    );
 
-  const source = counted ? "From the counters' wraps" : "From the PC samples";
+  const hatched = stack?.lossy.includes(true)
+    ? "; hatched cycles ran instructions or lost their wraps"
+    : "";
+  const source = counted ? `From the counters' wraps${hatched}` : "From the PC samples";
   return (
     <Card
       title="Where the cycles went"

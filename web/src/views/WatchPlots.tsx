@@ -35,6 +35,10 @@ function envelopeOf(sheet: Sheet, { columns }: Lane): uPlot.AlignedData {
   return [cycles, edge(columns.max), edge(columns.min)];
 }
 
+/** The values with a gap after them, which may have no line to show them. */
+const unjoined = (values: ArrayLike<number | null | undefined>): number[] =>
+  Array.from(values).flatMap((value, i) => (value != null && values[i + 1] === null ? [i] : []));
+
 const showBetween = (low?: number | null, high?: number | null): string | null =>
   low == null || high == null
     ? null
@@ -55,7 +59,12 @@ function WatchPlot({ recording, range, sheet, lane, watch }: Props): JSX.Element
   const line = () => ({
     stroke: colour(),
     width: 1.25,
-    points: { show: false },
+    points: {
+      show: false,
+      filter: (plot: uPlot, k: number) => unjoined(plot.data[k] ?? []),
+      size: 4,
+      fill: colour(),
+    },
     paths: uPlot.paths.stepped?.({ align: 1 }),
   });
   const cycle = data[0][index ?? -1];
