@@ -22,6 +22,7 @@ from typing import Any
 BUILD = Path(__file__).resolve().parents[1] / "build"
 STREAM_BYTES = 465_000_000
 WIDTH = 2000
+COLUMNS = 2 * WIDTH  # as the page asks
 WINDOWS = 300
 WINDOW_MS = 50
 SHORTEST_CYCLES = 2000
@@ -67,7 +68,7 @@ def measure(path: Path) -> Timing:
             connection = http.client.HTTPConnection(url.netloc)
 
             def ask(window: str) -> bytes:
-                connection.request("GET", f"/api/timeline?{url.query}&width={WIDTH}&events=yes"
+                connection.request("GET", f"/api/timeline?{url.query}&width={COLUMNS}&events=yes"
                                    + window)
                 response = connection.getresponse()
                 assert response.status == 200, response.read()
