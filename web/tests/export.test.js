@@ -74,19 +74,26 @@ test("the report needs nothing else, has query's totals and its gaps, and keeps 
   assert.ok(!readFileSync(path, "utf8").includes(folder), "it names a folder");
 });
 
+/** Opens an export in speedscope, and waits for these rows of its table of totals. */
+async function speedscopeShows(format, ...rows) {
+  const app = join(ROOT, "web/node_modules/speedscope/dist/release/index.html");
+  const page = await open(pathToFileURL(app).href, { viewport: { width: 900, height: 240 } });
+  await page.locator("input[type=file]").setInputFiles(exported(format));
+  await page.locator("canvas").nth(1).waitFor({ state: "attached" });
+  await page.getByText("Sandwich").click();
+  await shows(page.locator("body"), ...rows);
+  await page.close();
+}
+
 for (const format of ["speedscope", "folded"]) {
-  test(`speedscope opens the ${format} export`, async () => {
-    const app = join(ROOT, "web/node_modules/speedscope/dist/release/index.html");
-    const page = await open(pathToFileURL(app).href, { viewport: { width: 900, height: 240 } });
-    await page.locator("input[type=file]").setInputFiles(exported(format));
-    await page.locator("canvas").nth(1).waitFor({ state: "attached" });
-    await page.getByText("Sandwich").click();
-    await shows(
-      page.locator("body"),
+  test(`speedscope opens the ${format} export`, () =>
+    speedscopeShows(
+      format,
       `300 (75%) 300 (75%) ${TEMPLATE}`,
       `100 (25%) 100 (25%) ${format === "folded" ? MARKUP.replace(";", ":") : MARKUP}`,
       "100 (25%) 0 (<0.01%) [exception SysTick]",
-    );
-    await page.close();
-  });
+    ));
 }
+
+test("speedscope finds the gap in the perfetto export", () =>
+  speedscopeShows("perfetto", "Gaps (pid 1), Packets lost", "4.10ms (100%) overflow"));
