@@ -97,10 +97,14 @@ static enum swo_status add_chosen(const struct swo_trial *trial, const char *pat
     return status;
 }
 
-/* Removing cheap instructions lowers IPC too, and is no regression. */
-static bool load_fell(struct swo_pair pair)
+/* Removing cheap instructions lowers IPC too, and is no regression if the load fell. */
+static bool is_excused(const struct swo_check *check, const struct swo_entry *entry)
 {
-    return swo_rule_decide(swo_catalogue_find(pair.after, "cpu_load")->figure, SWO_BELOW,
+    struct swo_pair pair = check->pair;
+    return strcmp(entry->name, "ipc_awake") == 0 &&
+           swo_rule_decide(swo_catalogue_counterpart(pair.after, entry), SWO_AT_LEAST,
+                           limit_of(entry->figure, -1, check->tolerance)) != SWO_PASS &&
+           swo_rule_decide(swo_catalogue_find(pair.after, "cpu_load")->figure, SWO_BELOW,
                            swo_catalogue_find(pair.before, "cpu_load")->figure) == SWO_PASS;
 }
 
@@ -112,8 +116,7 @@ static size_t add_steady(const struct swo_trial *trial)
     for (size_t i = 0; i < check->pair.before->count; i++) {
         const struct swo_entry *entry = check->pair.before->entries[i];
         if (!matches_any(steady, SWO_COUNT(steady), entry->name) || is_ignored(check, entry) ||
-            !swo_available(entry->figure) ||
-            (strcmp(entry->name, "ipc_awake") == 0 && load_fell(check->pair)))
+            !swo_available(entry->figure) || is_excused(check, entry))
             continue;
         add_comparison(trial, entry);
         count++;

@@ -2,15 +2,16 @@
 
 import csv
 import io
+import shutil
 import struct
 import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import run, run_json
-from jobs import named
-from standalone import CPU_FLAGS
+from harness import FIRMWARE, run, run_json
+from jobs import named, record
+from standalone import CPU_FLAGS, CYCCNT, FIVE_COUNTERS, TIMESTAMPS, trace_setup
 
 pytestmark = pytest.mark.sanitized
 
@@ -236,6 +237,7 @@ def test_a_handler_that_went_is_inconclusive_and_one_that_came_is_noted(make, ba
 def test_fewer_instructions_are_no_regression_though_ipc_falls(make, base):
     leaner = make(ticks(200, sleeps=30))
     assert "ipc_awake" not in verdicts(check(leaner, "--baseline", base, status=0))
+    assert "ipc_awake" in verdicts(check(make(ticks(200, sleeps=21)), "--baseline", base, status=0))
     stalling = check(make(ticks(200, stalls=8)), "--baseline", base, status=1)
     assert [(row["name"], row["cause"]) for row in stalling["checks"]
             if row["verdict"] == "fail"] == [("ipc_awake", "cpi")]
@@ -262,6 +264,20 @@ def test_diff_names_the_counter_that_accounts_for_a_change(make, base, counter, 
     assert named(result["changes"], name)["cause"] == cause
     assert not result["same_length"]
     assert not any(row["name"].endswith((".count", "total_cycles")) for row in result["changes"])
+
+
+@pytest.mark.parametrize("demo, name, cause", [
+    ("regions", "regions.fir.per_run.cycles.mean", "cpi"), ("tasks", "tasks.control.share", None)])
+def test_slower_flash_fails_regions_and_tasks_by_name(tmp_path, demo, name, cause):
+    def with_wait_states(count):
+        elf = shutil.copyfile(FIRMWARE / f"{demo}.elf", tmp_path / f"{count}.elf")
+        return record(elf, "4M", "2M", trace_setup(TIMESTAMPS, CYCCNT | FIVE_COUNTERS),
+                      ["--counters", "all"], ["--wait-states", count])[0]
+    fast, slow = with_wait_states(0), with_wait_states(2)
+    change = named(run_json("diff", fast, slow)["changes"], name)
+    assert (change["effect"], change["cause"]) == ("worse", cause)
+    assert verdicts(check(slow, "--baseline", fast, status=1))[name] == "fail"
+    check(fast, "--baseline", slow, status=0)
 
 
 def test_diff_marks_a_change_only_when_the_ranges_part(make, base):
