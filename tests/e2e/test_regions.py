@@ -159,10 +159,12 @@ def test_sleep_inside_a_region(tmp_path):
     def counts(core, device, *vendor_steps):
         board = ["--device", device, *(word for step in vendor_steps for word in ("--write", step))]
         marked(tmp_path, core, board=board, LAPS=1000, NAP=2000)
-        recording = import_bytes(tmp_path, (tmp_path / "stream.bin").read_bytes(), "--device", device)
+        pin = (tmp_path / "stream.bin").read_bytes()
+        recording = import_bytes(tmp_path, pin, "--device", device)
         return exact_values(query("regions", recording)["regions"][0])
 
-    early, late = (counts("m3", device, "0xE0042004=0x21") for device in ("STM32F103C8", "STM32F207ZG"))
+    early, late = (counts("m3", device, "0xE0042004=0x21")
+                   for device in ("STM32F103C8", "STM32F207ZG"))
     assert early == late and early["sleep"] > 1000 and early["instructions"] > 8005
     stopped = counts("m4", "nRF52832", "0x4000055C=0x10000")  # its CYCCNT stops in sleep
     assert stopped["cycles"]["quality"] == "lower_bound"
@@ -176,7 +178,8 @@ def test_the_formula_is_not_called_exact_on_an_m33(tmp_path):
 
 
 def test_markers_do_not_wait_when_no_one_listens(tmp_path):
-    assert run_board(build(tmp_path, "marked.c", RUNS=9), "--cycles", 100_000).truth["state"] == "halted"
+    elf = build(tmp_path, "marked.c", RUNS=9)
+    assert run_board(elf, "--cycles", 100_000).truth["state"] == "halted"
 
 
 @pytest.mark.sanitized
@@ -185,13 +188,15 @@ def test_nesting_windows_and_each_form(tmp_path):
     result = query("regions", recording, "--events")
     outer, inner = result["regions"]
     assert outer["name"] == "outer <b>\x1b[31m" and "nested" in codes(result)
-    assert outer["cycles"]["quality"] == "upper_bound" and holds(outer["cycles"], 40 * truth["cycles"])
+    assert outer["cycles"]["quality"] == "upper_bound"
+    assert holds(outer["cycles"], 40 * truth["cycles"])
     assert_runs_equal(result["events"][::2], 40, truth)
 
     middle = f"{result['events'][40]['seconds']:.9f}s"
     for window, wanted in (("--to", result["events"][:40]), ("--from", result["events"][40:])):
         assert runs_of(recording, window, middle) == wanted
-        assert [row["runs"] for row in query("regions", recording, window, middle)["regions"]] == [20, 20]
+        rows = query("regions", recording, window, middle)["regions"]
+        assert [row["runs"] for row in rows] == [20, 20]
 
     words = ("query", "regions", "--recording", recording)
     text = run(*words).stdout
