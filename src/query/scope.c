@@ -158,6 +158,24 @@ static struct swo_figure elapsed_by_marks(const struct swo_scope *scope, double 
                       "packets are timed by when they reached the host; turn timestamps on");
 }
 
+struct swo_window swo_scope_sources_on(const struct swo_scope *scope)
+{
+    /* Through a probe the sources come on some way into the recording. They were on by the first
+     * wrap, and by the end of arming. */
+    const struct swo_traffic *whole = whole_traffic(scope);
+    const struct swo_counters *counters = swo_summary_part(scope->whole, SWO_ANALYSIS_COUNTERS);
+    uint64_t armed = whole->armed_doubt;
+    if (whole->packets[SWO_EVENT_COUNTER])
+        armed = SWO_MIN(armed, counters->totals.first_wrap);
+    /* The counters also go off first, while the console and watches still move time on. */
+    uint64_t to = scope->to;
+    bool paused = scope->settings->vary_interval; /* so CYCCNT fell behind the time */
+    if (scope->settings->counters && whole->overrun && !paused)
+        to = SWO_MIN(to, SWO_MAX(whole->end - SWO_MIN(whole->overrun, whole->end),
+                                 counters->totals.last_wrap));
+    return (struct swo_window){SWO_MIN(SWO_MAX(scope->from, armed), to), to};
+}
+
 struct swo_figure swo_scope_elapsed(const struct swo_scope *scope)
 {
     if (scope->part)
@@ -171,19 +189,9 @@ struct swo_figure swo_scope_elapsed(const struct swo_scope *scope)
     if (!stamped && !beat.interval)
         return elapsed_by_marks(scope, (double)(scope->to - scope->from));
 
-    /* Through a probe the sources come on some way into the recording. They were on by the first
-     * wrap, and by the end of arming. */
-    const struct swo_counters *counters = swo_summary_part(scope->whole, SWO_ANALYSIS_COUNTERS);
-    uint64_t armed = whole->armed_doubt;
-    if (whole->packets[SWO_EVENT_COUNTER])
-        armed = SWO_MIN(armed, counters->totals.first_wrap);
-    /* The counters also go off first, while the console and watches still move time on. */
-    uint64_t to = scope->to;
-    bool paused = scope->settings->vary_interval; /* so CYCCNT fell behind the time */
-    if (scope->settings->counters && whole->overrun && !paused)
-        to = SWO_MIN(to, SWO_MAX(whole->end - SWO_MIN(whole->overrun, whole->end),
-                                 counters->totals.last_wrap));
-    double span = (double)(to - SWO_MIN(SWO_MAX(scope->from, armed), to));
+    struct swo_window on = swo_scope_sources_on(scope);
+    double span = (double)(on.to - on.from);
+    bool paused = scope->settings->vary_interval;
     struct swo_figure elapsed =
         stamped ? elapsed_by_timestamps(scope, span) : elapsed_by_beat(scope, span, beat.interval);
     if (scope->reaches_end && whole->mark_lead && swo_scope_is_lossy(scope) && !paused) {

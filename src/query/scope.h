@@ -48,7 +48,9 @@ double swo_scope_seconds(const struct swo_scope *scope);
 /* NAN if the clock is unknown. */
 double swo_scope_seconds_at(const struct swo_scope *scope, uint64_t cycle);
 
-/* The cycles during which the DWT's sources ran. */
+/* The part of the scope in which the DWT's sources ran. */
+struct swo_window swo_scope_sources_on(const struct swo_scope *scope);
+/* Its length in cycles. */
 struct swo_figure swo_scope_elapsed(const struct swo_scope *scope);
 /* The same in seconds. */
 struct swo_figure swo_scope_elapsed_seconds(const struct swo_scope *scope);

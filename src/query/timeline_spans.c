@@ -135,11 +135,14 @@ void swo_sheet_add_counters(struct swo_sheet *sheet)
     const struct swo_figure *counts = account.counts;
     if (sheet->whole.settings->multiplex) /* between its turns, a counter would seem idle */
         return;
+    struct swo_window on = swo_scope_sources_on(&sheet->whole);
     for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++) {
         if (!swo_available(counts[counter]))
             continue;
         json_t *lane = add_plain(sheet, "counter", swo_counter_name(counter), counter,
                                  SWO_LANE_COUNTER + counter, false);
+        swo_json_set_count(lane, "on_from", on.from);
+        swo_json_set_count(lane, "on_to", on.to);
         if (counter == SWO_CPI)
             swo_json_set_bool(lane, "includes_sleep", account.cpi_includes_sleep);
     }

@@ -3,7 +3,14 @@ import * as format from "../core/format";
 import type { Painter } from "./painter";
 import { BAR, colourOf, keyOf, nearest, PIXELS_AN_EVENT, ROW_HEIGHT } from "./row";
 import type { Detail, Hit, Row, Scene } from "./row";
-import { COUNTER_BIN_CYCLES, counterLabel, counterStack, sampleCount, samplesIn } from "./shares";
+import {
+  COUNTER_BIN_CYCLES,
+  countedPart,
+  counterLabel,
+  counterStack,
+  sampleCount,
+  samplesIn,
+} from "./shares";
 import { sampleStack, stallLanes, WRAP, type Stack } from "./shares";
 import { binOf, lanesOf, numberAt, stretchesOf, type Lane, type Sheet } from "./sheet";
 import { timing } from "./spanRows";
@@ -44,7 +51,8 @@ export function cycleRows(scene: Scene): Row[] {
   const { sheet } = scene;
   const lanes = stallLanes(sheet);
   if (!lanes.length) return [];
-  const length = sheet.to - sheet.from;
+  const { from, to } = countedPart(sheet, sheet);
+  const length = to - from;
   const close = length < LEAST_BINS * COUNTER_BIN_CYCLES;
   const stack = counterStack(sheet, binCycles(scene));
   const sleep = lanes.find(({ name }) => name === "sleep");

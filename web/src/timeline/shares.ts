@@ -1,5 +1,6 @@
 /** Where the cycles went, bin by bin: from the counters' wraps, or from the PC samples. */
 import { COUNTERS } from "../core/counters";
+import type { Range } from "../core/route";
 import { binsOf, isActive, lanesOf, sumOver, type Bin, type Lane, type Sheet } from "./sheet";
 
 export interface Layer {
@@ -35,11 +36,26 @@ export const stallLanes = (sheet: Sheet): Lane[] =>
 export const counterLabel = (name: string): string =>
   COUNTERS.find((counter) => counter.name === name)?.label ?? name;
 
+/** The part of `range` in which the counters were on. Outside it, no wraps does not mean no sleep. */
+export function countedPart(sheet: Sheet, range: Range): Range {
+  const [lane] = stallLanes(sheet);
+  const from = Math.max(range.from, lane?.on_from ?? 0);
+  return { from, to: Math.max(from, Math.min(range.to, lane?.on_to ?? Infinity)) };
+}
+
+function countedBins(sheet: Sheet, cycles: number): Bin[] {
+  return binsOf(sheet, cycles).flatMap((bin) => {
+    const { from, to } = countedPart(sheet, bin);
+    const enough = Math.min(bin.to - bin.from, COUNTER_BIN_CYCLES / 2);
+    return to - from >= enough ? [{ ...bin, from, to }] : [];
+  });
+}
+
 /** What the counters leave over is unknown where wraps may have been lost. */
 export function counterStack(sheet: Sheet, binCycles: number): Stack {
   const lanes = stallLanes(sheet);
   const sleep = lanes.find(({ name }) => name === "sleep");
-  const bins = binsOf(sheet, Math.max(binCycles, COUNTER_BIN_CYCLES));
+  const bins = countedBins(sheet, Math.max(binCycles, COUNTER_BIN_CYCLES));
   const lossy = lossyBins(sheet, bins);
   const cyclesOf = (lane: Lane, bin: Bin) =>
     WRAP *

@@ -32,6 +32,9 @@ export interface Lane {
   idle?: boolean;
   estimated?: boolean;
   includes_sleep?: boolean;
+  /** For a counter: the cycles between which it was on. */
+  on_from?: number;
+  on_to?: number;
   address?: number | null;
   columns: { count: Numbers } & Partial<Record<"cycles" | "id" | "min" | "max" | "held", Numbers>>;
   events?: Events;

@@ -12,7 +12,8 @@ interface Props {
 export function Value({ figure, unit = "count", terse }: Props & { terse?: boolean }): JSX.Element {
   if (!figure) return <span class="faint">–</span>;
   const { bound, number } = figureParts(figure, unit);
-  const rough = terse && unit !== "share" && figure.quality === "estimate";
+  const ranged = figure.quality === "bounded" && unit !== "ratio" && figure.low !== figure.high;
+  const rough = terse && unit !== "share" && (ranged || figure.quality === "estimate");
   return (
     <span class={`figure ${figure.quality} ${rough ? "rough" : ""}`} title={explain(figure, unit)}>
       {bound && <span class="bound">{bound} </span>}

@@ -16,7 +16,9 @@ export function Prose({ text }: { text: string }): JSX.Element {
     .split("\n")
     .map(printable)
     .join("\n")
-    .split(/(?<![\w-])(--[a-z][a-z-]*)/);
+    .split(
+      /(?<![\w-])(--counters (?:all|cyc|cpi|exc|sleep|lsu|fold)\b(?:,[a-z]+)*|--[a-z][a-z-]*)/,
+    );
   return <>{parts.map((part, i) => (i % 2 ? <span class="flag">{part}</span> : part))}</>;
 }
 

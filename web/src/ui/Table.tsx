@@ -99,7 +99,7 @@ export function jumpColumn<Row>(
       </button>
     );
   }
-  return { title: "", width: 16 + 7 * label.length, cell };
+  return { title: "", right: true, width: 16 + 7 * label.length, cell };
 }
 
 /** A share as a bar, pale across its range. `full` is the share that fills it. */
