@@ -25,6 +25,7 @@ const page = await open((await serve(["view"])).url);
 const field = (label) => page.getByLabel(label, { exact: true });
 const value = (tile) => part(page, tile).locator(".value");
 const grid = (label) => page.getByRole("grid", { name: label, exact: true });
+const lane = (name) => page.getByRole("listitem", { name, exact: true });
 const hash = () => new URL(page.url()).hash;
 const time = ({ seconds, approximate }) => (approximate ? "~" : "") + seconds.toFixed(6);
 
@@ -167,6 +168,7 @@ test("every view moves while a capture runs", async () => {
   const moving = {
     Overview: value("PC samples"),
     "Event Counters": value("Sleep"),
+    Timeline: part(page, "Lanes"),
     Profiler: value("Samples"),
     "Exception Trace": grid("Exceptions"),
     "Data Trace": grid("Accesses"),
@@ -189,6 +191,15 @@ test("every view moves while a capture runs", async () => {
 });
 
 test("each view shows the numbers that query gives", (t) => checkEveryView(t));
+
+test("so does the timeline", async () => {
+  await visit(page, "Timeline");
+  await shows(lane("CPU load"), percent(query("dwt-counters", FILE).cpu_load.value));
+  const { samples, functions } = query("profile", FILE);
+  await shows(lane("All samples"), count(samples));
+  const { share } = functions.find(({ name }) => name === "fir_filter");
+  await shows(lane("fir_filter"), percent(share.value));
+});
 
 test("each view follows a range that is dragged out, and the URL keeps it", async (t) => {
   await visit(page, "Overview");
