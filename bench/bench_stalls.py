@@ -26,6 +26,7 @@ SETUPS: dict[str, dict[str, Any]] = {
 def report(label: str, verdicts: list[Any]) -> bool:
     told = [verdict for verdict in verdicts if verdict.available]
     if not told:
+        print(f"  {label}: none of {len(verdicts)} figures told")
         return True
     line = f"  {label}: {len(told)} of {len(verdicts)} figures told, {coverage(told):.1%} hold"
     for name, figures in ("IPC", ["ipc"]), ("share", ["cpi_share", "lsu_share"]):

@@ -60,7 +60,7 @@ void swo_profile_describe_sampling(const struct swo_scope *scope, json_t *result
     bool polled = swo_sampling_of(scope).polled;
     double interval = polled || !profile->samples ? 0 : swo_profile_interval(scope->settings);
     double rate = (double)profile->samples / swo_scope_seconds(scope);
-    if (interval && scope->settings->clock_hz > 0)
+    if (interval && scope->settings->clock_hz > 0 && !scope->settings->vary_interval)
         rate = scope->settings->clock_hz / interval;
     swo_json_set_count(result, count_key, profile->samples);
     swo_json_set_count(result, "asleep", profile->asleep);

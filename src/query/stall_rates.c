@@ -7,7 +7,7 @@
 #include "base/stats.h"
 #include "query/profile.h"
 
-#define WIDEST_USEFUL 0.3
+#define WIDEST_USEFUL 0.6
 #define MOST_STALLED 0.85 /* of a stretch of code; a run of divisions comes near it */
 /* Firmware that repeats exactly for a while keeps its wraps in the same places. In 19 cases of 20
  * that moves at most this many counts across the edges of a stay. */
@@ -77,7 +77,7 @@ struct swo_figure swo_stall_share(const struct swo_stall_basis *basis, unsigned 
     struct swo_figure share = swo_clamp(swo_divide(cycles, all), 0, 1);
     if (!swo_available(share))
         return share;
-    if (swo_scope_is_lossy(basis->scope) && share.high - share.low > 2 * WIDEST_USEFUL)
+    if (swo_scope_is_lossy(basis->scope) && share.high - share.low > WIDEST_USEFUL)
         return swo_unavailable("too sparse to tell: too many packets were lost");
     return swo_ranged(SWO_ESTIMATE, share.value, share.low, share.high, cycles.reason);
 }
