@@ -213,7 +213,11 @@ struct swo_figure swo_beat_part(const struct swo_beat *beat, const struct swo_fu
 
 struct swo_figure swo_beat_sleep(const struct swo_beat *beat, struct swo_figure share)
 {
-    return widen(beat, share, beat->sleep_doubt);
+    share = widen(beat, share, beat->sleep_doubt);
+    if (beat->stuck && swo_available(share))
+        share.reason = "every sample was asleep; a 95 % interval only if the core does not wake in "
+                       "step with them";
+    return share;
 }
 
 double swo_beat_points(const struct swo_beat *beat, const struct swo_function *function)
@@ -224,20 +228,15 @@ double swo_beat_points(const struct swo_beat *beat, const struct swo_function *f
                                 : INFINITY;
 }
 
-void swo_beat_describe(const struct swo_beat *beat, struct swo_symbols *symbols, json_t *result)
+void swo_beat_warn(const struct swo_beat *beat, struct swo_symbols *symbols, json_t *result)
 {
-    swo_json_set(result, "beat", json_null());
     if (beat->stuck && !beat->matters)
-        swo_json_note(result, "info", "stuck",
+        swo_json_note(result, "warning", "stuck",
                       "Every sample is the same. Either the core did nothing else, or it is woken "
                       "in step with the samples and they miss it: --vary-interval tells which.");
     if (!beat->matters)
         return;
     struct swo_exception_name name = swo_symbols_exception(symbols, beat->exception);
-    json_t *object = swo_json_add_object(result, "beat");
-    swo_json_set_count(object, "points", beat->points);
-    swo_json_set_text(object, "exception", beat->exception ? name.name : NULL);
-    swo_json_set_number(object, "period", beat->exception ? beat->period : NAN);
     char *cause = beat->exception ? swo_format("%s, which runs every %s cycles", name.name,
                                                swo_show_count(beat->period).text)
                                   : swo_strdup("something periodic in the firmware");
@@ -248,4 +247,17 @@ void swo_beat_describe(const struct swo_beat *beat, struct swo_symbols *symbols,
                   cause, swo_show_count(beat->points).text, beat->points == 1 ? "" : "s",
                   swo_show_share(1.0 / beat->points).text);
     free(cause);
+}
+
+void swo_beat_describe(const struct swo_beat *beat, struct swo_symbols *symbols, json_t *result)
+{
+    swo_json_set(result, "beat", json_null());
+    swo_beat_warn(beat, symbols, result);
+    if (!beat->matters)
+        return;
+    struct swo_exception_name name = swo_symbols_exception(symbols, beat->exception);
+    json_t *object = swo_json_add_object(result, "beat");
+    swo_json_set_count(object, "points", beat->points);
+    swo_json_set_text(object, "exception", beat->exception ? name.name : NULL);
+    swo_json_set_number(object, "period", beat->exception ? beat->period : NAN);
 }

@@ -44,7 +44,9 @@ struct swo_figure swo_beat_sleep(const struct swo_beat *beat, struct swo_figure 
  * those outside it. Infinite unless they repeat. */
 double swo_beat_points(const struct swo_beat *beat, const struct swo_function *function);
 
-/* Adds "beat", which is null unless it matters, and a note. */
+/* Adds a note, if the samples keep step or may. */
+void swo_beat_warn(const struct swo_beat *beat, struct swo_symbols *symbols, json_t *result);
+/* Adds "beat", which is null unless it matters, and that note. */
 void swo_beat_describe(const struct swo_beat *beat, struct swo_symbols *symbols, json_t *result);
 
 /* For beat.c. Fills `locks` from consecutive samples: an address, or an odd number for none. */

@@ -5,8 +5,10 @@
 
 #include "analysis/clean.h"
 #include "analysis/counters.h"
+#include "analysis/profile.h"
 #include "base/units.h"
 #include "chip/cores.h"
+#include "query/beat.h"
 #include "query/profile.h"
 #include "query/task_scope.h"
 #include "query/turns.h"
@@ -87,11 +89,17 @@ static void note_estimates(const struct swo_scope *scope, const struct swo_cycle
         swo_json_note(result, "info", "multiplexed",
                       "The counters took turns, and their counts are scaled up to the whole time. "
                       "Something rare that fell only in other turns is missed.");
-    if (!swo_available(account->cpu_load) &&
-        swo_available(swo_json_get_figure(result, "cpu_load_sampled")))
-        swo_json_note(
-            result, "info", "sleep_sampled", "%s from the sleep samples, not the counter.",
-            account->sleep_sampled ? "CPU load and the cycles asleep come" : "CPU load comes");
+    if (swo_available(account->cpu_load) ||
+        !swo_available(swo_json_get_figure(result, "cpu_load_sampled")))
+        return;
+    swo_json_note(result, "info", "sleep_sampled", "%s from the sleep samples, not the counter.",
+                  account->sleep_sampled ? "CPU load and the cycles asleep come"
+                                         : "CPU load comes");
+    const struct swo_profile *profile = swo_summary_part(scope->summary, SWO_ANALYSIS_PROFILE);
+    if (profile->asleep) {
+        struct swo_beat beat = swo_beat_find(scope);
+        swo_beat_warn(&beat, swo_scope_symbols(scope), result);
+    }
 }
 
 static void note_loss(const struct swo_scope *scope, json_t *result)

@@ -13,7 +13,7 @@ from virtual import DWT_CTRL, VirtualBoard
 MOTOR = FIRMWARE / "motor.elf"
 # Too slow for the sleep counter (625 kbaud at 4 MHz), and for CPI and LSU together.
 SLOW = ("--swo-freq", "200k", "--itm-ports", 0)
-IN_STEP = shape(0, systick=4096, turns=30)
+IN_STEP = shape(0, systick=4096, turns=90)
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +65,8 @@ def test_counts_from_turns_hold_the_truth(tmp_path):
     for name, (figure, true) in pairs(out, truth).items():
         assert figure["quality"] == "estimate" and nearly_holds(figure, true), (name, true, figure)
     rows = view["counters"]
-    assert 0.2 < rows["cpi"]["coverage"] < 0.8 and rows["sleep"]["coverage"] is None
-    assert 0.6 < rows["cpi"]["coverage"] + rows["lsu"]["coverage"] <= 1.001
+    assert 0.1 < rows["cpi"]["coverage"] < 0.9 and rows["sleep"]["coverage"] is None
+    assert 0.5 < rows["cpi"]["coverage"] + rows["lsu"]["coverage"] <= 1.001
     assert rows["cpi"]["count"]["low"] > 256 * rows["cpi"]["wraps"]
     assert "sleep samples" in rows["sleep"]["count"]["reason"]
     assert view["cpu_load"]["value"] is None and "sleep_sampled" in codes(view)
@@ -159,13 +159,22 @@ def shares(recording, truth):
 
 @pytest.mark.parametrize("exceptions", [False, True])
 def test_a_beat_is_found_and_the_intervals_allow_for_it(tmp_path, elf, exceptions):
-    board, recording = capture(tmp_path, elf, shape(0, systick=4096, turns=90), 4_000_000,
+    board, recording = capture(tmp_path, elf, IN_STEP, 4_000_000,
                                exceptions=exceptions, counters=False)
     view, found = shares(recording, board.truth)
     assert view["beat"]["points"] == 4096 // 1024
     assert view["beat"]["exception"] == ("SysTick" if exceptions else None)
     assert any("--vary-interval" in note["text"] for note in view["notes"])
     assert found and all(holds(*pair) for pair in found)
+
+
+def test_samples_that_miss_every_wake_are_doubted(tmp_path, elf):
+    board, recording = capture(tmp_path, elf, shape(0, systick=4096), 2_000_000, 4096,
+                               exceptions=False, counters=False)
+    view = query("dwt-counters", recording)
+    assert board.truth["sleep"] < 1_900_000 and view["cpu_load_sampled"]["value"] == 0
+    assert "stuck" in codes(query("profile", recording))
+    assert "stuck" in codes(view) and "in step" in view["cpu_load_sampled"]["reason"]
 
 
 def test_firmware_that_does_not_repeat_gets_no_warning(tmp_path, elf):

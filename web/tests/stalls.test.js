@@ -52,7 +52,6 @@ test("the Profiler shows the stalls that the command does", async () => {
       assert.equal(rows[told].IPC, wanted[told].ipc.value.toFixed(3));
       assert.equal(rows[told]["CPI stalls"], percent(wanted[told].cpi_share.value));
     });
-    await page.screenshot({ path: `/tmp/stalls-w/${kind}.png` }); // SHOT
   }
 });
 
@@ -65,7 +64,6 @@ test("the capture panel lets the counters take turns, and varies the interval", 
   await field("Take turns on a slow pin").check();
   await shows(command, "--counters all", "--multiplex");
   await shows(empty.locator("main"), "The counters take turns", "The sleep counter would overflow");
-  await empty.screenshot({ path: `/tmp/stalls-w/panel.png` }); // SHOT
   await empty.getByLabel("Vary the interval").check();
   await shows(command, /--vary-interval(?! yes)/);
   await shows(field("Profile line"), "varied");
