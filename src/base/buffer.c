@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
 
@@ -79,18 +80,21 @@ enum swo_status swo_buffer_read_file(struct swo_buffer *buffer, const char *path
     FILE *file = fopen(path, "rbe");
     if (!file)
         return swo_fail_file(err, "read", path);
-    size_t start = buffer->size, got;
-    do {
+    /* A pipe has no size, so it is read up to the limit. */
+    struct stat about;
+    bool too_large = fstat(fileno(file), &about) == 0 && (uint64_t)about.st_size > limit;
+    for (size_t start = buffer->size, got = STEP; got == STEP && !too_large;) {
         got = fread(swo_buffer_extend(buffer, STEP), 1, STEP, file);
         swo_buffer_truncate(buffer, buffer->size - STEP + got);
-    } while (got == STEP && buffer->size - start <= limit);
+        too_large = buffer->size - start > limit;
+    }
 
     enum swo_status status = SWO_OK;
     if (ferror(file))
         status = swo_fail_file(err, "read", path);
-    else if (buffer->size - start > limit)
+    else if (too_large)
         status = swo_fail_hint(err, SWO_BAD_INPUT, "too_large", "check that it is the right file",
-                               "%s is over the limit of %zu KiB", path, limit >> 10);
+                               "%s is over the limit of %.4g MiB", path, (double)limit / 0x1p20);
     fclose(file);
     return status;
 }

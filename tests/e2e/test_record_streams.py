@@ -14,6 +14,7 @@ from collections import Counter
 
 import pytest
 
+import saved_streams as saved
 from harness import CAPTURES, SWOSCOPE, needs_captures, query, run, run_json, wait_for
 from recording import Recorder, words
 from virtual import free_port
@@ -174,6 +175,17 @@ def test_an_overflow_on_an_idle_pin_is_put_down_to_bursts(out, server):
             sender.sendall(SAMPLE * 20 + b"\x70" + SAMPLE * 20)
             recorder.wait_for_log("bursts")
         assert [note["code"] for note in recorder.finish()["notes"]] == ["bursts"]
+
+
+def test_oflow_over_tcp(out, server):
+    frames = b"\0" + b"".join(saved.oflow_frame(STREAM[at:at + 100], 1)
+                              for at in range(0, len(STREAM), 100))
+    with Recorder(out, "--swo", url(server)) as recorder:
+        with server.accept()[0] as sender:
+            for at in range(0, len(frames), 37):
+                sender.sendall(frames[at:at + 37])
+        recorder.finish()
+    assert_holds_stream(out)
 
 
 def test_a_dropped_connection_keeps_what_came(out, server):
