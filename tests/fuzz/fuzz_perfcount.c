@@ -2,6 +2,7 @@
  * functions below in place of GDB and of the pin. */
 #include "fuzz.h"
 #include "link/stream.h"
+#include "measure/meter.h"
 #include "measure/perfcount.h"
 
 static struct swo_fields input;
@@ -13,6 +14,7 @@ WRAP(swo_gdb_allow_unmapped_access);
 WRAP(swo_gdb_queue);
 WRAP(swo_gdb_ask);
 WRAP(swo_stream_open);
+WRAP(swo_meter_measure_halt);
 
 char *__wrap_swo_gdb_next_command(struct swo_gdb *gdb)
 {
@@ -53,6 +55,15 @@ enum swo_status __wrap_swo_stream_open(const char *name, double hz, struct swo_s
 {
     (void)hz, (void)stream;
     return swo_fail(err, SWO_SYSTEM, "connect_failed", "there is no %s", name);
+}
+
+/* The real one waits for a core. */
+enum swo_status __wrap_swo_meter_measure_halt(struct swo_link *link, unsigned times,
+                                              struct swo_halt_cost *cost, struct swo_error *err)
+{
+    (void)link, (void)times, (void)err;
+    *cost = (struct swo_halt_cost){.most.cycles = 2};
+    return SWO_OK;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

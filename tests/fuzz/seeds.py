@@ -210,22 +210,20 @@ def arguments():
 
 
 def perfcount_sessions():
-    def values(*numbers):
-        return ["".join(f"\nvalue={number}" for number in numbers)]
-
     arm, sh = (f'thread=1\n(currently "{name}")' for name in ("armv7e-m", "sh4"))
-    sums = "sums=1 1 2 3 4 5 1000 3 1 0"
-    # Each answer to a read holds enough values for any read, and the counts too.
-    identify = values(0x410fc241) + values(0x40000001) * 3
-    anything = [values(*[0x30003] * 8)[0] + f"\n{sums} at address 256 number=1\n1 keep y\n"]
-    sessions = [['"modes"', '"clock 200M 100M"', '"shw"', '"@deleted"']]
-    for command in "show", "trigger main a.c:3", "pin serial:x 2M":
-        sessions.append([command, arm] + ["at address 2", "at address 8"] * ("main" in command)
-                        + ['User command "hook-stop":\necho'] + identify + anything * 24
-                        + ["@stopped", arm, sums, "show", arm, "@stopped", sums])
-    for command in "show", "mode counter1 0x23 bus", "trigger counter2 on", "start counter2":
-        sessions.append([command, sh] + anything * 8)
-    return ["\f".join([f'"{first}"', *rest]).encode() for first, *rest in sessions]
+    sums, hooks = "sums=1 1 2 3 4 5 1000 3 1 0", 'User command "hook-stop":\necho'
+    # CPUID, DEMCR, and DWT_CTRL twice.
+    first = [hooks] + [f"\nvalue={word}" for word in (0x410fc241, 0, 1, 1)] + [sums] * 2
+    table = "\n1 breakpoint keep y\n2 breakpoint keep n"
+    sessions = [
+        ['"modes"', '"clock 200M 100M"', '"shw"', '"@deleted"'],
+        ['"start"', arm, *first, '"@stopped"', arm, sums, '"show"', arm, hooks, sums],
+        ['"trigger main a.c:3"', arm, "at address 2", "at address 8", *first[:-1], "number=1",
+         "number=2", hooks, table, '"@deleted"', table],
+        ['"pin serial:x 2M"', arm, *first],
+    ] + [[f'"{command}"', sh] + ["\nvalue=8227" * 3] * 6 for command in
+         ("show", "mode counter1 0x23 bus", "trigger counter2 on", "start counter2", "reset")]
+    return ["\f".join(session).encode() for session in sessions]
 
 
 def main(folder):
