@@ -19,7 +19,7 @@ import { placeOf, Ruler, styleOf, ticksOf } from "./Ruler";
 import { lanesOf, stretchesOf, useSheet, type Kind, type Sheet } from "./sheet";
 import { Tip } from "./Tip";
 import { Track, type Backdrop } from "./Track";
-import { useViewport, type Viewport } from "./viewport";
+import { keptBehind, useViewport, type Viewport } from "./viewport";
 
 /** With more console text than this on screen, no line would have room. */
 const LEGIBLE_BYTES = 8000;
@@ -48,12 +48,13 @@ function Group(props: { name: string; rows: Row[]; backdrop: Backdrop }): JSX.El
   );
 }
 
-function Lanes({ recording, viewport }: { recording: Recording; viewport: Viewport }): JSX.Element {
-  const { view, marked } = viewport;
+function Lanes({ recording, wanted }: { recording: Recording; wanted: Viewport }): JSX.Element {
   const { range } = useRoute();
   const axis = useRef<HTMLDivElement>(null);
   const { width } = useSize(axis);
-  const { data: sheet, failure } = useSheet(recording, view, 2 * width, true);
+  const { data: sheet, failure } = useSheet(recording, wanted.view, 2 * width, true);
+  const viewport = keptBehind(wanted, sheet?.to);
+  const { view, marked } = viewport;
   const lines = useLines(sheet);
   const rows = useMemo(
     () => (sheet ? rowsOf({ recording, sheet, lines, width }) : []),
@@ -171,7 +172,7 @@ export function Timeline({ recording }: ViewProps): JSX.Element {
       answer={{ data: {}, stale: false }}
       fills
     >
-      {() => (timed ? <Lanes recording={recording} viewport={viewport} /> : <Nothing />)}
+      {() => (timed ? <Lanes recording={recording} wanted={viewport} /> : <Nothing />)}
     </Page>
   );
 }

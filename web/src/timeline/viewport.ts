@@ -130,3 +130,22 @@ export function useViewport(recording: Recording): Viewport {
     },
   };
 }
+
+/** While it follows a capture, the screen waits at `drawn`, where the lanes' data ends. */
+export function keptBehind(viewport: Viewport, drawn: number | undefined): Viewport {
+  const { from, to } = viewport.view;
+  const lag = viewport.following ? Math.min(to - (drawn ?? to), from) : 0;
+  if (lag <= 0) return viewport;
+  const view = { from: from - lag, to: to - lag };
+  const fromHere =
+    <T>(act: (argument: T) => void) =>
+    (argument: T) => (viewport.show(view), act(argument));
+  return {
+    ...viewport,
+    view,
+    pan: fromHere(viewport.pan),
+    follow: fromHere(viewport.follow),
+    select: fromHere(viewport.select),
+    mark: fromHere(viewport.mark),
+  };
+}
