@@ -1,6 +1,7 @@
-// Stalls in the Profiler, and the capture panel's switches for a slow pin.
+// Stalls in the Profiler, and what the page offers for a slow pin.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -30,10 +31,10 @@ const board = [elf, "--cycles", "8M", "--swo-out", "pin.bin", ...writes];
 execFileSync(join(ROOT, "build/swoscope-board"), board, { cwd: folder });
 const sources = ["--counters=all", "--exceptions", "--pc-interval=1024"];
 run("import", "pin.bin", "-o", "run.swodb", "--elf", elf, "--clock=4M", ...sources);
-const page = await open((await serve(["view", "run.swodb"])).url);
 
 test("the Profiler shows the stalls that the command does", async () => {
   const { stalls } = query("profile", "run.swodb", "--stalls");
+  const page = await open((await serve(["view", "run.swodb"])).url);
   await visit(page, "Profiler");
   await button(page, "Stalls").click();
   for (const [kind, title] of [
@@ -53,6 +54,17 @@ test("the Profiler shows the stalls that the command does", async () => {
       assert.equal(rows[told]["CPI stalls"], percent(wanted[told].cpi_share.value));
     });
   }
+});
+
+test("a lossy recording shows its clean stretches", async () => {
+  // A sleep wrap every 1,024 cycles, on both sides of an overflow.
+  const stretch = "0504c0ff07".repeat(1000);
+  writeFileSync(join(folder, "lossy.bin"), Buffer.from(`${stretch}70d062${stretch}`, "hex"));
+  run("import", "lossy.bin", "-o", "lossy.swodb", "--counters=sleep");
+  const page = await open((await serve(["view", "lossy.swodb"])).url);
+  await visit(page, "Event Counters");
+  await shows(part(page, "CPU load in clean stretches"), "75.0 %");
+  await shows(part(page, "Clean stretches"), "2 99.9 % of the time");
 });
 
 test("the capture panel lets the counters take turns, and varies the interval", async () => {

@@ -47,7 +47,7 @@ export function Tile({ label, swatch, help, value, children }: TileProps): JSX.E
 /** The range of a figure, or why there is none. */
 export function trust(figure: Figure, unit: Unit): ComponentChildren {
   if (figure.value == null) return <Prose text={figure.reason ?? "not measured"} />;
-  return showRange(figure, unit) + (figure.quality === "estimate" ? " (95 %)" : "");
+  return showRange(figure, unit) + (figure.quality === "estimate" ? " (95\u00a0%)" : "");
 }
 
 export function FigureTile(props: Props & Omit<TileProps, "value">): JSX.Element {
