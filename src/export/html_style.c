@@ -57,4 +57,6 @@ const char swo_html_style[] =
     "svg.exception{fill:#9a68d8}svg.region,svg.span{fill:#89a32f}\n"
     "svg.gap{height:12px;fill:#d9383f}.doubt{fill:#f0b95a}\n"
     ".axis{display:flex;justify-content:space-between;font-size:12px}\n"
+    "@media(max-width:860px){.bar{display:none}td:has(.bar){width:auto}td.text{min-width:9em}"
+    ".bar+.figure small{display:block}.axis span:nth-child(even){display:none}}\n"
     "@media print{body{background:none}tr,.strips{break-inside:avoid}}\n";

@@ -45,7 +45,8 @@ def awkward(folder):
     numbers = range(len(AWKWARD_NAMES))
     source, elf = folder / "names.s", folder / "names.elf"
     source.write_text(
-        ".thumb\n.section .isr_vector, \"a\"\nvectors: .word 0x20001000\n.rept 15\n.word start\n.endr\n"
+        ".thumb\n.section .isr_vector, \"a\"\n"
+        "vectors: .word 0x20001000\n.rept 15\n.word start\n.endr\n"
         + "".join(f".word f{n}\n" for n in numbers) + ".size vectors, . - vectors\n.text\n"
         + "".join(f".thumb_func\n{name}: .space 16\n.size {name}, 16\n"
                   for name in [*(f"f{n}" for n in numbers), "start"]))

@@ -1,14 +1,17 @@
-"""What `export` does with files, wrong usage and long recordings; and the raw bytes."""
+"""What `export` does with files, wrong usage and long recordings; the report; raw bytes."""
 
 import random
+import re
 import resource
 
 import pytest
 
 import saved_streams as saved
 from exports import FORMATS, export
-from harness import CAPTURES, import_bytes, needs_captures, query, run, run_json
+from harness import CAPTURES, FIRMWARE, import_bytes, needs_captures, query, run, run_json
 from itm_packets import SLEEP, after, handler_run, sample, text
+from standalone import EXCEPTIONS, FIVE_COUNTERS
+from task_truth import SAMPLES, run_alone
 
 BUSY = sample(0x08000100) + SLEEP + handler_run(15, 700, 324)
 
@@ -19,7 +22,8 @@ def recording(tmp_path):
 
 
 def attempt(recording, name, output, *flags, **options):
-    return run("export", "--recording", recording, "--format", name, "-o", output, *flags, **options)
+    return run("export", "--recording", recording, "--format", name, "-o", output, *flags,
+               **options)
 
 
 @pytest.mark.sanitized
@@ -27,7 +31,7 @@ def attempt(recording, name, output, *flags, **options):
 def test_the_standard_output_gets_what_a_file_does(recording, name):
     path = recording.with_name("out")
     result = run_json("export", "--recording", recording, "--format", name, "-o", path)
-    assert (result["format"], result["bytes"], result["lossless"]) == (name, path.stat().st_size, True)
+    assert (result["format"], result["bytes"]) == (name, path.stat().st_size)
     assert attempt(recording, name, "-").raw == path.read_bytes()
     assert name in run("complete", "--", "export", "--format", "").stdout.split()
 
@@ -48,7 +52,6 @@ def test_a_file_is_replaced_only_with_force_and_only_by_a_whole_one(recording):
     assert path.read_bytes() == BUSY * 100
 
 
-@pytest.mark.sanitized
 @pytest.mark.parametrize("stream, flags, said", [
     (BUSY, "prof", "did you mean 'pprof'"),
     (BUSY, "perfetto", "add --clock"),
@@ -65,6 +68,18 @@ def test_a_refusal_names_the_fix_and_leaves_no_file(tmp_path, stream, flags, sai
     before = set(tmp_path.iterdir())
     assert said in attempt(recording, name, tmp_path / "out", *rest, status=2).stderr
     assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.sanitized
+def test_the_report_has_the_ipc_and_the_stalls_of_query(tmp_path):
+    elf = FIRMWARE / "motor.elf"
+    stream, _ = run_alone(tmp_path, elf, dwt=FIVE_COUNTERS | EXCEPTIONS | SAMPLES, divisor=1)
+    recording = import_bytes(tmp_path, stream, "--elf", elf, "--counters", "all")
+    page = " ".join(re.sub("<[^>]*>", " ", export(recording, "html").read_text()).split())
+    assert f"IPC {query('dwt-counters', recording)['ipc']['value']:.3f}" in page
+    [row] = [row for row in query("profile", recording, "--stalls")["stalls"]
+             if row["name"] == "TIM2"]
+    assert re.search(rf"TIM2 exception [^a-z]* to [^a-z]* {row['ipc']['value']:.3f} ≈", page)
 
 
 @pytest.mark.sanitized

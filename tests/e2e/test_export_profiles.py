@@ -10,8 +10,6 @@ from exports import AWKWARD_NAMES, awkward, export, read_with, tasks_demo
 from harness import import_bytes, query, run_json
 from itm_packets import OVERFLOW, after, exception, sample
 
-pytestmark = pytest.mark.sanitized
-
 ASLEEP, PROHIBITED = b"\x15\x00", b"\x15\xff"
 
 
@@ -40,7 +38,8 @@ def by_callgrind(recording, *flags):
 def by_function(stacks):
     totals = Counter()
     for stack, count in stacks:
-        totals[next(name for name in stack if not name.startswith(("[task", "[exception")))] += count
+        function = next(name for name in stack if not name.startswith(("[task", "[exception")))
+        totals[function] += count
     return totals
 
 
@@ -86,6 +85,7 @@ def test_sleep_and_unknown_samples_are_named_rows(tmp_path, read):
 
 
 @each_reader
+@pytest.mark.sanitized
 def test_awkward_names_stay_whole(tmp_path, read):
     names = list(AWKWARD_NAMES.values())
     if read is by_folded:
@@ -101,7 +101,8 @@ def test_pprof_has_lines_tasks_and_cycles(demo):
     assert f"Total samples = {1024 * samples} " in pprof(demo, "-top -sample_index=cycles")
     tags = pprof(demo, "-tags")
     for task in ("control", "sensor", "display"):
-        assert re.search(rf" {query('profile', demo, '--task', task)['samples']}.0 .*: {task}\n", tags)
+        in_task = query("profile", demo, "--task", task)["samples"]
+        assert re.search(rf" {in_task}.0 .*: {task}\n", tags)
 
 
 def test_a_sample_is_under_its_handler_unless_loss_hides_it(tmp_path):

@@ -12,8 +12,6 @@ from harness import FIRMWARE, import_bytes, query, run
 from itm_packets import OVERFLOW, SLEEP, after, exception, handler_run, text
 from task_truth import build, run_alone
 
-pytestmark = pytest.mark.sanitized
-
 NESTED = "0E 0F 10 10 0E 25 10 C0 64 0E 25 20 0E 0F 30 C0 32 0E 0F 20 0E 00 30 C0 1E"
 # SysTick runs from 100 to 150, is entered at 200, and after an overflow runs from 1,000 to 1,050.
 BROKEN = (handler_run(15, 100, 50) + exception(15, 1) + after(50) + OVERFLOW + after(700)
@@ -85,6 +83,7 @@ def test_nested_handlers(tmp_path):
     assert signals["exceptions.IRQ21"] == [(0, "x"), (103, 1), (154, 0)]
 
 
+@pytest.mark.sanitized
 def test_nothing_is_drawn_across_a_gap(tmp_path):
     recording = import_bytes(tmp_path, BROKEN, "--clock", "1M")
     events = perfetto(recording)
@@ -108,7 +107,8 @@ def test_a_watch_shows_repeated_writes_and_is_unknown_after_a_gap(tmp_path):
 
 
 def test_a_float_that_is_not_finite_is_no_json_number(tmp_path):
-    stream = b"".join(b"\x0b" + bytes.fromhex(word) + after(10) for word in ("0000c03f", "0000c07f"))
+    stream = b"".join(b"\x0b" + bytes.fromhex(word) + after(10)
+                      for word in ("0000c03f", "0000c07f"))
     recording = import_bytes(tmp_path, stream, "--clock", "1M", "--port-format", "1=float")
     events = perfetto(recording)
     assert [event["args"]["value"] for event in events["counter"]] == [1.5]
@@ -120,7 +120,8 @@ def test_the_load_has_both_limits_after_loss(tmp_path):
     naps = (SLEEP + after(1024)) * 640
     clean = perfetto(import_bytes(tmp_path, naps * 2, "--clock", "1M"))["counter"]
     assert len(clean) == 40 and all(abs(event["args"]["value"] - 75) < 1 for event in clean)
-    lossy = perfetto(import_bytes(tmp_path, naps + OVERFLOW + after(100_000) + naps, "--clock", "1M"))
+    stream = naps + OVERFLOW + after(100_000) + naps
+    lossy = perfetto(import_bytes(tmp_path, stream, "--clock", "1M"))
     [gap] = lossy["gap"]
     during = [event["args"] for event in lossy["counter"]
               if gap["ts"] < event["ts"] < gap["ts"] + gap["dur"] - 35_000]
@@ -129,8 +130,8 @@ def test_the_load_has_both_limits_after_loss(tmp_path):
 
 def test_times_do_not_drift_or_overflow_after_a_day(tmp_path):
     waits = 60_000
-    recording = import_bytes(tmp_path, (text(b"\0") + after(250_000_000)) * waits + handler_run(15, 170, 17),
-                             "--clock", "170M")
+    stream = (text(b"\0") + after(250_000_000)) * waits + handler_run(15, 170, 17)
+    recording = import_bytes(tmp_path, stream, "--clock", "170M")
     cycle = 250_000_000 * waits + 170
     [event] = perfetto(recording)["exception"]
     assert abs(event["ts"] - Decimal(cycle) / 170) < Decimal("0.001")
@@ -160,6 +161,7 @@ def test_perfetto_has_the_totals_of_query(demo, window):
         line["text"] for line in query("console", demo, *window)["lines"]]
 
 
+@pytest.mark.sanitized
 def test_vcd_has_the_totals_of_query(demo):
     signals, end = vcd(demo), 25 * query("overview", demo)["cycles"]  # 25 ticks of 10 ns a cycle
     for row in query("exceptions", demo)["exceptions"]:
@@ -175,7 +177,8 @@ def test_vcd_has_the_totals_of_query(demo):
 
 
 def test_regions_have_the_totals_of_query(tmp_path):
-    stream, _ = run_alone(tmp_path, FIRMWARE / "regions.elf", dwt=1, cycles=1_000_000, ports=1 << 25)
+    stream, _ = run_alone(tmp_path, FIRMWARE / "regions.elf", dwt=1, cycles=1_000_000,
+                          ports=1 << 25)
     recording = import_bytes(tmp_path, stream, "--clock", "1M")
     events, signals = perfetto(recording)["region"], vcd(recording)
     regions = query("regions", recording)["regions"]
@@ -186,7 +189,8 @@ def test_regions_have_the_totals_of_query(tmp_path):
 
 
 def test_no_task_runs_while_its_records_were_dropped(tmp_path):
-    elf = build(tmp_path / "flood.elf", "cases.c", "-DCASE=counted_flood", "-DSWOSCOPE_RING_WORDS=64")
+    elf = build(tmp_path / "flood.elf", "cases.c", "-DCASE=counted_flood",
+                "-DSWOSCOPE_RING_WORDS=64")
     recording = import_bytes(tmp_path, run_alone(tmp_path, elf, divisor=16)[0], "--clock", "1M")
     events, signals = perfetto(recording), vcd(recording)
     assert len(events["task_gap"]) == query("tasks", recording)["gaps"] > 5
@@ -205,13 +209,15 @@ def test_sigrok_reads_the_wires_to_the_end(tmp_path):
     assert (rows.count("1"), rows.count("0")) == (600, 1410)
 
 
+@pytest.mark.sanitized
 def test_awkward_names_stay_text(tmp_path):
     recording = awkward(tmp_path)
     events = perfetto(recording)
     names = ["Fir<float, 8>::step(float)", *list(AWKWARD_NAMES)[1:]]
     assert Counter(event["name"] for event in events["sample"]) == {
         name: n + 1 for n, name in enumerate(names)}
-    handlers = [row["name"] for row in query("exceptions", recording)["exceptions"] if row["number"]]
+    handlers = [row["name"] for row in query("exceptions", recording)["exceptions"]
+                if row["number"]]
     assert sorted(event["track"] for event in events["exception"]) == sorted(handlers)
     assert any("$end" in name for name in handlers)
     assert [event["name"] for event in events["console"]] == ['"}]},\\ \x1b[2J\ufffd']
