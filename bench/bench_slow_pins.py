@@ -10,10 +10,10 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 
-from harness import holds, query  # noqa: E402
-from stall_truth import random_shape, shape  # noqa: E402
-from standalone import compile_program  # noqa: E402
-from turn_truth import CLOCK, pairs, record  # noqa: E402
+from harness import holds, query  # type: ignore[import]  # noqa: E402
+from stall_truth import random_shape, shape  # type: ignore[import]  # noqa: E402
+from standalone import compile_program  # type: ignore[import]  # noqa: E402
+from turn_truth import CLOCK, pairs, record  # type: ignore[import]  # noqa: E402
 
 RUNS = 20
 CYCLES = 3 * CLOCK
