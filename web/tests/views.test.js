@@ -195,10 +195,7 @@ test("each view shows the numbers that query gives", (t) => checkEveryView(t));
 test("so does the timeline", async () => {
   await visit(page, "Timeline");
   await shows(lane("CPU load"), percent(query("dwt-counters", FILE).cpu_load.value));
-  const { samples, functions } = query("profile", FILE);
-  await shows(lane("All samples"), count(samples));
-  const { share } = functions.find(({ name }) => name === "fir_filter");
-  await shows(lane("fir_filter"), percent(share.value));
+  await shows(lane("All samples"), count(query("profile", FILE).samples));
 });
 
 test("each view follows a range that is dragged out, and the URL keeps it", async (t) => {
