@@ -6,10 +6,12 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "chip/watch.h"
 #include "cli/command.h"
 #include "import/import.h"
 #include "report/print.h"
 #include "store/writer.h"
+#include "symbols/symbols.h"
 
 static volatile sig_atomic_t caught_signal;
 
@@ -68,6 +70,21 @@ static enum swo_status store_findings(struct swo_writer *writer, const struct sw
     return swo_writer_set_fact(writer, "pin_rates", swo_json_get_text(result, "rates_text"), err);
 }
 
+/* Only a warning: a query may yet supply the ELF. */
+static void check_watches(const struct swo_settings *settings, json_t *result)
+{
+    struct swo_symbols *symbols = NULL;
+    struct swo_watch watches[SWO_WATCH_LIMIT];
+    struct swo_error err;
+    if (!settings->watch_count || swo_symbols_open(settings->elf, NULL, &symbols, &err) != SWO_OK)
+        return;
+    if (swo_watches_resolve(settings, symbols, watches, &err) != SWO_OK)
+        swo_json_note(result, "warning", "unnamed_watches",
+                      "The watches will have no names: %s%s%s", err.message,
+                      err.hint[0] ? "; " : "", err.hint);
+    swo_symbols_close(symbols);
+}
+
 static enum swo_status fill(struct swo_writer *writer, struct swo_import *import,
                             struct swo_error *err)
 {
@@ -77,6 +94,7 @@ static enum swo_status fill(struct swo_writer *writer, struct swo_import *import
     SWO_TRY(store_findings(writer, import, err));
     SWO_TRY(swo_writer_finish(writer, err));
     SWO_TRY(swo_writer_verdict(writer, err));
+    check_watches(import->settings, import->result);
 
     struct swo_writer_progress totals = swo_writer_progress(writer);
     swo_json_set_count(import->result, "bytes", totals.bytes);

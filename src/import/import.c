@@ -19,8 +19,8 @@ static enum swo_status read_bytes(struct swo_import *import, struct swo_error *e
 }
 
 /* The timeline tells these two apart. */
-static const struct swo_format raw = {"raw", "raw bytes", NULL, read_bytes};
-static const struct swo_format tpiu = {"tpiu", "raw bytes", NULL, read_bytes};
+static const struct swo_format raw = {"raw", "the pin's bytes", NULL, read_bytes};
+static const struct swo_format tpiu = {"tpiu", "the pin's bytes", NULL, read_bytes};
 
 /* In the order that they are tried. */
 static const struct swo_format *const formats[] = {

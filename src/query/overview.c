@@ -8,6 +8,7 @@
 #include "query/profile.h"
 
 /* A start bit, eight data bits and a stop bit. */
+#define IMPOSSIBLE_LOAD 1.05
 #define NRZ_BITS_PER_BYTE 10
 /* Up to eight bytes share a start bit and an idle bit. */
 #define MANCHESTER_BITS_PER_BYTE 8.25
@@ -31,7 +32,13 @@ static struct swo_figure pin_load(const struct swo_scope *scope, double bytes)
                                          "the length of Manchester bursts is not recorded");
     if (traffic->packets[SWO_HOST_LOSS])
         bits = swo_ranged(SWO_LOWER_BOUND, value, value, INFINITY, "bytes were lost on the host");
-    return swo_divide(swo_scale(bits, 1 / settings->swo_hz), swo_scope_elapsed_seconds(scope));
+    struct swo_figure load =
+        swo_divide(swo_scale(bits, 1 / settings->swo_hz), swo_scope_elapsed_seconds(scope));
+    /* The last bytes leave after the last time mark, so a full pin can come out a little over. */
+    if (load.value > 1 && load.value <= IMPOSSIBLE_LOAD)
+        return swo_ranged(SWO_UPPER_BOUND, 1, fmin(load.low, 1 / IMPOSSIBLE_LOAD), 1,
+                          "the pin was full");
+    return load;
 }
 
 static void add_packets(const struct swo_scope *scope, json_t *result)
@@ -109,7 +116,7 @@ static void add_notes(const struct swo_scope *scope, json_t *result)
         swo_json_note(result, "warning", "host_loss",
                       "Bytes went missing between the pin and the recording in %s places.",
                       swo_show_count((double)traffic->packets[SWO_HOST_LOSS]).text);
-    if (swo_json_get_figure(result, "swo_load").low > 1.05)
+    if (swo_json_get_figure(result, "swo_load").low > IMPOSSIBLE_LOAD)
         swo_json_note(result, "warning", "impossible_load",
                       "The pin cannot carry this many bytes in this time. Check --clock, "
                       "--swo-freq and --timestamps.");
