@@ -29,6 +29,7 @@ struct console {
     const uint8_t *formats;
     struct line *open[SWO_PORT_COUNT];
     bool after_return[SWO_PORT_COUNT];
+    bool in_step[SWO_PORT_COUNT]; /* the start of a line was seen */
     struct line *queue[QUEUE_LIMIT];
     uint64_t head, tail;
     uint64_t losses, run_on;
@@ -116,11 +117,17 @@ static void take_character(struct console *console, const struct swo_packet *pac
         line->text.size >= SWO_LINE_LIMIT - (continues_character ? 0 : 3) &&
         (byte >= 0x80 || line->text.size >= SWO_LINE_LIMIT))
         end_line(console, port);
-    line = open_line(console, packet, position);
-    if (byte == '\n' || byte == '\r')
+    /* Where a line that began before the replay is cut is unknown, but a page starts just after
+     * the start of a row. */
+    if (!console->in_step[port] && position + 1 == console->lister.query->from_position)
         end_line(console, port);
-    else
+    line = open_line(console, packet, position);
+    if (byte == '\n' || byte == '\r') {
+        console->in_step[port] = true;
+        end_line(console, port);
+    } else {
         swo_buffer_append(&line->text, &byte, 1);
+    }
 }
 
 static unsigned width_of(enum swo_port_format format)
@@ -190,6 +197,8 @@ static void take_stretch(void *context, const struct swo_stretch *stretch)
 {
     struct console *console = context;
     int wanted = console->lister.query->port;
+    if (!stretch->batch.sequence)
+        memset(console->in_step, true, sizeof console->in_step);
     for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {
         size_t at = stretch->index[SWO_GROUP_PORTS][i];
         const struct swo_packet *packet = &stretch->batch.packets[at];

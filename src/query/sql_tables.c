@@ -6,8 +6,9 @@
 #include "base/text.h"
 #include "query/packets.h"
 
-/* A page costs at least one chunk's decoding, and this many rows of memory. */
+/* A page costs at least one chunk's decoding, and ends at this many rows or bytes of text. */
 #define PAGE_ROWS 32768
+#define PAGE_TEXT (4u << 20)
 
 struct table {
     sqlite3_vtab base;
@@ -113,7 +114,7 @@ static bool keep_row(void *context, const struct swo_cell *cells)
     }
     uint64_t next = (uint64_t)cells[cursor->columns - 1].integer + 1;
     cursor->query.from_position = SWO_MAX(cursor->query.from_position, next);
-    return true;
+    return cursor->texts.size < PAGE_TEXT;
 }
 
 static int read_page(struct cursor *cursor)
@@ -125,8 +126,10 @@ static int read_page(struct cursor *cursor)
     swo_buffer_clear(&cursor->texts);
     if (swo_list_run(table->list, table->source->recording, &page,
                      &(struct swo_rows){begin_page, keep_row, cursor}, &cursor->more,
-                     &err) == SWO_OK)
+                     &err) == SWO_OK) {
+        cursor->more |= cursor->texts.size >= PAGE_TEXT;
         return SQLITE_OK;
+    }
     sqlite3_free(table->base.zErrMsg);
     table->base.zErrMsg = sqlite3_mprintf("%s", err.message);
     return SQLITE_ERROR;

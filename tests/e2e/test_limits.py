@@ -1,4 +1,4 @@
-"""Files past the limits in docs/limits.md. test_import_command.py has those of text."""
+"""What happens past the limits in docs/limits.md. test_import_command.py has those of text."""
 
 import io
 import os
@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 import saved_streams as saved
-from harness import run_json
+from harness import import_bytes, run_json
 
 HELLO = saved.console("hello\n")
 
@@ -53,3 +53,10 @@ def test_an_archive_that_expands_too_far_is_refused(tmp_path):
         archive.writestr("metadata", session.read("metadata"))
         archive.writestr("logic-1-1", bytes(8 << 20))
     assert "1100 times" in refusal(tmp_path, packed.getvalue())
+
+
+def test_sql_sees_all_of_a_line_that_never_ends(tmp_path):
+    recording = import_bytes(tmp_path, b"\0\0\0\0\0\x80" + b"\x03abcd" * 1024 * 1100)
+    result = run_json("query", "sql", "SELECT count(*), sum(length(text)) FROM console",
+                      "--recording", recording)
+    assert result["rows"] == [[1100, 1100 * 4096]]
