@@ -65,8 +65,9 @@ def test_dumps_by_the_real_tools(tmp_path, command):
     f"type target_trace data {STREAM[:9].hex()}\r\n\x1atype target_event halted\r\n\x1a"
     f"type target_trace data {STREAM[9:].hex()}\r\n\x1a",
     *("".join(map(form.format, STREAM)) for form in ("{{{:02X}}}", "<{:02x}>", "{:02X}h ")),
-    "".join(f"{0x20000000 + at:#x} <log+{at}>:" + "".join(f"\t{byte:#04x}" for byte in STREAM[at:][:8])
-            + "\n" for at in range(0, len(STREAM), 8)),
+    "".join(f"{0x20000000 + at:#x} <log+{at}>:"
+            + "".join(f"\t{byte:#04x}" for byte in STREAM[at:][:8]) + "\n"
+            for at in range(0, len(STREAM), 8)),
     f"\n{'Path: trace.bin':>26}\n\n{bytes(range(16)).hex(' ').upper():>58}\n\n" + "".join(
         f"{at:08X}   {STREAM[at:][:16].hex(' ').upper():47}  ....\n"
         for at in range(0, len(STREAM), 16)),

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.sanitized
 
 CHUNK, CHUNKS = 256 << 10, 20
 DICE = random.Random(1)
-# Each block of 64 bytes is twelve words on port 1 and two timestamps, so chunks end between packets.
+# A block of 64 bytes is twelve words on port 1 and two timestamps, so chunks end between packets.
 STREAM = b"".join(b"".join(b"\x0b" + DICE.randbytes(4) for _ in range(12)) + b"\xc0\x63\xc0\x63"
                   for _ in range(CHUNK // 64)) * CHUNKS
 WORDS_PER_CHUNK = 12 * CHUNK // 64
@@ -176,25 +176,31 @@ def test_other_files_are_named(tmp_path):
         assert refusal(tmp_path / name)["code"] == "not_a_recording"
 
 
+def quoted(text):
+    return "'" + text.replace("'", "''") + "'"
+
+
 def redefine(table, definition):
     """Puts a definition ahead of ours, which stays as a decoy."""
     return ("PRAGMA writable_schema = ON; INSERT INTO sqlite_schema "
             "(rowid, type, name, tbl_name, rootpage, sql) "
-            f"SELECT -1, type, name, tbl_name, rootpage, '{definition.replace(chr(39), chr(39) * 2)}' "
+            f"SELECT -1, type, name, tbl_name, rootpage, {quoted(definition)} "
             f"FROM sqlite_schema WHERE name = '{table}'")
 
 
 FOREIGN = {
-    "view": f"DROP TABLE settings; CREATE VIEW settings AS SELECT 1 position, {COSTLY} name, 1 value",
+    "view": "DROP TABLE settings;"
+            f"CREATE VIEW settings AS SELECT 1 position, {COSTLY} name, 1 value",
     "view as cache": f"DROP TABLE cache_places; CREATE VIEW cache_places AS SELECT {COSTLY} chunk",
     "trigger": f"CREATE TRIGGER t AFTER INSERT ON meta BEGIN SELECT {COSTLY}; END",
     "virtual table": "DROP TABLE facts; CREATE VIRTUAL TABLE facts USING fts5(name, value)",
     "view behind a decoy": redefine("facts", f"CREATE VIEW facts AS SELECT {COSTLY} name"),
     "column behind a decoy": redefine(
-        "settings", f"CREATE TABLE settings(position INTEGER PRIMARY KEY, name, value AS ({COSTLY}))"),
+        "settings",
+        f"CREATE TABLE settings(position INTEGER PRIMARY KEY, name, value AS ({COSTLY}))"),
     "statistics": "ANALYZE; PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = "
-                  f"'CREATE TABLE sqlite_stat1(tbl, idx, stat AS ({COSTLY.replace(chr(39), chr(39) * 2)}))' "
-                  "WHERE name = 'sqlite_stat1'",
+                  + quoted(f"CREATE TABLE sqlite_stat1(tbl, idx, stat AS ({COSTLY}))")
+                  + " WHERE name = 'sqlite_stat1'",
 }
 
 

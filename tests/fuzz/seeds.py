@@ -1,4 +1,4 @@
-"""Writes the first inputs of each fuzz target into FOLDER/TARGET. The targets say what they take."""
+"""Writes the first inputs of each fuzz target into FOLDER/TARGET. Each says what it takes."""
 
 import io
 import shutil
