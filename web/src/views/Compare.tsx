@@ -83,7 +83,9 @@ const COLUMNS: Column<Change>[] = [
 ];
 
 function Headlines({ changes }: { changes: Change[] }): JSX.Element | null {
-  const shown = changes.filter(({ name }) => HEADLINES[name]);
+  const shown = changes.filter(
+    ({ name, before, after }) => HEADLINES[name] && before.value != null && after.value != null,
+  );
   if (!shown.length) return null;
   return (
     <div class="tiles">
