@@ -3,44 +3,12 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "export/events.h"
 #include "query/counters.h"
 #include "query/profile.h"
 
 /* What a part needs for its load to mean something: a counter is known to 256 cycles. */
 #define LEAST_CYCLES 32768
 #define LEAST_SAMPLES 100
-
-static void widen(struct swo_figure *figure, double by, double most)
-{
-    figure->low = fmax(figure->low - by, 0);
-    figure->high = fmin(figure->high + by, most);
-}
-
-/* Loss is dated where it ends, so the earlier parts that it covers do not know of it. */
-static bool take_gap(void *context, const struct swo_event *gap)
-{
-    struct swo_trend *trend = context;
-    for (struct swo_trend_part *part = trend->parts; part < trend->parts + trend->count; part++) {
-        struct swo_window window = part->window;
-        if (gap->begin >= window.to || gap->end < window.to)
-            continue;
-        double hidden = (double)(window.to - SWO_MAX(gap->begin, window.from)) /
-                        (double)(window.to - window.from);
-        widen(&part->load, hidden, 1);
-        widen(&part->ipc, hidden, SWO_TREND_MOST_IPC);
-    }
-    return true;
-}
-
-static enum swo_status allow_for_gaps(const struct swo_export *export, struct swo_trend *trend,
-                                      struct swo_error *err)
-{
-    struct swo_events *events = swo_events_create(export, 1u << SWO_TRACK_GAPS, take_gap, trend);
-    enum swo_status status = swo_events_walk_pin(events, err);
-    swo_events_destroy(events);
-    return status;
-}
 
 enum swo_status swo_trend_measure(const struct swo_export *export, struct swo_trend *trend,
                                   struct swo_error *err)
@@ -52,7 +20,7 @@ enum swo_status swo_trend_measure(const struct swo_export *export, struct swo_tr
     trend->sampled = !swo_available(swo_cycle_account_of(&scope).cpu_load);
     trend->has_ipc = swo_available(swo_cycle_account_of(&scope).ipc);
     trend->count = 0;
-    bool lossy = trend->patchy = swo_scope_is_lossy(&scope);
+    trend->patchy = swo_scope_is_lossy(&scope);
     if (!(length > 0) || (trend->sampled && !samples))
         return SWO_OK;
     double most = trend->sampled ? samples / LEAST_SAMPLES : length / LEAST_CYCLES;
@@ -68,5 +36,5 @@ enum swo_status swo_trend_measure(const struct swo_export *export, struct swo_tr
         trend->patchy |=
             !swo_available(part->load) || (trend->has_ipc && !swo_available(part->ipc));
     }
-    return lossy ? allow_for_gaps(export, trend, err) : SWO_OK;
+    return SWO_OK;
 }

@@ -77,10 +77,10 @@ static struct swo_figure count_of(const struct swo_scope *scope, enum swo_counte
                               swo_summary_part(scope->summary, SWO_ANALYSIS_COUNTERS), counter);
     const struct swo_scope_part *part = scope->part;
     double doubt = part ? (step - 1) * part->pieces + step * part->strays[counter] : step - 1;
-    double low = fmax(value - doubt, 0);
+    double low = fmax(value - doubt - step * scope->edges.from.strays[counter], 0);
     if (swo_scope_is_lossy(scope))
         return swo_ranged(SWO_LOWER_BOUND, value, low, INFINITY, lost_wraps);
-    return swo_bounded(value, low, value + doubt,
+    return swo_bounded(value, low, value + doubt + step * scope->edges.to.strays[counter],
                        counter == SWO_CYC ? "cycle events count whole intervals" : low_bits);
 }
 

@@ -133,7 +133,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     const struct swo_function *function;
     SWO_TRY(swo_symbols_function_named(listing.symbols, query->function, &function, err));
     const struct swo_summary *summary;
-    SWO_TRY(swo_recording_summarise(recording, query->window, &summary, err));
+    SWO_TRY(swo_recording_summarise(recording, query->window, &summary, NULL, err));
     const struct swo_profile *profile = swo_summary_part(summary, SWO_ANALYSIS_PROFILE);
     listing.samples = &profile->addresses;
 

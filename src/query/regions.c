@@ -144,7 +144,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
                                  json_t *result, struct swo_error *err)
 {
     const struct swo_summary *summary = NULL;
-    SWO_TRY(swo_recording_summarise(recording, query->window, &summary, err));
+    SWO_TRY(swo_recording_summarise(recording, query->window, &summary, NULL, err));
     const struct swo_regions *found = regions_of(summary);
     struct swo_region *regions = swo_alloc(found->count + 1, sizeof *regions);
     size_t count = merge_by_name(recording, found, regions);

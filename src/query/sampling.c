@@ -15,7 +15,7 @@ struct swo_sampling swo_sampling_of(const struct swo_scope *scope)
     const struct swo_profile *profile = profile_of(scope);
     struct swo_sampling sampling = {.samples = (double)profile->samples,
                                     .polled = 2 * profile->polled > profile->samples};
-    if (profile->polled || !swo_traffic_losses(swo_scope_traffic(scope)))
+    if (profile->polled || !swo_scope_lost_packets(scope))
         return sampling;
     double interval = swo_profile_interval(scope->settings), cycles = swo_scope_elapsed(scope).high;
     sampling.lost =

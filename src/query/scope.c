@@ -19,7 +19,8 @@ enum swo_status swo_scope_open(struct swo_scope *scope, struct swo_recording *re
                                struct swo_window window, struct swo_error *err)
 {
     const struct swo_summary *summary = NULL;
-    SWO_TRY(swo_recording_summarise(recording, window, &summary, err));
+    struct swo_edges edges;
+    SWO_TRY(swo_recording_summarise(recording, window, &summary, &edges, err));
     uint64_t end = swo_recording_status(recording)->cycle;
     const char *cpuid = swo_recording_fact(recording, "cpuid");
     *scope = (struct swo_scope){
@@ -30,6 +31,7 @@ enum swo_status swo_scope_open(struct swo_scope *scope, struct swo_recording *re
         .from = SWO_MIN(window.from, end),
         .to = SWO_MAX(SWO_MIN(window.to, end), SWO_MIN(window.from, end)),
         .reaches_end = window.to > end,
+        .edges = edges,
         .cpuid = cpuid ? (uint32_t)strtoul(cpuid, NULL, 16) : 0,
     };
     return SWO_OK;
@@ -58,10 +60,14 @@ bool swo_scope_is_timed(const struct swo_scope *scope)
     return whole_traffic(scope)->time_base != SWO_TIME_NONE;
 }
 
+bool swo_scope_lost_packets(const struct swo_scope *scope)
+{
+    return swo_traffic_losses(swo_scope_traffic(scope)) || scope->edges.to.in_gap;
+}
+
 bool swo_scope_is_lossy(const struct swo_scope *scope)
 {
-    const struct swo_traffic *traffic = swo_scope_traffic(scope);
-    return swo_traffic_losses(traffic) || traffic->packets[SWO_BREAK];
+    return swo_scope_lost_packets(scope) || swo_scope_traffic(scope)->packets[SWO_BREAK];
 }
 
 double swo_scope_cycles(const struct swo_scope *scope)
@@ -227,6 +233,7 @@ char *swo_scope_describe_loss(const struct swo_scope *scope)
         {traffic->packets[SWO_HOST_LOSS], "gap in the received bytes",
          "gaps in the received bytes"},
         {traffic->packets[SWO_BREAK], "break in the timeline", "breaks in the timeline"},
+        {scope->edges.to.in_gap, "loss that spans the window's end", NULL},
     };
     size_t left = 0;
     for (size_t i = 0; i < SWO_COUNT(kinds); i++)
@@ -252,5 +259,5 @@ void swo_scope_describe(const struct swo_scope *scope, json_t *result)
     swo_json_set_number(result, "seconds", swo_scope_seconds(scope));
     swo_json_set_number(result, "clock_hz",
                         scope->settings->clock_hz > 0 ? scope->settings->clock_hz : NAN);
-    swo_json_set_bool(result, "lossless", !swo_traffic_losses(swo_scope_traffic(scope)));
+    swo_json_set_bool(result, "lossless", !swo_scope_lost_packets(scope));
 }

@@ -20,6 +20,7 @@ struct swo_scope {
     struct swo_symbols *symbols;     /* only for such a summary; use swo_scope_symbols */
     uint64_t from, to;               /* cycles, within the recording */
     bool reaches_end;
+    struct swo_edges edges;
     uint32_t cpuid;                    /* 0 if unknown */
     const struct swo_scope_part *part; /* NULL for the whole window */
 };
@@ -40,7 +41,9 @@ struct swo_symbols *swo_scope_symbols(const struct swo_scope *scope);
 
 /* Whether anything gives packets a time in cycles. */
 bool swo_scope_is_timed(const struct swo_scope *scope);
-/* Whether something was lost, or a break fell, in the window. */
+/* Whether something was lost in the window. */
+bool swo_scope_lost_packets(const struct swo_scope *scope);
+/* The same, or a break fell in it. */
 bool swo_scope_is_lossy(const struct swo_scope *scope);
 /* The window's length, or NAN. With no clock, seconds come from the host's. */
 double swo_scope_cycles(const struct swo_scope *scope);

@@ -4,6 +4,7 @@ core_sources += files(
   'database.c',
   'description.c',
   'draft.c',
+  'edges.c',
   'indexer.c',
   'recording.c',
   'replay.c',

@@ -33,6 +33,7 @@ struct swo_recording {
     struct swo_summary *whole, *sealed, *windowed;
     size_t sealed_chunks; /* that `sealed` covers */
     struct swo_window window;
+    struct swo_edges edges; /* of `window` */
     bool has_window;
     struct swo_timeline_status status;
 
@@ -52,8 +53,8 @@ enum swo_status swo_recording_rebuild(struct swo_recording *recording, struct sw
 
 /* Adds the totals of chunks `first` up to `end`, within `window`. If that takes in the last chunk
  * of a recording that is not finished, the status is updated too. */
-void swo_recording_add_totals(struct swo_recording *recording, size_t first, size_t end,
-                              struct swo_window window, struct swo_summary *summary);
+struct swo_edges swo_recording_add_totals(struct swo_recording *recording, size_t first, size_t end,
+                                          struct swo_window window, struct swo_summary *summary);
 /* Feeds `count` chunks to a summary, from the state at the first. Failure sets `cache_damaged`. */
 void swo_recording_feed_chunks(struct swo_recording *recording, size_t first, size_t count,
                                struct swo_summary *summary);

@@ -3,6 +3,7 @@
 #define SWO_STORE_RECORDING_H
 
 #include "analysis/summary.h"
+#include "store/edges.h"
 #include "symbols/symbols.h"
 
 struct swo_recording;
@@ -44,9 +45,11 @@ const char *swo_recording_damage(const struct swo_recording *recording);
 const struct swo_summary *swo_recording_summary(const struct swo_recording *recording);
 const struct swo_timeline_status *swo_recording_status(const struct swo_recording *recording);
 
-/* The totals of a window, valid until the next call with another window or a refresh. */
+/* The totals of a window, valid until the next call with another window or a refresh. `edges` may
+ * be NULL. */
 enum swo_status swo_recording_summarise(struct swo_recording *recording, struct swo_window window,
-                                        const struct swo_summary **summary, struct swo_error *err);
+                                        const struct swo_summary **summary, struct swo_edges *edges,
+                                        struct swo_error *err);
 
 /* Seconds from the start, following clock changes; NAN if the clock is unknown. */
 double swo_recording_seconds(const struct swo_recording *recording, uint64_t cycle);

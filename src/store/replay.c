@@ -71,6 +71,7 @@ static size_t first_chunk(const struct swo_recording *recording, uint64_t cycle,
 struct adder {
     struct swo_window window;
     struct swo_summary *summary;
+    struct swo_edges edges;
     bool warming; /* it has counted packets from before the window */
 };
 
@@ -95,6 +96,8 @@ static void add_batch(void *context, const struct swo_batch *batch)
     struct adder *adder = context;
     size_t from = packets_before(batch, adder->window.from);
     size_t to = packets_before(batch, adder->window.to);
+    swo_edge_feed(&adder->edges.from, adder->window.from, batch, from);
+    swo_edge_feed(&adder->edges.to, adder->window.to, batch, to);
     if (from) {
         struct swo_batch before = swo_batch_slice(batch, 0, from);
         swo_summary_feed(adder->summary, &before);
@@ -123,10 +126,10 @@ static bool add_segment(struct swo_recording *recording, size_t id, size_t end, 
     return true;
 }
 
-void swo_recording_add_totals(struct swo_recording *recording, size_t first, size_t end,
-                              struct swo_window window, struct swo_summary *summary)
+struct swo_edges swo_recording_add_totals(struct swo_recording *recording, size_t first, size_t end,
+                                          struct swo_window window, struct swo_summary *summary)
 {
-    struct adder adder = {window, summary, false};
+    struct adder adder = {.window = window, .summary = summary};
     struct player player = start_player(recording, summary, add_batch, &adder);
     for (size_t id = first; id < end && !recording->cache_damaged;) {
         if (recording->places[id].cycle >= window.to)
@@ -138,12 +141,16 @@ void swo_recording_add_totals(struct swo_recording *recording, size_t first, siz
     }
     end_warming(&adder);
     swo_timeline_destroy(player.timeline);
+    return adder.edges;
 }
 
 enum swo_status swo_recording_summarise(struct swo_recording *recording, struct swo_window window,
-                                        const struct swo_summary **summary, struct swo_error *err)
+                                        const struct swo_summary **summary, struct swo_edges *edges,
+                                        struct swo_error *err)
 {
     *summary = recording->whole;
+    if (edges)
+        *edges = (struct swo_edges){0};
     if (window.from == 0 && window.to > recording->status.cycle)
         return SWO_OK;
     if (!recording->windowed)
@@ -155,12 +162,15 @@ enum swo_status swo_recording_summarise(struct swo_recording *recording, struct 
         if (recording->cache_damaged || !recording->chunk_count)
             SWO_TRY(swo_recording_rebuild(recording, err));
         swo_summary_clear_totals(recording->windowed);
-        swo_recording_add_totals(recording, first_chunk(recording, window.from, 0),
-                                 recording->chunk_count, window, recording->windowed);
+        recording->edges =
+            swo_recording_add_totals(recording, first_chunk(recording, window.from, 0),
+                                     recording->chunk_count, window, recording->windowed);
         known = !recording->cache_damaged;
     }
     recording->window = window;
     recording->has_window = known;
+    if (edges)
+        *edges = recording->edges;
     return known ? SWO_OK : swo_database_fail(recording->cache, SQLITE_CORRUPT, err);
 }
 

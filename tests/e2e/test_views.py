@@ -200,3 +200,43 @@ def test_a_mistake_names_the_fix(tmp_path, flags, words):
     recording = import_bytes(tmp_path, sample(0x08000100) + after(100))
     error = run_json("query", *flags, "--recording", recording, status=2)["error"]
     assert words in f"{error['message']} {error['hint']}"
+
+
+def test_a_window_that_ends_inside_a_loss_knows_of_it(tmp_path):
+    """Half asleep throughout, but the wraps of cycles 512,000 to 1,024,000 were lost."""
+    half = (SLEEP + after(512)) * 1000
+    recording = import_bytes(tmp_path, half + OVERFLOW + after(512_000) + half, "--counters=sleep")
+    for start, end in (600_000, 900_000), (100_000, 900_000):
+        window = f"--from={start}cycles", f"--to={end}cycles"
+        view = query("dwt-counters", recording, *window)
+        assert not view["reliable"] and holds(view["cpu_load"], 0.5)
+        assert not query("overview", recording, *window)["lossless"]
+    for window in "--to=500000cycles", "--from=1030000cycles":
+        assert query("dwt-counters", recording, window)["reliable"]
+
+
+def test_late_wraps_may_be_on_either_side_of_an_edge(tmp_path):
+    """Three wraps share one timestamp, sent late: they fell anywhere in cycles 1,000 to 3,000."""
+    late = b"\xd0" + after(2000)[1:]
+    stream = SLEEP + after(1000) + SLEEP * 3 + late + (SLEEP + after(1000)) * 5
+    recording = import_bytes(tmp_path, stream, "--counters=sleep")
+
+    def count(window):
+        return query("dwt-counters", recording, window)["counters"]["sleep"]["count"]
+
+    assert all(holds(count("--to=2000cycles"), 256 * wraps) for wraps in (1, 4))
+    assert all(holds(count("--from=2000cycles"), 256 * wraps) for wraps in (5, 8))
+    assert not holds(count("--from=3500cycles"), 256 * 4)
+
+
+def test_a_full_pin_is_not_more_than_full(tmp_path):
+    """Each 5 bytes take 50 bits in 1,000 cycles of a 1 MHz clock; the pin has 49,500 a second."""
+    stream = (SLEEP + after(1000)) * 2000
+    load = query("overview", import_bytes(tmp_path, stream, "--clock=1M", "--swo-freq=49500"))
+    assert load["swo_load"]["value"] == load["swo_load"]["high"] == 1
+
+
+def test_import_warns_of_a_watch_that_it_cannot_name(tmp_path):
+    (tmp_path / "pin").write_bytes(text(b"hello\n"))
+    result = run_json("import", tmp_path / "pin", "-o", tmp_path / "run.swodb", "--watch=x@nowhere")
+    assert [note["code"] for note in result["notes"]] == ["unnamed_watches"]
