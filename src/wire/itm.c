@@ -273,6 +273,17 @@ struct swo_itm_survey swo_itm_survey(const uint8_t *bytes, size_t size)
     return survey;
 }
 
+/* A bit for each offset at which a packet starts, if one does at `cut`. */
+static uint64_t starts_from(const uint8_t *bytes, size_t size, size_t cut)
+{
+    struct swo_packet packets[SWO_ITM_START_WINDOW];
+    size_t count = swo_itm_decode(bytes + cut, size - cut, packets, SWO_ITM_START_WINDOW).packets;
+    uint64_t starts = 0;
+    for (size_t i = 0; i < count; i++)
+        starts |= 1ull << (cut + packets[i].offset);
+    return starts;
+}
+
 /* How well the bytes from `cut` on read as a stream; negative if they do not. `tails` counts later
  * packets that end as the cut-off bytes do. */
 static int judge_start(const uint8_t *bytes, size_t size, size_t cut, size_t *tails)
@@ -336,8 +347,11 @@ size_t swo_itm_cut_start(const uint8_t *bytes, size_t size)
     for (size_t cut = 1; cut <= LONGEST_SOURCE_PAYLOAD && cut < size; cut++) {
         size_t tails = 0;
         int score = judge_start(bytes, size, cut, &tails);
-        /* Bytes that decode as they stand are given up only if they end like later packets. */
-        if (score > best_score && (stumbles || tails >= 2)) {
+        /* Bytes that decode as they stand are given up only if they end like later packets, and
+         * the two readings soon agree: a stream that repeats itself can be read two ways for ever.
+         */
+        bool is_tail = tails >= 2 && (starts_from(bytes, size, 0) & starts_from(bytes, size, cut));
+        if (score > best_score && (stumbles || is_tail)) {
             best = cut;
             best_score = score;
         }

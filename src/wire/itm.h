@@ -29,8 +29,8 @@ struct swo_itm_survey {
 
 struct swo_itm_survey swo_itm_survey(const uint8_t *bytes, size_t size);
 
-/* How many leading bytes are the tail of a packet or sync that the start of the stream cut off. 0
- * whenever the bytes decode as they stand. Looks at the first SWO_ITM_START_WINDOW of them. */
+/* How many leading bytes are the tail of a packet or sync that the start of the stream cut off.
+ * Looks at the first SWO_ITM_START_WINDOW of them. */
 #define SWO_ITM_START_WINDOW 48
 size_t swo_itm_cut_start(const uint8_t *bytes, size_t size);
 

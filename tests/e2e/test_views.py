@@ -240,3 +240,11 @@ def test_import_warns_of_a_watch_that_it_cannot_name(tmp_path):
     (tmp_path / "pin").write_bytes(text(b"hello\n"))
     result = run_json("import", tmp_path / "pin", "-o", tmp_path / "run.swodb", "--watch=x@nowhere")
     assert [note["code"] for note in result["notes"]] == ["unnamed_watches"]
+
+
+@pytest.mark.parametrize("cycles", [512, 1024, 2560, 1536])
+@pytest.mark.parametrize("wrap", [CPI, SLEEP, CYC])
+def test_a_stream_that_repeats_itself_is_read_from_its_first_byte(tmp_path, wrap, cycles):
+    """Each timestamp's last byte is also the header of a 5-byte packet, so two readings fit."""
+    overview = query("overview", import_bytes(tmp_path, (wrap + after(cycles)) * 100))
+    assert overview["lossless"] and overview["cycles"] == 100 * cycles
