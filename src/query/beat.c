@@ -213,11 +213,10 @@ struct swo_figure swo_beat_part(const struct swo_beat *beat, const struct swo_fu
 
 struct swo_figure swo_beat_sleep(const struct swo_beat *beat, struct swo_figure share)
 {
-    share = widen(beat, share, beat->sleep_doubt);
-    if (beat->stuck && swo_available(share))
-        share.reason = "every sample was asleep; a 95 % interval only if the core does not wake in "
-                       "step with them";
-    return share;
+    if (!beat->stuck || !swo_available(share))
+        return widen(beat, share, beat->sleep_doubt);
+    return swo_ranged(SWO_ESTIMATE, share.value, 0, 1,
+                      "every sample is the same, so the core may wake and sleep in step with them");
 }
 
 double swo_beat_points(const struct swo_beat *beat, const struct swo_function *function)

@@ -175,6 +175,7 @@ def test_samples_that_miss_every_wake_are_doubted(tmp_path, elf):
     assert board.truth["sleep"] < 1_900_000 and view["cpu_load_sampled"]["value"] == 0
     assert "stuck" in codes(query("profile", recording))
     assert "stuck" in codes(view) and "in step" in view["cpu_load_sampled"]["reason"]
+    assert holds(view["cpu_load_sampled"], 1 - board.truth["sleep"] / board.truth["cycles"])
 
 
 def test_firmware_that_does_not_repeat_gets_no_warning(tmp_path, elf):
