@@ -23,8 +23,10 @@ done
 
 as_root=
 if [ "$(id -u)" -ne 0 ]; then
-    if ! command -v sudo >/dev/null 2>&1; then
-        echo "Packages are missing. As root, run: apt-get install$missing" >&2
+    if ! command -v sudo >/dev/null 2>&1 ||
+        ! sudo -p "Password for %p, to install packages: " apt-get --version >/dev/null; then
+        echo "Packages are missing. As root, run:" >&2
+        echo "apt-get update && apt-get install --no-install-recommends$missing" >&2
         exit 1
     fi
     as_root=sudo
