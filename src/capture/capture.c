@@ -10,6 +10,7 @@
 #include "capture/source.h"
 #include "chip/budget.h"
 #include "chip/probes.h"
+#include "import/import.h"
 #include "link/link.h"
 #include "store/writer.h"
 
@@ -249,6 +250,11 @@ static enum swo_status judge(struct swo_capture *capture, struct swo_error *err)
         return SWO_OK;
     if (!feed->bytes)
         return fail_empty(capture->source, err);
+    if (capture->source->running.swo && !capture->source->armed_by_us) {
+        struct swo_input head =
+            swo_input_from_memory(capture->source->description, feed->head.data, feed->head.size);
+        SWO_TRY(swo_import_expect_stream(&head, err));
+    }
     if (!capture->writer || swo_writer_verdict(capture->writer, err) == SWO_OK)
         return SWO_OK;
     if (!capture->source->armed_by_us)

@@ -5,10 +5,12 @@
 #include "wire/itm.h"
 
 #define PARTIAL_LIMIT 16
+#define HEAD_LIMIT ((size_t)64 << 10)
 
 void swo_feed_free(struct swo_feed *feed)
 {
     swo_buffer_free(&feed->partial);
+    swo_buffer_free(&feed->head);
 }
 
 double swo_feed_seconds(const struct swo_feed *feed)
@@ -50,6 +52,7 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
 {
     struct swo_feed *feed = context;
     feed->bytes += size;
+    swo_buffer_append(&feed->head, bytes, SWO_MIN(size, HEAD_LIMIT - feed->head.size));
     if (feed->survey)
         survey(feed, bytes, size);
     return outcome(feed, feed->sink.bytes(feed->sink.context, bytes, size, err));

@@ -17,6 +17,7 @@ struct swo_feed {
     bool survey;
     uint64_t packets, invalid_packets;
     struct swo_buffer partial;
+    struct swo_buffer head; /* the first bytes, which tell a stream from a log */
 };
 
 void swo_feed_free(struct swo_feed *feed);

@@ -78,7 +78,7 @@ static unsigned five_wanted(const struct swo_settings *settings)
     return implied ? SWO_FIVE_COUNTERS : settings->counters & SWO_FIVE_COUNTERS;
 }
 
-static bool names_a_source(const struct swo_settings *settings)
+bool swo_names_a_source(const struct swo_settings *settings)
 {
     return settings->pc_interval || settings->exceptions || settings->counters ||
            five_wanted(settings) || settings->cycle_interval || settings->watch_count;
@@ -96,7 +96,7 @@ static enum swo_profiling level_of(const struct swo_settings *settings)
     struct swo_settings others = *settings;
     if (settings->profiling == SWO_PROFILING_SAMPLING && others.pc_interval == SAMPLING_INTERVAL)
         others.pc_interval = 0;
-    return names_a_source(&others) ? SWO_PROFILING_ON_CHIP : SWO_PROFILING_SAMPLING;
+    return swo_names_a_source(&others) ? SWO_PROFILING_ON_CHIP : SWO_PROFILING_SAMPLING;
 }
 
 static void choose_clocks(struct swo_plan *plan, const struct swo_settings *settings)
@@ -256,7 +256,7 @@ static void take_sources(struct swo_plan *plan, const struct swo_settings *setti
     plan->sources.timestamps = settings->timestamps;
     if (plan->level == SWO_PROFILING_OFF)
         return;
-    if (plan->level == SWO_PROFILING_ON_CHIP && names_a_source(settings))
+    if (plan->level == SWO_PROFILING_ON_CHIP && swo_names_a_source(settings))
         take_named_sources(plan, settings);
     else if (plan->level == SWO_PROFILING_ON_CHIP)
         choose_sources(plan, settings);

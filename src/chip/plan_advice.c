@@ -165,12 +165,26 @@ static void advise_on_chip(struct swo_plan *plan)
              plan->probe.label, swo_show_rate(plan->pin.hz).text);
 }
 
+static void advise_on_level(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    if (settings->profiling == SWO_PROFILING_SAMPLING && plan->pc_source == SWO_PC_NONE &&
+        plan->level == SWO_PROFILING_ON_CHIP && !swo_settings_given(settings, "pc-interval"))
+        note(plan, WARNING, "sampling_displaced",
+             "--profiling sampling has no effect: once a source is named, only the named ones "
+             "run. Add --pc-interval 16384 to keep the profile.");
+    if (plan->level == SWO_PROFILING_OFF && swo_names_a_source(settings))
+        note(plan, WARNING, "sources_not_started",
+             "--profiling off turns no source on, so those named run only if the firmware starts "
+             "them. Leave it out to have them started.");
+}
+
 void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings)
 {
     if (plan->capabilities.conflict[0])
         note(plan, WARNING, "device_conflict", "%s", plan->capabilities.conflict);
     if (!plan->uses_pin)
         return;
+    advise_on_level(plan, settings);
     advise_on_load(plan);
     if (plan->sources_chosen)
         advise_on_choice(plan);

@@ -29,4 +29,7 @@ struct swo_counter_list {
 /* As --counters spells it: "sleep,lsu", "none". */
 struct swo_counter_list swo_show_counters(unsigned counters);
 
+/* Whether the settings ask for an on-chip source by name. */
+bool swo_names_a_source(const struct swo_settings *settings);
+
 #endif

@@ -34,7 +34,9 @@ static const struct swo_flag flags[] = {
     {"exceptions", NULL, "Exception trace.", 0},
     {"counters", "LIST", "Of cpi,exc,sleep,lsu,fold,cyc; all is the first five.", 0},
     {"multiplex", NULL,
-     "Let the counters take turns on a slow pin, and scale their counts. Default: all five.", 0},
+     "Let the counters take turns on a slow pin, and scale their counts. Without --counters, all "
+     "five run.",
+     0},
     {"cycle-interval", "CYCLES", "Cycles for each cycle event, 64 to 16384.", 0},
     {"watch", "SPEC",
      "SYMBOL or [name@]0xADDR, then [:size][:data-rw|data-r|data-w|pc|address][:pc]. "

@@ -64,9 +64,24 @@ enum swo_status swo_command_find_flag(const struct swo_command *command, const c
     return SWO_BAD_INPUT;
 }
 
+/* "--clock 170" means megahertz to whoever types it, and would make every time wrong. */
+static enum swo_status check_rate(const struct swo_flag *flag, const char *value,
+                                  struct swo_error *err)
+{
+    double hz = 0;
+    if (!value || !flag->value || strcmp(flag->value, "RATE") != 0 ||
+        value[strspn(value, "0123456789.")] || !swo_parse_rate(value, &hz) || hz >= 1000)
+        return SWO_OK;
+    swo_error_set(err, SWO_BAD_INPUT, "bad_setting", "--%s %s is only %s hertz", flag->name, value,
+                  value);
+    swo_hint(err, "add the unit, as in %sMHz or %skHz", value, value);
+    return SWO_BAD_INPUT;
+}
+
 enum swo_status swo_args_apply(struct swo_args *args, const struct swo_flag *flag,
                                const char *value, struct swo_error *err)
 {
+    SWO_TRY(check_rate(flag, value, err));
     if (is_setting(flag))
         return swo_settings_set(&args->settings, flag->name, value, err);
     bool on = true;
@@ -94,7 +109,14 @@ static enum swo_status take_flag(struct swo_args *args, char **words, size_t cou
     snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
 
     const struct swo_flag *flag = NULL;
-    SWO_TRY(swo_command_find_flag(args->command, name, &flag, err));
+    if (swo_command_find_flag(args->command, name, &flag, err) != SWO_OK) {
+        if (word[1] != '-' && (word[1] == 'o' || !word[2]))
+            swo_error_set(err, SWO_BAD_INPUT, "usage",
+                          "%s has no flag %s; the only short flags are -o FILE and -h",
+                          args->command->name, word);
+        swo_hint(err, "see 'swoscope %s --help'", args->command->name);
+        return SWO_BAD_INPUT;
+    }
     if (value) {
         value++;
     } else if (flag->value) {
@@ -108,6 +130,26 @@ static enum swo_status take_flag(struct swo_args *args, char **words, size_t cou
     return swo_args_apply(args, flag, value, err);
 }
 
+/* Word `index` of the command's usage, such as "INPUT". */
+static struct swo_label operand_name(const struct swo_command *command, size_t index)
+{
+    const char *at = command->operands;
+    for (; index && strchr(at, ' '); index--)
+        at = strchr(at, ' ') + 1;
+    struct swo_label name;
+    snprintf(name.text, sizeof name.text, "%.*s", (int)strcspn(at, " "), at);
+    return name;
+}
+
+static enum swo_status check_ports(const struct swo_settings *settings, struct swo_error *err)
+{
+    if (settings->recorder_port != settings->marker_port)
+        return SWO_OK;
+    return swo_fail_hint(
+        err, SWO_BAD_INPUT, "bad_setting", "give --recorder-port and --marker-port different ports",
+        "the task recorder and the region markers cannot share ITM port %u", settings->marker_port);
+}
+
 static enum swo_status check_operands(const struct swo_args *args, struct swo_error *err)
 {
     const struct swo_command *command = args->command;
@@ -115,7 +157,8 @@ static enum swo_status check_operands(const struct swo_args *args, struct swo_er
         swo_error_set(err, SWO_BAD_INPUT, "usage", "%s does not expect '%s'", command->name,
                       args->operands[command->max_operands]);
     else if (args->operand_count < command->min_operands)
-        swo_error_set(err, SWO_BAD_INPUT, "usage", "%s needs more arguments", command->name);
+        swo_error_set(err, SWO_BAD_INPUT, "usage", "%s is missing its %s argument", command->name,
+                      operand_name(command, args->operand_count).text);
     else
         return SWO_OK;
     swo_hint(err, "usage: swoscope %s %s", command->name, command->operands);
@@ -136,8 +179,10 @@ enum swo_status swo_args_parse(struct swo_args *args, const struct swo_command *
         else
             SWO_TRY(take_flag(args, words, count, &at, err));
     }
+    args->typed_count = args->own_count;
     if (!(command->traits & SWO_HIDDEN))
         SWO_TRY(swo_args_add_config(args, err));
+    SWO_TRY(check_ports(&args->settings, err));
     bool json = swo_args_switch(args, "json"), csv = swo_args_switch(args, "csv");
     if (json && csv)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give one of them",

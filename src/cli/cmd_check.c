@@ -30,10 +30,14 @@ static const struct swo_flag flags[] = {
 /* Free its `items`. */
 static struct swo_texts texts_of(const struct swo_args *args, const char *name)
 {
-    struct swo_texts texts = {swo_alloc(args->own_count + 1, sizeof(char *)), 0};
+    struct swo_texts texts = {swo_alloc(args->own_count + args->operand_count + 1, sizeof(char *)),
+                              0};
     for (size_t i = 0; i < args->own_count; i++)
         if (strcmp(args->own[i].name, name) == 0)
             texts.items[texts.count++] = args->own[i].value;
+    /* One --require may be followed by several rules. */
+    for (size_t i = 0; strcmp(name, "require") == 0 && i < args->operand_count; i++)
+        texts.items[texts.count++] = args->operands[i];
     return texts;
 }
 
@@ -43,6 +47,10 @@ static enum swo_status read_flags(const struct swo_args *args, struct swo_check 
     const char *tolerance = swo_args_text(args, "tolerance");
     const char *max_loss = swo_args_text(args, "max-loss");
     bool baseline = swo_args_text(args, "baseline") != NULL;
+    if (args->operand_count && !swo_args_text(args, "require"))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
+                             "name a recording with --recording, and a rule with --require",
+                             "check does not expect '%s'", args->operands[0]);
     SWO_TRY(swo_parse_share("tolerance", tolerance ? tolerance : "5%", &check->tolerance, err));
     SWO_TRY(swo_parse_share("max-loss", max_loss ? max_loss : "1%", &check->max_loss, err));
     if (swo_args_switch(args, "list"))
@@ -149,5 +157,6 @@ const struct swo_command swo_command_check = {
                "swoscope.xml",
     .flags = flags,
     .traits = SWO_TAKES_CSV,
+    .max_operands = SIZE_MAX,
     .run = run,
 };

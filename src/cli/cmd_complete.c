@@ -96,7 +96,7 @@ static void complete(struct completion *at, const struct swo_command *command,
         for (const struct swo_view *const *view = swo_views(); *view; view++)
             offer(at, (*view)->name, (*view)->help);
     else if (at->typed[0] == '-' || operands >= command->max_operands ||
-             strcmp(command->name, "query") == 0)
+             strcmp(command->name, "check") == 0 || strcmp(command->name, "query") == 0)
         offer_flags(at, command);
     else
         puts(":files");

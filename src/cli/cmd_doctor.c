@@ -24,7 +24,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
 
 const struct swo_command swo_command_doctor = {
     .name = "doctor",
-    .summary = "Finds out why the pin, or a saved stream, is silent or garbled.",
+    .summary = "Find out why the pin, or a saved stream, is silent or garbled",
     .operands = "[FILE]",
     .about = "Give it the flags of the capture that failed. It checks OpenOCD, the probe, the "
              "target and the set-up that it finds there, measures the clock, and sends a test word "

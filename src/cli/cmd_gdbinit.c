@@ -24,7 +24,7 @@ static enum swo_status run_gdbinit(struct swo_args *args, struct swo_error *err)
 
 const struct swo_command swo_command_gdbinit = {
     .name = "gdbinit",
-    .summary = "Prints the path of the script that gives GDB its perfcount command.",
+    .summary = "Print the path of the script that gives GDB its perfcount command",
     .operands = "",
     .about = "The script works in GDB 10 or later, with or without Python, for Cortex-M and ST40 "
              "(SH-4) targets. In GDB, 'help perfcount' explains the rest.",

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "chip/capabilities.h"
 #include "chip/watch.h"
 #include "cli/command.h"
 #include "import/import.h"
@@ -193,6 +194,8 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
                                 .settings = &args->settings};
     SWO_TRY(swo_args_require(args, "output", &options.path, err));
     SWO_TRY(swo_import_framing(import.format, &options.framing, err));
+    struct swo_capabilities chip;
+    SWO_TRY(swo_capabilities_assume(&args->settings, &chip, err));
     SWO_TRY(swo_writer_check_path(options.path, options.force, err));
 
     catch_interruptions();

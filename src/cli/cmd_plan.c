@@ -71,7 +71,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
 
 const struct swo_command swo_command_plan = {
     .name = "plan",
-    .summary = "Says what a capture would do and cost, without touching a probe.",
+    .summary = "Say what a capture would do and cost, without touching a probe",
     .operands = "",
     .about = "Lists what can run on the chip, and estimates each source's bytes against what the "
              "pin carries. --probe only sets the limits. As CSV it prints the sample intervals, or "

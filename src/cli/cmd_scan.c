@@ -33,7 +33,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
 
 const struct swo_command swo_command_scan = {
     .name = "scan",
-    .summary = "Reads what the core and the probe can do.",
+    .summary = "Read what the core and the probe can do",
     .operands = "",
     .about = "Asks the chip for its core, family, comparators and trace units, without halting it, "
              "and lists every control with the reason if it cannot run.",

@@ -81,7 +81,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
 
 const struct swo_command swo_command_stat = {
     .name = "stat",
-    .summary = "Counts the cycles and instructions of a function, or between two places.",
+    .summary = "Count the cycles and instructions of a function, or between two places",
     .operands = "--function NAME | --start LOC --stop LOC",
     .about =
         "Halts the core at both ends of the region, and names its method: one pass, one counter "

@@ -170,7 +170,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
 
 const struct swo_command swo_command_top = {
     .name = "top",
-    .summary = "Shows live counters, profile, interrupts and console in the terminal.",
+    .summary = "Show live counters, profile, interrupts and console in the terminal",
     .operands = "",
     .about =
         "Stores nothing, so it can run for days. Unless you name a level or a source, it runs "

@@ -45,6 +45,7 @@ struct swo_args {
     size_t operand_count;
     struct swo_setting_text *own; /* flags that are not capture settings, in the order given */
     size_t own_count;
+    size_t typed_count; /* the first of `own`, which came from the command line */
 };
 
 /* The last value of one of the command's own flags, or NULL. */

@@ -10,12 +10,12 @@
     X(record) \
     X(top) \
     X(import) \
+    X(view) \
     X(query) \
     X(diff) \
     X(check) \
     X(export) \
     X(scan) \
-    X(view) \
     X(plan) \
     X(doctor) \
     X(stat) \
@@ -40,6 +40,10 @@ const struct swo_command *const *swo_commands(void)
 enum swo_status swo_command_find(const char *name, const struct swo_command **found,
                                  struct swo_error *err)
 {
+    if (name[0] == '-')
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
+                             "write swoscope COMMAND [flags]; 'swoscope --help' lists the commands",
+                             "the command comes first, before flags such as %s", name);
     struct swo_nearest nearest = {.word = name};
     for (const struct swo_command *const *command = swo_commands(); *command; command++) {
         *found = *command;

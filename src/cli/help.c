@@ -36,8 +36,8 @@ static void print_flag(FILE *out, const struct swo_flag *flag)
 
 void swo_print_command_help(FILE *out, const struct swo_command *command)
 {
-    fprintf(out, "%s\n\nUsage: swoscope %s %s [flags]\n", command->summary, command->name,
-            command->operands);
+    fprintf(out, "%s\n\nUsage: swoscope %s %s%s[flags]\n", command->summary, command->name,
+            command->operands, command->operands[0] ? " " : "");
     if (command->about) {
         fputc('\n', out);
         swo_print_wrapped(out, 0, 0, command->about);

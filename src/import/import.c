@@ -77,6 +77,16 @@ static enum swo_status detect(const struct swo_input *input, const struct swo_fo
     return swo_refuse_plain_text(input, err);
 }
 
+enum swo_status swo_import_expect_stream(const struct swo_input *input, struct swo_error *err)
+{
+    const struct swo_format *format = NULL;
+    SWO_TRY(detect(input, &format, err));
+    if (format == &raw || format == &swo_format_oflow)
+        return SWO_OK;
+    return swo_fail_hint(err, SWO_BAD_INPUT, "not_a_stream", "read it with 'swoscope import'",
+                         "%s is %s, not the pin's bytes", input->name, format->title);
+}
+
 enum swo_status swo_import_run(struct swo_import *import, struct swo_error *err)
 {
     const struct swo_format *format = NULL;

@@ -27,4 +27,7 @@ enum swo_status swo_import_framing(const char *format, enum swo_framing *framing
  * something else, and with "bad_input" and the line for what is malformed. */
 enum swo_status swo_import_run(struct swo_import *import, struct swo_error *err);
 
+/* Fails, saying what the head of `input` is instead, unless it may be the pin's bytes or OFLOW. */
+enum swo_status swo_import_expect_stream(const struct swo_input *input, struct swo_error *err);
+
 #endif

@@ -49,7 +49,12 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
             result, "info", "empty",
             "There is no console output. Firmware sends it by writing to an ITM port that "
             "--itm-ports turns on, or to RTT with --trace-source rtt.");
-    } else if (swo_scope_is_lossy(&scope)) {
+    } else if (query->port >= 0 && !traffic->console_bytes[query->port]) {
+        swo_json_note(result, "info", "empty",
+                      "Port %d has no console output. Leave --port out to see the ports that do.",
+                      query->port);
+    }
+    if (json_array_size(ports) && swo_scope_is_lossy(&scope)) {
         char *loss = swo_scope_describe_loss(&scope);
         swo_json_note(result, "warning", "overflow", "After %s, characters may be missing.", loss);
         free(loss);

@@ -77,11 +77,24 @@ static void print_row(FILE *out, json_t *columns, const json_t *flat)
     fputc('\n', out);
 }
 
+/* An object that is null in some rows would add an empty column beside those of its members. */
+static void drop_parents(json_t *columns)
+{
+    json_t *all = json_copy(columns), *unused;
+    const char *name;
+    json_object_foreach (all, name, unused)
+        for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
+            if (json_is_null(json_object_getn(columns, name, (size_t)(dot - name))))
+                json_object_deln(columns, name, (size_t)(dot - name));
+    json_decref(all);
+}
+
 void swo_print_csv_table(FILE *out, const json_t *rows)
 {
     json_t *columns = json_object();
     for (size_t i = 0; i < json_array_size(rows); i++)
         flatten(columns, "", json_array_get(rows, i), true);
+    drop_parents(columns);
     if (!json_object_size(columns))
         swo_json_set(columns, "name", json_null());
     print_row(out, columns, NULL);

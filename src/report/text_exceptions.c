@@ -104,7 +104,7 @@ static void print_way_to_log(FILE *out, const json_t *rows)
         return;
     fputs("\n  The log around the worst run of ", out);
     swo_text_print(out, swo_json_get_text(oddest, "name"));
-    fprintf(out, ": swoscope query console --around %.0fcycles\n",
+    fprintf(out, ":\n    swoscope query console --around %.0fcycles --recording FILE\n",
             swo_json_get_number(json_object_get(oddest, "worst"), "cycle"));
 }
 

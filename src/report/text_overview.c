@@ -10,6 +10,12 @@ static struct swo_label count_of(const json_t *object, const char *key)
     return swo_show_count(swo_json_get_number(object, key));
 }
 
+static void print_bytes(FILE *out, const char *label, const json_t *summary, const char *key)
+{
+    swo_print_field(out, label, "%s byte%s", count_of(summary, key).text,
+                    swo_json_get_number(summary, key) == 1 ? "" : "s");
+}
+
 static void print_stream(FILE *out, const json_t *summary)
 {
     struct swo_buffer text = {0};
@@ -90,7 +96,7 @@ static void print_loss(FILE *out, const json_t *summary)
                     lossless ? "lossless" : "lossy");
     fputs(swo_colour(out, SWO_PLAIN), out);
     if (swo_json_get_number(summary, "undecoded_bytes") > 0)
-        swo_print_field(out, "Undecoded", "%s bytes", count_of(summary, "undecoded_bytes").text);
+        print_bytes(out, "Undecoded", summary, "undecoded_bytes");
     const json_t *breaks = json_object_get(summary, "breaks");
     for (size_t i = 0; i < json_array_size(breaks); i++) {
         const json_t *at = json_array_get(breaks, i);
@@ -115,7 +121,7 @@ void swo_print_overview(FILE *out, const json_t *summary)
     print_samples(out, json_object_get(summary, "pc_samples"));
     swo_print_field(out, "Exception events", "%s", count_of(packets, "exception").text);
     swo_print_field(out, "Counter packets", "%s", count_of(packets, "event_counter").text);
-    swo_print_field(out, "Console", "%s bytes", count_of(summary, "console_bytes").text);
+    print_bytes(out, "Console", summary, "console_bytes");
     swo_print_field(out, "Data samples", "%s", count_of(summary, "data_samples").text);
     print_load(out, summary);
     print_loss(out, summary);

@@ -333,7 +333,14 @@ static bool needs_to_write(int result)
 static enum swo_status not_a_recording(const char *path, struct swo_error *err)
 {
     swo_error_set(err, SWO_BAD_INPUT, "not_a_recording", "%s is not a swoscope recording", path);
-    swo_hint(err, "if it is a saved stream, run: swoscope import %s -o run.swodb", path);
+    struct stat about;
+    bool known = stat(path, &about) == 0;
+    if (known && S_ISDIR(about.st_mode))
+        swo_hint(err, "it is a folder; name a .swodb file");
+    else if (known && S_ISREG(about.st_mode) && !about.st_size)
+        swo_hint(err, "it is empty; record or import again");
+    else
+        swo_hint(err, "if it is a saved stream, run: swoscope import %s -o run.swodb", path);
     return SWO_BAD_INPUT;
 }
 

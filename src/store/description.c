@@ -92,7 +92,15 @@ enum swo_status swo_recording_override(struct swo_recording *recording, const ch
     SWO_TRY(swo_settings_set(&recording->overrides, name, value, err));
     SWO_TRY(swo_settings_set(&recording->settings, name, value, err));
     bool names_file = strcmp(name, "elf") == 0 || strcmp(name, "svd") == 0;
-    return names_file ? load_symbols(recording, err) : SWO_OK;
+    enum swo_status status = names_file ? load_symbols(recording, err) : SWO_OK;
+    if (status != SWO_OK) {
+        /* Read alone, a faulty file is called by its path. */
+        bool elf = strcmp(name, "elf") == 0;
+        struct swo_symbols *alone = NULL;
+        swo_symbols_open(elf ? value : NULL, elf ? NULL : value, &alone, err);
+        swo_symbols_close(alone);
+    }
+    return status;
 }
 
 /* A stretch of time at one clock rate. */

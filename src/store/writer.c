@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,6 +42,9 @@ static enum swo_status refuse_existing(const char *path, struct swo_error *err)
 
 enum swo_status swo_writer_check_path(const char *path, bool force, struct swo_error *err)
 {
+    if (strcmp(path, "-") == 0)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "not_a_file", "name a file, such as run.swodb",
+                             "a recording cannot be written to the standard output");
     struct stat about;
     if (stat(path, &about) == 0) {
         if (!S_ISREG(about.st_mode))
