@@ -5,6 +5,9 @@
 #include "analysis/exceptions.h"
 #include "query/task_map.h"
 
+/* The shortest and longest of n runs miss the median 2 / 2^n of the time: under 5 % from six. */
+#define RUNS_FOR_A_RANGE 6
+
 static const char late[] = "some timestamps were late or coarse";
 static const char missing[] = "some runs were lost or could not be timed";
 static const char survivors[] = "over the runs that could be timed; the others may differ";
@@ -53,6 +56,9 @@ static struct swo_figure typical(const struct subject *subject, const struct swo
 {
     if (!subject->incomplete)
         return figure;
+    if (all->count < RUNS_FOR_A_RANGE)
+        return swo_ranged(SWO_ESTIMATE, figure.value, 0, INFINITY,
+                          "too few runs could be timed to say how the others differ");
     return swo_ranged(SWO_ESTIMATE, figure.value, (double)all->min.low, (double)all->max.high,
                       survivors);
 }

@@ -248,3 +248,11 @@ def test_a_stream_that_repeats_itself_is_read_from_its_first_byte(tmp_path, wrap
     """Each timestamp's last byte is also the header of a 5-byte packet, so two readings fit."""
     overview = query("overview", import_bytes(tmp_path, (wrap + after(cycles)) * 100))
     assert overview["lossless"] and overview["cycles"] == 100 * cycles
+
+
+@pytest.mark.parametrize(("runs", "low", "high"), [(1, 0, None), (5, 0, None), (6, 50, 50)])
+def test_a_few_surviving_runs_do_not_pin_the_mean_down(tmp_path, runs, low, high):
+    recording = import_bytes(tmp_path, handler_run(15, 100, 50) * runs + OVERFLOW + after(100))
+    mean = query("exceptions", recording)["exceptions"][0]["mean_cycles"]
+    assert (mean["quality"], mean["value"], mean["low"], mean["high"]) == (
+        "estimate", 50, low, high)
