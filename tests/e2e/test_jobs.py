@@ -69,7 +69,7 @@ def test_the_control_loop_is_sometimes_late(tmp_path):
 
     text = run("query", "exceptions", "--recording", recording).stdout
     assert "pre-empted by SysTick for 9,000 cycles" in " ".join(text.split())
-    command = re.search(r"worst run of TIM2: swoscope (.*)", text)[1].split()
+    command = re.search(r"worst run of TIM2:\s+swoscope (.*) --recording FILE", text)[1].split()
     log = run_json(*command, "--recording", recording, "--limit", 4)["lines"]
     assert [line["text"] for line in log] == [
         "step 12", "saving the settings", "settings saved", "step 13"]
