@@ -4,7 +4,7 @@ PYTHON := /usr/bin/python3
 NEED := scripts/install-packages.sh
 export PREFIX ?= /usr/local
 
-.PHONY: all demo test lint bench fuzz install uninstall deb clean
+.PHONY: all demo testable test lint bench fuzz install uninstall deb clean
 
 all:
 	@$(NEED) build
@@ -14,14 +14,19 @@ all:
 demo: all
 	@build/swoscope demo
 
+# A build that was set up before cmocka was installed has no unit tests.
+testable: all
+	@grep -q cmocka build/build.ninja || meson setup --reconfigure build
+	@grep -q cmocka build/build.ninja || { echo "The unit tests need cmocka." >&2; exit 1; }
+
 test:
 	@$(NEED) build test
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory testable
 	@$(PYTHON) scripts/run_tests.py $(SUITES)
 
 lint:
 	@$(NEED) build test lint
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory testable
 	@scripts/lint.sh
 
 bench: all
