@@ -287,7 +287,8 @@ SWOSCOPE_CALLED_ void swoscope_anchor_(struct swoscope_follower_ *follower, uint
 }
 
 /* Leaves interrupts masked, for the first reading to restore. */
-SWOSCOPE_CALLED_ struct swoscope_reading_ *swoscope_open_(struct swoscope_run *run, const char *name)
+SWOSCOPE_CALLED_ struct swoscope_reading_ *swoscope_open_(struct swoscope_run *run,
+                                                          const char *name)
 {
     struct swoscope_shared_ *shared = &swoscope_shared_v1_;
     run->name_ = name;

@@ -8,7 +8,8 @@
 static const struct swo_flag flags[] = {
     {"firmware", "NAME", "Which demo to run. Default: motor.", 0},
     {"output", "FILE", "Record to this file, and exit.", 0},
-    {"duration", "TIME", "Stop after this long, such as 2s. Default: at Ctrl-C, or 10min in the browser.", 0},
+    {"duration", "TIME",
+     "Stop after this long, such as 2s. Default: at Ctrl-C, or 10min in the browser.", 0},
     {"force", NULL, "Replace the recording if it exists.", SWO_FLAG_NEEDS_TRUST},
     SWO_BROWSE_FLAGS,
     {0},
@@ -33,11 +34,11 @@ const struct swo_command swo_command_demo = {
     .name = "demo",
     .summary = "Capture from the virtual board, with no hardware",
     .operands = "[-o FILE]",
-    .about =
-        "Runs demo firmware on the virtual board, behind a virtual probe and the real OpenOCD, and shows it live in the browser. "
-        "Naming any source replaces the demo's own choice of sources.",
+    .about = "Runs demo firmware on the virtual board, behind a virtual probe and the real "
+             "OpenOCD, and shows it live in the browser. "
+             "Naming any source replaces the demo's own choice of sources.",
     .example = "swoscope demo\n"
-"swoscope demo -o demo.swodb --duration 2s",
+               "swoscope demo -o demo.swodb --duration 2s",
     .flags = flags,
     .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION | SWO_BRINGS_ITS_BOARD,
     .run = run,

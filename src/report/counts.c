@@ -29,12 +29,12 @@ static void print_method(FILE *out, const json_t *result)
         json_object_get(json_object_get(result, "counters"), swo_counter_name(SWO_EXC)), "count");
     /* A handler's own return counts as EXC too. */
     bool taken = exc.low > 0 && !swo_json_get_bool(json_object_get(result, "region"), "handler");
-    swo_print_field(
-        out, "interrupts", "%s",
-        strcmp(swo_json_get_text(result, "interrupts"), "masked") == 0 ? "masked, so not included"
-        : taken ? "included, and some were taken; --mask-interrupts leaves them out"
-        : exc.high == 0 ? "included, but none was taken"
-                        : "included");
+    swo_print_field(out, "interrupts", "%s",
+                    strcmp(swo_json_get_text(result, "interrupts"), "masked") == 0
+                        ? "masked, so not included"
+                    : taken ? "included, and some were taken; --mask-interrupts leaves them out"
+                    : exc.high == 0 ? "included, but none was taken"
+                                    : "included");
     struct swo_figure halt = swo_json_get_figure(result, "halt_cycles");
     if (swo_available(halt) && halt.high > 0)
         swo_print_field(out, "halt", "costs %s cycles (%s), which were subtracted",

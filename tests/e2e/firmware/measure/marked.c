@@ -12,12 +12,13 @@
 #define NUMBER(number) TEXT(number)
 
 /* Three instructions and the call, whatever the compiler does. */
-#define WORK(laps)                                                                 \
-    __asm volatile("movw r0, #:lower16:" NUMBER(laps) "\n"                         \
-                   "movt r0, #:upper16:" NUMBER(laps) "\n bl work"                 \
-                   :                                                               \
-                   :                                                               \
-                   : "r0", "r1", "r2", "lr", "cc", "memory")
+#define WORK(laps)                                                                         \
+    __asm volatile(                                                                        \
+        "movw r0, #:lower16:" NUMBER(laps) "\n"                                            \
+                                           "movt r0, #:upper16:" NUMBER(laps) "\n bl work" \
+        :                                                                                  \
+        :                                                                                  \
+        : "r0", "r1", "r2", "lr", "cc", "memory")
 
 /* Moves the counters on unevenly, so that wraps fall at every distance from a marker. */
 static void dawdle(uint32_t run)
