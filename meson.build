@@ -33,4 +33,7 @@ executable('example-summary', 'examples/summary.c',
 
 subdir('bench')
 subdir('tests/unit')
-subdir('tests/fuzz')
+with_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
+if with_libfuzzer or not is_disabler(cmocka)
+  subdir('tests/fuzz')
+endif

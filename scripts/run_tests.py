@@ -86,7 +86,13 @@ def sanitized() -> Tally:
                          "-Doptimization=1", "-Dc_args=-fno-sanitize-recover=all")
         if not ok:
             return settle(False, output, Counter())
-    return unit(SANITIZED) + e2e("-m", "sanitized", SWOSCOPE=str(ROOT / SANITIZED / "swoscope"))
+    # swoscope looks beside itself for the board, which need not be sanitized.
+    firmware = [f"firmware/{elf.name}" for elf in (ROOT / "build/firmware").glob("*.elf")]
+    for name in "swoscope-board", "libswoscope-usb.so", *firmware:
+        (ROOT / SANITIZED / name).unlink(missing_ok=True)
+        (ROOT / SANITIZED / name).symlink_to(ROOT / "build" / name)
+    return unit(SANITIZED) + e2e("-m", "sanitized", SWOSCOPE=str(ROOT / SANITIZED / "swoscope"),
+                                 ASAN_OPTIONS="verify_asan_link_order=0")  # the probes preload
 
 
 SUITES: dict[str, Callable[[], Tally]] = {

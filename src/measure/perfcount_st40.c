@@ -8,9 +8,11 @@
 
 #define BOTH ((1u << SWO_ST40_COUNTERS) - 1)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument
 #define EACH_COUNTER(counter, mask)                                        \
     for (unsigned counter = 0; (counter) < SWO_ST40_COUNTERS; (counter)++) \
         if ((mask) >> (counter)&1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* A mask; 0 if it names no counter. */
 static unsigned counters_named(const char *word)

@@ -279,7 +279,8 @@ def test_serial_picks_one_probe_of_several(out, ticker, probe, serial):
     with VirtualBoard(ticker, probe) as first:
         with VirtualBoard(ticker, probe, core="Cortex-M7", serial=serial) as second:
             result = run_json("record", "--probe", probe, "--serial", serial, "--clock", "16M",
-                              "-o", out, "--duration", "300ms", env=probe_environment(first, second))
+                              "-o", out, "--duration", "300ms",
+                              env=probe_environment(first, second))
     assert "Cortex-M7" in result["source"]
 
 

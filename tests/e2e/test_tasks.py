@@ -237,7 +237,8 @@ def test_the_counters_split_by_task(tmp_path):
     stream, events = run_alone(tmp_path, TASKS, dwt=0x3E << 16)
     recording = import_bytes(tmp_path, stream, "--counters", "all")
     with open(events) as log:
-        resumed = {int(row["cycle"]): row for row in csv.DictReader(log) if row["event"] == "return"}
+        resumed = {int(row["cycle"]): row for row in csv.DictReader(log)
+                   if row["event"] == "return"}
     schedule = Schedule(TASKS, events).runs[20:-2]
     window = ["--from", f"{schedule[0][1]}cycles", "--to", f"{schedule[-1][2]}cycles"]
     for task in query("tasks", recording)["tasks"]:

@@ -1,5 +1,4 @@
 # `make fuzz` links these with libFuzzer. Any other build makes tests of them, which run the seeds.
-with_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 
 # Each is fuzz_NAME.c, with the functions that it replaces.
 fuzz_targets = {
