@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -13,6 +14,9 @@
 
 #define BLOCK_SIZE 65536
 #define BACKLOG (4 * BLOCK_SIZE) /* worth waking the taker for */
+/* A server sends a little every millisecond, and waking for each lot costs more than decoding it.
+ * A socket holds many times what the fastest pin sends in this long. */
+#define GATHER_MILLISECONDS 5
 
 struct block {
     struct block *next;
@@ -53,8 +57,9 @@ static bool wait_for_room(struct swo_drain *drain)
     return true;
 }
 
-/* The lock is held throughout, so that every byte is seen either in the kernel or in the total. */
-static void read_some(struct swo_drain *drain)
+/* The lock is held throughout, so that every byte is seen either in the kernel or in the total.
+ * Returns whether it got all that there was. */
+static bool read_some(struct swo_drain *drain)
 {
     uint8_t waste[BLOCK_SIZE];
     struct block *block = NULL;
@@ -62,7 +67,7 @@ static void read_some(struct swo_drain *drain)
         bool reuse = drain->last && drain->last->size < BLOCK_SIZE && !drain->lost;
         block = reuse ? drain->last : append_block(drain);
     } else if (drain->stopping) {
-        return;
+        return false;
     }
     ssize_t size = block ? read(drain->fd, block->bytes + block->size, BLOCK_SIZE - block->size)
                          : read(drain->fd, waste, sizeof waste);
@@ -78,6 +83,7 @@ static void read_some(struct swo_drain *drain)
     drain->state.total += (size_t)SWO_MAX(size, 0);
     if (drain->state.ended || drain->state.queued >= BACKLOG)
         swo_waiter_wake(&drain->waiter);
+    return block && block->size < BLOCK_SIZE && size < BLOCK_SIZE / 2;
 }
 
 static void *run(void *context)
@@ -86,14 +92,17 @@ static void *run(void *context)
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
+    struct stat file;
+    bool gathers = fstat(drain->fd, &file) == 0 && S_ISSOCK(file.st_mode);
     for (bool done = false; !done;) {
         struct pollfd ready[] = {{drain->fd, POLLIN, 0}, {drain->stop_fd, POLLIN, 0}};
         poll(ready, SWO_COUNT(ready), -1);
         swo_waiter_lock(&drain->waiter);
-        if (ready[0].revents && !drain->stopping)
-            read_some(drain);
+        bool caught_up = ready[0].revents && !drain->stopping && read_some(drain);
         done = drain->stopping || drain->state.ended;
         swo_waiter_unlock(&drain->waiter);
+        if (gathers && caught_up && !done)
+            poll(&ready[1], 1, GATHER_MILLISECONDS);
     }
     return NULL;
 }
