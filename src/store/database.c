@@ -35,12 +35,20 @@ static const char *const cache_tables[] = {
     NULL,
 };
 
+static bool is_full(const struct swo_database *database, int result)
+{
+    result &= 0xff;
+    return result == SQLITE_FULL || (result == SQLITE_CORRUPT && database->was_full) ||
+           (result == SQLITE_IOERR && database->handle &&
+            swo_means_disk_full(sqlite3_system_errno(database->handle)));
+}
+
 enum swo_status swo_database_fail(const struct swo_database *database, int result,
                                   struct swo_error *err)
 {
     int cause = database->handle ? sqlite3_system_errno(database->handle) : 0;
     result &= 0xff;
-    if (result == SQLITE_FULL || (result == SQLITE_IOERR && swo_means_disk_full(cause)))
+    if (is_full(database, result))
         return swo_fail_hint(err, SWO_SYSTEM, "disk_full", "free some space, or use another disk",
                              "cannot write %s: the disk is full", database->name);
     if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB || result == SQLITE_INTERRUPT)
@@ -121,6 +129,7 @@ enum swo_status swo_database_run(struct swo_database *database, struct swo_error
     sqlite3_mutex_enter(sqlite3_db_mutex(database->handle));
     int result = start(database, &statement, sql, types, &args);
     va_end(args);
+    database->was_full |= is_full(database, result);
     enum swo_status status = result == SQLITE_DONE || result == SQLITE_ROW
                                  ? SWO_OK
                                  : swo_database_fail(database, result, err);

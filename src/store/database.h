@@ -17,6 +17,7 @@ struct swo_database {
     ZSTD_CCtx *packer;
     ZSTD_DCtx *unpacker;
     struct swo_buffer packed;
+    bool was_full; /* with no journal, what follows a failed write looks like damage */
 };
 
 /* With no `draft` it is a temporary one, which vanishes when closed. */

@@ -58,6 +58,7 @@ static void pump_to_the_end(struct swo_feed *feed, struct swo_drain *drain)
         assert_int_equal(swo_feed_pump(feed, drain, NULL), SWO_OK);
     }
     swo_drain_stop(drain);
+    swo_feed_free(feed);
 }
 
 static void a_stalled_taker_costs_counted_bytes_and_never_blocks_the_sender(void **state)
