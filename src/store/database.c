@@ -38,7 +38,7 @@ static const char *const cache_tables[] = {
 static bool is_full(const struct swo_database *database, int result)
 {
     result &= 0xff;
-    return result == SQLITE_FULL || (result == SQLITE_CORRUPT && database->was_full) ||
+    return result == SQLITE_FULL || database->was_full ||
            (result == SQLITE_IOERR && database->handle &&
             swo_means_disk_full(sqlite3_system_errno(database->handle)));
 }

@@ -314,7 +314,7 @@ def test_a_read_only_folder_opens(short, companions):
     assert len(list(folder.iterdir())) == 1 + len(companions or [])
 
 
-@pytest.mark.parametrize("room", [20_000, 3_000_000])
+@pytest.mark.parametrize("room", [20_000, *range(500_000, 3_000_001, 250_000)])
 def test_an_import_onto_a_full_disk_leaves_what_was_there(short, original, room):
     result = run_json("import", original.with_name("stream.bin"), "-o", short, "--force", status=3,
                       preexec_fn=limit(resource.RLIMIT_FSIZE, room))
