@@ -1,4 +1,4 @@
-"""The bytes on the virtual board's pin, worked out by hand from the packet formats."""
+"""The bytes on the virtual board's pin, worked out from the packet formats."""
 
 import pytest
 
