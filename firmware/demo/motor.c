@@ -7,8 +7,9 @@
  * `motor_speed` is the variable to watch. */
 #include "chip.h"
 
-#define CURRENT_LOOP_HZ 2000
-#define SPEED_LOOP_HZ 200
+/* Not round, so that neither loop keeps step with the PC samples. */
+#define CURRENT_LOOP_HZ 1999
+#define SPEED_LOOP_HZ 201
 #define TICKS_PER_REPORT (SPEED_LOOP_HZ / 10)
 #define TICKS_PER_SETPOINT SPEED_LOOP_HZ
 #define TAPS 16
