@@ -128,6 +128,9 @@ TEST(stepping_counts_what_running_does)
         uint32_t timer_handler = peek(stepped, 0x08000000 + 4 * 44) & ~1U;
         run_to(stepped, systick_handler, i == 1);
         run_to(running, systick_handler, i == 1);
+        /* TIM2_CNT, so that the timer comes before the next WFI, in which a step does not sleep. */
+        poke(stepped, 0x40000024, 1200);
+        poke(running, 0x40000024, 1200);
         unsigned steps = 0;
         for (; core_register(stepped, PC) != timer_handler; steps++) {
             poke(stepped, DHCSR, STEP);
