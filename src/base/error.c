@@ -78,3 +78,10 @@ enum swo_status swo_fail_file(struct swo_error *err, const char *action, const c
                          cause == ENOENT ? "not_found" : "io", hint_for(cause), "cannot %s %s: %s",
                          action, path, strerror(cause));
 }
+
+enum swo_status swo_fail_exists(struct swo_error *err, const char *path)
+{
+    return swo_fail_hint(err, SWO_BAD_INPUT, "exists",
+                         "choose another name, or add --force to replace it", "%s already exists",
+                         path);
+}

@@ -35,6 +35,8 @@ void swo_wrap(struct swo_error *err, const char *format, ...) SWO_PRINTF(2);
 /* Describes `errno` for an `action` ("read", "write") on `path`, with a hint. A missing or
  * forbidden file is bad input; anything else is a failure of the system. */
 enum swo_status swo_fail_file(struct swo_error *err, const char *action, const char *path);
+/* Refuses to replace a file without --force. */
+enum swo_status swo_fail_exists(struct swo_error *err, const char *path);
 
 /* For functions that hold nothing to release. */
 #define SWO_TRY(call)                            \

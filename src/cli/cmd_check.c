@@ -75,9 +75,7 @@ static enum swo_status write_junit(const struct swo_args *args, const json_t *re
     SWO_TRY(swo_args_spare_inputs(args, "--junit", path, err));
     FILE *out = fopen(path, swo_args_switch(args, "force") ? "w" : "wx");
     if (!out && errno == EEXIST)
-        return swo_fail_hint(err, SWO_BAD_INPUT, "exists",
-                             "choose another name, or add --force to replace it",
-                             "%s already exists", path);
+        return swo_fail_exists(err, path);
     if (!out)
         return swo_fail_file(err, "create", path);
     swo_report_junit(out, result, "swoscope");

@@ -25,7 +25,6 @@ static void catch_interruptions(void)
     for (size_t i = 0; i < SWO_COUNT(numbers); i++)
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
-    signal(SIGXFSZ, SIG_IGN); /* the write fails instead */
 }
 
 static enum swo_status check_usage(const struct swo_args *args,

@@ -1,37 +1,20 @@
 #include "export/destination.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 
-static enum swo_status refuse_existing(const char *path, struct swo_error *err)
+static enum swo_status open_draft(struct swo_destination *destination, struct swo_error *err)
 {
-    return swo_fail_hint(err, SWO_BAD_INPUT, "exists",
-                         "choose another name, or add --force to replace it", "%s already exists",
-                         path);
-}
-
-static enum swo_status open_temporary(struct swo_destination *destination, struct swo_error *err)
-{
-    const char *path = destination->path, *slash = strrchr(path, '/');
-    char *name = swo_format("%.*s.swoscope-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
-    errno = ENOENT;
-    int file = path[0] ? mkostemp(name, O_CLOEXEC) : -1;
-    if (file < 0) {
-        enum swo_status status = swo_fail_file(err, "write", path);
-        free(name);
-        return status;
-    }
-    destination->temporary = name;
+    SWO_TRY(swo_draft_create(&destination->draft, destination->path, err));
+    destination->temporary = swo_strdup(destination->draft.partial_path);
     mode_t mask = umask(0);
     umask(mask);
-    fchmod(file, 0666 & ~mask);
-    destination->out = fdopen(file, "w");
-    return destination->out ? SWO_OK : swo_fail_file(err, "write", path);
+    fchmod(destination->draft.fd, 0666 & ~mask);
+    destination->out = fdopen(dup(destination->draft.fd), "w");
+    return destination->out ? SWO_OK : swo_fail_file(err, "write", destination->path);
 }
 
 enum swo_status swo_destination_open(struct swo_destination *destination, const char *path,
@@ -44,7 +27,7 @@ enum swo_status swo_destination_open(struct swo_destination *destination, const 
         return SWO_OK;
     }
     if (stat(path, &about) != 0)
-        return open_temporary(destination, err);
+        return open_draft(destination, err);
     if (S_ISFIFO(about.st_mode) || S_ISCHR(about.st_mode)) {
         destination->out = fopen(path, "we");
         return destination->out ? SWO_OK : swo_fail_file(err, "write", path);
@@ -53,14 +36,14 @@ enum swo_status swo_destination_open(struct swo_destination *destination, const 
         return swo_fail_hint(err, SWO_BAD_INPUT, "not_a_file", "give -o the name of a file",
                              "%s is not a regular file", path);
     if (!force)
-        return refuse_existing(path, err);
+        return swo_fail_exists(err, path);
     /* A link stays a link. */
     char *target = realpath(path, NULL);
     if (!target)
         return swo_fail_file(err, "write", path);
     free(destination->path);
     destination->path = target;
-    return open_temporary(destination, err);
+    return open_draft(destination, err);
 }
 
 enum swo_status swo_destination_publish(struct swo_destination *destination, struct swo_error *err)
@@ -70,22 +53,16 @@ enum swo_status swo_destination_publish(struct swo_destination *destination, str
         return swo_fail_file(err, "write", out == stdout ? "the output" : destination->path);
     if (!destination->temporary)
         return SWO_OK;
-    bool replaces = access(destination->path, F_OK) == 0;
-    if (replaces && !destination->force)
-        return refuse_existing(destination->path, err);
-    /* A power cut must not cost both the old file and the new. */
-    if ((replaces && fsync(fileno(out)) != 0) ||
-        rename(destination->temporary, destination->path) != 0)
-        return swo_fail_file(err, "write", destination->path);
-    return SWO_OK;
+    if (!destination->force && access(destination->path, F_OK) == 0)
+        return swo_fail_exists(err, destination->path);
+    return swo_draft_publish(&destination->draft, err);
 }
 
 void swo_destination_close(struct swo_destination *destination)
 {
     if (destination->out && destination->out != stdout)
         fclose(destination->out);
-    if (destination->temporary)
-        unlink(destination->temporary);
+    swo_draft_close(&destination->draft);
     free(destination->temporary);
     free(destination->path);
 }

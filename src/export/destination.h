@@ -5,12 +5,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "base/error.h"
+#include "store/draft.h"
 
 struct swo_destination {
     FILE *out;
     char *path;
-    char *temporary; /* NULL for the standard output, a pipe or a device */
+    struct swo_draft draft;
+    char *temporary; /* a name that the draft may have; NULL for standard output, pipe or device */
     bool force;
 };
 

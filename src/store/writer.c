@@ -33,13 +33,6 @@ struct swo_writer {
     struct swo_error failure; /* the first; after it, nothing more is written */
 };
 
-static enum swo_status refuse_existing(const char *path, struct swo_error *err)
-{
-    return swo_fail_hint(err, SWO_BAD_INPUT, "exists",
-                         "choose another name, or add --force to replace it", "%s already exists",
-                         path);
-}
-
 enum swo_status swo_writer_check_path(const char *path, bool force, struct swo_error *err)
 {
     if (strcmp(path, "-") == 0)
@@ -51,7 +44,7 @@ enum swo_status swo_writer_check_path(const char *path, bool force, struct swo_e
             return swo_fail_hint(err, SWO_BAD_INPUT, "not_a_file", "name a file, such as run.swodb",
                                  "%s is not a regular file", path);
         if (!force)
-            return refuse_existing(path, err);
+            return swo_fail_exists(err, path);
     }
     char *copy = swo_strdup(path);
     errno = ENOENT;
@@ -106,7 +99,7 @@ static enum swo_status publish(struct swo_writer *writer, struct swo_error *err)
     SWO_TRY(swo_database_run(&writer->database, err, "COMMIT", ""));
     swo_database_close(&writer->database);
     if (!writer->force && access(writer->path, F_OK) == 0)
-        return refuse_existing(writer->path, err);
+        return swo_fail_exists(err, writer->path);
     remove_journals(writer->path);
     SWO_TRY(swo_draft_publish(&writer->draft, err));
     writer->published = true;
