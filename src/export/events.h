@@ -72,10 +72,8 @@ struct swo_events *swo_events_create(const struct swo_export *export, unsigned k
 enum swo_status swo_events_walk(struct swo_events *events, struct swo_error *err);
 void swo_events_destroy(struct swo_events *events);
 
-/* Only gaps, exceptions and samples. */
+/* For the walks. The pin's gives gaps, exceptions and samples. */
 enum swo_status swo_events_walk_pin(struct swo_events *events, struct swo_error *err);
-
-/* For the walks. */
 struct swo_track *swo_events_track(struct swo_events *events, enum swo_track_kind kind, unsigned id,
                                    const char *name);
 void swo_events_emit(struct swo_events *events, const struct swo_event *event);

@@ -10,6 +10,17 @@
 #define COLUMN(title, path, cell) {title, path, SWO_HTML_##cell}
 /* clang-format on */
 
+/* False, with nothing written, if there are no rows. */
+static bool open_table(FILE *out, const char *title, const struct swo_html_column *columns,
+                       const json_t *rows)
+{
+    if (json_array_size(rows)) {
+        swo_html_open_section(out, title);
+        swo_html_table(out, columns, rows);
+    }
+    return json_array_size(rows);
+}
+
 static void close_section(FILE *out, const json_t *view)
 {
     swo_html_notes(out, view, "warning");
@@ -35,15 +46,12 @@ static void put_counters(FILE *out, const json_t *view)
         json_object_set(row, "share", share);
         json_object_update(row, counter);
     }
-    if (json_array_size(rows)) {
-        swo_html_open_section(out, "Where the cycles went");
-        swo_html_table(out,
-                       COLUMNS(COLUMN("Counter", "name", TEXT), COLUMN("Share", "share", BAR),
-                               COLUMN("Count", "count", COUNT),
-                               COLUMN("A second", "per_second", COUNT)),
-                       rows);
+    if (open_table(out, "Where the cycles went",
+                   COLUMNS(COLUMN("Counter", "name", TEXT), COLUMN("Share", "share", BAR),
+                           COLUMN("Count", "count", COUNT),
+                           COLUMN("A second", "per_second", COUNT)),
+                   rows))
         close_section(out, view);
-    }
     json_decref(rows);
 }
 
@@ -72,15 +80,12 @@ static void put_lines(FILE *out, const json_t *lines)
     for (size_t i = 0; i < json_array_size(lines) && json_array_size(rows) < LINE_ROWS; i++)
         if (swo_json_get_number(json_array_get(lines, i), "line") > 0)
             json_array_append(rows, json_array_get(lines, i));
-    if (json_array_size(rows)) {
-        swo_html_open_section(out, "Hottest lines");
-        swo_html_table(out,
-                       COLUMNS(COLUMN("Line", "name", TEXT), COLUMN("Function", "function", TEXT),
-                               COLUMN("Inlined", "inlined", TEXT), COLUMN("Share", "share", BAR),
-                               COLUMN("Samples", "samples", COUNT)),
-                       rows);
+    if (open_table(out, "Hottest lines",
+                   COLUMNS(COLUMN("Line", "name", TEXT), COLUMN("Function", "function", TEXT),
+                           COLUMN("Inlined", "inlined", TEXT), COLUMN("Share", "share", BAR),
+                           COLUMN("Samples", "samples", COUNT)),
+                   rows))
         fputs("</section>\n", out);
-    }
     json_decref(rows);
 }
 
@@ -109,34 +114,19 @@ static void put_stalls(FILE *out, const json_t *stalls)
     for (size_t i = 0; i < json_array_size(stalls); i++)
         if (swo_available(swo_json_get_figure(json_array_get(stalls, i), "ipc")))
             json_array_append(rows, json_array_get(stalls, i));
-    if (json_array_size(rows)) {
-        swo_html_open_section(out, "Stalls");
-        swo_html_table(out,
-                       COLUMNS(COLUMN("Name", "name", TEXT), COLUMN("Kind", "kind", TEXT),
-                               COLUMN("Time", "share", SHARE), COLUMN("IPC", "ipc", RATIO),
-                               COLUMN("CPI stalls", "cpi_share", SHARE),
-                               COLUMN("Load and store", "lsu_share", SHARE)),
-                       rows);
+    if (open_table(out, "Stalls",
+                   COLUMNS(COLUMN("Name", "name", TEXT), COLUMN("Kind", "kind", TEXT),
+                           COLUMN("Time", "share", SHARE), COLUMN("IPC", "ipc", RATIO),
+                           COLUMN("CPI stalls", "cpi_share", SHARE),
+                           COLUMN("Load and store", "lsu_share", SHARE)),
+                   rows))
         fprintf(out,
                 "<p class=\"info\">Stalls are shares of all stalls of that kind. Time and IPC "
                 "leave sleep out.%s</p></section>\n",
                 json_array_size(rows) < json_array_size(stalls)
                     ? " What has too few samples to tell is left out."
                     : "");
-    }
     json_decref(rows);
-}
-
-/* False, with nothing written, if the view has no such rows. */
-static bool open_table(FILE *out, const char *title, const json_t *view, const char *key,
-                       const struct swo_html_column *columns)
-{
-    const json_t *rows = json_object_get(view, key);
-    if (json_array_size(rows)) {
-        swo_html_open_section(out, title);
-        swo_html_table(out, columns, rows);
-    }
-    return json_array_size(rows);
 }
 
 static void put_exceptions(FILE *out, const json_t *view)
@@ -146,16 +136,14 @@ static void put_exceptions(FILE *out, const json_t *view)
     for (size_t i = 0; i < json_array_size(all); i++)
         if (swo_json_get_number(json_array_get(all, i), "number") > 0) /* 0 is thread mode */
             json_array_append(rows, json_array_get(all, i));
-    if (json_array_size(rows)) {
-        swo_html_open_section(out, "Exceptions");
-        swo_html_table(
-            out,
-            COLUMNS(COLUMN("Exception", "name", TEXT), COLUMN("Handler", "handler", TEXT),
-                    COLUMN("CPU", "share", SHARE), COLUMN("Entries", "enters", COUNT),
-                    COLUMN("Own cycles", "self_cycles", COUNT), COLUMN("Min", "min_cycles", COUNT),
-                    COLUMN("Mean", "mean_cycles", COUNT), COLUMN("Max", "max_cycles", COUNT),
-                    COLUMN("Period", "period_cycles", COUNT)),
-            rows);
+    if (open_table(out, "Exceptions",
+                   COLUMNS(COLUMN("Exception", "name", TEXT), COLUMN("Handler", "handler", TEXT),
+                           COLUMN("CPU", "share", SHARE), COLUMN("Entries", "enters", COUNT),
+                           COLUMN("Own cycles", "self_cycles", COUNT),
+                           COLUMN("Min", "min_cycles", COUNT), COLUMN("Mean", "mean_cycles", COUNT),
+                           COLUMN("Max", "max_cycles", COUNT),
+                           COLUMN("Period", "period_cycles", COUNT)),
+                   rows)) {
         fputs("<p class=\"info\">Times are in cycles. Min, mean and max include pre-emption.</p>\n",
               out);
         close_section(out, view);
@@ -200,20 +188,22 @@ void swo_html_view_sections(FILE *out, const struct swo_html_views *views)
     put_counters(out, views->counters);
     put_tasks(out, views->tasks);
     put_exceptions(out, views->exceptions);
-    if (open_table(out, "Regions", views->regions, "regions",
+    if (open_table(out, "Regions",
                    COLUMNS(COLUMN("Region", "name", TEXT), COLUMN("Runs", "runs", COUNT),
                            COLUMN("Cycles", "cycles", COUNT),
                            COLUMN("Min", "per_run.cycles.min", COUNT),
                            COLUMN("Mean", "per_run.cycles.mean", COUNT),
                            COLUMN("Max", "per_run.cycles.max", COUNT),
                            COLUMN("Instructions a run", "per_run.instructions.mean", COUNT),
-                           COLUMN("IPC", "ipc", RATIO))))
+                           COLUMN("IPC", "ipc", RATIO)),
+                   json_object_get(views->regions, "regions")))
         close_section(out, views->regions);
     put_profile(out, views->profile);
     put_stalls(out, json_object_get(views->stalls, "stalls"));
     put_lines(out, json_object_get(views->lines, "lines"));
-    if (open_table(out, "Watches", views->data, "watches",
+    if (open_table(out, "Watches",
                    COLUMNS(COLUMN("Watch", "name", TEXT), COLUMN("Type", "type", TEXT),
-                           COLUMN("Reads", "reads", COUNT), COLUMN("Writes", "writes", COUNT))))
+                           COLUMN("Reads", "reads", COUNT), COLUMN("Writes", "writes", COUNT)),
+                   json_object_get(views->data, "watches")))
         close_section(out, views->data);
 }

@@ -17,8 +17,9 @@ enum swo_status swo_trend_measure(const struct swo_export *export, struct swo_tr
     SWO_TRY(swo_scope_open(&scope, export->recording, export->window, err));
     uint64_t from = scope.from;
     double length = swo_scope_cycles(&scope), samples = swo_sampling_of(&scope).samples;
-    trend->sampled = !swo_available(swo_cycle_account_of(&scope).cpu_load);
-    trend->has_ipc = swo_available(swo_cycle_account_of(&scope).ipc);
+    struct swo_cycle_account whole = swo_cycle_account_of(&scope);
+    trend->sampled = !swo_available(whole.cpu_load);
+    trend->has_ipc = swo_available(whole.ipc);
     trend->count = 0;
     trend->patchy = swo_scope_is_lossy(&scope);
     if (!(length > 0) || (trend->sampled && !samples))
