@@ -19,7 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-BUILD = Path(__file__).resolve().parents[1] / "build"
+from bench_import import BUILD, judge
+
 STREAM_BYTES = 465_000_000
 WIDTH = 2000
 COLUMNS = 2 * WIDTH  # as the page asks
@@ -99,20 +100,15 @@ def header_of(body: bytes) -> Any:
     return json.loads(body[8 * int(doubles):-8])
 
 
-def judge(what: str, figure: float, target: float) -> None:
-    verdict = "met" if figure <= target else "MISSED"
-    print(f"  {what}: {figure:.1f} ms; target {target:g}, {verdict}", flush=True)
-
-
 def report(scale: int, target: float) -> Timing:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "run.swodb")
         events = make_recording(path, scale * STREAM_BYTES)
         print(f"timeline, {events:,} events in {path.stat().st_size / 1e6:,.0f} MB:")
         timing = measure(path)
-    judge(f"a window {WIDTH:,} pixels wide, 95th percentile", timing.wall, target)
-    judge("the same in the server's CPU time", timing.cpu, target)
-    judge("from starting to the first whole timeline", timing.opening, 1000)
+    judge(f"  a window {WIDTH:,} pixels wide, 95th percentile", timing.wall, target, "ms")
+    judge("  the same in the server's CPU time", timing.cpu, target, "ms")
+    judge("  from starting to the first whole timeline", timing.opening, 1000, "ms")
     return timing
 
 

@@ -7,8 +7,8 @@
 #include "query/data.h"
 #include "query/profile.h"
 
-/* A start bit, eight data bits and a stop bit. */
 #define IMPOSSIBLE_LOAD 1.05
+/* A start bit, eight data bits and a stop bit. */
 #define NRZ_BITS_PER_BYTE 10
 /* Up to eight bytes share a start bit and an idle bit. */
 #define MANCHESTER_BITS_PER_BYTE 8.25

@@ -3,42 +3,29 @@
 import csv
 import io
 import shutil
-import struct
 import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
 from harness import FIRMWARE, run, run_json
+from itm_packets import CPI, EXC, FOLD, LSU, OVERFLOW, SLEEP, after, handler_run, sample
 from jobs import named, record
 from standalone import CPU_FLAGS, CYCCNT, FIVE_COUNTERS, TIMESTAMPS, trace_setup
 
 pytestmark = pytest.mark.sanitized
 
-OVERFLOW = b"\x70"
-CPI, EXC, SLEEP, LSU, FOLD = (bytes([5, 1 << bit]) for bit in range(5))
 SYSTICK, PENDSV = 15, 14
 FILTER = "Fir<float, 8>::step(float)"
 
 
-def after(cycles):
-    """A local timestamp, whose payload is one cycle short."""
-    payload = cycles - 1
-    return bytes([0xC0, payload & 127 | 128, payload >> 7 & 127 | 128, payload >> 14])
-
-
-def handler(number, cycles, gap):
-    return (bytes([0x0E, number, 0x10]) + after(gap) + bytes([0x0E, number, 0x20, 0x0E, 0, 0x30])
-            + after(cycles))
-
-
 def ticks(count, cycles=1200, sleeps=20, stalls=4, number=SYSTICK):
     """Periods of 10,240 cycles, each with one run of a handler. 20 sleep wraps are half of one."""
-    return (SLEEP * sleeps + CPI * stalls + handler(number, cycles, 10_240 - cycles)) * count
+    return (SLEEP * sleeps + CPI * stalls + handler_run(number, 10_240 - cycles, cycles)) * count
 
 
 def samples(counts):
-    return b"".join((b"\x17" + struct.pack("<I", address) if address else b"\x15\x00") * count
+    return b"".join((sample(address) if address else b"\x15\x00") * count
                     for address, count in counts.items())
 
 

@@ -216,10 +216,10 @@ def perfcount_sessions():
     first = [hooks] + [f"\nvalue={word}" for word in (0x410fc241, 0, 1, 1)] + [sums] * 2
     table = "\n1 breakpoint keep y\n2 breakpoint keep n"
     sessions = [
-        ['"modes"', '"clock 200M 100M"', '"shw"', '"@deleted"'],
+        ['"modes"', '"clock 200M 100M"', '"shw"', '"@mend"'],
         ['"start"', arm, *first, '"@stopped"', arm, sums, '"show"', arm, hooks, sums],
         ['"trigger main a.c:3"', arm, "at address 2", "at address 8", *first[:-1], "number=1",
-         "number=2", hooks, table, '"@deleted"', table],
+         "number=2", hooks, table, '"@mend"', table],
         ['"pin serial:x 2M"', arm, *first],
     ] + [[f'"{command}"', sh] + ["\nvalue=8227" * 3] * 6 for command in
          ("show", "mode counter1 0x23 bus", "trigger counter2 on", "start counter2", "reset")]
