@@ -1,7 +1,8 @@
 # Each layer includes only those before it; scripts/check_layers.py reads this list.
 layers = [
-  'base', 'wire', 'timeline', 'symbols', 'chip', 'analysis', 'store', 'import', 'link', 'capture',
-  'measure', 'query', 'compare', 'report', 'export', 'serve', 'api', 'cli',
+  'base', 'os', 'wire', 'timeline', 'symbols', 'settings', 'chip', 'analysis', 'store', 'import',
+  'link', 'target', 'capture', 'doctor', 'measure', 'query', 'estimate', 'views', 'compare',
+  'report', 'export', 'serve', 'api', 'cli',
 ]
 
 core_sources = []

@@ -9,7 +9,7 @@
 #ifndef SWO_ANALYSIS_ANALYSIS_H
 #define SWO_ANALYSIS_ANALYSIS_H
 
-#include "chip/settings.h"
+#include "settings/settings.h"
 #include "timeline/timeline.h"
 
 /* They run in this order. One that claims port packets comes before TRAFFIC. */

@@ -6,7 +6,7 @@
 static void *create(const struct swo_settings *settings)
 {
     struct swo_clean *clean = swo_alloc(1, sizeof *clean);
-    clean->step = SWO_MAX(settings->timestamps, 1);
+    clean->step = SWO_MAX(settings->trace.timestamps, 1);
     return clean;
 }
 

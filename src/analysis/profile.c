@@ -4,11 +4,12 @@
 
 unsigned swo_profile_interval(const struct swo_settings *settings)
 {
-    if (settings->data_path == SWO_PATH_POLLING || settings->trace_source != SWO_SOURCE_SWO)
+    if (settings->trace.data_path == SWO_PATH_POLLING ||
+        settings->trace.trace_source != SWO_SOURCE_SWO)
         return 0;
-    bool implied = settings->profiling == SWO_PROFILING_SAMPLING &&
+    bool implied = settings->trace.profiling == SWO_PROFILING_SAMPLING &&
                    !swo_settings_given(settings, "pc-interval");
-    return implied ? SWO_SAMPLING_INTERVAL : settings->pc_interval;
+    return implied ? SWO_SAMPLING_INTERVAL : settings->trace.pc_interval;
 }
 
 static void *create(const struct swo_settings *settings)

@@ -11,9 +11,10 @@ static void *create(const struct swo_settings *settings)
 {
     struct swo_regions *self = swo_alloc(1, sizeof *self);
     self->settings = settings;
-    const struct swo_part *part = settings->device ? swo_part_find(settings->device) : NULL;
+    const struct swo_part *part =
+        settings->trace.device ? swo_part_find(settings->trace.device) : NULL;
     const struct swo_family *family = part && part->family ? swo_family_named(part->family) : NULL;
-    self->runs.multiplexed = settings->multiplex;
+    self->runs.multiplexed = settings->trace.multiplex;
     self->runs.cycles_skip_sleep = family && family->stops_in_sleep;
     return self;
 }
@@ -109,7 +110,7 @@ static size_t take_wraps(struct swo_regions *self, const struct swo_stretch *str
 static void feed(void *part, const struct swo_stretch *stretch)
 {
     struct swo_regions *self = part;
-    const unsigned port = self->settings->marker_port;
+    const unsigned port = self->settings->trace.marker_port;
     size_t next_wrap = 0;
     for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {
         const struct swo_packet *packet = swo_stretch_at(stretch, SWO_GROUP_PORTS, i);

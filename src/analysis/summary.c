@@ -176,10 +176,10 @@ struct swo_timeline_options swo_timeline_options_for(const struct swo_settings *
 {
     return (struct swo_timeline_options){
         .framing = framing,
-        .trace_id = settings->trace_id,
-        .prescaler = settings->timestamps,
-        .bias = settings->timestamp_bias,
+        .trace_id = settings->trace.trace_id,
+        .prescaler = settings->trace.timestamps,
+        .bias = settings->trace.timestamp_bias,
         .pc_interval = swo_profile_interval(settings),
-        .cycle_interval = settings->cycle_interval,
+        .cycle_interval = settings->trace.cycle_interval,
     };
 }

@@ -310,7 +310,7 @@ static void feed(void *self, const struct swo_stretch *stretch)
 static void *create(const struct swo_settings *settings)
 {
     struct swo_tasks *tasks = swo_alloc(1, sizeof *tasks);
-    tasks->port = settings->recorder_port;
+    tasks->port = settings->trace.recorder_port;
     tasks->state.task = SWO_NO_TASK;
     return tasks;
 }

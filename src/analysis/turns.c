@@ -9,7 +9,7 @@
 static void *create(const struct swo_settings *settings)
 {
     struct swo_turns *turns = swo_alloc(1, sizeof *turns);
-    turns->multiplexed = settings->multiplex;
+    turns->multiplexed = settings->trace.multiplex;
     return turns;
 }
 

@@ -42,9 +42,10 @@ void swoscope_decoder_feed(swoscope_decoder *decoder, const void *bytes, size_t 
 
 void swoscope_decoder_tick(swoscope_decoder *decoder)
 {
-    struct swo_note mark = {.kind = SWO_NOTE_MARK, .id = SWO_MARK_HOST, .cycles = SWO_NO_CYCLES};
+    struct swo_sideband mark = {
+        .kind = SWO_SIDEBAND_MARK, .id = SWO_MARK_HOST, .cycles = SWO_NO_CYCLES};
     if (!decoder->listener.done)
-        swo_timeline_note(decoder->timeline, &mark);
+        swo_timeline_sideband(decoder->timeline, &mark);
 }
 
 void swoscope_decoder_finish(swoscope_decoder *decoder)

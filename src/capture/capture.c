@@ -82,7 +82,7 @@ static void measure_load(struct swo_capture *capture)
 {
     const struct swo_source *source = capture->source;
     struct swo_capture_status *status = &capture->status;
-    double capacity = swo_pin_capacity(source->swo_hz, source->running.protocol);
+    double capacity = swo_pin_capacity(source->swo_hz, source->running.trace.protocol);
     double span = source->target_seconds - capture->loaded_until;
     if (capacity <= 0 || span <= 0)
         return;
@@ -106,7 +106,7 @@ static void update_status(struct swo_capture *capture)
     status->channel_bytes = feed->channel_bytes;
     status->breaks = feed->breaks;
     double carried = capture->source->target_seconds *
-                     swo_pin_capacity(status->swo_hz, capture->source->running.protocol);
+                     swo_pin_capacity(status->swo_hz, capture->source->running.trace.protocol);
     if (carried > 0)
         status->mean_load = fmin((double)status->bytes / carried, 1);
     if (capture->writer)
@@ -146,7 +146,7 @@ static enum swo_status open_source(struct swo_capture *capture, struct swo_error
 {
     const struct swo_settings *settings = &capture->settings;
     struct swo_messenger messenger = {capture->options.message, capture->options.context};
-    if (!swo_link_wanted(settings) && !settings->swo)
+    if (!swo_link_wanted(settings) && !settings->connection.swo)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
                              "give --probe, --openocd, --gdb or --swo; `swoscope demo` needs none",
                              "nothing says where to capture from");
@@ -250,7 +250,7 @@ static enum swo_status judge(struct swo_capture *capture, struct swo_error *err)
         return SWO_OK;
     if (!feed->bytes)
         return fail_empty(capture->source, err);
-    if (capture->source->running.swo && !capture->source->armed_by_us) {
+    if (capture->source->running.connection.swo && !capture->source->armed_by_us) {
         struct swo_input head =
             swo_input_from_memory(capture->source->description, feed->head.data, feed->head.size);
         SWO_TRY(swo_import_expect_stream(&head, err));

@@ -3,9 +3,9 @@
 #ifndef SWO_CAPTURE_CAPTURE_H
 #define SWO_CAPTURE_CAPTURE_H
 
-#include "capture/message.h"
-#include "chip/settings.h"
-#include "timeline/note.h"
+#include "settings/settings.h"
+#include "target/message.h"
+#include "timeline/sideband.h"
 
 struct swo_capture;
 

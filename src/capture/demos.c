@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "link/locate.h"
+#include "os/locate.h"
 
 /* clang-format off */
 #define EVERY_SOURCE \
@@ -68,14 +68,14 @@ static bool names_sources(const struct swo_settings *settings)
     for (size_t i = 0; i < SWO_COUNT(names); i++)
         if (swo_settings_given(settings, names[i]))
             return true;
-    return settings->trace_source != SWO_SOURCE_SWO;
+    return settings->trace.trace_source != SWO_SOURCE_SWO;
 }
 
 static enum swo_status set_all(struct swo_settings *settings, const struct swo_demo_setting *list,
                                struct swo_error *err)
 {
     for (; list->name; list++) {
-        bool implied = strcmp(list->name, "core") == 0 && settings->device;
+        bool implied = strcmp(list->name, "core") == 0 && settings->trace.device;
         if (!implied && !swo_settings_given(settings, list->name))
             SWO_TRY(swo_settings_set(settings, list->name, list->value, err));
     }
@@ -97,7 +97,8 @@ enum swo_status swo_demo_settings(const char *name, struct swo_settings *setting
     for (const struct swo_demo_setting *off = unplugged; off->name; off++)
         if (swo_settings_given(settings, off->name))
             SWO_TRY(swo_settings_set(settings, off->name, off->value, err));
-    if (!settings->probe || strncasecmp(settings->probe, "virtual", strlen("virtual")) != 0)
+    if (!settings->connection.probe ||
+        strncasecmp(settings->connection.probe, "virtual", strlen("virtual")) != 0)
         SWO_TRY(swo_settings_set(settings, "probe", "virtual", err));
 
     char *elf = NULL;

@@ -3,7 +3,7 @@
 #ifndef SWO_CAPTURE_DEMOS_H
 #define SWO_CAPTURE_DEMOS_H
 
-#include "chip/settings.h"
+#include "settings/settings.h"
 
 #define SWO_DEMO_SETTING_LIMIT 8
 

@@ -24,18 +24,19 @@ static enum swo_status outcome(struct swo_feed *feed, enum swo_status status)
     return status;
 }
 
-enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_note note, struct swo_error *err)
+enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_sideband sideband,
+                              struct swo_error *err)
 {
-    note.host_ns = (uint64_t)(swo_feed_seconds(feed) * 1e9);
-    if (note.kind == SWO_NOTE_POLLED)
-        feed->polled_samples += note.size / 4;
-    if (note.kind == SWO_NOTE_CHANNEL)
-        feed->channel_bytes += note.size;
-    if (note.kind == SWO_NOTE_BREAK) {
+    sideband.host_ns = (uint64_t)(swo_feed_seconds(feed) * 1e9);
+    if (sideband.kind == SWO_SIDEBAND_POLLED)
+        feed->polled_samples += sideband.size / 4;
+    if (sideband.kind == SWO_SIDEBAND_CHANNEL)
+        feed->channel_bytes += sideband.size;
+    if (sideband.kind == SWO_SIDEBAND_BREAK) {
         feed->breaks++;
         swo_buffer_clear(&feed->partial);
     }
-    return outcome(feed, feed->sink.note(feed->sink.context, &note, err));
+    return outcome(feed, feed->sink.sideband(feed->sink.context, &sideband, err));
 }
 
 static void survey(struct swo_feed *feed, const uint8_t *bytes, size_t size)
@@ -58,9 +59,10 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return outcome(feed, feed->sink.bytes(feed->sink.context, bytes, size, err));
 }
 
-static enum swo_status take_note(void *context, const struct swo_note *note, struct swo_error *err)
+static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
+                                 struct swo_error *err)
 {
-    return swo_feed_note(context, *note, err);
+    return swo_feed_note(context, *sideband, err);
 }
 
 struct swo_sink swo_feed_sink(struct swo_feed *feed)
@@ -72,7 +74,9 @@ enum swo_status swo_feed_host_mark(struct swo_feed *feed, double clock_hz, struc
 {
     uint64_t cycles = clock_hz ? (uint64_t)(swo_feed_seconds(feed) * clock_hz) : SWO_NO_CYCLES;
     return swo_feed_note(
-        feed, (struct swo_note){.kind = SWO_NOTE_MARK, .id = SWO_MARK_HOST, .cycles = cycles}, err);
+        feed,
+        (struct swo_sideband){.kind = SWO_SIDEBAND_MARK, .id = SWO_MARK_HOST, .cycles = cycles},
+        err);
 }
 
 enum swo_status swo_feed_pump(struct swo_feed *feed, struct swo_drain *drain, struct swo_error *err)
@@ -84,9 +88,9 @@ enum swo_status swo_feed_pump(struct swo_feed *feed, struct swo_drain *drain, st
     for (struct swo_drained piece; left && swo_drain_take(drain, &piece);) {
         left -= SWO_MIN(left, piece.size);
         feed->lost_bytes += piece.lost;
-        struct swo_note loss = {.kind = SWO_NOTE_LOSS,
-                                .value = (uint32_t)SWO_MIN(piece.lost, UINT32_MAX),
-                                .cycles = SWO_NO_CYCLES};
+        struct swo_sideband loss = {.kind = SWO_SIDEBAND_LOSS,
+                                    .value = (uint32_t)SWO_MIN(piece.lost, UINT32_MAX),
+                                    .cycles = SWO_NO_CYCLES};
         if (piece.lost)
             SWO_TRY(swo_feed_note(feed, loss, err));
         if (piece.size)

@@ -2,8 +2,8 @@
 #ifndef SWO_CAPTURE_FEED_H
 #define SWO_CAPTURE_FEED_H
 
-#include "capture/drain.h"
-#include "timeline/note.h"
+#include "target/drain.h"
+#include "timeline/sideband.h"
 
 /* Set `sink`, and zero the rest. */
 struct swo_feed {
@@ -24,15 +24,16 @@ void swo_feed_free(struct swo_feed *feed);
 
 double swo_feed_seconds(const struct swo_feed *feed);
 
-/* Sets the note's `host_ns`. */
-enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_note note, struct swo_error *err);
+/* Sets the record's `host_ns`. */
+enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_sideband sideband,
+                              struct swo_error *err);
 /* The same as a sink, for taps. */
 struct swo_sink swo_feed_sink(struct swo_feed *feed);
 
 /* A mark from the host's clock alone. `clock_hz` may be 0. */
 enum swo_status swo_feed_host_mark(struct swo_feed *feed, double clock_hz, struct swo_error *err);
 
-/* Moves what is queued now, with a note of any loss. `drain` may be NULL. */
+/* Moves what is queued now, with a sideband record of any loss. `drain` may be NULL. */
 enum swo_status swo_feed_pump(struct swo_feed *feed, struct swo_drain *drain,
                               struct swo_error *err);
 

@@ -4,10 +4,10 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "capture/clock.h"
-#include "capture/pin_test.h"
-#include "capture/tune.h"
 #include "chip/registers.h"
+#include "target/clock_rate.h"
+#include "target/pin_test.h"
+#include "target/tune.h"
 
 #define FASTEST_CORE_HZ 1.2e9
 #define READING_SLACK 0.2  /* seconds */
@@ -41,7 +41,7 @@ static const char *cyccnt_fault(const struct swo_monitor *monitor, uint32_t coun
 {
     if (counted > (elapsed + READING_SLACK) * FASTEST_CORE_HZ)
         return "jumped, as it does when firmware writes it";
-    if (elapsed * monitor->session->settings.clock_hz > UINT32_MAX)
+    if (elapsed * monitor->session->settings.trace.clock_hz > UINT32_MAX)
         return "went unread for long enough to wrap";
     if (!counted && !monitor->cycles && monitor->feed->packets > STARTING_PACKETS)
         return "does not move when read through the probe";
@@ -51,7 +51,7 @@ static const char *cyccnt_fault(const struct swo_monitor *monitor, uint32_t coun
 static void advance(struct swo_monitor *monitor, uint32_t cyccnt)
 {
     double now = swo_feed_seconds(monitor->feed), elapsed = now - monitor->read_at;
-    double clock_hz = monitor->session->settings.clock_hz;
+    double clock_hz = monitor->session->settings.trace.clock_hz;
     uint32_t counted = cyccnt - monitor->cyccnt;
     const char *fault = monitor->counting ? cyccnt_fault(monitor, counted, elapsed) : NULL;
     if (fault) {
@@ -68,14 +68,15 @@ static void advance(struct swo_monitor *monitor, uint32_t cyccnt)
 static enum swo_status mark(struct swo_monitor *monitor, enum swo_mark kind, uint32_t doubt,
                             struct swo_error *err)
 {
-    struct swo_note note = {
-        .kind = SWO_NOTE_MARK, .id = kind, .value = doubt, .cycles = monitor->cycles};
+    struct swo_sideband sideband = {
+        .kind = SWO_SIDEBAND_MARK, .id = kind, .value = doubt, .cycles = monitor->cycles};
     if (!monitor->counting) {
-        note.id = SWO_MARK_HOST;
-        note.value = 0;
-        note.cycles = monitor->session->settings.clock_hz ? monitor->cycles : SWO_NO_CYCLES;
+        sideband.id = SWO_MARK_HOST;
+        sideband.value = 0;
+        sideband.cycles =
+            monitor->session->settings.trace.clock_hz ? monitor->cycles : SWO_NO_CYCLES;
     }
-    return swo_feed_note(monitor->feed, note, err);
+    return swo_feed_note(monitor->feed, sideband, err);
 }
 
 /* Bits that will not stick are reported once, and then not mistaken for someone's overwriting. */
@@ -175,8 +176,8 @@ static void report_lost_pin(struct swo_monitor *monitor)
 static enum swo_status retune(struct swo_monitor *monitor, struct swo_error *err)
 {
     struct swo_session *session = monitor->session;
-    double counted_hz = monitor->suspicion.counted_hz;
-    if (session->plan.sources_chosen || session->settings.multiplex) {
+    double counted_hz = monitor->clock_watch.counted_hz;
+    if (session->plan.sources_chosen || session->settings.trace.multiplex) {
         struct swo_settings running;
         swo_plan_settings(&session->plan, &session->settings, &running);
         swo_settings_free(&session->settings);
@@ -201,7 +202,7 @@ static void bridge_gap(struct swo_monitor *monitor)
 {
     double now = swo_feed_seconds(monitor->feed);
     double pace = monitor->read_at > 0 ? (double)monitor->cycles / monitor->read_at
-                                       : monitor->session->settings.clock_hz;
+                                       : monitor->session->settings.trace.clock_hz;
     monitor->cycles += (uint64_t)((now - monitor->read_at) * pace);
     monitor->read_at = now;
     tell_taps_the_time(monitor);
@@ -210,7 +211,7 @@ static void bridge_gap(struct swo_monitor *monitor)
 static enum swo_status rearm(struct swo_monitor *monitor, struct swo_error *err)
 {
     struct swo_session *session = monitor->session;
-    double old_hz = session->settings.clock_hz;
+    double old_hz = session->settings.trace.clock_hz;
     uint32_t cyccnt = 0, doubt = 0;
     SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
     SWO_TRY(swo_comparators_yield(session, err));
@@ -219,21 +220,22 @@ static enum swo_status rearm(struct swo_monitor *monitor, struct swo_error *err)
     SWO_TRY(switch_on(monitor, &doubt, err));
     bridge_gap(monitor);
 
-    double hz = session->settings.clock_hz;
-    struct swo_note note = {.kind = SWO_NOTE_BREAK,
-                            .id = monitor->cause,
-                            .value = hz != old_hz ? (uint32_t)hz : 0,
-                            .cycles = monitor->counting || hz ? monitor->cycles : SWO_NO_CYCLES};
+    double hz = session->settings.trace.clock_hz;
+    struct swo_sideband sideband = {.kind = SWO_SIDEBAND_BREAK,
+                                    .id = monitor->cause,
+                                    .value = hz != old_hz ? (uint32_t)hz : 0,
+                                    .cycles =
+                                        monitor->counting || hz ? monitor->cycles : SWO_NO_CYCLES};
     bool false_alarm = hz == old_hz && monitor->cause == SWO_BREAK_CLOCK_CHANGE;
     if (false_alarm) /* the pin was at fault, and testing it cost some packets */
-        note = (struct swo_note){.kind = SWO_NOTE_LOSS, .cycles = SWO_NO_CYCLES};
+        sideband = (struct swo_sideband){.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES};
     if (hz != old_hz)
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "clock_change",
                 "the core's clock changed from %s to %s; trace is re-armed",
                 swo_show_rate(old_hz).text, swo_show_rate(hz).text);
     monitor->broken = false;
-    swo_suspicion_restart(&monitor->suspicion, vitals(monitor), false_alarm);
-    SWO_TRY(swo_feed_note(monitor->feed, note, err));
+    swo_clock_watch_restart(&monitor->clock_watch, vitals(monitor), false_alarm);
+    SWO_TRY(swo_feed_note(monitor->feed, sideband, err));
     swo_taps_restart(monitor->taps, monitor->cause);
     return SWO_OK;
 }
@@ -288,7 +290,7 @@ enum swo_status swo_monitor_check(struct swo_monitor *monitor, struct swo_error 
         return rearm(monitor, err);
     advance(monitor, cyccnt);
     SWO_TRY(mark(monitor, SWO_MARK_CYCCNT, 0, err));
-    if (!swo_suspicion_aroused(&monitor->suspicion, monitor->session, vitals(monitor)))
+    if (!swo_clock_watch_aroused(&monitor->clock_watch, monitor->session, vitals(monitor)))
         return SWO_OK;
     monitor->broken = true;
     monitor->cause = SWO_BREAK_CLOCK_CHANGE;
@@ -312,7 +314,8 @@ static enum swo_status confirm_pin(struct swo_monitor *monitor, struct swo_error
     }
     report_lost_pin(monitor);
     return swo_feed_note(monitor->feed,
-                         (struct swo_note){.kind = SWO_NOTE_LOSS, .cycles = SWO_NO_CYCLES}, err);
+                         (struct swo_sideband){.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES},
+                         err);
 }
 
 enum swo_status swo_monitor_finish(struct swo_monitor *monitor, struct swo_error *err)

@@ -2,10 +2,10 @@
 #ifndef SWO_CAPTURE_MONITOR_H
 #define SWO_CAPTURE_MONITOR_H
 
+#include "capture/clock_watch.h"
 #include "capture/feed.h"
-#include "capture/readback.h"
-#include "capture/suspicion.h"
 #include "capture/tap.h"
+#include "target/readback.h"
 
 /* Set `session`, `feed` and `taps`, and zero the rest. */
 struct swo_monitor {
@@ -20,7 +20,7 @@ struct swo_monitor {
 
     struct swo_readback readback; /* as armed */
     uint32_t ignored[SWO_WRITE_LIMIT];
-    struct swo_suspicion suspicion;
+    struct swo_clock_watch clock_watch;
     bool broken;          /* re-arming is due, or was cut short */
     enum swo_break cause; /* of that */
     unsigned overwrites;

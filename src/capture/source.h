@@ -3,8 +3,8 @@
 #define SWO_CAPTURE_SOURCE_H
 
 #include "capture/feed.h"
-#include "capture/message.h"
-#include "chip/settings.h"
+#include "settings/settings.h"
+#include "target/message.h"
 
 struct swo_source;
 

@@ -26,7 +26,7 @@ static enum swo_status start(struct swo_source *source, struct swo_error *err)
 {
     (void)err;
     struct listener *listener = (struct listener *)source;
-    listener->oflow = swo_oflow_create(source->feed->sink, source->running.trace_id);
+    listener->oflow = swo_oflow_create(source->feed->sink, source->running.trace.trace_id);
     source->feed->sink = swo_oflow_sink(listener->oflow);
     return SWO_OK;
 }
@@ -102,22 +102,23 @@ enum swo_status swo_source_listen(const struct swo_settings *settings, struct sw
                                   const struct swo_messenger *messenger, struct swo_source **opened,
                                   struct swo_error *err)
 {
-    if (settings->reset || settings->flash)
+    if (settings->connection.reset || settings->connection.flash)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "add --probe, --openocd or --gdb",
                              "--swo alone only listens, so it cannot --%s",
-                             settings->flash ? "flash" : "reset");
+                             settings->connection.flash ? "flash" : "reset");
     struct swo_stream stream;
-    SWO_TRY(swo_stream_open(settings->swo, settings->swo_hz, &stream, err));
+    SWO_TRY(swo_stream_open(settings->connection.swo, settings->trace.swo_hz, &stream, err));
     struct listener *listener = swo_alloc(1, sizeof *listener);
     struct swo_source *source = *opened = &listener->source;
     *source = (struct swo_source){.ops = &operations,
                                   .feed = feed,
-                                  .clock_hz = settings->clock_hz,
-                                  .swo_hz = settings->swo_hz};
+                                  .clock_hz = settings->trace.clock_hz,
+                                  .swo_hz = settings->trace.swo_hz};
     swo_settings_copy(&source->running, settings);
     snprintf(source->description, sizeof source->description, "%s",
-             strcmp(settings->swo, "-") == 0 ? "standard input" : settings->swo);
-    if (stream.kind == SWO_STREAM_SERIAL && !settings->swo_hz)
+             strcmp(settings->connection.swo, "-") == 0 ? "standard input"
+                                                        : settings->connection.swo);
+    if (stream.kind == SWO_STREAM_SERIAL && !settings->trace.swo_hz)
         swo_say(messenger, SWO_MESSAGE_WARNING, "rate_unsure",
                 "the port stays at its present %s; give --swo-freq if the pin runs at another rate",
                 swo_show_rate(stream.hz).text);

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "capture/monitor.h"
 #include "capture/source.h"
-#include "link/wait.h"
+#include "os/wait.h"
 
 #define CHECK_SECONDS 0.05
 #define RETRY_SECONDS 0.05
@@ -40,8 +40,8 @@ static enum swo_status give_up(struct prober *prober, struct swo_error *err)
     swo_feed_pump(feed, prober->session->drain, NULL);
     if (err->status != SWO_SYSTEM)
         return err->status;
-    struct swo_note lost = {
-        .kind = SWO_NOTE_BREAK, .id = SWO_BREAK_PROBE_LOST, .cycles = SWO_NO_CYCLES};
+    struct swo_sideband lost = {
+        .kind = SWO_SIDEBAND_BREAK, .id = SWO_BREAK_PROBE_LOST, .cycles = SWO_NO_CYCLES};
     swo_feed_note(feed, lost, NULL);
     if (strcmp(err->code, SWO_LINK_LOST) != 0) {
         snprintf(err->code, sizeof err->code, SWO_LINK_LOST);
@@ -66,7 +66,7 @@ static enum swo_status bear_failure(struct prober *prober, struct swo_error *err
 static void follow_monitor(struct prober *prober, uint64_t cycles)
 {
     struct swo_source *source = &prober->source;
-    source->clock_hz = prober->session->settings.clock_hz;
+    source->clock_hz = prober->session->settings.trace.clock_hz;
     source->swo_hz = prober->session->plan.pin.hz;
     source->target_seconds =
         source->clock_hz
@@ -82,7 +82,7 @@ static enum swo_status check(struct prober *prober, struct swo_error *err)
     unsigned breaks = source->feed->breaks;
     SWO_TRY(swo_monitor_check(&prober->monitor, err));
     /* A cable that was loose for the probe was loose for the pin, and no packet says so. */
-    struct swo_note loss = {.kind = SWO_NOTE_LOSS, .cycles = SWO_NO_CYCLES};
+    struct swo_sideband loss = {.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES};
     if (prober->failing_since && prober->session->drain && source->feed->breaks == breaks)
         SWO_TRY(swo_feed_note(source->feed, loss, err));
     /* A slow link gets most of its time for the taps and the pin. */
@@ -146,7 +146,7 @@ static void describe(struct swo_source *source, const struct swo_session *sessio
     const struct swo_capabilities *chip = &session->capabilities;
     swo_plan_settings(&session->plan, &session->settings, &source->running);
     source->cpuid = chip->cpuid;
-    source->clock_hz = session->settings.clock_hz;
+    source->clock_hz = session->settings.trace.clock_hz;
     source->swo_hz = session->plan.pin.hz;
     snprintf(source->profile_line, sizeof source->profile_line, "%s", session->plan.profile_line);
     snprintf(source->description, sizeof source->description, "%.30s%s%.20s, by %.140s",

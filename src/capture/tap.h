@@ -2,12 +2,12 @@
 #ifndef SWO_CAPTURE_TAP_H
 #define SWO_CAPTURE_TAP_H
 
-#include "capture/session.h"
-#include "timeline/note.h"
+#include "target/session.h"
+#include "timeline/sideband.h"
 
 struct swo_tap_context {
     struct swo_session *session; /* its link, symbols, settings, plan and messenger */
-    struct swo_sink sink;        /* fills in each note's `host_ns` */
+    struct swo_sink sink;        /* fills in each record's `host_ns` */
     /* Reading DHCSR clears its reset flag: a tap that sees S_RESET_ST sets this. */
     bool reset_seen;
     /* The capture's cycle minus CYCCNT, modulo 2^32. It changes at a break. */

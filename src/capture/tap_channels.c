@@ -84,14 +84,14 @@ static enum swo_status open_channels(struct swo_tap_context *context, void **sta
                                      struct swo_error *err)
 {
     struct swo_session *session = context->session;
-    enum swo_trace_source source = session->settings.trace_source;
+    enum swo_trace_source source = session->settings.trace.trace_source;
     if (source == SWO_SOURCE_SWO)
         return SWO_OK;
     struct channels *channels = swo_alloc(1, sizeof *channels);
     channels->by_rtt = source == SWO_SOURCE_RTT;
     channels->ring = (struct swo_ring){.link = session->link,
                                        .source = channels->by_rtt ? SWO_RING_RTT : SWO_RING_RAM,
-                                       .channel = session->settings.recorder_port};
+                                       .channel = session->settings.trace.recorder_port};
     channels->rtt = (struct swo_rtt){.link = session->link, .ring = &channels->ring};
     channels->began = swo_monotonic_seconds();
     channels->scan_pause = FIRST_SCAN_SECONDS;
@@ -198,9 +198,9 @@ static enum swo_status finish_channels(struct swo_tap_context *context, void *st
         return describe_absence(channels, err);
     if (!channels->ring.present || channels->ring.ever_attached)
         return SWO_OK;
-    struct swo_note end = {.kind = SWO_NOTE_MARK, .id = SWO_MARK_HOST};
+    struct swo_sideband end = {.kind = SWO_SIDEBAND_MARK, .id = SWO_MARK_HOST};
     SWO_TRY(swo_ring_read_history(&channels->ring, &context->sink, &end.cycles, err));
-    return context->sink.note(context->sink.context, &end, err);
+    return context->sink.sideband(context->sink.context, &end, err);
 }
 
 static void close_channels(void *state)

@@ -82,11 +82,11 @@ static enum swo_status poll_pcsr(struct swo_tap_context *context, void *state,
     poller->size = 0;
     for (size_t i = 0; i < PAIRS; i++)
         take_pair(context, poller, values[2 * i], values[2 * i + 1]);
-    struct swo_note note = {.kind = SWO_NOTE_POLLED,
-                            .cycles = SWO_NO_CYCLES,
-                            .data = poller->samples,
-                            .size = poller->size};
-    return note.size ? context->sink.note(context->sink.context, &note, err) : SWO_OK;
+    struct swo_sideband sideband = {.kind = SWO_SIDEBAND_POLLED,
+                                    .cycles = SWO_NO_CYCLES,
+                                    .data = poller->samples,
+                                    .size = poller->size};
+    return sideband.size ? context->sink.sideband(context->sink.context, &sideband, err) : SWO_OK;
 }
 
 const struct swo_tap swo_tap_pcsr = {.open = open_poller, .poll = poll_pcsr, .close = free};

@@ -19,7 +19,7 @@ struct turns {
     unsigned short random[3];
     double due;
     unsigned turn;
-    bool noted;      /* the turn that runs began with a note, at: */
+    bool noted;      /* the turn that runs began with a sideband record, at: */
     uint32_t cyccnt; /* by the core, */
     double seconds;  /* and by the host */
 };
@@ -37,15 +37,16 @@ static enum swo_status open_turns(struct swo_tap_context *context, void **state,
 static enum swo_status note_counters(struct swo_tap_context *context, unsigned counters,
                                      uint64_t ended_cycles, struct swo_error *err)
 {
-    struct swo_note note = {.kind = SWO_NOTE_COUNTERS, .value = counters, .cycles = ended_cycles};
-    return context->sink.note(context->sink.context, &note, err);
+    struct swo_sideband sideband = {
+        .kind = SWO_SIDEBAND_COUNTERS, .value = counters, .cycles = ended_cycles};
+    return context->sink.sideband(context->sink.context, &sideband, err);
 }
 
 /* The length of the turn that ends at these readings. */
 static uint64_t cycles_of_turn(const struct swo_tap_context *context, const struct turns *turns,
                                uint32_t cyccnt, double seconds)
 {
-    double clock_hz = context->session->settings.clock_hz, elapsed = seconds - turns->seconds;
+    double clock_hz = context->session->settings.trace.clock_hz, elapsed = seconds - turns->seconds;
     if (!turns->noted || elapsed * clock_hz > INT32_MAX)
         return SWO_NO_CYCLES;
     if (!context->cycle_offset_known)

@@ -9,12 +9,13 @@ enum swo_status swo_capabilities_assume(const struct swo_settings *settings,
                                         struct swo_capabilities *capabilities,
                                         struct swo_error *err)
 {
-    const struct swo_part *part = settings->device ? swo_part_find(settings->device) : NULL;
+    const struct swo_part *part =
+        settings->trace.device ? swo_part_find(settings->trace.device) : NULL;
     const struct swo_core *core = NULL;
-    if (settings->core)
-        SWO_TRY(swo_core_find(settings->core, &core, err));
-    else if (settings->device)
-        core = swo_core_named(part ? part->core : settings->device);
+    if (settings->trace.core)
+        SWO_TRY(swo_core_find(settings->trace.core, &core, err));
+    else if (settings->trace.device)
+        core = swo_core_named(part ? part->core : settings->trace.device);
     enum swo_capability_source source = core ? SWO_FROM_PART_NUMBER : SWO_FROM_DEFAULT;
     if (!core)
         core = swo_core_default();
@@ -37,7 +38,7 @@ enum swo_status swo_capabilities_assume(const struct swo_settings *settings,
         .manchester = core->mainline,
     };
     snprintf(capabilities->device, sizeof capabilities->device, "%s",
-             settings->device ? settings->device : "");
+             settings->trace.device ? settings->trace.device : "");
     return SWO_OK;
 }
 
@@ -129,12 +130,13 @@ void swo_controls_decide(const struct swo_settings *settings,
     decide_for_chip(capabilities, controls);
     if (!probe->swo)
         rule_out(controls, ON_THE_PIN, "probe_no_swo", "the %s does not receive SWO%s",
-                 probe->label, settings->gdb ? "; name its trace stream with --swo" : "");
-    if (settings->trace_source != SWO_SOURCE_SWO)
+                 probe->label,
+                 settings->connection.gdb ? "; name its trace stream with --swo" : "");
+    if (settings->trace.trace_source != SWO_SOURCE_SWO)
         rule_out(controls, ON_THE_PIN, "needs_swo",
                  "it needs the SWO pin, and the trace source is %s",
-                 settings->trace_source == SWO_SOURCE_RTT ? "RTT" : "a RAM buffer");
-    if (settings->data_path == SWO_PATH_POLLING)
+                 settings->trace.trace_source == SWO_SOURCE_RTT ? "RTT" : "a RAM buffer");
+    if (settings->trace.data_path == SWO_PATH_POLLING)
         rule_out(controls, ON_THE_PIN, "polling_forced",
                  "the data path is polling, which turns the pin's sources off");
     decide_manchester(capabilities, probe, controls);

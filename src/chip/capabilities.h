@@ -1,4 +1,4 @@
-/* What a chip can trace, and so which controls can run. No I/O: capture/identify.h reads the
+/* What a chip can trace, and so which controls can run. No I/O: target/identify.h reads the
  * registers. */
 #ifndef SWO_CHIP_CAPABILITIES_H
 #define SWO_CHIP_CAPABILITIES_H

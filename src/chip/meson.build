@@ -11,6 +11,5 @@ core_sources += files(
   'plan_turns.c',
   'plan_writes.c',
   'probes.c',
-  'settings.c',
   'watch.c',
 )

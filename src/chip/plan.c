@@ -69,33 +69,35 @@ static bool available(const struct swo_plan *plan, enum swo_control_id id)
 
 static bool wants_cycle_event(const struct swo_settings *settings)
 {
-    return (settings->counters >> SWO_CYC & 1) || settings->cycle_interval;
+    return (settings->trace.counters >> SWO_CYC & 1) || settings->trace.cycle_interval;
 }
 
 static unsigned five_wanted(const struct swo_settings *settings)
 {
-    bool implied = settings->multiplex && !swo_settings_given(settings, "counters");
-    return implied ? SWO_FIVE_COUNTERS : settings->counters & SWO_FIVE_COUNTERS;
+    bool implied = settings->trace.multiplex && !swo_settings_given(settings, "counters");
+    return implied ? SWO_FIVE_COUNTERS : settings->trace.counters & SWO_FIVE_COUNTERS;
 }
 
 bool swo_names_a_source(const struct swo_settings *settings)
 {
-    return settings->pc_interval || settings->exceptions || settings->counters ||
-           five_wanted(settings) || settings->cycle_interval || settings->watch_count;
+    return settings->trace.pc_interval || settings->trace.exceptions || settings->trace.counters ||
+           five_wanted(settings) || settings->trace.cycle_interval || settings->trace.watch_count;
 }
 
 static bool says_no_samples(const struct swo_settings *settings)
 {
-    return !settings->pc_interval && swo_settings_given(settings, "pc-interval");
+    return !settings->trace.pc_interval && swo_settings_given(settings, "pc-interval");
 }
 
 static enum swo_profiling level_of(const struct swo_settings *settings)
 {
-    if (settings->profiling == SWO_PROFILING_OFF || settings->profiling == SWO_PROFILING_ON_CHIP)
-        return settings->profiling;
+    if (settings->trace.profiling == SWO_PROFILING_OFF ||
+        settings->trace.profiling == SWO_PROFILING_ON_CHIP)
+        return settings->trace.profiling;
     struct swo_settings others = *settings;
-    if (settings->profiling == SWO_PROFILING_SAMPLING && others.pc_interval == SAMPLING_INTERVAL)
-        others.pc_interval = 0;
+    if (settings->trace.profiling == SWO_PROFILING_SAMPLING &&
+        others.trace.pc_interval == SAMPLING_INTERVAL)
+        others.trace.pc_interval = 0;
     return swo_names_a_source(&others) ? SWO_PROFILING_ON_CHIP : SWO_PROFILING_SAMPLING;
 }
 
@@ -103,27 +105,29 @@ static void choose_clocks(struct swo_plan *plan, const struct swo_settings *sett
 {
     const struct swo_family *family = plan->capabilities.family;
     double usual_hz = plan->capabilities.usual_clock_hz;
-    plan->clock_assumed = !settings->clock_hz;
-    plan->clock_hz = settings->clock_hz ? settings->clock_hz
-                     : usual_hz         ? usual_hz
-                                        : FALLBACK_CLOCK_HZ;
-    plan->trace_clock_hz = settings->trace_clock_hz           ? settings->trace_clock_hz
+    plan->clock_assumed = !settings->trace.clock_hz;
+    plan->clock_hz = settings->trace.clock_hz ? settings->trace.clock_hz
+                     : usual_hz               ? usual_hz
+                                              : FALLBACK_CLOCK_HZ;
+    plan->trace_clock_hz = settings->trace.trace_clock_hz     ? settings->trace.trace_clock_hz
                            : family && family->trace_clock_hz ? family->trace_clock_hz
                                                               : plan->clock_hz;
-    plan->trace_clock_assumed = !settings->trace_clock_hz && family && family->own_trace_clock;
+    plan->trace_clock_assumed =
+        !settings->trace.trace_clock_hz && family && family->own_trace_clock;
 }
 
 static bool knows_trace_clock(const struct swo_plan *plan, const struct swo_settings *settings)
 {
     const struct swo_family *family = plan->capabilities.family;
-    return !plan->clock_assumed || settings->trace_clock_hz || (family && family->trace_clock_hz);
+    return !plan->clock_assumed || settings->trace.trace_clock_hz ||
+           (family && family->trace_clock_hz);
 }
 
 static void choose_pin(struct swo_plan *plan, const struct swo_settings *settings)
 {
     const struct swo_capabilities *chip = &plan->capabilities;
     plan->uses_pin = available(plan, SWO_CONTROL_CONSOLE);
-    if (settings->protocol == SWO_PROTOCOL_MANCHESTER &&
+    if (settings->trace.protocol == SWO_PROTOCOL_MANCHESTER &&
         allows(plan, SWO_CONTROL_MANCHESTER, "--protocol manchester"))
         plan->protocol = SWO_PROTOCOL_MANCHESTER;
     if (!plan->uses_pin)
@@ -132,13 +136,13 @@ static void choose_pin(struct swo_plan *plan, const struct swo_settings *setting
         plan->protocol = SWO_PROTOCOL_MANCHESTER;
 
     struct swo_error why;
-    if (swo_pin_rate_choose(plan->trace_clock_hz, settings->swo_hz, plan->protocol, &plan->probe,
-                            &plan->pin, &why) == SWO_OK)
+    if (swo_pin_rate_choose(plan->trace_clock_hz, settings->trace.swo_hz, plan->protocol,
+                            &plan->probe, &plan->pin, &why) == SWO_OK)
         return;
     /* A rate cannot be judged by a clock that is only a guess. */
-    if (!knows_trace_clock(plan, settings) && settings->swo_hz > 0 &&
-        settings->swo_hz <= plan->probe.max_hz)
-        plan->pin.hz = plan->pin.probe_hz = settings->swo_hz;
+    if (!knows_trace_clock(plan, settings) && settings->trace.swo_hz > 0 &&
+        settings->trace.swo_hz <= plan->probe.max_hz)
+        plan->pin.hz = plan->pin.probe_hz = settings->trace.swo_hz;
     else
         HINT(refuse(plan, "bad_swo_freq", "%.230s", why.message), "%.230s", why.hint);
     plan->uses_pin = plan->pin.divisor > 0;
@@ -198,32 +202,32 @@ static void take_timer_for_samples(struct swo_plan *plan, unsigned interval)
 
 static void poll(struct swo_plan *plan, const struct swo_settings *settings)
 {
-    if (settings->data_path == SWO_PATH_SWO)
+    if (settings->trace.data_path == SWO_PATH_SWO)
         allows(plan, SWO_CONTROL_PC_SAMPLING, "--data-path swo");
     else if (available(plan, SWO_CONTROL_PC_POLLING))
         plan->pc_source = SWO_PC_POLLING;
-    else if (settings->data_path == SWO_PATH_POLLING)
+    else if (settings->trace.data_path == SWO_PATH_POLLING)
         allows(plan, SWO_CONTROL_PC_POLLING, "--data-path polling");
 }
 
 static void take_named_sources(struct swo_plan *plan, const struct swo_settings *settings)
 {
     struct swo_sources *sources = &plan->sources;
-    if (settings->pc_interval && allows(plan, SWO_CONTROL_PC_SAMPLING, "--pc-interval"))
-        take_timer_for_samples(plan, settings->pc_interval);
-    if (settings->exceptions)
+    if (settings->trace.pc_interval && allows(plan, SWO_CONTROL_PC_SAMPLING, "--pc-interval"))
+        take_timer_for_samples(plan, settings->trace.pc_interval);
+    if (settings->trace.exceptions)
         sources->exceptions = allows(plan, SWO_CONTROL_EXCEPTIONS, "--exceptions");
     if (five_wanted(settings) &&
-        allows(plan, SWO_CONTROL_COUNTERS, settings->counters ? "--counters" : "--multiplex"))
+        allows(plan, SWO_CONTROL_COUNTERS, settings->trace.counters ? "--counters" : "--multiplex"))
         sources->counters = five_wanted(settings);
     if (wants_cycle_event(settings) && allows(plan, SWO_CONTROL_CYCLE_EVENT, "the cycle event")) {
         sources->counters |= 1u << SWO_CYC;
         sources->cycle_interval =
-            settings->cycle_interval ? settings->cycle_interval : SAMPLING_INTERVAL;
+            settings->trace.cycle_interval ? settings->trace.cycle_interval : SAMPLING_INTERVAL;
     }
-    if (settings->watch_count && allows(plan, SWO_CONTROL_WATCHES, "--watch"))
-        sources->watch_count = check_watches(plan, settings->watch_count);
-    if (settings->pc_interval ? !sources->pc_interval : !available(plan, SWO_CONTROL_CONSOLE))
+    if (settings->trace.watch_count && allows(plan, SWO_CONTROL_WATCHES, "--watch"))
+        sources->watch_count = check_watches(plan, settings->trace.watch_count);
+    if (settings->trace.pc_interval ? !sources->pc_interval : !available(plan, SWO_CONTROL_CONSOLE))
         poll(plan, settings);
 }
 
@@ -239,7 +243,7 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
             .counters = counters ? SWO_FIVE_COUNTERS : 0,
             .exceptions = available(plan, SWO_CONTROL_EXCEPTIONS) &&
                           !swo_settings_given(settings, "exceptions"),
-            .timestamps = settings->timestamps,
+            .timestamps = settings->trace.timestamps,
         };
         struct swo_traffic_model model = swo_plan_traffic(plan, settings);
         plan->sources = swo_sources_that_fit(&model, wanted);
@@ -253,7 +257,7 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
 
 static void take_sources(struct swo_plan *plan, const struct swo_settings *settings)
 {
-    plan->sources.timestamps = settings->timestamps;
+    plan->sources.timestamps = settings->trace.timestamps;
     if (plan->level == SWO_PROFILING_OFF)
         return;
     if (plan->level == SWO_PROFILING_ON_CHIP && swo_names_a_source(settings))
@@ -270,7 +274,7 @@ static void take_turns(struct swo_plan *plan, const struct swo_plan_request *req
 {
     const struct swo_settings *settings = request->settings;
     struct swo_sources *sources = &plan->sources;
-    if (!settings->multiplex || !plan->uses_pin || plan->sources_chosen)
+    if (!settings->trace.multiplex || !plan->uses_pin || plan->sources_chosen)
         return;
     if (request->kept_turns && request->kept_turns->turn_count) {
         memcpy(sources->turns, request->kept_turns->turns, sizeof sources->turns);
@@ -284,15 +288,15 @@ static void take_turns(struct swo_plan *plan, const struct swo_plan_request *req
 
 static uint32_t own_ports(const struct swo_settings *settings)
 {
-    return 1u << settings->recorder_port | 1u << settings->marker_port;
+    return 1u << settings->trace.recorder_port | 1u << settings->trace.marker_port;
 }
 
 /* Polled samples keep step with nothing, so they need no varying. */
 static void vary_interval(struct swo_plan *plan, const struct swo_settings *settings)
 {
-    if (!settings->vary_interval || plan->pc_source != SWO_PC_SWO)
+    if (!settings->trace.vary_interval || plan->pc_source != SWO_PC_SWO)
         return;
-    if (!settings->timestamps) {
+    if (!settings->trace.timestamps) {
         HINT(refuse(plan, "needs_timestamps",
                     "--vary-interval cannot run: it pauses CYCCNT, so only timestamps can tell the "
                     "time"),
@@ -370,10 +374,10 @@ enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo
     plan->probe = probe;
     plan->rates = rates;
     plan->level = level_of(settings);
-    plan->itm_ports = settings->itm_ports;
-    plan->itm_tpr = privilege_bits(settings->itm_privilege);
+    plan->itm_ports = settings->trace.itm_ports;
+    plan->itm_tpr = privilege_bits(settings->trace.itm_privilege);
     SWO_TRY(swo_watches_resolve(settings, request->symbols, plan->watches, err));
-    swo_watches_allot(plan->watches, settings->watch_count, chip.core->armv8);
+    swo_watches_allot(plan->watches, settings->trace.watch_count, chip.core->armv8);
 
     swo_controls_decide(settings, &chip, &probe, plan->controls);
     choose_clocks(plan, settings);
@@ -421,9 +425,9 @@ void swo_plan_settings(const struct swo_plan *plan, const struct swo_settings *a
         set_number(running, "swo-freq", plan->pin.hz);
     if (plan->protocol == SWO_PROTOCOL_MANCHESTER)
         swo_settings_set(running, "protocol", "manchester", NULL);
-    if (asked->multiplex && !plan->sources.turn_count)
+    if (asked->trace.multiplex && !plan->sources.turn_count)
         swo_settings_set(running, "multiplex", "no", NULL);
-    if (asked->vary_interval && !plan->sources.vary_interval)
+    if (asked->trace.vary_interval && !plan->sources.vary_interval)
         swo_settings_set(running, "vary-interval", "no", NULL);
     if (plan->level == SWO_PROFILING_OFF)
         return; /* the rest describe what the firmware set up */
@@ -431,7 +435,7 @@ void swo_plan_settings(const struct swo_plan *plan, const struct swo_settings *a
     const struct swo_sources *sources = &plan->sources;
     if (!plan->uses_pin)
         swo_settings_set(running, "timestamps", "off", NULL);
-    else if (sources->timestamps != asked->timestamps)
+    else if (sources->timestamps != asked->trace.timestamps)
         set_number(running, "timestamps", sources->timestamps);
     set_number(running, "pc-interval", sources->pc_interval);
     set_number(running, "cycle-interval", sources->cycle_interval);

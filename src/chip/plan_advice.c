@@ -85,7 +85,7 @@ static void advise_on_turns(struct swo_plan *plan, const struct swo_settings *se
         note(plan, INFO, "no_turns", "The counters fit the pin together, so they take no turns.");
     swo_buffer_free(&turns);
 
-    if (sources->timestamps != settings->timestamps)
+    if (sources->timestamps != settings->trace.timestamps)
         note(plan, INFO, "timestamps_yield",
              "Timestamps are %s, to make room for the counters. --timestamps 1 keeps them.",
              sources->timestamps ? "coarse" : "off");
@@ -113,8 +113,8 @@ static void advise_on_varying(struct swo_plan *plan, const struct swo_settings *
              "To move the samples, CYCCNT pauses for a moment up to 40 times a second. Firmware "
              "that tells time by it runs slow, so the ports of the task recorder (%u) and the "
              "markers (%u) stay off.",
-             settings->recorder_port, settings->marker_port);
-    else if (settings->vary_interval && plan->pc_source != SWO_PC_SWO)
+             settings->trace.recorder_port, settings->trace.marker_port);
+    else if (settings->trace.vary_interval && plan->pc_source != SWO_PC_SWO)
         note(plan, INFO, "nothing_to_vary",
              "--vary-interval does nothing, since no PC samples come over the pin.");
 }
@@ -122,17 +122,18 @@ static void advise_on_varying(struct swo_plan *plan, const struct swo_settings *
 static void advise_on_ports(struct swo_plan *plan, const struct swo_settings *settings)
 {
     for (unsigned first = 0; first < 32; first += 8) {
-        unsigned group = settings->itm_privilege >> first & 0xff;
+        unsigned group = settings->trace.itm_privilege >> first & 0xff;
         if (group != 0 && group != 0xff)
             note(plan, WARNING, "privilege_group",
                  "ITM privilege is one bit for eight ports, and --itm-privilege splits the group "
                  "of ports %u to %u: unprivileged code may write all eight.",
                  first, first + 7);
     }
-    if (plan->rates.recorder.value > 0 && !(settings->itm_ports >> settings->recorder_port & 1))
+    if (plan->rates.recorder.value > 0 &&
+        !(settings->trace.itm_ports >> settings->trace.recorder_port & 1))
         note(plan, WARNING, "recorder_port_off",
              "The firmware has the task recorder, but --itm-ports leaves its port %u off.",
-             settings->recorder_port);
+             settings->trace.recorder_port);
 }
 
 static void advise_on_chip(struct swo_plan *plan)
@@ -167,7 +168,7 @@ static void advise_on_chip(struct swo_plan *plan)
 
 static void advise_on_level(struct swo_plan *plan, const struct swo_settings *settings)
 {
-    if (settings->profiling == SWO_PROFILING_SAMPLING && plan->pc_source == SWO_PC_NONE &&
+    if (settings->trace.profiling == SWO_PROFILING_SAMPLING && plan->pc_source == SWO_PC_NONE &&
         plan->level == SWO_PROFILING_ON_CHIP && !swo_settings_given(settings, "pc-interval"))
         note(plan, WARNING, "sampling_displaced",
              "--profiling sampling has no effect: once a source is named, only the named ones "
@@ -188,7 +189,7 @@ void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings)
     advise_on_load(plan);
     if (plan->sources_chosen)
         advise_on_choice(plan);
-    if (settings->multiplex)
+    if (settings->trace.multiplex)
         advise_on_turns(plan, settings);
     advise_on_varying(plan, settings);
     if (plan->level != SWO_PROFILING_OFF)

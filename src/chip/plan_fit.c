@@ -163,7 +163,7 @@ static void propose_turns(struct swo_plan *plan, const struct swo_traffic_model 
 {
     struct swo_sources next = swo_plan_turns(plan, settings);
     bool sampled = next.unfit == 1u << SWO_SLEEP && next.pc_interval;
-    if (settings->multiplex || !(next.turn_count || sampled) ||
+    if (settings->trace.multiplex || !(next.turn_count || sampled) ||
         !(next.counters & SWO_FIVE_COUNTERS) || (next.unfit && !sampled) ||
         share_of(model, next) > SWO_BUDGET_LIMIT)
         return;

@@ -112,7 +112,7 @@ struct swo_sources swo_plan_turns(const struct swo_plan *plan, const struct swo_
 
     /* A wrap's timestamp is longer than the wrap, and turns are timed without it. */
     if (!swo_settings_given(settings, "timestamps") && !asked.exceptions && !asked.watch_count) {
-        asked.timestamps = settings->vary_interval ? COARSEST_TIMESTAMPS : 0;
+        asked.timestamps = settings->trace.vary_interval ? COARSEST_TIMESTAMPS : 0;
         struct swo_sources lean = in_turns(&model, asked, may_sample);
         best = count_missing(lean) < count_missing(best) ? lean : best;
     }

@@ -37,7 +37,7 @@ static struct swo_register_write *add(struct swo_plan *plan, enum swo_phase phas
 static void add_step(struct swo_plan *plan, const struct swo_settings *settings,
                      const struct swo_step *step)
 {
-    unsigned shift = step->traits & SWO_STEP_PER_CORE ? settings->core_index & 1 : 0;
+    unsigned shift = step->traits & SWO_STEP_PER_CORE ? settings->connection.core_index & 1 : 0;
     uint32_t value = step->value << shift, mask = step->mask << shift;
     if (step->traits & SWO_STEP_HALVINGS) {
         double halvings = log2(plan->capabilities.family->trace_clock_hz / plan->trace_clock_hz);

@@ -35,18 +35,18 @@ enum swo_status swo_probe_limits_of(const struct swo_settings *settings,
                                     struct swo_probe_limits *limits, struct swo_error *err)
 {
     *limits = (struct swo_probe_limits){"probe", true, true, 100e6, 2e6, 0};
-    if (settings->gdb) {
+    if (settings->connection.gdb) {
         limits->label = "GDB server";
-        limits->swo = settings->swo != NULL;
+        limits->swo = settings->connection.swo != NULL;
     }
-    if (!settings->probe)
+    if (!settings->connection.probe)
         return SWO_OK;
-    struct swo_nearest nearest = {.word = settings->probe};
+    struct swo_nearest nearest = {.word = settings->connection.probe};
     for (size_t i = 0; i < SWO_COUNT(probes); i++) {
         swo_nearest_offer(&nearest, probes[i].kind);
-        if (strcasecmp(settings->probe, probes[i].kind) != 0)
+        if (strcasecmp(settings->connection.probe, probes[i].kind) != 0)
             continue;
-        if (settings->swo) /* something else receives the pin */
+        if (settings->connection.swo) /* something else receives the pin */
             limits->label = probes[i].limits.label;
         else
             *limits = probes[i].limits;
@@ -54,7 +54,7 @@ enum swo_status swo_probe_limits_of(const struct swo_settings *settings,
     }
     return swo_fail_hint(err, SWO_BAD_INPUT, "bad_setting",
                          "give stlink, jlink, cmsis-dap or virtual[:stlink|:jlink|:cmsis-dap]",
-                         "there is no probe '%s'; did you mean '%s'?", settings->probe,
+                         "there is no probe '%s'; did you mean '%s'?", settings->connection.probe,
                          nearest.best);
 }
 

@@ -2,7 +2,7 @@
 #ifndef SWO_CHIP_PROBES_H
 #define SWO_CHIP_PROBES_H
 
-#include "chip/settings.h"
+#include "settings/settings.h"
 
 /* Once a probe is attached, overwrite these with what it says of itself. */
 struct swo_probe_limits {

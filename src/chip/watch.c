@@ -144,8 +144,8 @@ enum swo_status swo_watches_resolve(const struct swo_settings *settings,
 {
     struct swo_capabilities chip;
     SWO_TRY(swo_capabilities_assume(settings, &chip, err));
-    for (size_t i = 0; i < settings->watch_count; i++)
-        SWO_TRY(resolve(settings->watches[i], symbols, &watches[i], err));
-    swo_watches_allot(watches, settings->watch_count, chip.core->armv8);
+    for (size_t i = 0; i < settings->trace.watch_count; i++)
+        SWO_TRY(resolve(settings->trace.watches[i], symbols, &watches[i], err));
+    swo_watches_allot(watches, settings->trace.watch_count, chip.core->armv8);
     return SWO_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef SWO_CHIP_WATCH_H
 #define SWO_CHIP_WATCH_H
 
-#include "chip/settings.h"
+#include "settings/settings.h"
 #include "symbols/symbols.h"
 
 enum swo_watch_mode {

@@ -143,11 +143,12 @@ static struct swo_label operand_name(const struct swo_command *command, size_t i
 
 static enum swo_status check_ports(const struct swo_settings *settings, struct swo_error *err)
 {
-    if (settings->recorder_port != settings->marker_port)
+    if (settings->trace.recorder_port != settings->trace.marker_port)
         return SWO_OK;
-    return swo_fail_hint(
-        err, SWO_BAD_INPUT, "bad_setting", "give --recorder-port and --marker-port different ports",
-        "the task recorder and the region markers cannot share ITM port %u", settings->marker_port);
+    return swo_fail_hint(err, SWO_BAD_INPUT, "bad_setting",
+                         "give --recorder-port and --marker-port different ports",
+                         "the task recorder and the region markers cannot share ITM port %u",
+                         settings->trace.marker_port);
 }
 
 static enum swo_status check_operands(const struct swo_args *args, struct swo_error *err)

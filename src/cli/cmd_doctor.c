@@ -1,5 +1,5 @@
-#include "capture/doctor.h"
 #include "cli/command.h"
+#include "doctor/doctor.h"
 #include "report/plan.h"
 #include "report/print.h"
 

@@ -1,8 +1,8 @@
 #include "chip/plan.h"
 #include "cli/command.h"
-#include "query/rates.h"
 #include "report/plan.h"
 #include "report/print.h"
+#include "views/rates.h"
 
 static const struct swo_flag flags[] = {
     {"like", "RECORDING", "Take the event rates, and the clock, from an earlier run.", 0},
@@ -44,7 +44,7 @@ static enum swo_status show_like(struct swo_args *args, struct swo_plan_request 
                                  struct swo_recording *earlier, struct swo_error *err)
 {
     struct swo_settings *settings = &args->settings;
-    if (settings->clock_hz && !swo_recording_settings(earlier)->clock_hz)
+    if (settings->trace.clock_hz && !swo_recording_settings(earlier)->trace.clock_hz)
         SWO_TRY(
             swo_recording_override(earlier, "clock", swo_settings_given(settings, "clock"), err));
     struct swo_likeness like;
@@ -57,8 +57,8 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     struct swo_plan_request request = {.settings = &args->settings};
     struct swo_recording *earlier = NULL;
     const char *like = swo_args_text(args, "like");
-    if (args->settings.elf)
-        SWO_TRY(swo_symbols_open(args->settings.elf, NULL, &request.symbols, err));
+    if (args->settings.presentation.elf)
+        SWO_TRY(swo_symbols_open(args->settings.presentation.elf, NULL, &request.symbols, err));
     enum swo_status status =
         like ? swo_recording_open(like, &earlier, err) : show(args, &request, NULL, err);
     if (like && status == SWO_OK) {

@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cli/recording_args.h"
-#include "query/console.h"
 #include "report/print.h"
+#include "views/console.h"
 
 static const struct swo_flag flags[] = {
     SWO_RECORDING_FLAGS,

@@ -1,7 +1,7 @@
-#include "capture/scan.h"
 #include "cli/command.h"
 #include "report/plan.h"
 #include "report/print.h"
+#include "target/scan.h"
 
 static void print_controls_csv(const json_t *result)
 {

@@ -6,9 +6,9 @@
 #include "cli/live.h"
 #include "cli/screen.h"
 #include "link/link.h"
-#include "query/live.h"
 #include "report/print.h"
 #include "report/top.h"
+#include "views/live.h"
 
 #define TICK_SECONDS 0.25
 #define LONGEST_WINDOW 60.0
@@ -159,10 +159,11 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give from 250ms to 60s",
                              "--window cannot be '%s'", swo_args_text(args, "window"));
     struct swo_settings *settings = &args->settings;
-    if (settings->profiling == SWO_PROFILING_DEFAULT && swo_link_wanted(settings))
+    if (settings->trace.profiling == SWO_PROFILING_DEFAULT && swo_link_wanted(settings))
         SWO_TRY(swo_settings_set(settings, "profiling", "on-chip", err));
     struct top top = {.args = args, .slices = (size_t)lround(window / TICK_SECONDS)};
-    SWO_TRY(swo_symbols_open(settings->elf, settings->svd, &top.symbols, err));
+    SWO_TRY(swo_symbols_open(settings->presentation.elf, settings->presentation.svd, &top.symbols,
+                             err));
     enum swo_status status = watch(&top, duration, err);
     swo_symbols_close(top.symbols);
     return status;

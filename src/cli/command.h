@@ -3,8 +3,8 @@
 #ifndef SWO_CLI_COMMAND_H
 #define SWO_CLI_COMMAND_H
 
-#include "chip/settings.h"
 #include "report/report.h"
+#include "settings/settings.h"
 
 struct swo_args;
 

@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "capture/config_file.h"
 #include "cli/args.h"
+#include "settings/config_file.h"
 
 /* A flag on the command line also sets aside what the file says against it. */
 static const struct {

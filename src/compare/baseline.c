@@ -77,7 +77,7 @@ static enum swo_status add_chosen(const struct swo_trial *trial, const char *pat
                                   struct swo_error *err)
 {
     const struct swo_check *check = trial->check;
-    struct swo_selection chosen;
+    struct swo_matches chosen;
     enum swo_status status = swo_catalogue_select(check->pair.before, pattern, &chosen, err);
     for (size_t i = 0; status == SWO_OK && i < chosen.count; i++) {
         const struct swo_entry *entry = chosen.entries[i];

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "chip/settings.h"
+#include "settings/settings.h"
 
 /* Where two views have one name, the first gives it. */
 static const char *const views[] = {"dwt-counters", "overview", "exceptions",
@@ -18,7 +18,7 @@ static const char not_measures[] =
 static const char loss_counts[] = "overflows overflow undecoded_bytes host_losses host_lost_bytes "
                                   "bytes lost lost_runs gaps dropped overwritten_words";
 
-struct walk {
+struct catalogue_walk {
     struct swo_catalogue *catalogue;
     const char *table, *row;
     bool lossy, idle;
@@ -89,7 +89,7 @@ static struct swo_figure joined(const struct swo_entry *entry, struct swo_figure
     return swo_unavailable("several rows have this name");
 }
 
-static void take_number(const struct walk *walk, const char *field, const json_t *value)
+static void take_number(const struct catalogue_walk *walk, const char *field, const json_t *value)
 {
     size_t before = walk->catalogue->count;
     struct swo_entry *entry = swo_catalogue_add(walk->catalogue, walk->table, walk->row, field);
@@ -106,7 +106,7 @@ static void take_number(const struct walk *walk, const char *field, const json_t
     entry->figure = walk->distrust && walk->table[0] ? swo_unavailable(walk->distrust) : figure;
 }
 
-static void take_members(const struct walk *walk, const char *path, const json_t *object);
+static void take_members(const struct catalogue_walk *walk, const char *path, const json_t *object);
 
 /* Sleep and thread mode have rows in their views, but are neither a function nor a handler. */
 static bool is_named_row(const json_t *row)
@@ -116,7 +116,7 @@ static bool is_named_row(const json_t *row)
            swo_json_get_number(row, "number") != 0;
 }
 
-static void take_table(const struct walk *outer, const char *table, const json_t *rows)
+static void take_table(const struct catalogue_walk *outer, const char *table, const json_t *rows)
 {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
@@ -124,7 +124,7 @@ static void take_table(const struct walk *outer, const char *table, const json_t
             continue;
         const char *given = swo_json_get_text(row, "name");
         char *name = json_object_get(row, "linkage") ? swo_lasting_name(given) : swo_strdup(given);
-        struct walk walk = *outer;
+        struct catalogue_walk walk = *outer;
         walk.table = table;
         walk.row = name;
         walk.idle = swo_json_get_bool(row, "idle");
@@ -133,7 +133,7 @@ static void take_table(const struct walk *outer, const char *table, const json_t
     }
 }
 
-static void take_members(const struct walk *walk, const char *path, const json_t *object)
+static void take_members(const struct catalogue_walk *walk, const char *path, const json_t *object)
 {
     const char *key;
     json_t *value;
@@ -153,7 +153,7 @@ static void take_members(const struct walk *walk, const char *path, const json_t
 
 static void take_view(struct swo_catalogue *catalogue, const json_t *summary)
 {
-    struct walk walk = {.catalogue = catalogue, .table = "", .row = ""};
+    struct catalogue_walk walk = {.catalogue = catalogue, .table = "", .row = ""};
     walk.lossy = catalogue->lossy || swo_json_get_number(summary, "gaps") > 0 ||
                  swo_json_get_number(summary, "lost_runs") > 0;
     if (json_is_false(json_object_get(summary, "elf_fits")))
@@ -173,12 +173,13 @@ enum swo_status swo_catalogue_load(struct swo_catalogue *catalogue, struct swo_r
         SWO_TRY(swo_view_summary(recording, views[i], &query, &summary, err));
         swo_json_set(catalogue->summaries, views[i], summary);
     }
-    struct swo_scope scope;
-    SWO_TRY(swo_scope_open(&scope, recording, window, err));
-    catalogue->sampling = swo_sampling_of(&scope);
-    catalogue->lossy = swo_scope_is_lossy(&scope) || swo_recording_damage(recording);
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, recording, window, err));
+    catalogue->sampling = swo_sampling_of(&selection);
+    catalogue->lossy = swo_selection_is_lossy(&selection) || swo_recording_damage(recording);
     /* The views give it without its range. */
-    swo_catalogue_add(catalogue, "", "", "seconds")->figure = swo_scope_elapsed_seconds(&scope);
+    swo_catalogue_add(catalogue, "", "", "seconds")->figure =
+        swo_selection_elapsed_seconds(&selection);
     for (size_t i = 0; i < SWO_COUNT(views); i++)
         take_view(catalogue, swo_catalogue_view(catalogue, views[i]));
     return SWO_OK;

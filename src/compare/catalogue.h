@@ -4,7 +4,7 @@
 #ifndef SWO_COMPARE_CATALOGUE_H
 #define SWO_COMPARE_CATALOGUE_H
 
-#include "query/profile.h"
+#include "views/profile.h"
 
 struct swo_entry {
     char *name;
@@ -57,7 +57,7 @@ bool swo_name_matches(const char *pattern, const char *name);
 struct swo_figure swo_catalogue_counterpart(const struct swo_catalogue *catalogue,
                                             const struct swo_entry *other);
 
-struct swo_selection {
+struct swo_matches {
     const struct swo_entry **entries;
     size_t count;
 };
@@ -66,7 +66,7 @@ struct swo_selection {
  * there and is not is added, as swo_catalogue_counterpart would give it. Any other name fails,
  * naming the nearest. */
 enum swo_status swo_catalogue_select(struct swo_catalogue *catalogue, const char *pattern,
-                                     struct swo_selection *selection, struct swo_error *err);
+                                     struct swo_matches *matches, struct swo_error *err);
 
 /* meaning.c: what a field's name says about it. */
 

@@ -155,13 +155,14 @@ static enum swo_status add_rule(const struct swo_trial *trial, const char *text,
     struct swo_catalogue *catalogue = trial->check->pair.after;
     struct swo_rule rule;
     SWO_TRY(swo_rule_parse(text, &rule, err));
-    struct swo_selection chosen;
+    struct swo_matches chosen;
     enum swo_status status = swo_catalogue_select(catalogue, rule.name, &chosen, err);
     for (size_t i = 0; status == SWO_OK && i < chosen.count; i++) {
         const struct swo_entry *entry = chosen.entries[i];
         double limit = 0;
-        status = limit_for(&rule, entry, swo_recording_settings(catalogue->recording)->clock_hz,
-                           &limit, err);
+        status =
+            limit_for(&rule, entry, swo_recording_settings(catalogue->recording)->trace.clock_hz,
+                      &limit, err);
         /* As typed, but for the name, which a pattern leaves open. */
         char *spelled =
             swo_format("%s%s", entry->name, strstr(text, rule.name) + strlen(rule.name));

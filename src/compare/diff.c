@@ -45,8 +45,8 @@ static void note_trouble(const struct swo_catalogue *catalogue, const char *whic
 
 void swo_note_differences(struct swo_pair pair, json_t *result)
 {
-    double before = swo_recording_settings(pair.before->recording)->clock_hz;
-    double after = swo_recording_settings(pair.after->recording)->clock_hz;
+    double before = swo_recording_settings(pair.before->recording)->trace.clock_hz;
+    double after = swo_recording_settings(pair.after->recording)->trace.clock_hz;
     if (before > 0 && after > 0 && fabs(after / before - 1) > 0.01)
         swo_json_note(result, "warning", "clocks_differ",
                       "The clock went from %s to %s. That alone changes loads, shares and rates; "

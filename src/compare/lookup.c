@@ -6,13 +6,13 @@
 #include "base/text.h"
 #include "compare/catalogue.h"
 
-struct table {
+struct figure_table {
     const char *name;
     const char *empty;  /* why it may have no rows */
     const char *absent; /* why a row may be missing */
 };
 
-static const struct table tables[] = {
+static const struct figure_table tables[] = {
     {"functions", "there are no PC samples with an ELF; record with --pc-interval and --elf",
      "no sample fell in it"},
     {"exceptions", "there is no exception trace; record with --exceptions",
@@ -57,7 +57,7 @@ bool swo_name_matches(const char *pattern, const char *name)
 }
 
 /* The table that a name starts with; or NULL. */
-static const struct table *table_of(const char *name)
+static const struct figure_table *table_of(const char *name)
 {
     size_t length = strcspn(name, ".");
     for (size_t i = 0; i < SWO_COUNT(tables); i++)
@@ -66,7 +66,7 @@ static const struct table *table_of(const char *name)
     return NULL;
 }
 
-static bool has_rows(const struct swo_catalogue *catalogue, const struct table *table)
+static bool has_rows(const struct swo_catalogue *catalogue, const struct figure_table *table)
 {
     if (strcmp(table->name, "functions") == 0)
         return catalogue->sampling.samples > 0 &&
@@ -82,7 +82,7 @@ struct swo_figure swo_catalogue_counterpart(const struct swo_catalogue *catalogu
                                             const struct swo_entry *other)
 {
     const struct swo_entry *own = swo_catalogue_find(catalogue, other->name);
-    const struct table *table = table_of(other->table);
+    const struct figure_table *table = table_of(other->table);
     if (own)
         return own->figure;
     if (!table)
@@ -101,24 +101,23 @@ struct swo_figure swo_catalogue_counterpart(const struct swo_catalogue *catalogu
     return swo_exact(0);
 }
 
-static void choose(struct swo_selection *selection, const struct swo_entry *entry)
+static void choose(struct swo_matches *matches, const struct swo_entry *entry)
 {
-    selection->entries =
-        swo_resize(selection->entries, selection->count + 1, sizeof(struct swo_entry *));
-    selection->entries[selection->count++] = entry;
+    matches->entries = swo_resize(matches->entries, matches->count + 1, sizeof(struct swo_entry *));
+    matches->entries[matches->count++] = entry;
 }
 
 static void choose_fitting(const struct swo_catalogue *catalogue, const char *pattern, bool wild,
-                           struct swo_selection *selection)
+                           struct swo_matches *matches)
 {
     for (size_t i = 0; i < catalogue->count; i++)
         if (fits(pattern, catalogue->entries[i]->name, wild))
-            choose(selection, catalogue->entries[i]);
+            choose(matches, catalogue->entries[i]);
 }
 
 /* An entry of another row of the table, with the field that `rest` ends in; or NULL. */
 static const struct swo_entry *find_sibling(const struct swo_catalogue *catalogue,
-                                            const struct table *table, const char *rest)
+                                            const struct figure_table *table, const char *rest)
 {
     const struct swo_entry *best = NULL;
     size_t size = strlen(rest);
@@ -154,7 +153,7 @@ static char *row_in_firmware(struct swo_symbols *symbols, const char *table, con
 /* NULL if the name is no figure of a row that the recording could have had. */
 static const struct swo_entry *add_missing(struct swo_catalogue *catalogue, const char *name)
 {
-    const struct table *table = table_of(name);
+    const struct figure_table *table = table_of(name);
     const char *rest = table ? name + strlen(table->name) + 1 : NULL;
     if (!table || !rest[-1] || !strchr(rest, '.'))
         return NULL;
@@ -184,21 +183,21 @@ static const struct swo_entry *add_missing(struct swo_catalogue *catalogue, cons
 }
 
 enum swo_status swo_catalogue_select(struct swo_catalogue *catalogue, const char *pattern,
-                                     struct swo_selection *selection, struct swo_error *err)
+                                     struct swo_matches *matches, struct swo_error *err)
 {
-    *selection = (struct swo_selection){0};
+    *matches = (struct swo_matches){0};
     const struct swo_entry *entry = swo_catalogue_find(catalogue, pattern);
     if (entry) {
-        choose(selection, entry);
+        choose(matches, entry);
         return SWO_OK;
     }
     /* The star of "f(char*)" is no wildcard while that function exists. */
-    choose_fitting(catalogue, pattern, false, selection);
-    if (!selection->count)
-        choose_fitting(catalogue, pattern, true, selection);
-    if (!selection->count && (entry = add_missing(catalogue, pattern)))
-        choose(selection, entry);
-    if (selection->count)
+    choose_fitting(catalogue, pattern, false, matches);
+    if (!matches->count)
+        choose_fitting(catalogue, pattern, true, matches);
+    if (!matches->count && (entry = add_missing(catalogue, pattern)))
+        choose(matches, entry);
+    if (matches->count)
         return SWO_OK;
 
     struct swo_nearest nearest = {.word = pattern};

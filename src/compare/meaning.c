@@ -1,8 +1,8 @@
 /* What a field's name says about it. The views name their figures alike, so a few words do. */
 #include <string.h>
 
-#include "chip/settings.h"
 #include "compare/catalogue.h"
+#include "settings/settings.h"
 
 static bool holds(const struct swo_entry *entry, const char *part)
 {

@@ -52,7 +52,7 @@ static void put_costs(FILE *out, const struct swo_samples *samples)
 static void put_profile(const struct swo_export *export, const struct swo_samples *samples)
 {
     FILE *out = export->out;
-    const char *elf = swo_recording_settings(export->recording)->elf;
+    const char *elf = swo_recording_settings(export->recording)->presentation.elf;
     fputs("# callgrind format\nversion: 1\ncreator: swoscope " SWO_VERSION "\ncmd: ", out);
     swo_text_print(out, export->title);
     fprintf(out,

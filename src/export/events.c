@@ -2,8 +2,8 @@
 #include "export/events.h"
 
 #include "base/alloc.h"
-#include "query/data.h"
-#include "query/tasks.h"
+#include "query/task_events.h"
+#include "views/data.h"
 
 struct swo_track *swo_events_track(struct swo_events *events, enum swo_track_kind kind, unsigned id,
                                    const char *name)
@@ -132,15 +132,15 @@ static enum swo_status walk_recorder(struct swo_events *events, struct swo_error
 }
 
 /* One row of a list, read by the names of its columns. */
-struct row {
+struct list_row {
     struct swo_events *events;
-    void (*take)(const struct row *row, struct swo_event event);
+    void (*take)(const struct list_row *row, struct swo_event event);
     const char *const *columns;
     size_t count;
     const struct swo_cell *cells;
 };
 
-static struct swo_cell cell(const struct row *row, const char *column)
+static struct swo_cell cell(const struct list_row *row, const char *column)
 {
     for (size_t i = 0; i < row->count; i++)
         if (strcmp(row->columns[i], column) == 0)
@@ -148,7 +148,7 @@ static struct swo_cell cell(const struct row *row, const char *column)
     return SWO_NO_CELL;
 }
 
-static double number(const struct row *row, const char *column)
+static double number(const struct list_row *row, const char *column)
 {
     struct swo_cell found = cell(row, column);
     return found.type == SWO_CELL_NULL   ? NAN
@@ -156,7 +156,7 @@ static double number(const struct row *row, const char *column)
                                          : (double)found.integer;
 }
 
-static void take_region(const struct row *row, struct swo_event event)
+static void take_region(const struct list_row *row, struct swo_event event)
 {
     struct swo_track *const *tracks = row->events->tracks[SWO_TRACK_REGION];
     const char *name = cell(row, "name").text;
@@ -175,7 +175,7 @@ static void take_region(const struct row *row, struct swo_event event)
     swo_events_emit(row->events, &event);
 }
 
-static void take_access(const struct row *row, struct swo_event event)
+static void take_access(const struct list_row *row, struct swo_event event)
 {
     event.track =
         swo_events_track(row->events, SWO_TRACK_WATCH, (unsigned)cell(row, "comparator").integer,
@@ -185,7 +185,7 @@ static void take_access(const struct row *row, struct swo_event event)
     swo_events_emit(row->events, &event);
 }
 
-static void take_line(const struct row *row, struct swo_event event)
+static void take_line(const struct list_row *row, struct swo_event event)
 {
     unsigned port = (unsigned)cell(row, "port").integer;
     /* A float that is not finite has only its text. */
@@ -202,14 +202,14 @@ static void take_line(const struct row *row, struct swo_event event)
 
 static void begin_rows(void *context, const char *const *columns, size_t count)
 {
-    struct row *row = context;
+    struct list_row *row = context;
     row->columns = columns;
     row->count = count;
 }
 
 static bool take_row(void *context, const struct swo_cell *cells)
 {
-    struct row *row = context;
+    struct list_row *row = context;
     row->cells = cells;
     struct swo_cell cycle = cell(row, "cycle");
     if (cycle.type != SWO_CELL_NULL)
@@ -222,14 +222,14 @@ static bool take_row(void *context, const struct swo_cell *cells)
 }
 
 static enum swo_status walk_list(struct swo_events *events, const char *name,
-                                 void (*take)(const struct row *, struct swo_event),
+                                 void (*take)(const struct list_row *, struct swo_event),
                                  struct swo_error *err)
 {
     const struct swo_view *view;
     SWO_TRY(swo_view_find(name, &view, err));
     struct swo_query query = swo_query_all();
     query.window = events->export->window;
-    struct row row = {.events = events, .take = take};
+    struct list_row row = {.events = events, .take = take};
     return view->list->run(events->export->recording, &query,
                            &(struct swo_rows){begin_rows, take_row, &row}, err);
 }

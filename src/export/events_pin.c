@@ -4,7 +4,7 @@
 #include "analysis/exceptions.h"
 #include "base/alloc.h"
 #include "export/events.h"
-#include "query/profile.h"
+#include "views/profile.h"
 
 struct walker {
     struct swo_events *events;

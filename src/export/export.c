@@ -33,16 +33,16 @@ enum swo_status swo_export_format_find(const char *name, const struct swo_export
 enum swo_status swo_export_run(const struct swo_export *export,
                                const struct swo_export_format *format, struct swo_error *err)
 {
-    struct swo_scope scope;
-    SWO_TRY(swo_scope_open(&scope, export->recording, export->window, err));
-    if (!swo_window_is_whole(export->window) && scope.from == scope.to)
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, export->recording, export->window, err));
+    if (!swo_window_is_whole(export->window) && selection.from == selection.to)
         return swo_fail_hint(err, SWO_BAD_INPUT, "empty_window",
                              "'swoscope query overview' gives the recording's length",
                              "none of the recording lies between --from and --to");
-    swo_scope_describe(&scope, export->result);
+    swo_selection_describe(&selection, export->result);
     swo_json_add_array(export->result, "notes");
-    if (swo_scope_is_lossy(&scope)) {
-        char *loss = swo_scope_describe_loss(&scope);
+    if (swo_selection_is_lossy(&selection)) {
+        char *loss = swo_selection_describe_loss(&selection);
         swo_json_note(export->result, "warning", "lossy", "Events are missing, after %s.", loss);
         free(loss);
     }
@@ -59,17 +59,17 @@ enum swo_status swo_export_view(const struct swo_export *export, const char *vie
     return swo_view_summary(export->recording, view, &query, summary, err);
 }
 
-enum swo_status swo_export_timed_scope(const struct swo_export *export, struct swo_scope *scope,
-                                       struct swo_error *err)
+enum swo_status swo_export_timed_scope(const struct swo_export *export,
+                                       struct swo_selection *selection, struct swo_error *err)
 {
-    SWO_TRY(swo_scope_open(scope, export->recording, export->window, err));
-    if (!swo_scope_is_timed(scope))
+    SWO_TRY(swo_selection_open(selection, export->recording, export->window, err));
+    if (!swo_selection_is_timed(selection))
         return swo_fail_hint(
             err, SWO_BAD_INPUT, "no_time",
             "record with timestamps, or import with --pc-interval or "
             "--cycle-interval",
             "this format needs times, and nothing in the recording tells the time");
-    if (!(scope->settings->clock_hz > 0))
+    if (!(selection->settings->trace.clock_hz > 0))
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_clock",
                              "add --clock; with --clock 1GHz, a nanosecond stands for a cycle",
                              "this format counts in seconds, and the core clock is unknown");

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "query/scope.h"
+#include "query/selection.h"
 
 struct swo_export {
     struct swo_recording *recording;
@@ -37,9 +37,9 @@ enum swo_status swo_export_run(const struct swo_export *export,
 /* A view's summary of the window. The caller releases it. */
 enum swo_status swo_export_view(const struct swo_export *export, const char *view, json_t **summary,
                                 struct swo_error *err);
-/* Opens the window's scope. Fails unless cycles can be turned into seconds. */
-enum swo_status swo_export_timed_scope(const struct swo_export *export, struct swo_scope *scope,
-                                       struct swo_error *err);
+/* Opens the window's selection. Fails unless cycles can be turned into seconds. */
+enum swo_status swo_export_timed_scope(const struct swo_export *export,
+                                       struct swo_selection *selection, struct swo_error *err);
 /* A cycle's time from the start of the recording, rounded to whole ticks. */
 uint64_t swo_export_ticks(const struct swo_export *export, uint64_t cycle, double ticks_a_second);
 

@@ -3,10 +3,10 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "query/console.h"
 #include "query/list.h"
-#include "query/tasks.h"
+#include "query/task_events.h"
 #include "report/text.h"
+#include "views/console.h"
 
 #define LOG_ROWS 100
 
@@ -41,26 +41,28 @@ static enum swo_status load_views(const struct swo_export *export, struct swo_ht
     return swo_view_summary(export->recording, "profile", &by_line, &views->lines, err);
 }
 
-static void put_header(const struct swo_export *export, const struct swo_scope *scope)
+static void put_header(const struct swo_export *export, const struct swo_selection *selection)
 {
     FILE *out = export->out;
     const char *source = swo_recording_fact(export->recording, "source");
-    char *loss = swo_scope_describe_loss(scope);
+    char *loss = swo_selection_describe_loss(selection);
     swo_html_wrap(out, "<header><h1>", export->title, "</h1>");
     swo_html_wrap(out, loss[0] ? "<span class=\"badge lossy\">" : "<span class=\"badge\">",
                   loss[0] ? loss : "Lossless", "</span><p>");
-    if (scope->settings->elf)
-        swo_html_wrap(out, "<span>", basename(scope->settings->elf), "</span>");
+    if (selection->settings->presentation.elf)
+        swo_html_wrap(out, "<span>", basename(selection->settings->presentation.elf), "</span>");
     if (source)
         swo_html_wrap(out, "<span>", source[0] == '/' ? basename(source) : source, "</span>");
-    if (scope->settings->clock_hz > 0)
-        swo_html_wrap(out, "<span>", swo_show_rate(scope->settings->clock_hz).text, "</span>");
-    struct swo_phrase span = swo_show_span(swo_scope_seconds(scope), swo_scope_cycles(scope));
+    if (selection->settings->trace.clock_hz > 0)
+        swo_html_wrap(out, "<span>", swo_show_rate(selection->settings->trace.clock_hz).text,
+                      "</span>");
+    struct swo_phrase span =
+        swo_show_span(swo_selection_seconds(selection), swo_selection_cycles(selection));
     if (span.text[0])
         swo_html_wrap(out, "<span>", span.text, "</span>");
     if (!swo_window_is_whole(export->window))
-        swo_html_wrap(out, "<span>a window from cycle ", swo_show_count((double)scope->from).text,
-                      "</span>");
+        swo_html_wrap(out, "<span>a window from cycle ",
+                      swo_show_count((double)selection->from).text, "</span>");
     fputs("</p></header>\n", out);
     free(loss);
 }
@@ -185,12 +187,12 @@ static enum swo_status put_page(const struct swo_export *export, const struct sw
                                 struct swo_error *err)
 {
     FILE *out = export->out;
-    struct swo_scope scope;
-    SWO_TRY(swo_scope_open(&scope, export->recording, export->window, err));
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, export->recording, export->window, err));
     fputs(head, out);
     swo_html_wrap(out, "<title>", export->title, " · swoscope</title>\n");
     fprintf(out, "<style>%s</style></head><body><main>\n", swo_html_style);
-    put_header(export, &scope);
+    put_header(export, &selection);
     swo_html_notes(out, views->overview, "warning");
     put_tiles(out, views);
     SWO_TRY(swo_html_timeline(export, err));

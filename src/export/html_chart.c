@@ -171,13 +171,13 @@ static void put_chart(const struct chart *chart, const struct swo_trend *trend,
 
 enum swo_status swo_html_timeline(const struct swo_export *export, struct swo_error *err)
 {
-    struct swo_scope scope;
+    struct swo_selection selection;
     struct swo_trend trend;
-    SWO_TRY(swo_scope_open(&scope, export->recording, export->window, err));
-    if (!(swo_scope_cycles(&scope) > 0))
+    SWO_TRY(swo_selection_open(&selection, export->recording, export->window, err));
+    if (!(swo_selection_cycles(&selection) > 0))
         return SWO_OK;
     SWO_TRY(swo_trend_measure(export, &trend, err));
-    struct chart chart = {export->out, scope.from, scope.to};
+    struct chart chart = {export->out, selection.from, selection.to};
     struct swo_events *events =
         swo_events_create(export, (1u << SWO_COUNT(kind_names)) - 1, take_event, &chart);
     enum swo_status status = swo_events_walk(events, err);

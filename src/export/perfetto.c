@@ -58,7 +58,7 @@ struct lane {
     uint64_t end;    /* nanoseconds */
 };
 
-struct writer {
+struct perfetto_writer {
     const struct swo_export *export;
     FILE *out;
     uint64_t count;
@@ -66,16 +66,16 @@ struct writer {
     bool named[GROUP_END];
 };
 
-static void open_event(struct writer *writer, char phase, enum group group, const char *name,
-                       size_t size)
+static void open_event(struct perfetto_writer *writer, char phase, enum group group,
+                       const char *name, size_t size)
 {
     fprintf(writer->out, "%s\n{\"ph\":\"%c\",\"pid\":%d,\"name\":", writer->count++ ? "," : "",
             phase, group);
     swo_put_json_text(writer->out, name, size);
 }
 
-static void put_name(struct writer *writer, const char *what, enum group group, unsigned thread,
-                     const char *name)
+static void put_name(struct perfetto_writer *writer, const char *what, enum group group,
+                     unsigned thread, const char *name)
 {
     open_event(writer, 'M', group, what, strlen(what));
     fprintf(writer->out, ",\"tid\":%u,\"args\":{\"name\":", thread);
@@ -83,7 +83,7 @@ static void put_name(struct writer *writer, const char *what, enum group group, 
     fputs("}}", writer->out);
 }
 
-static void name_group(struct writer *writer, enum group group)
+static void name_group(struct perfetto_writer *writer, enum group group)
 {
     if (!writer->named[group])
         put_name(writer, "process_name", group, group, group_names[group]);
@@ -96,7 +96,8 @@ static void put_time(FILE *out, const char *key, uint64_t nanoseconds)
             (unsigned)(nanoseconds % 1000));
 }
 
-static void open_counter(struct writer *writer, enum group group, const char *name, uint64_t cycle)
+static void open_counter(struct perfetto_writer *writer, enum group group, const char *name,
+                         uint64_t cycle)
 {
     name_group(writer, group);
     open_event(writer, 'C', group, name, strlen(name));
@@ -104,7 +105,8 @@ static void open_counter(struct writer *writer, enum group group, const char *na
     fprintf(writer->out, ",\"tid\":%d,\"args\":", group);
 }
 
-static struct lane *lane_for(struct writer *writer, struct swo_track *track, uint64_t begin)
+static struct lane *lane_for(struct perfetto_writer *writer, struct swo_track *track,
+                             uint64_t begin)
 {
     struct lane *lanes = track->data =
         track->data ? track->data : swo_alloc(LANE_LIMIT, sizeof *lanes);
@@ -134,7 +136,7 @@ static void put_facts(FILE *out, const struct swo_event *event)
     fputs(event->approximate ? ",\"approximate\":true}}" : "}}", out);
 }
 
-static void put_slice_or_point(struct writer *writer, const struct swo_event *event)
+static void put_slice_or_point(struct perfetto_writer *writer, const struct swo_event *event)
 {
     FILE *out = writer->out;
     struct swo_track *track = event->track;
@@ -160,7 +162,7 @@ static void put_slice_or_point(struct writer *writer, const struct swo_event *ev
 
 static bool take_event(void *context, const struct swo_event *event)
 {
-    struct writer *writer = context;
+    struct perfetto_writer *writer = context;
     if (event->shape == SWO_EVENT_VALUE && isfinite(event->value)) {
         open_counter(writer, VALUES, event->track->name, event->begin);
         fprintf(writer->out, "{\"value\":%.15g}}", event->value);
@@ -177,8 +179,8 @@ static bool take_event(void *context, const struct swo_event *event)
 }
 
 /* A counter holds its value through a gap, so a patchy one shows its two limits instead. */
-static void put_figure(struct writer *writer, struct swo_figure figure, double most, double scale,
-                       bool patchy)
+static void put_figure(struct perfetto_writer *writer, struct swo_figure figure, double most,
+                       double scale, bool patchy)
 {
     bool known = swo_available(figure);
     if (patchy)
@@ -189,7 +191,7 @@ static void put_figure(struct writer *writer, struct swo_figure figure, double m
         fprintf(writer->out, "{\"value\":%.6g}}", scale * figure.value);
 }
 
-static void put_trend(struct writer *writer, const struct swo_trend *trend)
+static void put_trend(struct perfetto_writer *writer, const struct swo_trend *trend)
 {
     for (size_t i = 0; i < trend->count; i++) {
         const struct swo_trend_part *part = &trend->parts[i];
@@ -205,12 +207,12 @@ static void put_trend(struct writer *writer, const struct swo_trend *trend)
 
 static enum swo_status write_perfetto(const struct swo_export *export, struct swo_error *err)
 {
-    struct swo_scope scope;
+    struct swo_selection selection;
     struct swo_trend trend;
-    SWO_TRY(swo_export_timed_scope(export, &scope, err));
+    SWO_TRY(swo_export_timed_scope(export, &selection, err));
     SWO_TRY(swo_trend_measure(export, &trend, err));
 
-    struct writer writer = {.export = export, .out = export->out};
+    struct perfetto_writer writer = {.export = export, .out = export->out};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", export->out);
     put_trend(&writer, &trend);
     struct swo_events *events = swo_events_create(export, ~0u, take_event, &writer);

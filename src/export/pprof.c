@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "export/samples.h"
-#include "query/tasks.h"
+#include "query/task_events.h"
 
 /* clang-format off */
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING_TABLE, DURATION_NANOS = 10,
@@ -20,7 +20,7 @@ enum { FUNCTION_NAME = 2, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
 #define GZIP_WINDOW_BITS (15 + 16)
 
-struct writer {
+struct pprof_writer {
     const struct swo_samples *samples;
     struct swo_buffer profile;
     json_t *strings, *functions, *locations;
@@ -41,7 +41,7 @@ static void put_message(struct swo_buffer *message, unsigned field, struct swo_b
     swo_buffer_free(inner);
 }
 
-static size_t string_index(struct writer *writer, const char *text)
+static size_t string_index(struct pprof_writer *writer, const char *text)
 {
     size_t known = json_object_size(writer->strings), place = swo_intern(writer->strings, text);
     if (place == known) {
@@ -53,7 +53,7 @@ static size_t string_index(struct writer *writer, const char *text)
 }
 
 /* A value type and a label are both two strings. */
-static void put_pair(struct writer *writer, struct swo_buffer *message, unsigned field,
+static void put_pair(struct pprof_writer *writer, struct swo_buffer *message, unsigned field,
                      const char *first, const char *second)
 {
     struct swo_buffer pair = {0};
@@ -63,7 +63,8 @@ static void put_pair(struct writer *writer, struct swo_buffer *message, unsigned
 }
 
 /* `linkage` may be NULL. */
-static size_t function_id(struct writer *writer, const struct swo_frame *frame, const char *linkage)
+static size_t function_id(struct pprof_writer *writer, const struct swo_frame *frame,
+                          const char *linkage)
 {
     /* pprof tidies away the brackets of a name that equals its system name. */
     bool mangled = linkage && strcmp(linkage, frame->function) != 0;
@@ -84,7 +85,7 @@ static size_t function_id(struct writer *writer, const struct swo_frame *frame, 
     return id;
 }
 
-static size_t location_id(struct writer *writer, const struct swo_sample *sample)
+static size_t location_id(struct pprof_writer *writer, const struct swo_sample *sample)
 {
     char key[32];
     snprintf(key, sizeof key, "%d %x", sample->kind, sample->address);
@@ -112,7 +113,7 @@ static size_t location_id(struct writer *writer, const struct swo_sample *sample
     return id;
 }
 
-static void put_sample(struct writer *writer, const struct swo_sample *sample)
+static void put_sample(struct pprof_writer *writer, const struct swo_sample *sample)
 {
     struct swo_recording *recording = writer->samples->recording;
     struct swo_buffer message = {0};
@@ -129,7 +130,7 @@ static void put_sample(struct writer *writer, const struct swo_sample *sample)
     put_message(&writer->profile, SAMPLE, &message);
 }
 
-static void put_heading(struct writer *writer)
+static void put_heading(struct pprof_writer *writer)
 {
     const struct swo_samples *samples = writer->samples;
     struct swo_buffer *profile = &writer->profile, mapping = {0};
@@ -145,7 +146,7 @@ static void put_heading(struct writer *writer)
     if (seconds > 0 && seconds < 1e9)
         put_field(profile, DURATION_NANOS, (uint64_t)(seconds * 1e9 + 0.5));
 
-    const char *elf = swo_recording_settings(samples->recording)->elf;
+    const char *elf = swo_recording_settings(samples->recording)->presentation.elf;
     put_field(&mapping, ID, 1);
     put_field(&mapping, MAPPING_LIMIT, UINT64_C(1) << 32);
     put_field(&mapping, MAPPING_FILE, string_index(writer, elf ? elf : "firmware"));
@@ -177,11 +178,11 @@ static enum swo_status put_profile(FILE *out, const struct swo_samples *samples,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return swo_fail(err, SWO_SYSTEM, "system", "zlib cannot start");
     double interval = swo_json_get_number(samples->profile, "interval");
-    struct writer writer = {.samples = samples,
-                            .strings = json_object(),
-                            .functions = json_object(),
-                            .locations = json_object(),
-                            .interval = interval > 0 ? (uint64_t)interval : 0};
+    struct pprof_writer writer = {.samples = samples,
+                                  .strings = json_object(),
+                                  .functions = json_object(),
+                                  .locations = json_object(),
+                                  .interval = interval > 0 ? (uint64_t)interval : 0};
     put_heading(&writer);
     for (size_t i = 0; i < samples->count; i++) {
         put_sample(&writer, &samples->items[i]);

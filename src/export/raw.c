@@ -56,11 +56,13 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return SWO_OK;
 }
 
-static enum swo_status take_note(void *context, const struct swo_note *note, struct swo_error *err)
+static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
+                                 struct swo_error *err)
 {
     struct copier *copier = context;
     (void)err;
-    if (copier->marks_gaps && (note->kind == SWO_NOTE_LOSS || note->kind == SWO_NOTE_BREAK) &&
+    if (copier->marks_gaps &&
+        (sideband->kind == SWO_SIDEBAND_LOSS || sideband->kind == SWO_SIDEBAND_BREAK) &&
         copier->offset >= copier->first && copier->offset <= copier->end) {
         swo_buffer_clear(&copier->unfinished);
         fwrite(gap_mark, 1, sizeof gap_mark, copier->out);
@@ -95,9 +97,9 @@ static enum swo_status write_raw(const struct swo_export *export, struct swo_err
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_bytes",
                              "'swoscope query console --raw' gives the text from RTT",
                              "nothing in this recording came over the pin");
-    struct swo_scope scope;
-    SWO_TRY(swo_scope_open(&scope, export->recording, export->window, err));
-    const struct swo_traffic *traffic = swo_scope_traffic(&scope);
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, export->recording, export->window, err));
+    const struct swo_traffic *traffic = swo_selection_traffic(&selection);
     bool has_gaps = traffic->packets[SWO_HOST_LOSS] || traffic->packets[SWO_BREAK];
     struct copier copier = {.out = export->out,
                             .window = export->window,

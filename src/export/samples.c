@@ -7,8 +7,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "query/profile.h"
 #include "query/task_map.h"
+#include "views/profile.h"
 
 /* Beyond this many pairs of context and address, samples lose their context. */
 #define PAIR_LIMIT (1u << 19)
@@ -188,18 +188,18 @@ static enum swo_status gather_in_context(struct swo_samples *samples, struct swo
     return status;
 }
 
-static char *describe(const json_t *profile, const struct swo_scope *scope)
+static char *describe(const json_t *profile, const struct swo_selection *selection)
 {
     struct swo_buffer text = {0};
     double interval = swo_json_get_number(profile, "interval");
     double lost = swo_json_get_number(profile, "lost");
     swo_buffer_printf(&text, "%s %sPC samples",
                       swo_show_count(swo_json_get_number(profile, "samples")).text,
-                      swo_sampling_of(scope).polled ? "polled " : "");
+                      swo_sampling_of(selection).polled ? "polled " : "");
     if (interval > 0)
         swo_buffer_printf(&text, ", one per %.0f cycles", interval);
-    if (swo_scope_is_lossy(scope)) {
-        char *loss = swo_scope_describe_loss(scope);
+    if (swo_selection_is_lossy(selection)) {
+        char *loss = swo_selection_describe_loss(selection);
         swo_buffer_printf(&text, "; %s may be missing, after %s",
                           lost > 0 ? swo_show_count(lost).text : "some", loss);
         free(loss);
@@ -222,19 +222,19 @@ enum swo_status swo_samples_gather(const struct swo_export *export, unsigned opt
                                    struct swo_samples *samples, struct swo_error *err)
 {
     *samples = (struct swo_samples){.recording = export->recording};
-    struct swo_scope scope;
+    struct swo_selection selection;
     SWO_TRY(swo_export_view(export, "profile", &samples->profile, err));
-    SWO_TRY(swo_scope_open(&scope, export->recording, export->window, err));
-    const struct swo_profile *profile = swo_summary_part(scope.summary, SWO_ANALYSIS_PROFILE);
+    SWO_TRY(swo_selection_open(&selection, export->recording, export->window, err));
+    const struct swo_profile *profile = swo_summary_part(selection.summary, SWO_ANALYSIS_PROFILE);
     if (!profile->samples && !(options & SWO_SAMPLES_OPTIONAL))
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_samples",
                              "record with --profiling sampling or --pc-interval, or export as "
                              "perfetto, vcd or html",
                              "this format is for PC samples, and there are none");
-    samples->description = describe(samples->profile, &scope);
+    samples->description = describe(samples->profile, &selection);
     pass_on_notes(samples->profile, export->result);
 
-    const struct swo_traffic *whole = swo_summary_part(scope.whole, SWO_ANALYSIS_TRAFFIC);
+    const struct swo_traffic *whole = swo_summary_part(selection.whole, SWO_ANALYSIS_TRAFFIC);
     bool by_task =
         swo_recording_tasks(export->recording)->any && whole->packets[SWO_LOCAL_TIMESTAMP];
     if ((options & SWO_SAMPLES_IN_CONTEXT) && profile->samples && !profile->polled &&

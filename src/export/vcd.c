@@ -47,7 +47,7 @@ struct signal {
     uint64_t count, shown_count;
 };
 
-struct writer {
+struct vcd_writer {
     const struct swo_export *export;
     struct swo_sorter *sorter;
     struct signal **signals;
@@ -65,7 +65,7 @@ static bool is_wire(const struct signal *signal)
     return is_of(signal, WIRES);
 }
 
-static struct signal *signal_of(struct writer *writer, struct swo_track *track)
+static struct signal *signal_of(struct vcd_writer *writer, struct swo_track *track)
 {
     if (!track->data) {
         struct signal *signal = track->data = swo_alloc(1, sizeof *signal);
@@ -80,7 +80,7 @@ static struct signal *signal_of(struct writer *writer, struct swo_track *track)
     return track->data;
 }
 
-static bool add_step(struct writer *writer, const struct signal *signal, enum step step,
+static bool add_step(struct vcd_writer *writer, const struct signal *signal, enum step step,
                      uint64_t cycle, double value)
 {
     return swo_sorter_add(writer->sorter,
@@ -90,7 +90,7 @@ static bool add_step(struct writer *writer, const struct signal *signal, enum st
 
 static bool take_event(void *context, const struct swo_event *event)
 {
-    struct writer *writer = context;
+    struct vcd_writer *writer = context;
     struct signal *signal = signal_of(writer, event->track);
     if (event->shape == SWO_EVENT_EDGE)
         return add_step(writer, signal,
@@ -112,7 +112,7 @@ static bool take_event(void *context, const struct swo_event *event)
                     event->value);
 }
 
-static void set_all(const struct writer *writer, unsigned kinds, double value)
+static void set_all(const struct vcd_writer *writer, unsigned kinds, double value)
 {
     for (size_t i = 0; i < writer->count; i++) {
         struct signal *signal = writer->signals[i];
@@ -123,7 +123,7 @@ static void set_all(const struct writer *writer, unsigned kinds, double value)
 }
 
 /* Exception 0 is thread mode, and a return to it shows that no handler is active. */
-static void step_exception(const struct writer *writer, struct signal *signal, enum step step,
+static void step_exception(const struct vcd_writer *writer, struct signal *signal, enum step step,
                            struct signal *thread)
 {
     if (signal == thread)
@@ -133,7 +133,7 @@ static void step_exception(const struct writer *writer, struct signal *signal, e
     signal->value = step != FALL;
 }
 
-static void apply(const struct writer *writer, struct swo_sorted record, struct signal *thread)
+static void apply(const struct vcd_writer *writer, struct swo_sorted record, struct signal *thread)
 {
     struct signal *signal = writer->signals[record.tag / STEP_COUNT];
     enum step step = record.tag % STEP_COUNT;
@@ -181,7 +181,7 @@ static void put_value(FILE *out, const struct signal *signal)
     fputc('\n', out);
 }
 
-static void put_changes(const struct writer *writer, uint64_t tick, bool first)
+static void put_changes(const struct vcd_writer *writer, uint64_t tick, bool first)
 {
     FILE *out = writer->export->out;
     fprintf(out, "#%" PRIu64 "\n%s", tick, first ? "$dumpvars\n" : "");
@@ -222,7 +222,7 @@ static void declare(FILE *out, const char *type, size_t variable, const char *na
     swo_buffer_free(&word);
 }
 
-static void put_scope(const struct writer *writer, struct swo_track *const *tracks,
+static void put_scope(const struct vcd_writer *writer, struct swo_track *const *tracks,
                       const char *name)
 {
     FILE *out = writer->export->out;
@@ -253,16 +253,18 @@ static void spell_timescale(int exponent, char text[8])
     snprintf(text, 8, "%.*s%s", 1 + 3 * unit - exponent, "100", units[unit]);
 }
 
-static enum swo_status choose_timescale(struct writer *writer, const struct swo_scope *scope,
+static enum swo_status choose_timescale(struct vcd_writer *writer,
+                                        const struct swo_selection *selection,
                                         struct swo_error *err)
 {
     const char *wanted = writer->export->timescale;
-    double seconds = swo_scope_seconds_at(scope, scope->to);
+    double seconds = swo_selection_seconds_at(selection, selection->to);
     for (writer->exponent = 0; writer->exponent <= FINEST_EXPONENT; writer->exponent++) {
         char text[8];
         spell_timescale(writer->exponent, text);
         size_t digits = strspn(text, "01");
-        double ticks = pow(10, writer->exponent), per_cycle = ticks / scope->settings->clock_hz;
+        double ticks = pow(10, writer->exponent),
+               per_cycle = ticks / selection->settings->trace.clock_hz;
         bool chosen = wanted ? strncmp(wanted, text, digits) == 0 &&
                                    strcasecmp(wanted + digits + strspn(wanted + digits, " "),
                                               text + digits) == 0
@@ -278,7 +280,7 @@ static enum swo_status choose_timescale(struct writer *writer, const struct swo_
                          "--timescale cannot be '%s'", wanted ? wanted : "chosen");
 }
 
-static enum swo_status dump(const struct writer *writer, const struct swo_events *events,
+static enum swo_status dump(const struct vcd_writer *writer, const struct swo_events *events,
                             struct swo_window window, struct swo_error *err)
 {
     FILE *out = writer->export->out;
@@ -315,16 +317,16 @@ static enum swo_status dump(const struct writer *writer, const struct swo_events
 
 static enum swo_status write_vcd(const struct swo_export *export, struct swo_error *err)
 {
-    struct swo_scope scope;
-    struct writer writer = {.export = export};
-    SWO_TRY(swo_export_timed_scope(export, &scope, err));
-    SWO_TRY(choose_timescale(&writer, &scope, err));
+    struct swo_selection selection;
+    struct vcd_writer writer = {.export = export};
+    SWO_TRY(swo_export_timed_scope(export, &selection, err));
+    SWO_TRY(choose_timescale(&writer, &selection, err));
     writer.sorter = swo_sorter_create();
     unsigned kinds = export->wires_only ? WIRES : (1u << SWO_COUNT(scopes)) - 1;
     struct swo_events *events = swo_events_create(export, kinds, take_event, &writer);
     enum swo_status status = swo_events_walk(events, err);
     if (status == SWO_OK)
-        status = dump(&writer, events, (struct swo_window){scope.from, scope.to}, err);
+        status = dump(&writer, events, (struct swo_window){selection.from, selection.to}, err);
     swo_events_destroy(events);
     swo_sorter_destroy(writer.sorter);
     free(writer.signals);

@@ -25,12 +25,13 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return SWO_OK;
 }
 
-static enum swo_status take_note(void *context, const struct swo_note *note, struct swo_error *err)
+static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
+                                 struct swo_error *err)
 {
     (void)err;
     struct swo_census *census = context;
-    census->losses += note->kind == SWO_NOTE_LOSS;
-    swo_timeline_note(census->timeline, note);
+    census->losses += sideband->kind == SWO_SIDEBAND_LOSS;
+    swo_timeline_sideband(census->timeline, sideband);
     return SWO_OK;
 }
 

@@ -55,9 +55,9 @@ static double oversampling(const struct swo_census *census)
 static void report_fast_receiver(json_t *checks, double ratio, const struct swo_settings *settings)
 {
     const char *bound = ratio >= 9 ? "or more " : "";
-    char *fix = settings->swo_hz
+    char *fix = settings->trace.swo_hz
                     ? swo_format("receive at %s, or make the pin %g times faster by its prescaler",
-                                 swo_show_rate(settings->swo_hz / ratio).text, ratio)
+                                 swo_show_rate(settings->trace.swo_hz / ratio).text, ratio)
                     : swo_format("divide the receiver's baud rate by %g; the core clock is "
                                  "probably that much lower than the one it was given",
                                  ratio);
@@ -177,7 +177,7 @@ static enum swo_status examine(struct swo_input *input, const struct swo_setting
     struct swo_error refusal = {0};
     struct swo_import import = {.input = input,
                                 .settings = settings,
-                                .sink = swo_census_start(&census, settings->trace_id),
+                                .sink = swo_census_start(&census, settings->trace.trace_id),
                                 .result = json_object()};
     enum swo_status status = swo_import_run(&import, &refusal);
     swo_census_finish(&census);

@@ -3,7 +3,7 @@
 #define SWO_IMPORT_DIAGNOSE_H
 
 #include "base/json.h"
-#include "chip/settings.h"
+#include "settings/settings.h"
 
 /* Reads a file in any format that `import` takes; "-" is stdin. On SWO_OK, `*result` is the JSON
  * of `doctor`: "checks" [{"id", "ok", "finding", "fix"}] and a null "measured_clock_hz". Faults of

@@ -22,7 +22,7 @@ enum style {
     ENDED,
 };
 
-struct reader {
+struct hex_reader {
     struct swo_lines lines;
     const struct swo_sink *sink; /* NULL to check only */
     struct swo_buffer output;
@@ -39,7 +39,7 @@ struct reader {
     uint64_t repeated;
 };
 
-static void flush(struct reader *reader, size_t threshold, struct swo_error *err)
+static void flush(struct hex_reader *reader, size_t threshold, struct swo_error *err)
 {
     struct swo_buffer *output = &reader->output;
     if (output->size < threshold)
@@ -50,13 +50,13 @@ static void flush(struct reader *reader, size_t threshold, struct swo_error *err
     swo_buffer_clear(output);
 }
 
-static uint64_t distance_to(const struct reader *reader, const char *offset, int radix)
+static uint64_t distance_to(const struct hex_reader *reader, const char *offset, int radix)
 {
     return strtoull(offset, NULL, radix) - strtoull(reader->row_offset, NULL, radix);
 }
 
 /* Passes on the held row, as many times as fit before `offset`. */
-static void release_row(struct reader *reader, const char *offset, bool is_last,
+static void release_row(struct hex_reader *reader, const char *offset, bool is_last,
                         struct swo_error *err)
 {
     size_t size = reader->row.size;
@@ -86,7 +86,8 @@ static void release_row(struct reader *reader, const char *offset, bool is_last,
     reader->repeats = false;
 }
 
-static const char *take_dump_line(struct reader *reader, const char *line, struct swo_error *err)
+static const char *take_dump_line(struct hex_reader *reader, const char *line,
+                                  struct swo_error *err)
 {
     if (!strcmp(line, "*")) {
         reader->repeats = true;
@@ -122,7 +123,8 @@ static bool is_tcl_message(const char *line)
     return !strncasecmp(line, "type target_", 12);
 }
 
-static const char *take_tool_line(struct reader *reader, const char *line, struct swo_error *err)
+static const char *take_tool_line(struct hex_reader *reader, const char *line,
+                                  struct swo_error *err)
 {
     if (!strncasecmp(line, TCL_TRACE, strlen(TCL_TRACE)))
         return swo_hex_parse_list(line + strlen(TCL_TRACE), &reader->output);
@@ -132,16 +134,16 @@ static const char *take_tool_line(struct reader *reader, const char *line, struc
     if (swo_hex_digits(annotation) == 2 && !annotation[2])
         return swo_hex_parse_list(annotation, &reader->output);
     if (!strcasecmp(annotation, "Frame error") && reader->sink) {
-        struct swo_note loss = {.kind = SWO_NOTE_LOSS, .cycles = SWO_NO_CYCLES};
+        struct swo_sideband loss = {.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES};
         flush(reader, 1, err);
         reader->gaps++;
         if (reader->lines.status == SWO_OK)
-            reader->lines.status = reader->sink->note(reader->sink->context, &loss, err);
+            reader->lines.status = reader->sink->sideband(reader->sink->context, &loss, err);
     }
     return NULL;
 }
 
-static const char *take_list_line(struct reader *reader, const char *line)
+static const char *take_list_line(struct hex_reader *reader, const char *line)
 {
     size_t before = reader->output.size;
     const char *bytes = swo_hex_after_address(line);
@@ -161,12 +163,12 @@ static enum style style_of(const char *line)
 }
 
 /* PowerShell's Format-Hex numbers its columns, leaving room for the offsets. */
-static bool is_ruler(const struct reader *reader, const char *line)
+static bool is_ruler(const struct hex_reader *reader, const char *line)
 {
     return strspn(swo_buffer_text(&reader->lines.line), " ") > 8 && !strcmp(line, RULER);
 }
 
-static void take_line(struct reader *reader, struct swo_error *err)
+static void take_line(struct hex_reader *reader, struct swo_error *err)
 {
     const char *line = swo_lines_trimmed(&reader->lines);
     size_t size = reader->lines.line.size - (line - (const char *)reader->lines.line.data);
@@ -199,7 +201,7 @@ static void take_line(struct reader *reader, struct swo_error *err)
     flush(reader, OUTPUT_BLOCK, err);
 }
 
-static enum swo_status close_reader(struct reader *reader)
+static enum swo_status close_reader(struct hex_reader *reader)
 {
     swo_buffer_free(&reader->output);
     swo_buffer_free(&reader->row);
@@ -212,7 +214,7 @@ static bool recognise(const struct swo_input *input)
     enum {
         ENOUGH = 24
     };
-    struct reader reader = {0};
+    struct hex_reader reader = {0};
     bool binary = false;
     swo_lines_open_head(&reader.lines, input);
     while (!binary && reader.data_size < 4096 && swo_lines_next(&reader.lines, NULL)) {
@@ -236,7 +238,7 @@ static bool recognise(const struct swo_input *input)
 
 static enum swo_status read_file(struct swo_import *import, struct swo_error *err)
 {
-    struct reader reader = {.sink = &import->sink};
+    struct hex_reader reader = {.sink = &import->sink};
     swo_lines_open(&reader.lines, import->input);
     while (swo_lines_next(&reader.lines, err))
         take_line(&reader, err);

@@ -3,8 +3,8 @@
 #define SWO_IMPORT_IMPORT_H
 
 #include "base/json.h"
-#include "chip/settings.h"
 #include "import/input.h"
+#include "settings/settings.h"
 #include "timeline/timeline.h"
 
 struct swo_import {

@@ -24,7 +24,7 @@ struct swo_logic {
     uint64_t first_levels, levels;
     bool started;
     double sample_hz, last_change, now;
-    struct swo_receiver *receiver; /* on the second pass */
+    struct swo_edge_decoder *receiver; /* on the second pass */
 };
 
 struct choice {
@@ -57,7 +57,7 @@ enum swo_status swo_logic_levels(struct swo_logic *logic, double seconds, uint64
     logic->levels = levels;
     logic->now = seconds;
     if (logic->receiver)
-        return changed ? swo_receiver_edge(logic->receiver, seconds, err) : SWO_OK;
+        return changed ? swo_edge_decoder_edge(logic->receiver, seconds, err) : SWO_OK;
     for (; changed; changed &= changed - 1) {
         unsigned index = __builtin_ctzll(changed);
         struct channel *channel = &logic->channels[index];
@@ -76,10 +76,10 @@ static double end_of(const struct swo_logic *logic)
     return logic->now > logic->last_change ? logic->now : INFINITY;
 }
 
-static struct swo_receiver *create_receiver(const struct swo_logic *logic, struct choice choice,
-                                            struct swo_sink sink)
+static struct swo_edge_decoder *create_receiver(const struct swo_logic *logic, struct choice choice,
+                                                struct swo_sink sink)
 {
-    return swo_receiver_create(choice.coding, logic->first_levels >> choice.channel & 1, sink);
+    return swo_edge_decoder_create(choice.coding, logic->first_levels >> choice.channel & 1, sink);
 }
 
 static enum swo_status receive_sample(const struct swo_logic *logic, struct choice choice,
@@ -87,13 +87,13 @@ static enum swo_status receive_sample(const struct swo_logic *logic, struct choi
                                       struct swo_error *err)
 {
     const struct channel *channel = &logic->channels[choice.channel];
-    struct swo_receiver *receiver = create_receiver(logic, choice, sink);
+    struct swo_edge_decoder *receiver = create_receiver(logic, choice, sink);
     enum swo_status status = SWO_OK;
     for (size_t i = 0; i < channel->count && status == SWO_OK; i++)
-        status = swo_receiver_edge(receiver, channel->edges[i], err);
+        status = swo_edge_decoder_edge(receiver, channel->edges[i], err);
     if (status == SWO_OK)
-        status = swo_receiver_finish(receiver, end_of(logic), reception, err);
-    swo_receiver_destroy(receiver);
+        status = swo_edge_decoder_finish(receiver, end_of(logic), reception, err);
+    swo_edge_decoder_destroy(receiver);
     return status;
 }
 
@@ -103,13 +103,13 @@ static void try_channel(const struct swo_logic *logic, unsigned channel,
     static const struct swo_coding *const codings[] = {
         [SWO_PROTOCOL_NRZ] = &swo_nrz, [SWO_PROTOCOL_MANCHESTER] = &swo_manchester};
     for (size_t i = 0; i < SWO_COUNT(codings) && logic->channels[channel].count; i++) {
-        if (swo_settings_given(settings, "protocol") && settings->protocol != i)
+        if (swo_settings_given(settings, "protocol") && settings->trace.protocol != i)
             continue;
         struct choice choice = {channel, codings[i], 0};
         struct swo_census census;
         struct swo_reception reception;
-        receive_sample(logic, choice, swo_census_start(&census, settings->trace_id), &reception,
-                       NULL);
+        receive_sample(logic, choice, swo_census_start(&census, settings->trace.trace_id),
+                       &reception, NULL);
         swo_census_finish(&census);
         choice.score = swo_census_score(&census);
         if (strcasestr(logic->channels[channel].name, "SWO"))
@@ -183,7 +183,7 @@ static enum swo_status receive_all(struct swo_logic *logic, struct swo_import *i
     logic->started = false;
     SWO_TRY(swo_input_rewind(import->input, err));
     SWO_TRY(scan(import->input, logic, err));
-    return swo_receiver_finish(logic->receiver, end_of(logic), reception, err);
+    return swo_edge_decoder_finish(logic->receiver, end_of(logic), reception, err);
 }
 
 static void describe_rates(json_t *result, const struct swo_coding *coding,
@@ -193,7 +193,7 @@ static void describe_rates(json_t *result, const struct swo_coding *coding,
     struct swo_buffer text = {0};
     swo_buffer_printf(&text, "%s at", coding == &swo_nrz ? "NRZ" : "Manchester");
     for (size_t i = 0; i < reception->stretch_count; i++) {
-        const struct swo_stretch *stretch = &reception->stretches[i];
+        const struct swo_rate_stretch *stretch = &reception->stretches[i];
         json_t *rate = swo_json_append_object(rates);
         swo_json_set_number(rate, "hz", round(stretch->hz));
         swo_json_set_number(rate, "seconds", stretch->seconds);
@@ -221,10 +221,10 @@ static void describe(const struct swo_logic *logic, struct swo_import *import, s
     swo_json_set_count(result, "gaps", reception->gaps);
     describe_rates(result, choice.coding, reception);
 
-    const struct swo_stretch *longest = reception->stretches;
-    double fastest = 0, given = import->settings->swo_hz;
+    const struct swo_rate_stretch *longest = reception->stretches;
+    double fastest = 0, given = import->settings->trace.swo_hz;
     for (size_t i = 0; i < reception->stretch_count; i++) {
-        const struct swo_stretch *stretch = &reception->stretches[i];
+        const struct swo_rate_stretch *stretch = &reception->stretches[i];
         longest = stretch->bytes > longest->bytes ? stretch : longest;
         fastest = fmax(fastest, stretch->hz);
     }
@@ -262,7 +262,7 @@ enum swo_status swo_logic_import(struct swo_import *import, swo_scan_fn *scan,
 {
     struct swo_logic logic = {0};
     enum swo_status status = run(&logic, import, scan, err);
-    swo_receiver_destroy(logic.receiver);
+    swo_edge_decoder_destroy(logic.receiver);
     for (unsigned i = 0; i < SWO_CHANNEL_LIMIT; i++) {
         free(logic.channels[i].name);
         free(logic.channels[i].edges);

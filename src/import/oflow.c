@@ -91,9 +91,9 @@ static enum swo_status end_frame(struct swo_oflow *oflow, struct swo_error *err)
     uint8_t frame[FRAME_LIMIT];
     size_t length = too_long ? 0 : decode_frame(oflow->frame + skipped, size, frame);
     if (!length) {
-        struct swo_note loss = {.kind = SWO_NOTE_LOSS, .cycles = SWO_NO_CYCLES};
+        struct swo_sideband loss = {.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES};
         oflow->gaps += started;
-        return started ? oflow->next.note(oflow->next.context, &loss, err) : SWO_OK;
+        return started ? oflow->next.sideband(oflow->next.context, &loss, err) : SWO_OK;
     }
     oflow->tag_bytes[frame[0]] += length - 2;
     if (frame[0] != oflow->tag || length == 2)
@@ -137,17 +137,18 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return decide(oflow, false, err);
 }
 
-static enum swo_status take_note(void *context, const struct swo_note *note, struct swo_error *err)
+static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
+                                 struct swo_error *err)
 {
     struct swo_oflow *oflow = context;
     /* A mark may fall inside the first frame. It cannot overtake the bytes, so it is dropped. */
-    if (oflow->held.size && !oflow->mark_skipped && note->kind == SWO_NOTE_MARK &&
-        note->id == SWO_MARK_HOST) {
+    if (oflow->held.size && !oflow->mark_skipped && sideband->kind == SWO_SIDEBAND_MARK &&
+        sideband->id == SWO_MARK_HOST) {
         oflow->mark_skipped = true;
         return SWO_OK;
     }
     SWO_TRY(decide(oflow, true, err));
-    return oflow->next.note(oflow->next.context, note, err);
+    return oflow->next.sideband(oflow->next.context, sideband, err);
 }
 
 struct swo_oflow *swo_oflow_create(struct swo_sink next, unsigned tag)
@@ -185,18 +186,18 @@ static bool recognise(const struct swo_input *input)
     return judge(input->bytes, input->size, true) == FRAMED;
 }
 
-static enum swo_status ignore_note(void *context, const struct swo_note *note,
+static enum swo_status ignore_note(void *context, const struct swo_sideband *sideband,
                                    struct swo_error *err)
 {
-    (void)context, (void)note, (void)err;
+    (void)context, (void)sideband, (void)err;
     return SWO_OK;
 }
 
 /* Orbuculum tags each formatter source with its number, or else sends everything as tag 1. */
 static unsigned choose_tag(const struct swo_import *import)
 {
-    unsigned wanted = import->settings->trace_id;
-    struct swo_oflow head = {.next.note = ignore_note, .tag = TAG_COUNT, .verdict = FRAMED};
+    unsigned wanted = import->settings->trace.trace_id;
+    struct swo_oflow head = {.next.sideband = ignore_note, .tag = TAG_COUNT, .verdict = FRAMED};
     pass_on(&head, import->input->bytes, import->input->size, NULL);
     return wanted && (head.tag_bytes[wanted] || !head.tag_bytes[ITM_TAG]) ? wanted : ITM_TAG;
 }

@@ -2,11 +2,11 @@
 #ifndef SWO_IMPORT_OFLOW_H
 #define SWO_IMPORT_OFLOW_H
 
-#include "timeline/note.h"
+#include "timeline/sideband.h"
 
 /* Stands before a sink, and takes the frames off a stream that turns out to be OFLOW. Any other
  * stream passes unchanged. Until it can tell, it holds bytes back: some 8 KiB at most, and no
- * longer than until the second mark. A damaged frame becomes SWO_NOTE_LOSS. */
+ * longer than until the second mark. A damaged frame becomes SWO_SIDEBAND_LOSS. */
 struct swo_oflow;
 
 /* `tag` is the source to pass on; 0 means 1, the ITM's usual one. */

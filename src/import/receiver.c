@@ -23,7 +23,7 @@ struct held {
     struct swo_burst burst;
 };
 
-struct swo_receiver {
+struct swo_edge_decoder {
     const struct swo_coding *coding;
     struct swo_sink sink;
     bool starts_active;
@@ -40,7 +40,7 @@ struct swo_receiver {
 
     struct swo_buffer output;
     uint64_t offset;
-    struct swo_stretch stretch;
+    struct swo_rate_stretch stretch;
     struct swo_reception reception;
 };
 
@@ -51,7 +51,7 @@ struct trial {
     bool coprime; /* or a multiple of the bit time would do as well */
 };
 
-static bool read_burst(const struct swo_receiver *receiver, size_t first, double bit,
+static bool read_burst(const struct swo_edge_decoder *receiver, size_t first, double bit,
                        struct swo_burst *burst)
 {
     return first < receiver->count &&
@@ -60,7 +60,7 @@ static bool read_burst(const struct swo_receiver *receiver, size_t first, double
 }
 
 /* The result has the bit time that fits its edges best. */
-static struct trial run_trial(const struct swo_receiver *receiver, size_t first, double bit)
+static struct trial run_trial(const struct swo_edge_decoder *receiver, size_t first, double bit)
 {
     struct trial trial = {.first = first, .bit = bit};
     struct swo_bit_fit fit = {0};
@@ -81,7 +81,7 @@ static struct trial run_trial(const struct swo_receiver *receiver, size_t first,
 
 /* Among so many trials, noise passes a short one unless it must fit closely. A capture too short
  * to offer more is taken as it is. */
-static bool is_convincing(const struct swo_receiver *receiver, const struct trial *trial)
+static bool is_convincing(const struct swo_edge_decoder *receiver, const struct trial *trial)
 {
     bool is_all =
         !receiver->bit && !receiver->skipped && !trial->first && trial->edges == receiver->count;
@@ -99,7 +99,7 @@ static bool is_better(const struct trial *a, const struct trial *b)
 }
 
 /* The best convincing trial from the next few edges; `edges` is 0 if there is none. */
-static struct trial search(const struct swo_receiver *receiver)
+static struct trial search(const struct swo_edge_decoder *receiver)
 {
     struct trial best = {0};
     const struct swo_coding *coding = receiver->coding;
@@ -120,7 +120,7 @@ static struct trial search(const struct swo_receiver *receiver)
 }
 
 /* How far the current bit time reads from any of the next few edges. */
-static size_t current_reach(const struct swo_receiver *receiver)
+static size_t current_reach(const struct swo_edge_decoder *receiver)
 {
     size_t reach = 0;
     for (size_t i = 1; receiver->bit && i < TRIAL_STARTS && reach < TRIAL_EDGES; i++) {
@@ -130,7 +130,7 @@ static size_t current_reach(const struct swo_receiver *receiver)
     return reach;
 }
 
-static enum swo_status flush(struct swo_receiver *receiver, struct swo_error *err)
+static enum swo_status flush(struct swo_edge_decoder *receiver, struct swo_error *err)
 {
     struct swo_buffer *output = &receiver->output;
     if (output->size)
@@ -139,34 +139,35 @@ static enum swo_status flush(struct swo_receiver *receiver, struct swo_error *er
     return SWO_OK;
 }
 
-static enum swo_status send_note(struct swo_receiver *receiver, enum swo_note_kind kind,
+static enum swo_status send_note(struct swo_edge_decoder *receiver, enum swo_sideband_kind kind,
                                  unsigned id, struct swo_error *err)
 {
-    struct swo_note note = {.kind = kind, .id = id, .cycles = SWO_NO_CYCLES};
+    struct swo_sideband sideband = {.kind = kind, .id = id, .cycles = SWO_NO_CYCLES};
     SWO_TRY(flush(receiver, err));
-    return receiver->sink.note(receiver->sink.context, &note, err);
+    return receiver->sink.sideband(receiver->sink.context, &sideband, err);
 }
 
 /* Accounts for skipped edges. At an end of the capture, a burst's worth may be merely cut off. */
-static enum swo_status close_gap(struct swo_receiver *receiver, bool at_an_end,
+static enum swo_status close_gap(struct swo_edge_decoder *receiver, bool at_an_end,
                                  struct swo_error *err)
 {
     uint64_t excused = receiver->coding == &swo_nrz ? 4 * TRIAL_STARTS : SWO_BURST_EDGE_LIMIT / 2;
     bool lost = receiver->skipped > (at_an_end ? excused : 0);
     receiver->skipped = 0;
     receiver->reception.gaps += lost;
-    return lost ? send_note(receiver, SWO_NOTE_LOSS, 0, err) : SWO_OK;
+    return lost ? send_note(receiver, SWO_SIDEBAND_LOSS, 0, err) : SWO_OK;
 }
 
 /* Passes on the oldest `count` of the held bursts. */
-static enum swo_status release(struct swo_receiver *receiver, size_t count, struct swo_error *err)
+static enum swo_status release(struct swo_edge_decoder *receiver, size_t count,
+                               struct swo_error *err)
 {
     if (count)
         SWO_TRY(close_gap(receiver, !receiver->offset, err));
     for (size_t i = 0; i < count; i++) {
         const struct swo_burst *burst = &receiver->held[i].burst;
         if (!receiver->stretch.bytes)
-            receiver->stretch = (struct swo_stretch){
+            receiver->stretch = (struct swo_rate_stretch){
                 .seconds = receiver->edges[receiver->held[i].first], .offset = receiver->offset};
         swo_buffer_append(&receiver->output, burst->bytes, burst->size);
         receiver->stretch.bytes += burst->size;
@@ -183,32 +184,32 @@ static enum swo_status release(struct swo_receiver *receiver, size_t count, stru
 
 /* At a fault: passes on all that is held, unless it is so short a run between two faults that it
  * may be noise which happened to frame. */
-static enum swo_status settle(struct swo_receiver *receiver, struct swo_error *err)
+static enum swo_status settle(struct swo_edge_decoder *receiver, struct swo_error *err)
 {
     while (receiver->skipped && receiver->held_count && receiver->held_count < SHORTEST_RUN)
         receiver->skipped += receiver->held[--receiver->held_count].burst.edges;
     return release(receiver, receiver->held_count, err);
 }
 
-static void end_stretch(struct swo_receiver *receiver)
+static void end_stretch(struct swo_edge_decoder *receiver)
 {
     struct swo_reception *reception = &receiver->reception;
     if (receiver->stretch.bytes && reception->stretch_count < SWO_STRETCH_LIMIT) {
         receiver->stretch.hz = receiver->fit.bits_squared / receiver->fit.bits_by_seconds;
         reception->stretches[reception->stretch_count++] = receiver->stretch;
     }
-    receiver->stretch = (struct swo_stretch){0};
+    receiver->stretch = (struct swo_rate_stretch){0};
     receiver->fit = (struct swo_bit_fit){0};
 }
 
-static double idle_before(const struct swo_receiver *receiver, size_t first)
+static double idle_before(const struct swo_edge_decoder *receiver, size_t first)
 {
     return first ? receiver->edges[first] - receiver->edges[first - 1] : 0;
 }
 
 /* Of the edges from which the new rate reads on without a fault, the change most likely came at
  * the one with the longest pause before it. */
-static size_t find_change(const struct swo_receiver *receiver, const struct trial *trial)
+static size_t find_change(const struct swo_edge_decoder *receiver, const struct trial *trial)
 {
     size_t change = trial->first;
     for (size_t first = trial->first; first >= 2;) {
@@ -227,7 +228,7 @@ static size_t find_change(const struct swo_receiver *receiver, const struct tria
     return change;
 }
 
-static enum swo_status change_rate(struct swo_receiver *receiver, const struct trial *trial,
+static enum swo_status change_rate(struct swo_edge_decoder *receiver, const struct trial *trial,
                                    struct swo_error *err)
 {
     size_t change = receiver->bit ? find_change(receiver, trial) : trial->first;
@@ -238,7 +239,7 @@ static enum swo_status change_rate(struct swo_receiver *receiver, const struct t
     receiver->skipped += change - SWO_MIN(resume, change);
     if (receiver->stretch.bytes) {
         SWO_TRY(close_gap(receiver, false, err));
-        SWO_TRY(send_note(receiver, SWO_NOTE_BREAK, SWO_BREAK_RATE_CHANGE, err));
+        SWO_TRY(send_note(receiver, SWO_SIDEBAND_BREAK, SWO_BREAK_RATE_CHANGE, err));
     }
     end_stretch(receiver);
     receiver->bit = trial->bit;
@@ -247,7 +248,7 @@ static enum swo_status change_rate(struct swo_receiver *receiver, const struct t
 }
 
 /* The next edge starts no burst: finds another rate, or skips the edge. */
-static enum swo_status recover(struct swo_receiver *receiver, struct swo_error *err)
+static enum swo_status recover(struct swo_edge_decoder *receiver, struct swo_error *err)
 {
     if (receiver->next >= receiver->searched_to) {
         receiver->searched_to = receiver->next + 2 * TRIAL_STARTS;
@@ -263,7 +264,8 @@ static enum swo_status recover(struct swo_receiver *receiver, struct swo_error *
     return SWO_OK;
 }
 
-static enum swo_status advance(struct swo_receiver *receiver, size_t stop, struct swo_error *err)
+static enum swo_status advance(struct swo_edge_decoder *receiver, size_t stop,
+                               struct swo_error *err)
 {
     while (receiver->next < stop) {
         if (receiver->held_count == HELD_LIMIT)
@@ -281,7 +283,7 @@ static enum swo_status advance(struct swo_receiver *receiver, size_t stop, struc
 }
 
 /* Drops the edges that are done with, but for the pulse before the first that is not. */
-static void slide(struct swo_receiver *receiver)
+static void slide(struct swo_edge_decoder *receiver)
 {
     size_t done = (receiver->held_count ? receiver->held->first : receiver->next) - 2;
     receiver->count -= done;
@@ -292,10 +294,10 @@ static void slide(struct swo_receiver *receiver)
         receiver->held[i].first -= done;
 }
 
-struct swo_receiver *swo_receiver_create(const struct swo_coding *coding, bool starts_high,
-                                         struct swo_sink sink)
+struct swo_edge_decoder *swo_edge_decoder_create(const struct swo_coding *coding, bool starts_high,
+                                                 struct swo_sink sink)
 {
-    struct swo_receiver *receiver = swo_alloc(1, sizeof *receiver);
+    struct swo_edge_decoder *receiver = swo_alloc(1, sizeof *receiver);
     receiver->coding = coding;
     receiver->sink = sink;
     receiver->starts_active = starts_high != coding->idles_high;
@@ -303,8 +305,8 @@ struct swo_receiver *swo_receiver_create(const struct swo_coding *coding, bool s
     return receiver;
 }
 
-enum swo_status swo_receiver_edge(struct swo_receiver *receiver, double seconds,
-                                  struct swo_error *err)
+enum swo_status swo_edge_decoder_edge(struct swo_edge_decoder *receiver, double seconds,
+                                      struct swo_error *err)
 {
     if (receiver->starts_active) {
         receiver->starts_active = false;
@@ -318,8 +320,8 @@ enum swo_status swo_receiver_edge(struct swo_receiver *receiver, double seconds,
     return SWO_OK;
 }
 
-enum swo_status swo_receiver_finish(struct swo_receiver *receiver, double end,
-                                    struct swo_reception *reception, struct swo_error *err)
+enum swo_status swo_edge_decoder_finish(struct swo_edge_decoder *receiver, double end,
+                                        struct swo_reception *reception, struct swo_error *err)
 {
     receiver->end = end;
     SWO_TRY(advance(receiver, receiver->count, err));
@@ -330,7 +332,7 @@ enum swo_status swo_receiver_finish(struct swo_receiver *receiver, double end,
     return flush(receiver, err);
 }
 
-void swo_receiver_destroy(struct swo_receiver *receiver)
+void swo_edge_decoder_destroy(struct swo_edge_decoder *receiver)
 {
     if (receiver)
         swo_buffer_free(&receiver->output);

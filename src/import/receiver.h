@@ -3,12 +3,12 @@
 #define SWO_IMPORT_RECEIVER_H
 
 #include "import/coding.h"
-#include "timeline/note.h"
+#include "timeline/sideband.h"
 
 #define SWO_STRETCH_LIMIT 256
 
 /* A part of the capture with one rate. */
-struct swo_stretch {
+struct swo_rate_stretch {
     double hz;
     double seconds;  /* when its first byte starts */
     uint64_t offset; /* of that byte */
@@ -16,22 +16,22 @@ struct swo_stretch {
 };
 
 struct swo_reception {
-    struct swo_stretch stretches[SWO_STRETCH_LIMIT]; /* the first that many */
+    struct swo_rate_stretch stretches[SWO_STRETCH_LIMIT]; /* the first that many */
     size_t stretch_count;
     uint64_t gaps;
 };
 
-struct swo_receiver;
+struct swo_edge_decoder;
 
-/* What does not frame becomes SWO_NOTE_LOSS, and a change of rate SWO_NOTE_BREAK. A burst that
- * either end of the capture cuts off is neither. */
-struct swo_receiver *swo_receiver_create(const struct swo_coding *coding, bool starts_high,
-                                         struct swo_sink sink);
-enum swo_status swo_receiver_edge(struct swo_receiver *receiver, double seconds,
-                                  struct swo_error *err);
+/* What does not frame becomes SWO_SIDEBAND_LOSS, and a change of rate SWO_SIDEBAND_BREAK. A burst
+ * that either end of the capture cuts off is neither. */
+struct swo_edge_decoder *swo_edge_decoder_create(const struct swo_coding *coding, bool starts_high,
+                                                 struct swo_sink sink);
+enum swo_status swo_edge_decoder_edge(struct swo_edge_decoder *receiver, double seconds,
+                                      struct swo_error *err);
 /* `end` is when the capture stops; INFINITY if unknown. */
-enum swo_status swo_receiver_finish(struct swo_receiver *receiver, double end,
-                                    struct swo_reception *reception, struct swo_error *err);
-void swo_receiver_destroy(struct swo_receiver *receiver);
+enum swo_status swo_edge_decoder_finish(struct swo_edge_decoder *receiver, double end,
+                                        struct swo_reception *reception, struct swo_error *err);
+void swo_edge_decoder_destroy(struct swo_edge_decoder *receiver);
 
 #endif

@@ -8,13 +8,13 @@
 #define MAGIC "<SALEAE>"
 
 /* Gathers a little-endian field, which may lie across two blocks. */
-struct cursor {
+struct field_cursor {
     struct swo_input *input;
     size_t at;
     enum swo_status status;
 };
 
-static uint64_t get_integer(struct cursor *cursor, unsigned size, struct swo_error *err)
+static uint64_t get_integer(struct field_cursor *cursor, unsigned size, struct swo_error *err)
 {
     struct swo_input *input = cursor->input;
     uint64_t value = 0;
@@ -32,7 +32,7 @@ static uint64_t get_integer(struct cursor *cursor, unsigned size, struct swo_err
     return value;
 }
 
-static double get_time(struct cursor *cursor, struct swo_error *err)
+static double get_time(struct field_cursor *cursor, struct swo_error *err)
 {
     uint64_t bits = get_integer(cursor, 8, err);
     double seconds;
@@ -50,7 +50,7 @@ static enum swo_status scan(struct swo_input *input, struct swo_logic *logic, st
     if (!recognise(input))
         return swo_fail(err, SWO_BAD_INPUT, "bad_input", "%s does not start with " MAGIC,
                         input->name);
-    struct cursor cursor = {.input = input, .at = strlen(MAGIC)};
+    struct field_cursor cursor = {.input = input, .at = strlen(MAGIC)};
     unsigned version = get_integer(&cursor, 4, err), type = get_integer(&cursor, 4, err);
     if (version || type)
         return swo_fail_hint(err, SWO_BAD_INPUT, "bad_input", "export the digital channel as CSV",

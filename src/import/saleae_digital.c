@@ -9,12 +9,12 @@
 
 #define HINT "export the raw data again, as CSV with one column a channel and times in seconds"
 
-static bool is_header(const struct swo_rows *rows)
+static bool is_header(const struct swo_csv_rows *rows)
 {
-    return rows->count >= 2 && swo_rows_column(rows, "times") >= 0;
+    return rows->count >= 2 && swo_csv_rows_column(rows, "times") >= 0;
 }
 
-static bool parse_time(struct swo_cell cell, double *seconds)
+static bool parse_time(struct swo_csv_cell cell, double *seconds)
 {
     char text[64], *end;
     if (!cell.size || cell.size >= sizeof text)
@@ -27,11 +27,12 @@ static bool parse_time(struct swo_cell cell, double *seconds)
 }
 
 /* Returns the columns that are channels, as a mask. */
-static uint64_t name_channels(const struct swo_rows *rows, int time_column, struct swo_logic *logic)
+static uint64_t name_channels(const struct swo_csv_rows *rows, int time_column,
+                              struct swo_logic *logic)
 {
     uint64_t columns = 0;
     for (int column = 0, channel = 0; column < SWO_CHANNEL_LIMIT; column++) {
-        struct swo_cell cell = swo_rows_trimmed(rows, column);
+        struct swo_csv_cell cell = swo_csv_rows_trimmed(rows, column);
         if (!cell.size || column == time_column)
             continue;
         char *name = swo_format("%.*s", (int)cell.size, cell.text);
@@ -43,17 +44,17 @@ static uint64_t name_channels(const struct swo_rows *rows, int time_column, stru
 }
 
 /* The columns that hold no number in this row, such as one added for remarks. */
-static uint64_t remark_columns(const struct swo_rows *rows)
+static uint64_t remark_columns(const struct swo_csv_rows *rows)
 {
     uint64_t columns = 0;
     for (int column = 0; column < SWO_CHANNEL_LIMIT; column++) {
-        struct swo_cell cell = swo_rows_trimmed(rows, column);
+        struct swo_csv_cell cell = swo_csv_rows_trimmed(rows, column);
         columns |= (uint64_t)(!cell.size || !isdigit((unsigned char)*cell.text)) << column;
     }
     return columns;
 }
 
-static bool parse_levels(struct swo_rows *rows, uint64_t columns, uint64_t remarks,
+static bool parse_levels(struct swo_csv_rows *rows, uint64_t columns, uint64_t remarks,
                          uint64_t *levels, struct swo_error *err)
 {
     *levels = 0;
@@ -61,7 +62,7 @@ static bool parse_levels(struct swo_rows *rows, uint64_t columns, uint64_t remar
         int column = __builtin_ctzll(columns);
         if (remarks >> column & 1)
             continue;
-        struct swo_cell cell = swo_rows_trimmed(rows, column);
+        struct swo_csv_cell cell = swo_csv_rows_trimmed(rows, column);
         bool binary = cell.size && (*cell.text == '0' || *cell.text == '1');
         /* A spreadsheet may have made it "1.0" or "1,00". */
         if (!binary || (cell.size > 1 && (!strchr(".,", cell.text[1]) ||
@@ -73,12 +74,12 @@ static bool parse_levels(struct swo_rows *rows, uint64_t columns, uint64_t remar
     return true;
 }
 
-static void scan_rows(struct swo_rows *rows, struct swo_logic *logic, struct swo_error *err)
+static void scan_rows(struct swo_csv_rows *rows, struct swo_logic *logic, struct swo_error *err)
 {
-    int time_column = swo_rows_column(rows, "times");
+    int time_column = swo_csv_rows_column(rows, "times");
     uint64_t columns = name_channels(rows, time_column, logic), remarks = 0, levels;
-    for (double before = -INFINITY, seconds; swo_rows_next(rows, err);) {
-        struct swo_cell time = swo_rows_trimmed(rows, time_column);
+    for (double before = -INFINITY, seconds; swo_csv_rows_next(rows, err);) {
+        struct swo_csv_cell time = swo_csv_rows_trimmed(rows, time_column);
         if (before == -INFINITY && columns & ~remark_columns(rows))
             remarks = remark_columns(rows);
         if (!parse_time(time, &seconds)) {
@@ -96,16 +97,16 @@ static void scan_rows(struct swo_rows *rows, struct swo_logic *logic, struct swo
 
 static enum swo_status scan(struct swo_input *input, struct swo_logic *logic, struct swo_error *err)
 {
-    struct swo_rows rows = {0};
+    struct swo_csv_rows rows = {0};
     swo_lines_open(&rows.lines, input);
-    if (swo_rows_find_header(&rows, is_header, err))
+    if (swo_csv_rows_find_header(&rows, is_header, err))
         scan_rows(&rows, logic, err);
-    return swo_rows_close(&rows);
+    return swo_csv_rows_close(&rows);
 }
 
 static bool recognise(const struct swo_input *input)
 {
-    return swo_rows_recognise(input, is_header);
+    return swo_csv_rows_recognise(input, is_header);
 }
 
 static enum swo_status read_file(struct swo_import *import, struct swo_error *err)

@@ -17,14 +17,14 @@ struct columns {
     size_t count;
 };
 
-struct reader {
+struct serial_reader {
     struct swo_input *input;
     char names[ANALYSER_LIMIT][64];
     enum swo_spelling radixes[ANALYSER_LIMIT]; /* decimal or ASCII, once a value has shown it */
     size_t analyser_count;
 
     /* For one pass: */
-    struct swo_rows rows;
+    struct swo_csv_rows rows;
     struct columns columns;
     size_t analyser;             /* whose bytes are wanted */
     const struct swo_sink *sink; /* NULL to learn only */
@@ -33,39 +33,39 @@ struct reader {
     uint64_t gaps, other_rows, other_types;
 };
 
-static struct columns find_columns(const struct swo_rows *rows)
+static struct columns find_columns(const struct swo_csv_rows *rows)
 {
     struct columns columns = {
-        .value = swo_rows_column(rows, "value"),
-        .name = swo_rows_column(rows, "analyzername"),
-        .type = swo_rows_column(rows, "type"),
-        .errors = {swo_rows_column(rows, "error"), swo_rows_column(rows, "parityerror"),
-                   swo_rows_column(rows, "framingerror")},
+        .value = swo_csv_rows_column(rows, "value"),
+        .name = swo_csv_rows_column(rows, "analyzername"),
+        .type = swo_csv_rows_column(rows, "type"),
+        .errors = {swo_csv_rows_column(rows, "error"), swo_csv_rows_column(rows, "parityerror"),
+                   swo_csv_rows_column(rows, "framingerror")},
         .count = rows->count,
     };
     static const char *const other_values[] = {"data", "decodedprotocolresult"};
     for (size_t i = 0; i < SWO_COUNT(other_values) && columns.value < 0; i++)
-        columns.value = swo_rows_column(rows, other_values[i]);
+        columns.value = swo_csv_rows_column(rows, other_values[i]);
     if (columns.name < 0)
-        columns.name = swo_rows_column(rows, "name");
+        columns.name = swo_csv_rows_column(rows, "name");
     return columns;
 }
 
-static bool is_header(const struct swo_rows *rows)
+static bool is_header(const struct swo_csv_rows *rows)
 {
     return find_columns(rows).value >= 0 &&
-           (swo_rows_column(rows, "times") >= 0 || swo_rows_column(rows, "starttime") >= 0);
+           (swo_csv_rows_column(rows, "times") >= 0 || swo_csv_rows_column(rows, "starttime") >= 0);
 }
 
-static bool cell_is(struct swo_cell cell, const char *text)
+static bool cell_is(struct swo_csv_cell cell, const char *text)
 {
     return cell.size == strlen(text) && !strncasecmp(cell.text, text, cell.size);
 }
 
 /* ANALYSER_LIMIT if there are too many. */
-static size_t analyser_of_row(struct reader *reader)
+static size_t analyser_of_row(struct serial_reader *reader)
 {
-    struct swo_cell name = swo_rows_trimmed(&reader->rows, reader->columns.name);
+    struct swo_csv_cell name = swo_csv_rows_trimmed(&reader->rows, reader->columns.name);
     name.size = strnlen(name.text, SWO_MIN(name.size, sizeof reader->names[0] - 1));
     size_t at = 0;
     while (at < reader->analyser_count && !cell_is(name, reader->names[at]))
@@ -75,17 +75,17 @@ static size_t analyser_of_row(struct reader *reader)
     return at;
 }
 
-static bool row_has_error(const struct reader *reader)
+static bool row_has_error(const struct serial_reader *reader)
 {
     for (size_t i = 0; i < SWO_COUNT(reader->columns.errors); i++) {
-        struct swo_cell cell = swo_rows_trimmed(&reader->rows, reader->columns.errors[i]);
+        struct swo_csv_cell cell = swo_csv_rows_trimmed(&reader->rows, reader->columns.errors[i]);
         if (cell.size && !cell_is(cell, "false") && !cell_is(cell, "0"))
             return true;
     }
     return false;
 }
 
-static void flush(struct reader *reader, struct swo_error *err)
+static void flush(struct serial_reader *reader, struct swo_error *err)
 {
     enum swo_status *status = &reader->rows.lines.status;
     if (reader->output.size && *status == SWO_OK)
@@ -94,22 +94,22 @@ static void flush(struct reader *reader, struct swo_error *err)
     swo_buffer_clear(&reader->output);
 }
 
-static void send_gap(struct reader *reader, struct swo_error *err)
+static void send_gap(struct serial_reader *reader, struct swo_error *err)
 {
-    struct swo_note loss = {.kind = SWO_NOTE_LOSS, .cycles = SWO_NO_CYCLES};
+    struct swo_sideband loss = {.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES};
     flush(reader, err);
     if (!reader->in_gap && reader->rows.lines.status == SWO_OK)
-        reader->rows.lines.status = reader->sink->note(reader->sink->context, &loss, err);
+        reader->rows.lines.status = reader->sink->sideband(reader->sink->context, &loss, err);
     reader->gaps += !reader->in_gap;
     reader->in_gap = true;
 }
 
-static void send_value(struct reader *reader, enum swo_spelling spelling, uint8_t byte,
+static void send_value(struct serial_reader *reader, enum swo_spelling spelling, uint8_t byte,
                        struct swo_error *err)
 {
-    struct swo_rows *rows = &reader->rows;
+    struct swo_csv_rows *rows = &reader->rows;
     enum swo_spelling radix = reader->radixes[reader->analyser];
-    struct swo_cell cell = swo_rows_trimmed(rows, reader->columns.value);
+    struct swo_csv_cell cell = swo_csv_rows_trimmed(rows, reader->columns.value);
     const char *fault = NULL;
     if (spelling == SWO_SPELLED_BADLY)
         fault = "is not a byte";
@@ -127,11 +127,11 @@ static void send_value(struct reader *reader, enum swo_spelling spelling, uint8_
         flush(reader, err);
 }
 
-static void take_row(struct reader *reader, struct swo_error *err)
+static void take_row(struct serial_reader *reader, struct swo_error *err)
 {
-    struct swo_rows *rows = &reader->rows;
+    struct swo_csv_rows *rows = &reader->rows;
     const struct columns *columns = &reader->columns;
-    if (rows->count > columns->count && swo_rows_trimmed(rows, columns->count).size) {
+    if (rows->count > columns->count && swo_csv_rows_trimmed(rows, columns->count).size) {
         swo_lines_fail(&rows->lines, err, ASK_FOR_HEX, "it has more cells than the header");
         return;
     }
@@ -139,7 +139,7 @@ static void take_row(struct reader *reader, struct swo_error *err)
     enum swo_spelling spelling = swo_saleae_value(rows, columns->value, &byte);
     if (spelling == SWO_SPELLED_BADLY && is_header(rows))
         return;
-    struct swo_cell type = swo_rows_trimmed(rows, columns->type);
+    struct swo_csv_cell type = swo_csv_rows_trimmed(rows, columns->type);
     if (type.size && !cell_is(type, "data")) {
         reader->other_types++;
         return;
@@ -157,28 +157,28 @@ static void take_row(struct reader *reader, struct swo_error *err)
         send_value(reader, spelling, byte, err);
 }
 
-static enum swo_status read_rows(struct reader *reader, const struct swo_sink *sink, uint64_t limit,
-                                 struct swo_error *err)
+static enum swo_status read_rows(struct serial_reader *reader, const struct swo_sink *sink,
+                                 uint64_t limit, struct swo_error *err)
 {
     SWO_TRY(swo_input_rewind(reader->input, err));
-    struct swo_rows *rows = &reader->rows;
-    *rows = (struct swo_rows){0};
+    struct swo_csv_rows *rows = &reader->rows;
+    *rows = (struct swo_csv_rows){0};
     reader->sink = sink;
     reader->in_gap = false;
     reader->gaps = reader->other_rows = reader->other_types = 0;
     swo_lines_open(&rows->lines, reader->input);
-    if (swo_rows_find_header(rows, is_header, err)) {
+    if (swo_csv_rows_find_header(rows, is_header, err)) {
         reader->columns = find_columns(rows);
         rows->multiline = reader->columns.type >= 0;
-        while (limit-- && swo_rows_next(rows, err))
+        while (limit-- && swo_csv_rows_next(rows, err))
             take_row(reader, err);
         if (sink)
             flush(reader, err);
     }
-    return swo_rows_close(rows);
+    return swo_csv_rows_close(rows);
 }
 
-static size_t likeliest_analyser(struct reader *reader, unsigned trace_id)
+static size_t likeliest_analyser(struct serial_reader *reader, unsigned trace_id)
 {
     size_t best = 0;
     double best_score = 0;
@@ -196,14 +196,16 @@ static size_t likeliest_analyser(struct reader *reader, unsigned trace_id)
     return best;
 }
 
-static enum swo_status run(struct reader *reader, struct swo_import *import, struct swo_error *err)
+static enum swo_status run(struct serial_reader *reader, struct swo_import *import,
+                           struct swo_error *err)
 {
     SWO_TRY(read_rows(reader, NULL, SAMPLE_ROWS, err));
     if (!reader->analyser_count && reader->other_types)
         return swo_fail_hint(err, SWO_BAD_INPUT, "bad_input",
                              "add an Async Serial analyser on the SWO pin, and export again",
                              "no row of %s has the type 'data'", reader->input->name);
-    size_t chosen = import->channel ? 0 : likeliest_analyser(reader, import->settings->trace_id);
+    size_t chosen =
+        import->channel ? 0 : likeliest_analyser(reader, import->settings->trace.trace_id);
     while (import->channel && strcasecmp(reader->names[chosen], import->channel) != 0)
         if (++chosen >= reader->analyser_count)
             return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
@@ -228,12 +230,12 @@ static enum swo_status run(struct reader *reader, struct swo_import *import, str
 
 static bool recognise(const struct swo_input *input)
 {
-    return swo_rows_recognise(input, is_header);
+    return swo_csv_rows_recognise(input, is_header);
 }
 
 static enum swo_status read_file(struct swo_import *import, struct swo_error *err)
 {
-    struct reader reader = {.input = import->input};
+    struct serial_reader reader = {.input = import->input};
     enum swo_status status = run(&reader, import, err);
     swo_buffer_free(&reader.output);
     return status;

@@ -57,11 +57,11 @@ static bool parse_character(const char *text, size_t size, uint8_t *byte)
     return size == 1 || is_latin_1;
 }
 
-enum swo_spelling swo_saleae_value(const struct swo_rows *rows, int column, uint8_t *byte)
+enum swo_spelling swo_saleae_value(const struct swo_csv_rows *rows, int column, uint8_t *byte)
 {
     if ((size_t)column >= rows->count)
         return SWO_SPELLED_BADLY;
-    struct swo_cell cell = swo_rows_trimmed(rows, column);
+    struct swo_csv_cell cell = swo_csv_rows_trimmed(rows, column);
     if (!cell.size)
         cell = rows->cells[column];
     if (cell.size > 2 && parse_prefixed(cell.text, cell.size, byte))

@@ -12,6 +12,6 @@ enum swo_spelling {
     SWO_SPELLED_DIGIT, /* the byte is right for decimal; in ASCII it is that plus '0' */
 };
 
-enum swo_spelling swo_saleae_value(const struct swo_rows *rows, int column, uint8_t *byte);
+enum swo_spelling swo_saleae_value(const struct swo_csv_rows *rows, int column, uint8_t *byte);
 
 #endif

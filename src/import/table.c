@@ -8,14 +8,14 @@
 /* A quote that is still open this far on was not meant as one. */
 #define QUOTED_LIMIT 4096
 
-static bool ends_cell(const struct swo_rows *rows, size_t at)
+static bool ends_cell(const struct swo_csv_rows *rows, size_t at)
 {
     const struct swo_buffer *line = &rows->lines.line;
     return at >= line->size || line->data[at] == (uint8_t)rows->separator;
 }
 
 /* From just after the opening quote to just after the closing one. */
-static size_t take_quoted(struct swo_rows *rows, size_t at, struct swo_error *err)
+static size_t take_quoted(struct swo_csv_rows *rows, size_t at, struct swo_error *err)
 {
     struct swo_lines *lines = &rows->lines;
     const struct swo_buffer *line = &lines->line;
@@ -38,7 +38,7 @@ static size_t take_quoted(struct swo_rows *rows, size_t at, struct swo_error *er
     }
 }
 
-static void split(struct swo_rows *rows, struct swo_error *err)
+static void split(struct swo_csv_rows *rows, struct swo_error *err)
 {
     const struct swo_buffer *line = &rows->lines.line;
     size_t starts[SWO_CELL_LIMIT + 1] = {0};
@@ -57,8 +57,8 @@ static void split(struct swo_rows *rows, struct swo_error *err)
         starts[++rows->count] = rows->text.size;
     }
     for (size_t i = 0; i < rows->count; i++)
-        rows->cells[i] = (struct swo_cell){(const char *)rows->text.data + starts[i],
-                                           starts[i + 1] - starts[i] - 1};
+        rows->cells[i] = (struct swo_csv_cell){(const char *)rows->text.data + starts[i],
+                                               starts[i + 1] - starts[i] - 1};
 }
 
 static bool has_open_quote(const struct swo_buffer *line)
@@ -69,8 +69,9 @@ static bool has_open_quote(const struct swo_buffer *line)
     return open;
 }
 
-bool swo_rows_find_header(struct swo_rows *rows, bool (*is_header)(const struct swo_rows *rows),
-                          struct swo_error *err)
+bool swo_csv_rows_find_header(struct swo_csv_rows *rows,
+                              bool (*is_header)(const struct swo_csv_rows *rows),
+                              struct swo_error *err)
 {
     while (rows->lines.number < SWO_TITLE_LINES && swo_lines_next(&rows->lines, err)) {
         if (has_open_quote(&rows->lines.line))
@@ -86,34 +87,34 @@ bool swo_rows_find_header(struct swo_rows *rows, bool (*is_header)(const struct 
                           "there is no header row so far");
 }
 
-bool swo_rows_next(struct swo_rows *rows, struct swo_error *err)
+bool swo_csv_rows_next(struct swo_csv_rows *rows, struct swo_error *err)
 {
     while (swo_lines_next(&rows->lines, err)) {
         split(rows, err);
         for (size_t i = 0; i < rows->count; i++)
-            if (swo_rows_trimmed(rows, i).size)
+            if (swo_csv_rows_trimmed(rows, i).size)
                 return rows->lines.status == SWO_OK;
     }
     return false;
 }
 
-enum swo_status swo_rows_close(struct swo_rows *rows)
+enum swo_status swo_csv_rows_close(struct swo_csv_rows *rows)
 {
     swo_buffer_free(&rows->text);
     return swo_lines_close(&rows->lines);
 }
 
-bool swo_rows_recognise(const struct swo_input *input,
-                        bool (*is_header)(const struct swo_rows *rows))
+bool swo_csv_rows_recognise(const struct swo_input *input,
+                            bool (*is_header)(const struct swo_csv_rows *rows))
 {
-    struct swo_rows rows = {0};
+    struct swo_csv_rows rows = {0};
     swo_lines_open_head(&rows.lines, input);
-    bool found = swo_rows_find_header(&rows, is_header, NULL);
-    swo_rows_close(&rows);
+    bool found = swo_csv_rows_find_header(&rows, is_header, NULL);
+    swo_csv_rows_close(&rows);
     return found;
 }
 
-int swo_rows_column(const struct swo_rows *rows, const char *heading)
+int swo_csv_rows_column(const struct swo_csv_rows *rows, const char *heading)
 {
     for (size_t column = 0; column < rows->count; column++) {
         const char *wanted = heading;
@@ -126,11 +127,11 @@ int swo_rows_column(const struct swo_rows *rows, const char *heading)
     return -1;
 }
 
-struct swo_cell swo_rows_trimmed(const struct swo_rows *rows, int column)
+struct swo_csv_cell swo_csv_rows_trimmed(const struct swo_csv_rows *rows, int column)
 {
     if (column < 0 || (size_t)column >= rows->count)
-        return (struct swo_cell){"", 0};
-    struct swo_cell cell = rows->cells[column];
+        return (struct swo_csv_cell){"", 0};
+    struct swo_csv_cell cell = rows->cells[column];
     for (; cell.size && (*cell.text == ' ' || *cell.text == '\t'); cell.size--)
         cell.text++;
     while (cell.size && (cell.text[cell.size - 1] == ' ' || cell.text[cell.size - 1] == '\t'))

@@ -1,7 +1,7 @@
 #include "link/core.h"
 
 #include "base/units.h"
-#include "link/wait.h"
+#include "os/wait.h"
 
 #define AIRCR 0xe000ed0cu
 #define DHCSR 0xe000edf0u

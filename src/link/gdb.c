@@ -74,7 +74,7 @@ enum swo_status swo_gdb_open(const struct swo_settings *settings, struct swo_lin
                              struct swo_error *err)
 {
     struct swo_endpoint endpoint;
-    SWO_TRY(swo_endpoint_parse("gdb", settings->gdb, &endpoint, err));
+    SWO_TRY(swo_endpoint_parse("gdb", settings->connection.gdb, &endpoint, err));
     struct gdb *gdb = swo_alloc(1, sizeof *gdb);
     gdb->remote.link = (struct swo_link){.ops = &operations, .shared = true};
     enum swo_status status = attach(gdb, &endpoint, err);

@@ -3,7 +3,7 @@
 #ifndef SWO_LINK_LINK_H
 #define SWO_LINK_LINK_H
 
-#include "chip/settings.h"
+#include "settings/settings.h"
 
 /* The error code once the probe or the server is gone for good. A bus fault is "target_access". */
 #define SWO_LINK_LOST "probe_lost"

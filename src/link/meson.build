@@ -1,10 +1,8 @@
 core_sources += files(
-  'child.c',
   'core.c',
   'find_block.c',
   'gdb.c',
   'link.c',
-  'locate.c',
   'open.c',
   'openocd.c',
   'openocd_start.c',
@@ -12,11 +10,9 @@ core_sources += files(
   'ram_ring.c',
   'remote.c',
   'rtt.c',
+  'run_control.c',
   'segger.c',
-  'socket.c',
   'stream.c',
   'tcl.c',
-  'usb.c',
   'virtual.c',
-  'wait.c',
 )

@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "link/backends.h"
-#include "link/locate.h"
 #include "link/openocd.h"
+#include "os/locate.h"
 
 static const struct probe {
     const char *name;
@@ -26,8 +26,9 @@ static const struct probe {
 
 bool swo_link_wanted(const struct swo_settings *settings)
 {
-    return settings->probe || settings->openocd || settings->gdb ||
-           (!settings->swo && (settings->openocd_config || settings->jlink_path));
+    return settings->connection.probe || settings->connection.openocd || settings->connection.gdb ||
+           (!settings->connection.swo &&
+            (settings->connection.openocd_config || settings->connection.jlink_path));
 }
 
 static enum swo_status find_probe(const char *name, const struct probe **found,
@@ -48,10 +49,11 @@ static enum swo_status find_probe(const char *name, const struct probe **found,
 /* SEGGER's server when it is asked for, or when there is no OpenOCD. Free it. */
 static char *segger_to_use(const struct swo_settings *settings)
 {
-    if (settings->jlink_path)
-        return swo_segger_find(settings->jlink_path);
+    if (settings->connection.jlink_path)
+        return swo_segger_find(settings->connection.jlink_path);
     char *openocd = swo_locate_on_path("openocd");
-    bool have_openocd = openocd || settings->openocd_path || settings->openocd_config;
+    bool have_openocd =
+        openocd || settings->connection.openocd_path || settings->connection.openocd_config;
     free(openocd);
     return have_openocd ? NULL : swo_segger_find(NULL);
 }
@@ -67,10 +69,11 @@ static enum swo_status open_real(const struct swo_settings *settings, const char
         free(segger);
         return status;
     }
-    if (is_jlink && settings->jlink_path)
+    if (is_jlink && settings->connection.jlink_path)
         return swo_fail_hint(err, SWO_SYSTEM, "no_jlink_server",
                              "give the folder of SEGGER's software, such as /opt/SEGGER/JLink",
-                             "there is no JLinkGDBServerCLExe in %s", settings->jlink_path);
+                             "there is no JLinkGDBServerCLExe in %s",
+                             settings->connection.jlink_path);
     struct swo_openocd *openocd = NULL;
     SWO_TRY(swo_openocd_start(settings, kind, options, NULL, &openocd, err));
     *link = &openocd->link;
@@ -89,19 +92,20 @@ enum swo_status swo_link_open(const struct swo_settings *settings,
             err, SWO_BAD_INPUT, "usage",
             "give --probe stlink, jlink, cmsis-dap or virtual, or --openocd or --gdb",
             "no probe is named");
-    if (settings->openocd && settings->gdb)
+    if (settings->connection.openocd && settings->connection.gdb)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give one of them",
                              "--openocd and --gdb each name a server");
     /* A running server already holds the probe, which a config file may name as well. */
-    if (settings->openocd)
+    if (settings->connection.openocd)
         return swo_openocd_share(settings, link, err);
-    if (settings->gdb)
+    if (settings->connection.gdb)
         return swo_gdb_open(settings, link, err);
-    if (!settings->probe)
-        return open_real(settings, settings->jlink_path ? "jlink" : NULL, options, link, err);
+    if (!settings->connection.probe)
+        return open_real(settings, settings->connection.jlink_path ? "jlink" : NULL, options, link,
+                         err);
 
     const struct probe *probe = NULL;
-    SWO_TRY(find_probe(settings->probe, &probe, err));
+    SWO_TRY(find_probe(settings->connection.probe, &probe, err));
     return probe->is_virtual ? swo_virtual_open(settings, probe->kind, options, link, err)
                              : open_real(settings, probe->kind, options, link, err);
 }

@@ -387,8 +387,9 @@ enum swo_status swo_openocd_share(const struct swo_settings *settings, struct sw
 {
     struct swo_endpoint endpoint;
     struct swo_openocd *openocd = NULL;
-    SWO_TRY(swo_endpoint_parse("openocd", settings->openocd, &endpoint, err));
-    SWO_TRY(swo_openocd_attach(&endpoint, NULL, false, settings->core_index, &openocd, err));
+    SWO_TRY(swo_endpoint_parse("openocd", settings->connection.openocd, &endpoint, err));
+    SWO_TRY(
+        swo_openocd_attach(&endpoint, NULL, false, settings->connection.core_index, &openocd, err));
     *link = &openocd->link;
     return SWO_OK;
 }

@@ -2,10 +2,10 @@
 #ifndef SWO_LINK_OPENOCD_H
 #define SWO_LINK_OPENOCD_H
 
-#include "link/child.h"
 #include "link/link.h"
-#include "link/socket.h"
 #include "link/tcl.h"
+#include "os/child.h"
+#include "os/socket.h"
 
 struct swo_openocd {
     struct swo_link link;

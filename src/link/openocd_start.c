@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "link/locate.h"
-#include "link/usb.h"
+#include "os/locate.h"
+#include "os/usb.h"
 
 #define START_SECONDS 60
 #define DEFAULT_SWD_HZ 4e6
@@ -94,8 +94,8 @@ static struct swo_words command_line(const struct launch *launch)
     } else {
         add_bare_chip(&words);
     }
-    if (settings->swd_hz)
-        add_speed(&words, settings->swd_hz);
+    if (settings->connection.swd_hz)
+        add_speed(&words, settings->connection.swd_hz);
     add_command(&words, "init");
     add_command(&words, "echo {" READY "}");
     return words;
@@ -209,7 +209,7 @@ static enum swo_status run(const struct launch *launch, struct swo_openocd **ope
     if (ready) {
         struct swo_endpoint endpoint = {SWO_LOOPBACK, tcl_port_in(log)};
         status = swo_openocd_attach(&endpoint, server, !launch->script,
-                                    launch->settings->core_index, openocd, err);
+                                    launch->settings->connection.core_index, openocd, err);
     } else {
         swo_child_stop(server);
         bool forbidden = strstr(log, NO_CMSIS_DAP) && cmsis_dap_is_forbidden(launch);
@@ -242,7 +242,7 @@ static enum swo_status choose_probe(const char *probe, const char *serial, char 
 static enum swo_status find_program(const struct swo_settings *settings, char **program,
                                     struct swo_error *err)
 {
-    const char *named = settings->openocd_path;
+    const char *named = settings->connection.openocd_path;
     *program = named ? swo_locate_in(named, "openocd") : swo_locate_on_path("openocd");
     if (*program)
         return SWO_OK;
@@ -264,12 +264,12 @@ enum swo_status swo_openocd_start(const struct swo_settings *settings, const cha
         select_probe =
             swo_strdup(strcmp(probe, "jlink") == 0 ? "adapter usb location " SWO_VIRTUAL_LOCATION
                                                    : "adapter serial " SWO_VIRTUAL_SERIAL);
-    else if (status == SWO_OK && settings->serial)
-        status = choose_probe(probe, settings->serial, &select_probe, err);
+    else if (status == SWO_OK && settings->connection.serial)
+        status = choose_probe(probe, settings->connection.serial, &select_probe, err);
 
-    const char *script = settings->flash ? options->flash_script : NULL;
-    if (settings->openocd_config)
-        script = settings->openocd_config;
+    const char *script = settings->connection.flash ? options->flash_script : NULL;
+    if (settings->connection.openocd_config)
+        script = settings->connection.openocd_config;
     struct launch launch = {settings, program, probe, script, select_probe, environment};
     bool has_adapter = false;
     if (status == SWO_OK)

@@ -104,15 +104,15 @@ enum swo_status swo_ring_release(struct swo_ring *ring, struct swo_error *err)
 enum swo_status swo_send_channel(const struct swo_sink *sink, unsigned channel,
                                  const uint8_t *bytes, size_t size, struct swo_error *err)
 {
-    for (size_t at = 0; at < size; at += SWO_NOTE_DATA_LIMIT) {
-        struct swo_note note = {
-            .kind = SWO_NOTE_CHANNEL,
+    for (size_t at = 0; at < size; at += SWO_SIDEBAND_DATA_LIMIT) {
+        struct swo_sideband sideband = {
+            .kind = SWO_SIDEBAND_CHANNEL,
             .id = channel,
             .cycles = SWO_NO_CYCLES,
             .data = bytes + at,
-            .size = SWO_MIN(size - at, SWO_NOTE_DATA_LIMIT),
+            .size = SWO_MIN(size - at, SWO_SIDEBAND_DATA_LIMIT),
         };
-        SWO_TRY(sink->note(sink->context, &note, err));
+        SWO_TRY(sink->sideband(sink->context, &sideband, err));
     }
     return SWO_OK;
 }

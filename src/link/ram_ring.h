@@ -4,7 +4,7 @@
 #define SWO_LINK_RAM_RING_H
 
 #include "link/link.h"
-#include "timeline/note.h"
+#include "timeline/sideband.h"
 
 #define SWO_RING_SYMBOL "swoscope_ring"
 #define SWO_RING_ID "swoscope ring 1"

@@ -3,7 +3,7 @@
 #define SWO_LINK_REMOTE_H
 
 #include "link/link.h"
-#include "link/socket.h"
+#include "os/socket.h"
 
 /* A back end embeds it first. */
 struct swo_remote {

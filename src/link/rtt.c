@@ -16,7 +16,7 @@ struct descriptor {
 
 #define DESCRIPTOR_WORDS (sizeof(struct descriptor) / 4)
 
-struct block {
+struct rtt_block {
     size_t count;
     struct descriptor up[SWO_RTT_BUFFER_LIMIT];
 };
@@ -52,7 +52,8 @@ static enum swo_status check_buffer(const struct swo_rtt *rtt, size_t index,
     return SWO_OK;
 }
 
-static enum swo_status read_block(struct swo_rtt *rtt, struct block *block, struct swo_error *err)
+static enum swo_status read_block(struct swo_rtt *rtt, struct rtt_block *block,
+                                  struct swo_error *err)
 {
     uint32_t words[SWO_RTT_BUFFER_LIMIT * DESCRIPTOR_WORDS];
     block->count = 0;
@@ -75,7 +76,7 @@ static enum swo_status read_block(struct swo_rtt *rtt, struct block *block, stru
 
 enum swo_status swo_rtt_check(struct swo_rtt *rtt, struct swo_error *err)
 {
-    struct block block;
+    struct rtt_block block;
     return read_block(rtt, &block, err);
 }
 
@@ -128,7 +129,7 @@ static enum swo_status drain_buffer(struct swo_rtt *rtt, size_t index, const str
 enum swo_status swo_rtt_drain(struct swo_rtt *rtt, const struct swo_sink *sink,
                               struct swo_error *err)
 {
-    struct block block;
+    struct rtt_block block;
     /* First, because the recorder moves both offsets as it answers. */
     if (rtt->ring->address)
         SWO_TRY(swo_ring_follow(rtt->ring, err));

@@ -6,10 +6,10 @@
 
 #include "base/alloc.h"
 #include "link/backends.h"
-#include "link/child.h"
 #include "link/core.h"
-#include "link/locate.h"
 #include "link/remote.h"
+#include "os/child.h"
+#include "os/locate.h"
 
 #define START_SECONDS 60
 #define DEFAULT_SWD_HZ 4e6
@@ -141,14 +141,16 @@ static struct swo_words command_line(const struct swo_settings *settings, const 
     struct swo_words words = {0};
     swo_words_add(&words, "%s", program);
     /* It insists on a device, and a bare core is enough to read the chip's own registers. */
-    const char *core = settings->core ? settings->core : "Cortex-M4";
+    const char *core = settings->trace.core ? settings->trace.core : "Cortex-M4";
     swo_words_add(&words, "-device");
-    swo_words_add(&words, "%s", settings->device ? settings->device : core);
+    swo_words_add(&words, "%s", settings->trace.device ? settings->trace.device : core);
     swo_words_add(&words, "-speed");
-    swo_words_add(&words, "%.0f", (settings->swd_hz ? settings->swd_hz : DEFAULT_SWD_HZ) / 1000);
+    swo_words_add(&words, "%.0f",
+                  (settings->connection.swd_hz ? settings->connection.swd_hz : DEFAULT_SWD_HZ) /
+                      1000);
     swo_words_add(&words, "-select");
-    swo_words_add(&words, "usb%s%s", settings->serial ? "=" : "",
-                  settings->serial ? settings->serial : "");
+    swo_words_add(&words, "usb%s%s", settings->connection.serial ? "=" : "",
+                  settings->connection.serial ? settings->connection.serial : "");
     for (size_t i = 0; i < SWO_COUNT(fixed); i++)
         swo_words_add(&words, "%s", fixed[i]);
     for (size_t i = 0; i < PORT_COUNT; i++) {

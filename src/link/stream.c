@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "link/socket.h"
+#include "os/socket.h"
 
 static const char *after_prefix(const char *text, const char *prefix)
 {

@@ -8,9 +8,9 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "link/child.h"
 #include "link/link.h"
-#include "link/socket.h"
+#include "os/child.h"
+#include "os/socket.h"
 
 #define END '\x1a'
 

@@ -5,8 +5,8 @@
 
 #include "base/alloc.h"
 #include "link/backends.h"
-#include "link/locate.h"
 #include "link/openocd.h"
+#include "os/locate.h"
 #include "symbols/symbols.h"
 
 #define DEFAULT_CLOCK_HZ 16e6
@@ -84,9 +84,10 @@ static enum swo_status start_board(const struct swo_settings *settings, const st
 {
     struct swo_words words = {0};
     swo_words_add(&words, "%s", rig->board);
-    swo_words_add(&words, "%s%s", settings->elf[0] == '-' ? "./" : "", settings->elf);
-    add_flag(&words, "--device", settings->device);
-    add_flag(&words, "--core", settings->core);
+    swo_words_add(&words, "%s%s", settings->presentation.elf[0] == '-' ? "./" : "",
+                  settings->presentation.elf);
+    add_flag(&words, "--device", settings->trace.device);
+    add_flag(&words, "--core", settings->trace.core);
     add_flag(&words, "--probe", kind);
     add_flag(&words, "--probe-serial", strcmp(kind, "jlink") == 0 ? NULL : SWO_VIRTUAL_SERIAL);
     add_flag(&words, "--probe-socket", rig->socket);
@@ -132,11 +133,12 @@ enum swo_status swo_virtual_open(const struct swo_settings *settings, const char
                                  const struct swo_link_options *options, struct swo_link **link,
                                  struct swo_error *err)
 {
-    if (!settings->elf)
+    if (!settings->presentation.elf)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
                              "name it with --elf, or try `swoscope demo`",
                              "the virtual board has no firmware to run");
-    double clock_hz = settings->clock_hz ? settings->clock_hz : firmware_clock(settings->elf);
+    double clock_hz = settings->trace.clock_hz ? settings->trace.clock_hz
+                                               : firmware_clock(settings->presentation.elf);
     struct rig rig = {0};
     struct swo_child *board = NULL;
     struct swo_openocd *openocd = NULL;

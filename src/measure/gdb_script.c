@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "link/locate.h"
 #include "measure/gdb_template.h"
 #include "measure/perfcount.h"
+#include "os/locate.h"
 
 #define FOLDER_MARK "@FOLDER@"
 

@@ -5,7 +5,7 @@ core_sources += configure_file(
   configuration: {'SWO_GDB_TEMPLATE': '"' + gdb_template + '"'})
 
 core_sources += files(
-  'bench.c',
+  'counter_setup.c',
   'gdb_agent.c',
   'gdb_link.c',
   'gdb_script.c',
@@ -15,7 +15,6 @@ core_sources += files(
   'perfcount_st40.c',
   'perfcount_table.c',
   'perfcount_trigger.c',
-  'pilot.c',
   'region.c',
   'st40.c',
   'stat.c',

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "chip/registers.h"
-#include "measure/pilot.h"
+#include "link/run_control.h"
 
 enum swo_status swo_meter_read(struct swo_link *link, struct swo_reading *reading,
                                struct swo_error *err)
@@ -42,14 +42,14 @@ static void note_cost(struct swo_halt_cost *cost, const struct swo_reading *befo
     }
 }
 
-static enum swo_status bounce(struct swo_pilot *pilot, unsigned times, struct swo_halt_cost *cost,
-                              struct swo_error *err)
+static enum swo_status bounce(struct swo_run_control *control, unsigned times,
+                              struct swo_halt_cost *cost, struct swo_error *err)
 {
     struct swo_reading before, after;
-    SWO_TRY(swo_meter_read(pilot->link, &before, err));
+    SWO_TRY(swo_meter_read(control->link, &before, err));
     for (unsigned i = 0; i < times; i++, before = after) {
-        SWO_TRY(swo_pilot_bounce(pilot, err));
-        SWO_TRY(swo_meter_read(pilot->link, &after, err));
+        SWO_TRY(swo_run_control_bounce(control, err));
+        SWO_TRY(swo_meter_read(control->link, &after, err));
         note_cost(cost, &before, &after);
     }
     return SWO_OK;
@@ -61,12 +61,12 @@ enum swo_status swo_meter_measure_halt(struct swo_link *link, unsigned times,
     *cost = (struct swo_halt_cost){.least.cycles = UINT32_MAX};
     for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
         cost->least.low[i] = UINT32_MAX;
-    struct swo_pilot pilot = {.link = link};
-    SWO_TRY(swo_pilot_read_pc(&pilot, err));
-    enum swo_status status = swo_pilot_break_at(&pilot, pilot.pc, err);
+    struct swo_run_control control = {.link = link};
+    SWO_TRY(swo_run_control_read_pc(&control, err));
+    enum swo_status status = swo_run_control_break_at(&control, control.pc, err);
     if (status == SWO_OK)
-        status = bounce(&pilot, times, cost, err);
-    enum swo_status cleared = swo_pilot_release(&pilot, status == SWO_OK ? err : NULL);
+        status = bounce(&control, times, cost, err);
+    enum swo_status cleared = swo_run_control_release(&control, status == SWO_OK ? err : NULL);
     return status == SWO_OK ? cleared : status;
 }
 

@@ -60,22 +60,23 @@ enum swo_status swo_code_region_find(struct swo_symbols *symbols, const char *fu
     return SWO_OK;
 }
 
-static enum swo_status read_register(struct swo_pilot *pilot, unsigned number, uint32_t *value,
-                                     struct swo_error *err)
+static enum swo_status read_register(struct swo_run_control *control, unsigned number,
+                                     uint32_t *value, struct swo_error *err)
 {
-    return swo_core_read_register(pilot->link, number, value, err);
+    return swo_core_read_register(control->link, number, value, err);
 }
 
 /* A handler returns to where its exception frame says. */
-static enum swo_status find_exit(struct swo_pilot *pilot, const struct swo_code_region *region,
-                                 struct swo_region_exit *exit, struct swo_error *err)
+static enum swo_status find_exit(struct swo_run_control *control,
+                                 const struct swo_code_region *region, struct swo_region_exit *exit,
+                                 struct swo_error *err)
 {
     *exit = (struct swo_region_exit){.address = region->stop};
-    SWO_TRY(read_register(pilot, SWO_REGISTER_SP, &exit->sp, err));
+    SWO_TRY(read_register(control, SWO_REGISTER_SP, &exit->sp, err));
     if (!region->is_function)
         return SWO_OK;
     uint32_t lr = 0, frame = exit->sp, stacked[2];
-    SWO_TRY(read_register(pilot, SWO_REGISTER_LR, &lr, err));
+    SWO_TRY(read_register(control, SWO_REGISTER_LR, &lr, err));
     exit->address = lr & ~1u;
     if (lr == UINT32_MAX)
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_return", "use --start and --stop",
@@ -83,40 +84,41 @@ static enum swo_status find_exit(struct swo_pilot *pilot, const struct swo_code_
     if (lr >> 24 != EXC_RETURN_PREFIX)
         return SWO_OK;
     if (lr & EXC_RETURN_ON_PSP)
-        SWO_TRY(read_register(pilot, REGISTER_PSP, &frame, err));
-    SWO_TRY(swo_link_read_words(pilot->link, frame + FRAME_PC, stacked, 2, err));
+        SWO_TRY(read_register(control, REGISTER_PSP, &frame, err));
+    SWO_TRY(swo_link_read_words(control->link, frame + FRAME_PC, stacked, 2, err));
     exit->leaves_handler = true;
     exit->address = stacked[0] & ~1u;
     exit->exception = stacked[1] & IPSR_MASK;
     return SWO_OK;
 }
 
-enum swo_status swo_region_enter(struct swo_pilot *pilot, const struct swo_code_region *region,
-                                 double deadline, struct swo_region_exit *exit,
-                                 struct swo_error *err)
+enum swo_status swo_region_enter(struct swo_run_control *control,
+                                 const struct swo_code_region *region, double deadline,
+                                 struct swo_region_exit *exit, struct swo_error *err)
 {
-    if (pilot->pc != region->start)
-        SWO_TRY(swo_pilot_run_to(pilot, region->start, deadline, err));
+    if (control->pc != region->start)
+        SWO_TRY(swo_run_control_run_to(control, region->start, deadline, err));
     for (;;) {
-        SWO_TRY(find_exit(pilot, region, exit, err));
+        SWO_TRY(find_exit(control, region, exit, err));
         if (!region->is_function || exit->address <= region->function_start ||
             exit->address >= region->function_end)
             return SWO_OK;
-        SWO_TRY(swo_pilot_run_to(pilot, region->start, deadline, err));
+        SWO_TRY(swo_run_control_run_to(control, region->start, deadline, err));
     }
 }
 
 /* A deeper call, a handler or another task may pass the same address; the stack tells. */
-static enum swo_status has_ended(struct swo_pilot *pilot, const struct swo_code_region *region,
+static enum swo_status has_ended(struct swo_run_control *control,
+                                 const struct swo_code_region *region,
                                  const struct swo_region_exit *exit, bool *ended,
                                  struct swo_error *err)
 {
     uint32_t value = 0;
-    *ended = pilot->pc == exit->address;
+    *ended = control->pc == exit->address;
     if (!*ended || !(region->is_function || region->recursive))
         return SWO_OK;
-    SWO_TRY(read_register(pilot, exit->leaves_handler ? SWO_REGISTER_XPSR : SWO_REGISTER_SP, &value,
-                          err));
+    SWO_TRY(read_register(control, exit->leaves_handler ? SWO_REGISTER_XPSR : SWO_REGISTER_SP,
+                          &value, err));
     *ended = exit->leaves_handler  ? (value & IPSR_MASK) == exit->exception
              : region->is_function ? value == exit->sp
                                    : value >= exit->sp;
@@ -128,31 +130,33 @@ static enum swo_status has_ended(struct swo_pilot *pilot, const struct swo_code_
     return SWO_OK;
 }
 
-enum swo_status swo_region_run(struct swo_pilot *pilot, const struct swo_code_region *region,
+enum swo_status swo_region_run(struct swo_run_control *control,
+                               const struct swo_code_region *region,
                                const struct swo_region_exit *exit, double deadline,
                                struct swo_error *err)
 {
     for (bool ended = false; !ended;) {
-        SWO_TRY(swo_pilot_run_to(pilot, exit->address, deadline, err));
-        SWO_TRY(has_ended(pilot, region, exit, &ended, err));
+        SWO_TRY(swo_run_control_run_to(control, exit->address, deadline, err));
+        SWO_TRY(has_ended(control, region, exit, &ended, err));
     }
     return SWO_OK;
 }
 
 /* The start may head a loop, and then reaching it would not mean that a run begins. */
-enum swo_status swo_region_leave(struct swo_pilot *pilot, const struct swo_code_region *region,
-                                 double deadline, struct swo_error *err)
+enum swo_status swo_region_leave(struct swo_run_control *control,
+                                 const struct swo_code_region *region, double deadline,
+                                 struct swo_error *err)
 {
     uint32_t end = region->is_function ? region->function_end : region->stop;
     if (region->function_end)
         end = SWO_MIN(end, region->function_end);
-    if (pilot->pc < region->start || pilot->pc >= end)
+    if (control->pc < region->start || control->pc >= end)
         return SWO_OK;
     if (!region->is_function)
-        return swo_pilot_run_to(pilot, region->stop, deadline, err);
+        return swo_run_control_run_to(control, region->stop, deadline, err);
     struct swo_region_exit exit;
-    SWO_TRY(swo_region_enter(pilot, region, deadline, &exit, err));
-    return swo_region_run(pilot, region, &exit, deadline, err);
+    SWO_TRY(swo_region_enter(control, region, deadline, &exit, err));
+    return swo_region_run(control, region, &exit, deadline, err);
 }
 
 /* How many instructions an IT governs; 0 for any other opcode. */
@@ -161,24 +165,25 @@ static unsigned if_then_length(uint32_t opcode)
     return (opcode & 0xff00) == 0xbf00 && (opcode & 0xf) ? 4 - (unsigned)__builtin_ctz(opcode) : 0;
 }
 
-static enum swo_status step_once(struct swo_pilot *pilot, struct swo_tally *opcodes,
+static enum swo_status step_once(struct swo_run_control *control, struct swo_tally *opcodes,
                                  struct swo_steps *steps, struct swo_error *err)
 {
-    const uint32_t known = 1u << 16, pc = pilot->pc;
+    const uint32_t known = 1u << 16, pc = control->pc;
     uint32_t opcode = (uint32_t)swo_tally_get(opcodes, pc);
     if (!opcode) {
-        SWO_TRY(swo_link_read_item(pilot->link, SWO_CORE_PORT, pc, 2, &opcode, err));
+        SWO_TRY(swo_link_read_item(control->link, SWO_CORE_PORT, pc, 2, &opcode, err));
         swo_tally_add(opcodes, pc, known | opcode);
     }
-    SWO_TRY(swo_pilot_step(pilot, err));
+    SWO_TRY(swo_run_control_step(control, err));
     unsigned governed = if_then_length(opcode);
     steps->if_thens += governed > 0;
     /* An emulator may take the whole block in one step. */
-    steps->instructions += 1 + (pilot->pc == pc + 2 ? 0 : governed);
+    steps->instructions += 1 + (control->pc == pc + 2 ? 0 : governed);
     return SWO_OK;
 }
 
-enum swo_status swo_region_step(struct swo_pilot *pilot, const struct swo_code_region *region,
+enum swo_status swo_region_step(struct swo_run_control *control,
+                                const struct swo_code_region *region,
                                 const struct swo_region_exit *exit, uint64_t limit,
                                 struct swo_steps *steps, struct swo_error *err)
 {
@@ -186,9 +191,9 @@ enum swo_status swo_region_step(struct swo_pilot *pilot, const struct swo_code_r
     enum swo_status status = SWO_OK;
     *steps = (struct swo_steps){0};
     while (status == SWO_OK && !steps->finished && steps->instructions < limit) {
-        status = step_once(pilot, &opcodes, steps, err);
+        status = step_once(control, &opcodes, steps, err);
         if (status == SWO_OK)
-            status = has_ended(pilot, region, exit, &steps->finished, err);
+            status = has_ended(control, region, exit, &steps->finished, err);
     }
     swo_tally_free(&opcodes);
     return status;

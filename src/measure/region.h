@@ -2,7 +2,7 @@
 #ifndef SWO_MEASURE_REGION_H
 #define SWO_MEASURE_REGION_H
 
-#include "measure/pilot.h"
+#include "link/run_control.h"
 #include "symbols/symbols.h"
 
 struct swo_code_region {
@@ -28,13 +28,15 @@ struct swo_region_exit {
 };
 
 /* Lets a run that the core was found in the middle of come to its end. */
-enum swo_status swo_region_leave(struct swo_pilot *pilot, const struct swo_code_region *region,
-                                 double deadline, struct swo_error *err);
-/* Runs to the start, unless the core stands there. Calls that recursion makes do not count. */
-enum swo_status swo_region_enter(struct swo_pilot *pilot, const struct swo_code_region *region,
-                                 double deadline, struct swo_region_exit *exit,
+enum swo_status swo_region_leave(struct swo_run_control *control,
+                                 const struct swo_code_region *region, double deadline,
                                  struct swo_error *err);
-enum swo_status swo_region_run(struct swo_pilot *pilot, const struct swo_code_region *region,
+/* Runs to the start, unless the core stands there. Calls that recursion makes do not count. */
+enum swo_status swo_region_enter(struct swo_run_control *control,
+                                 const struct swo_code_region *region, double deadline,
+                                 struct swo_region_exit *exit, struct swo_error *err);
+enum swo_status swo_region_run(struct swo_run_control *control,
+                               const struct swo_code_region *region,
                                const struct swo_region_exit *exit, double deadline,
                                struct swo_error *err);
 
@@ -44,7 +46,8 @@ struct swo_steps {
     bool finished;     /* else the limit came first */
 };
 
-enum swo_status swo_region_step(struct swo_pilot *pilot, const struct swo_code_region *region,
+enum swo_status swo_region_step(struct swo_run_control *control,
+                                const struct swo_code_region *region,
                                 const struct swo_region_exit *exit, uint64_t limit,
                                 struct swo_steps *steps, struct swo_error *err);
 

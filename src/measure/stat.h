@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "base/json.h"
-#include "chip/settings.h"
+#include "settings/settings.h"
 
 #define SWO_STAT_REPEAT_LIMIT 10000
 

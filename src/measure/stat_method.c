@@ -169,7 +169,7 @@ static enum swo_status count_by_stepping(struct swo_stat_session *session,
 
 enum swo_status swo_stat_measure(struct swo_stat_session *session, struct swo_error *err)
 {
-    const struct swo_capabilities *chip = session->bench.chip;
+    const struct swo_capabilities *chip = session->setup.chip;
     if (!chip->cycle_counter)
         return swo_stat_pass(session, SWO_STAT_STEPPING, session->runs, err);
     SWO_TRY(swo_stat_pass(session, chip->profiling_counters ? SWO_FIVE_COUNTERS : 0, session->runs,
@@ -177,7 +177,7 @@ enum swo_status swo_stat_measure(struct swo_stat_session *session, struct swo_er
     struct swo_stat_run *again = swo_alloc(session->request->repeat, sizeof *again);
     enum swo_status status = SWO_OK;
     bool repeatable = true;
-    if (session->bench.wraps)
+    if (session->setup.wraps)
         status = count_one_by_one(session, again, &repeatable, err);
     if (status == SWO_OK && repeatable && counters_in_doubt(session))
         status = count_by_stepping(session, again, err);

@@ -11,14 +11,15 @@
 
 enum swo_status swo_stat_reset(struct swo_stat_session *session, struct swo_error *err)
 {
-    SWO_TRY(swo_pilot_release(&session->pilot, err));
-    SWO_TRY(swo_link_reset(session->pilot.link, err));
-    SWO_TRY(swo_pilot_read_pc(&session->pilot, err));
+    SWO_TRY(swo_run_control_release(&session->control, err));
+    SWO_TRY(swo_link_reset(session->control.link, err));
+    SWO_TRY(swo_run_control_read_pc(&session->control, err));
     if (!session->region.main)
         return SWO_OK;
     /* Start-up code would copy the region over a BKPT instruction. */
     double deadline = swo_monotonic_seconds() + session->request->start_timeout;
-    enum swo_status status = swo_pilot_run_to(&session->pilot, session->region.main, deadline, err);
+    enum swo_status status =
+        swo_run_control_run_to(&session->control, session->region.main, deadline, err);
     if (status != SWO_OK)
         swo_wrap(err, "running to main, by when %s is in RAM", session->region.label);
     return status;
@@ -33,7 +34,7 @@ static enum swo_status enter(struct swo_stat_session *session, struct swo_region
                              struct swo_error *err)
 {
     const double seconds = session->request->start_timeout;
-    enum swo_status status = swo_region_enter(&session->pilot, &session->region,
+    enum swo_status status = swo_region_enter(&session->control, &session->region,
                                               swo_monotonic_seconds() + seconds, exit, err);
     if (!timed_out(status, err))
         return status;
@@ -50,10 +51,10 @@ static enum swo_status finish(struct swo_stat_session *session, const struct swo
                               struct swo_error *err)
 {
     const double seconds = session->request->end_timeout;
-    session->pilot.mask_interrupts = session->request->mask_interrupts;
-    enum swo_status status = swo_region_run(&session->pilot, &session->region, exit,
+    session->control.mask_interrupts = session->request->mask_interrupts;
+    enum swo_status status = swo_region_run(&session->control, &session->region, exit,
                                             swo_monotonic_seconds() + seconds, err);
-    session->pilot.mask_interrupts = session->pilot.follow_cycles = false;
+    session->control.mask_interrupts = session->control.follow_cycles = false;
     if (!timed_out(status, err))
         return status;
     return swo_fail_hint(err, SWO_SYSTEM, "timeout",
@@ -73,12 +74,13 @@ struct edge {
     bool heard;
 };
 
-static enum swo_status read_edge(struct swo_bench *bench, struct edge *edge, struct swo_error *err)
+static enum swo_status read_edge(struct swo_counter_setup *setup, struct edge *edge,
+                                 struct swo_error *err)
 {
     *edge = (struct edge){0};
-    if (bench->wraps)
-        SWO_TRY(swo_wraps_fence(bench->wraps, bench->link, &edge->totals, &edge->heard, err));
-    return swo_meter_read(bench->link, &edge->reading, err);
+    if (setup->wraps)
+        SWO_TRY(swo_wraps_fence(setup->wraps, setup->link, &edge->totals, &edge->heard, err));
+    return swo_meter_read(setup->link, &edge->reading, err);
 }
 
 /* Bytes that a probe drops cause no overflow packet, but they take cycle events with them. */
@@ -104,26 +106,26 @@ static enum swo_status count_run(struct swo_stat_session *session, unsigned coun
                                  const struct swo_region_exit *exit, struct swo_stat_run *run,
                                  struct swo_error *err)
 {
-    struct swo_bench *bench = &session->bench;
-    struct swo_pilot *pilot = &session->pilot;
+    struct swo_counter_setup *setup = &session->setup;
+    struct swo_run_control *control = &session->control;
     struct edge first, last;
     uint32_t enables = 0;
-    SWO_TRY(swo_bench_count(bench, counters, &enables, err));
+    SWO_TRY(swo_counter_setup_count(setup, counters, &enables, err));
     if (!session->halt_measured) {
-        SWO_TRY(swo_pilot_release(pilot, err));
-        SWO_TRY(swo_meter_measure_halt(bench->link, HALT_TRIALS, &session->halt_cost, err));
+        SWO_TRY(swo_run_control_release(control, err));
+        SWO_TRY(swo_meter_measure_halt(setup->link, HALT_TRIALS, &session->halt_cost, err));
         session->halt_measured = true;
     }
-    SWO_TRY(read_edge(bench, &first, err));
-    pilot->resumes = 0;
-    pilot->cycles = first.reading.cycles;
-    pilot->follow_cycles = true;
+    SWO_TRY(read_edge(setup, &first, err));
+    control->resumes = 0;
+    control->cycles = first.reading.cycles;
+    control->follow_cycles = true;
     double began = swo_monotonic_seconds();
     SWO_TRY(finish(session, exit, err));
     double seconds = swo_monotonic_seconds() - began;
-    SWO_TRY(read_edge(bench, &last, err));
-    swo_pilot_note_cycles(pilot, last.reading.cycles);
-    bool possible = bench->link->simulated || (double)(pilot->cycles - first.reading.cycles) <
+    SWO_TRY(read_edge(setup, &last, err));
+    swo_run_control_note_cycles(control, last.reading.cycles);
+    bool possible = setup->link->simulated || (double)(control->cycles - first.reading.cycles) <
                                                   (seconds + 1) * FASTEST_CLOCK_HZ;
     if ((last.reading.control & enables) != enables || !possible)
         return swo_fail_hint(err, SWO_SYSTEM, "overwritten",
@@ -131,19 +133,19 @@ static enum swo_status count_run(struct swo_stat_session *session, unsigned coun
                              "the counters were reset or turned off inside %s",
                              session->region.label);
     *run = (struct swo_stat_run){
-        .span = {.formula = swo_formula_of_cpuid(bench->chip->cpuid),
+        .span = {.formula = swo_formula_of_cpuid(setup->chip->cpuid),
                  .has_cycles = true,
-                 .cycles_skip_sleep = bench->chip->family && bench->chip->family->stops_in_sleep,
-                 .cycles = (int64_t)(pilot->cycles - first.reading.cycles),
+                 .cycles_skip_sleep = setup->chip->family && setup->chip->family->stops_in_sleep,
+                 .cycles = (int64_t)(control->cycles - first.reading.cycles),
                  .counters = counters},
-        .halts = pilot->resumes,
+        .halts = control->resumes,
     };
     for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
         run->span.least[i] = (int64_t)last.reading.low[i] - first.reading.low[i];
     check_cycle_events(session, &run->span, &first, &last);
     swo_meter_add_wraps(&run->span, first.heard ? &first.totals : NULL,
                         last.heard ? &last.totals : NULL);
-    return swo_bench_count(bench, 0, &enables, err);
+    return swo_counter_setup_count(setup, 0, &enables, err);
 }
 
 static enum swo_status step_run(struct swo_stat_session *session,
@@ -151,7 +153,7 @@ static enum swo_status step_run(struct swo_stat_session *session,
                                 struct swo_error *err)
 {
     *run = (struct swo_stat_run){0};
-    SWO_TRY(swo_region_step(&session->pilot, &session->region, exit, session->request->max_steps,
+    SWO_TRY(swo_region_step(&session->control, &session->region, exit, session->request->max_steps,
                             &run->steps, err));
     return run->steps.finished || session->request->repeat == 1 ? SWO_OK
                                                                 : finish(session, exit, err);
@@ -177,7 +179,7 @@ enum swo_status swo_stat_pass(struct swo_stat_session *session, unsigned counter
         if (counters == SWO_STAT_STEPPING) {
             SWO_TRY(step_run(session, &exit, &runs[i], err));
         } else {
-            SWO_TRY(swo_bench_arm(&session->bench, err));
+            SWO_TRY(swo_counter_setup_arm(&session->setup, err));
             SWO_TRY(count_run(session, counters, &exit, &runs[i], err));
         }
     }

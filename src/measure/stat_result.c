@@ -63,14 +63,14 @@ static const struct swo_counts *median_run(const struct swo_counts *runs, size_t
     return runs;
 }
 
-static struct swo_figure seconds_of(const struct swo_bench *bench, struct swo_figure cycles)
+static struct swo_figure seconds_of(const struct swo_counter_setup *setup, struct swo_figure cycles)
 {
     if (!swo_available(cycles))
         return cycles;
-    if (bench->clock_hz <= 0)
+    if (setup->clock_hz <= 0)
         return swo_unavailable("give --clock");
-    struct swo_figure clock = swo_exact(bench->clock_hz);
-    if (!bench->clock_given)
+    struct swo_figure clock = swo_exact(setup->clock_hz);
+    if (!setup->clock_given)
         clock = swo_ranged(SWO_ESTIMATE, clock.value, clock.value * (1 - MEASURED_CLOCK_TOLERANCE),
                            clock.value * (1 + MEASURED_CLOCK_TOLERANCE),
                            "the clock was measured or read from the firmware; give --clock");
@@ -88,16 +88,16 @@ static bool wraps_unseen(const struct swo_counts *runs, size_t count)
 
 static void add_pin(const struct swo_stat_session *session, bool needed)
 {
-    const struct swo_bench *bench = &session->bench;
+    const struct swo_counter_setup *setup = &session->setup;
     json_t *result = session->result;
-    double enough = bench->clock_hz > 0 ? ceil(bench->clock_hz / CYCLES_PER_PIN_BIT) : NAN;
-    swo_json_set_number(result, "swo_hz", bench->wraps ? bench->session->plan.pin.hz : NAN);
+    double enough = setup->clock_hz > 0 ? ceil(setup->clock_hz / CYCLES_PER_PIN_BIT) : NAN;
+    swo_json_set_number(result, "swo_hz", setup->wraps ? setup->session->plan.pin.hz : NAN);
     swo_json_set_number(result, "exact_swo_hz", needed ? enough : NAN);
     if (!needed)
         return;
-    if (!bench->wraps)
-        swo_json_note(result, "warning", "no_pin", "The SWO pin was not used: %s.", bench->no_pin);
-    if (bench->wraps && bench->session->plan.pin.hz >= enough)
+    if (!setup->wraps)
+        swo_json_note(result, "warning", "no_pin", "The SWO pin was not used: %s.", setup->no_pin);
+    if (setup->wraps && setup->session->plan.pin.hz >= enough)
         swo_json_note(result, "warning", "pin_busy",
                       "The pin is fast enough for the counters, yet packets were lost. If the "
                       "region prints, --itm-ports 0 silences it.");
@@ -105,18 +105,18 @@ static void add_pin(const struct swo_stat_session *session, bool needed)
         swo_json_note(result, "warning", "pin_too_slow",
                       "A pin rate of %s would make every count exact (--swo-freq)%s.",
                       isnan(enough) ? "a twelfth of the clock" : swo_show_rate(enough).text,
-                      bench->wraps ? "; so may a slower core clock" : "");
+                      setup->wraps ? "; so may a slower core clock" : "");
 }
 
 /* Stepping always does. */
 static bool masks_interrupts(const struct swo_stat_session *session)
 {
-    return session->request->mask_interrupts || !session->bench.chip->cycle_counter;
+    return session->request->mask_interrupts || !session->setup.chip->cycle_counter;
 }
 
 static void add_notes(const struct swo_stat_session *session, const struct swo_counts *shown)
 {
-    const struct swo_capabilities *chip = session->bench.chip;
+    const struct swo_capabilities *chip = session->setup.chip;
     json_t *result = session->result;
     enum swo_formula formula = swo_formula_of_cpuid(chip->cpuid);
     bool by_formula = chip->profiling_counters && !session->runs[0].steps.finished;
@@ -151,14 +151,14 @@ static void add_notes(const struct swo_stat_session *session, const struct swo_c
 
 static void add_set_up(const struct swo_stat_session *session)
 {
-    const struct swo_bench *bench = &session->bench;
+    const struct swo_counter_setup *setup = &session->setup;
     json_t *result = session->result, *region = swo_json_add_object(result, "region");
     swo_json_set_text(region, "name", session->region.label);
     swo_json_set_count(region, "start", session->region.start);
     swo_json_set_number(region, "stop", session->region.is_function ? NAN : session->region.stop);
     swo_json_set_bool(region, "handler", session->leaves_handler);
-    swo_json_set_text(result, "core", bench->chip->core->name);
-    swo_json_set_number(result, "clock_hz", bench->clock_hz > 0 ? bench->clock_hz : NAN);
+    swo_json_set_text(result, "core", setup->chip->core->name);
+    swo_json_set_number(result, "clock_hz", setup->clock_hz > 0 ? setup->clock_hz : NAN);
     swo_json_set_text(result, "interrupts", masks_interrupts(session) ? "masked" : "included");
     const struct swo_halt_cost *cost = &session->halt_cost;
     swo_json_set_figure(result, "halt_cycles",
@@ -184,7 +184,7 @@ void swo_stat_conclude(const struct swo_stat_session *session)
                                                           : "one_pass");
     swo_json_set_count(result, "passes", session->passes);
     swo_counts_json(shown, result);
-    swo_json_set_figure(result, "seconds", seconds_of(&session->bench, shown->cycles));
+    swo_json_set_figure(result, "seconds", seconds_of(&session->setup, shown->cycles));
     add_set_up(session);
     add_pin(session, unseen);
 

@@ -2,7 +2,7 @@
 #ifndef SWO_MEASURE_STAT_SESSION_H
 #define SWO_MEASURE_STAT_SESSION_H
 
-#include "measure/bench.h"
+#include "measure/counter_setup.h"
 #include "measure/meter.h"
 #include "measure/region.h"
 #include "measure/stat.h"
@@ -17,8 +17,8 @@ struct swo_stat_run {
 struct swo_stat_session {
     const struct swo_stat_request *request;
     struct swo_code_region region;
-    struct swo_bench bench;
-    struct swo_pilot pilot;
+    struct swo_counter_setup setup;
+    struct swo_run_control control;
     struct swo_halt_cost halt_cost;
     json_t *result; /* takes the notes */
 

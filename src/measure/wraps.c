@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/units.h"
 #include "chip/registers.h"
-#include "link/wait.h"
+#include "os/wait.h"
 #include "wire/itm.h"
 
 #define FENCE_PORT 31

@@ -2,8 +2,8 @@
 #ifndef SWO_MEASURE_WRAPS_H
 #define SWO_MEASURE_WRAPS_H
 
-#include "capture/drain.h"
 #include "link/link.h"
+#include "target/drain.h"
 
 struct swo_wraps;
 

@@ -66,7 +66,7 @@ struct swo_replay swo_lister_replay(const struct swo_lister *lister, unsigned gr
     };
 }
 
-struct walk {
+struct packet_walk {
     struct swo_lister *lister;
     swo_packet_fn *take;
     void *context;
@@ -74,7 +74,7 @@ struct walk {
 
 static bool walk_batch(void *context, const struct swo_batch *batch)
 {
-    struct walk *walk = context;
+    struct packet_walk *walk = context;
     for (size_t i = 0; i < batch->count; i++) {
         const struct swo_packet *packet = &batch->packets[i];
         uint64_t position = (batch->sequence + i) * SWO_POSITIONS_PER_PACKET;
@@ -87,7 +87,7 @@ static bool walk_batch(void *context, const struct swo_batch *batch)
 enum swo_status swo_lister_walk(struct swo_lister *lister, unsigned groups, swo_packet_fn *take,
                                 void *context, struct swo_error *err)
 {
-    struct walk walk = {lister, take, context};
+    struct packet_walk walk = {lister, take, context};
     struct swo_replay replay = swo_lister_replay(lister, groups);
     replay.visit = walk_batch;
     replay.context = &walk;

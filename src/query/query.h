@@ -1,8 +1,8 @@
 /* Views: what a recording says about a window. The terminal, the web page, exports and checks
  * all read these. A view has a summary, which is a JSON object, or a list, which streams, or both.
  *
- * To add one: a file that defines its `swo_view`, a row in views.c, and for readable text a row in
- * report/views.c. */
+ * To add one: a file that defines its `swo_view`, a row in views/views.c, and for readable text a
+ * row in report/views.c. */
 #ifndef SWO_QUERY_QUERY_H
 #define SWO_QUERY_QUERY_H
 

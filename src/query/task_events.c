@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "query/list.h"
-#include "query/tasks.h"
+#include "query/task_events.h"
 
 const struct swo_task_totals *swo_recording_tasks(const struct swo_recording *recording)
 {
@@ -62,6 +62,24 @@ enum swo_status swo_tasks_replay(struct swo_recording *recording, struct swo_win
     enum swo_status status = swo_recording_replay(recording, &request, err);
     swo_summary_destroy(summary);
     return status;
+}
+
+struct swo_task_event swo_task_event_cut(struct swo_task_event event, struct swo_window window)
+{
+    uint64_t begin = SWO_MAX(event.begin, window.from), end = SWO_MIN(event.end, window.to);
+    if (event.kind > SWO_TASK_GAP || (begin == event.begin && end == event.end))
+        return event;
+    uint64_t kept = SWO_MIN(end - begin, event.cycles), removed = event.cycles - kept;
+    uint64_t interrupts = event.cycles ? (double)event.interrupts * kept / event.cycles : 0;
+    uint64_t unsure = SWO_MIN(event.interrupts, removed) + SWO_MIN(event.slack, event.cycles);
+    event.doubt = SWO_MIN(event.doubt + unsure, event.cycles);
+    event.switched &= begin == event.begin;
+    event.run = SWO_MIN(event.run - SWO_MIN(event.end - end, event.run), end - window.from);
+    event.interrupts = SWO_MIN(interrupts, kept);
+    event.cycles = kept;
+    event.begin = begin;
+    event.end = end;
+    return event;
 }
 
 enum swo_status swo_task_find(const struct swo_recording *recording, const char *name,

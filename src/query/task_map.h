@@ -2,7 +2,7 @@
 #ifndef SWO_QUERY_TASK_MAP_H
 #define SWO_QUERY_TASK_MAP_H
 
-#include "query/tasks.h"
+#include "query/task_events.h"
 
 struct swo_task_run {
     uint64_t begin, end;

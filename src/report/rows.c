@@ -56,7 +56,7 @@ static void append_scalar(struct swo_buffer *out, const struct swo_cell *cell)
     append_text(out, text);
 }
 
-struct writer {
+struct row_writer {
     FILE *out;
     const char *opening;
     const struct swo_list *list;
@@ -66,7 +66,7 @@ struct writer {
     struct swo_buffer line;
 };
 
-static bool flush_line(struct writer *writer)
+static bool flush_line(struct row_writer *writer)
 {
     fputs(swo_buffer_text(&writer->line), writer->out);
     swo_buffer_clear(&writer->line);
@@ -75,7 +75,7 @@ static bool flush_line(struct writer *writer)
 
 static void begin_json(void *context, const char *const *columns, size_t count)
 {
-    struct writer *writer = context;
+    struct row_writer *writer = context;
     writer->columns = count;
     writer->begun = true;
     append_text(&writer->line, writer->opening);
@@ -93,7 +93,7 @@ static void begin_json(void *context, const char *const *columns, size_t count)
 
 static bool write_json(void *context, const struct swo_cell *cells)
 {
-    struct writer *writer = context;
+    struct row_writer *writer = context;
     struct swo_buffer *line = &writer->line;
     const char *const *names = writer->list->columns;
     append_text(line, writer->rows++ ? ",\n    " : "\n    ");
@@ -119,7 +119,7 @@ enum swo_status swo_write_json_rows(FILE *out, const char *opening, const struct
                                     struct swo_recording *recording, const struct swo_query *query,
                                     bool *begun, bool *more, struct swo_error *err)
 {
-    struct writer writer = {.out = out, .opening = opening, .list = list};
+    struct row_writer writer = {.out = out, .opening = opening, .list = list};
     enum swo_status status = swo_list_run(
         list, recording, query, &(struct swo_rows){begin_json, write_json, &writer}, more, err);
     if (writer.begun)
@@ -131,7 +131,7 @@ enum swo_status swo_write_json_rows(FILE *out, const char *opening, const struct
 
 static void begin_csv(void *context, const char *const *columns, size_t count)
 {
-    struct writer *writer = context;
+    struct row_writer *writer = context;
     writer->columns = count;
     for (size_t i = 0; i < count; i++) {
         swo_print_csv_text(writer->out, columns[i], strlen(columns[i]));
@@ -141,7 +141,7 @@ static void begin_csv(void *context, const char *const *columns, size_t count)
 
 static bool write_csv(void *context, const struct swo_cell *cells)
 {
-    struct writer *writer = context;
+    struct row_writer *writer = context;
     for (size_t i = 0; i < writer->columns; i++) {
         if (cells[i].type == SWO_CELL_TEXT) {
             flush_line(writer);
@@ -158,7 +158,7 @@ enum swo_status swo_write_csv_rows(FILE *out, const struct swo_list *list,
                                    struct swo_recording *recording, const struct swo_query *query,
                                    struct swo_error *err)
 {
-    struct writer writer = {.out = out};
+    struct row_writer writer = {.out = out};
     enum swo_status status = swo_list_run(
         list, recording, query, &(struct swo_rows){begin_csv, write_csv, &writer}, NULL, err);
     swo_buffer_free(&writer.line);

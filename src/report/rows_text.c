@@ -18,7 +18,7 @@ struct column {
     bool numeric, is_time, is_seconds, hidden;
 };
 
-struct writer {
+struct text_writer {
     FILE *out;
     const char *opening, *shown;
     struct column *columns;
@@ -29,7 +29,7 @@ struct writer {
     bool streaming;
 };
 
-static void add_column(struct writer *writer, const char *name, size_t source)
+static void add_column(struct text_writer *writer, const char *name, size_t source)
 {
     bool seconds = writer->shown && strcmp(name, "seconds") == 0;
     bool time = seconds || (writer->shown && strcmp(name, "cycle") == 0);
@@ -42,7 +42,7 @@ static void add_column(struct writer *writer, const char *name, size_t source)
 
 static void begin(void *context, const char *const *names, size_t count)
 {
-    struct writer *writer = context;
+    struct text_writer *writer = context;
     writer->columns = swo_alloc(count, sizeof *writer->columns);
     for (size_t i = 0; i < count; i++) {
         if (!writer->shown)
@@ -84,7 +84,7 @@ static void append_cell(struct swo_buffer *out, const struct swo_cell *cell,
     }
 }
 
-static void print_held(struct writer *writer)
+static void print_held(struct text_writer *writer)
 {
     const char *cell = swo_buffer_text(&writer->held);
     if (!writer->streaming)
@@ -112,7 +112,7 @@ static void print_held(struct writer *writer)
 
 static bool take_row(void *context, const struct swo_cell *cells)
 {
-    struct writer *writer = context;
+    struct text_writer *writer = context;
     bool approximate = writer->approximate != SIZE_MAX && cells[writer->approximate].integer;
     for (size_t i = 0; i < writer->count; i++) {
         struct column *column = &writer->columns[i];
@@ -136,7 +136,7 @@ enum swo_status swo_write_text_rows(FILE *out, const char *opening, const char *
                                     const struct swo_list *list, struct swo_recording *recording,
                                     const struct swo_query *query, struct swo_error *err)
 {
-    struct writer writer = {
+    struct text_writer writer = {
         .out = out, .opening = opening, .shown = shown, .approximate = SIZE_MAX};
     bool more = false;
     enum swo_status status = swo_list_run(list, recording, query,

@@ -3,9 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "chip/settings.h"
 #include "report/compare.h"
 #include "report/text.h"
+#include "settings/settings.h"
 
 enum swo_unit swo_unit_of(const json_t *row)
 {

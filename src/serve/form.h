@@ -4,7 +4,7 @@
 #define SWO_SERVE_FORM_H
 
 #include "base/json.h"
-#include "chip/settings.h"
+#include "settings/settings.h"
 
 json_t *swo_form_from_settings(const struct swo_settings *settings);
 /* Reads the "settings" of a request's body. `settings` need not be initialised, and is to be freed

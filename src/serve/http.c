@@ -104,7 +104,7 @@ static enum MHD_Result dispatch(struct swo_http *http, struct MHD_Connection *co
             return run_route(http, connection, route, path, body);
     if (strcmp(method, MHD_HTTP_METHOD_GET) == 0) {
         if (strcmp(path, "/api/events") == 0)
-            return swo_respond_events(connection, http->options.feed);
+            return swo_respond_events(connection, http->options.page_state);
         for (const struct swo_asset *asset = swo_assets; asset->path; asset++)
             if (strcmp(asset->path, strcmp(path, "/") == 0 ? "/index.html" : path) == 0)
                 return swo_respond_asset(connection, asset, http->token);
@@ -234,7 +234,7 @@ const char *swo_http_url(const struct swo_http *http)
 
 void swo_http_stop(struct swo_http *http)
 {
-    swo_feed_close(http->options.feed);
+    swo_page_state_close(http->options.page_state);
     MHD_stop_daemon(http->daemon);
     free(http);
 }

@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-#include "chip/settings.h"
-#include "serve/feed.h"
+#include "serve/page_state.h"
+#include "settings/settings.h"
 
 struct swo_request {
     const char *rest;                    /* of the path, after a route that ends with '/' */
@@ -39,7 +39,7 @@ struct swo_http_options {
     unsigned port;
     const struct swo_route *routes; /* ends with one that has no path */
     void *context;
-    struct swo_feed *feed; /* served at /api/events */
+    struct swo_page_state *page_state; /* served at /api/events */
 };
 
 struct swo_http;
@@ -48,7 +48,7 @@ enum swo_status swo_http_start(const struct swo_http_options *options, struct sw
                                struct swo_error *err);
 /* With the token. */
 const char *swo_http_url(const struct swo_http *http);
-/* Closes the feed, and waits for the requests in progress. */
+/* Closes the page state, and waits for the requests in progress. */
 void swo_http_stop(struct swo_http *http);
 
 #endif

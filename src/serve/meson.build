@@ -1,9 +1,10 @@
 core_libraries += dependency('libmicrohttpd', version: '>=0.9.74')
 core_sources += files(
-  'feed.c',
   'form.c',
   'guard.c',
   'http.c',
+  'open_recordings.c',
+  'page_state.c',
   'respond.c',
   'routes_capture.c',
   'routes_diff.c',
@@ -12,7 +13,6 @@ core_sources += files(
   'routes_recording.c',
   'runner.c',
   'serve.c',
-  'shelf.c',
 )
 core_sources += custom_target('web-assets',
   input: meson.project_source_root() / 'web/scripts/build.js',

@@ -89,7 +89,7 @@ enum MHD_Result swo_respond_asset(struct MHD_Connection *connection, const struc
 }
 
 struct subscriber {
-    struct swo_feed *feed;
+    struct swo_page_state *page_state;
     uint64_t seen;
     struct swo_buffer unsent;
 };
@@ -99,7 +99,7 @@ static ssize_t read_events(void *context, uint64_t position, char *out, size_t r
     (void)position;
     struct subscriber *subscriber = context;
     if (!subscriber->unsent.size &&
-        !swo_feed_next(subscriber->feed, &subscriber->seen, &subscriber->unsent))
+        !swo_page_state_next(subscriber->page_state, &subscriber->seen, &subscriber->unsent))
         return MHD_CONTENT_READER_END_OF_STREAM;
     size_t size = SWO_MIN(room, subscriber->unsent.size);
     memcpy(out, subscriber->unsent.data, size);
@@ -114,10 +114,11 @@ static void unsubscribe(void *context)
     free(subscriber);
 }
 
-enum MHD_Result swo_respond_events(struct MHD_Connection *connection, struct swo_feed *feed)
+enum MHD_Result swo_respond_events(struct MHD_Connection *connection,
+                                   struct swo_page_state *page_state)
 {
     struct subscriber *subscriber = swo_alloc(1, sizeof *subscriber);
-    subscriber->feed = feed;
+    subscriber->page_state = page_state;
     return queue(connection, MHD_HTTP_OK, "text/event-stream",
                  MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, EVENT_BLOCK, read_events,
                                                    subscriber, unsubscribe));

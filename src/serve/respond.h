@@ -15,7 +15,8 @@ enum MHD_Result swo_respond_error(struct MHD_Connection *connection, unsigned co
 /* In HTML, the token takes the place of each @TOKEN@. */
 enum MHD_Result swo_respond_asset(struct MHD_Connection *connection, const struct swo_asset *asset,
                                   const char *token);
-enum MHD_Result swo_respond_events(struct MHD_Connection *connection, struct swo_feed *feed);
+enum MHD_Result swo_respond_events(struct MHD_Connection *connection,
+                                   struct swo_page_state *page_state);
 
 void swo_reply_free(struct swo_reply *reply);
 

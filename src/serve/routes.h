@@ -4,15 +4,15 @@
 
 #include <pthread.h>
 
-#include "capture/scan.h"
 #include "serve/http.h"
 #include "serve/runner.h"
 #include "serve/serve.h"
+#include "target/scan.h"
 
 struct swo_server {
     const struct swo_serve_options *options;
-    struct swo_feed *feed;
-    struct swo_shelf *shelf;
+    struct swo_page_state *page_state;
+    struct swo_open_recordings *opened_files;
     struct swo_runner *runner;
     pthread_mutex_t scan_lock;
     struct swo_scan scan;

@@ -9,7 +9,7 @@ enum swo_status swo_route_record(void *context, const struct swo_request *reques
     const char *path = swo_json_get_text(request->body, "output");
     const char *duration = swo_json_get_text(request->body, "duration");
     struct swo_settings settings;
-    struct swo_run run = {
+    struct swo_run_request run = {
         .settings = &settings,
         .path = path[0] ? path : NULL,
         .force = swo_json_get_bool(request->body, "force"),
@@ -20,9 +20,9 @@ enum swo_status swo_route_record(void *context, const struct swo_request *reques
     SWO_TRY(swo_form_to_settings(request->body, &settings, err));
     enum swo_status status = swo_runner_start(server->runner, &run, err);
     if (status == SWO_OK)
-        swo_feed_set(server->feed, "settings", swo_form_from_settings(&settings));
+        swo_page_state_set(server->page_state, "settings", swo_form_from_settings(&settings));
     swo_settings_free(&settings);
-    reply->json = swo_feed_copy(server->feed);
+    reply->json = swo_page_state_copy(server->page_state);
     return status;
 }
 

@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "capture/config_file.h"
-#include "capture/doctor.h"
 #include "chip/plan.h"
-#include "query/rates.h"
+#include "doctor/doctor.h"
 #include "serve/form.h"
 #include "serve/routes.h"
+#include "settings/config_file.h"
+#include "views/rates.h"
 
 struct call {
     struct swo_server *server;
@@ -80,12 +80,12 @@ static enum swo_status make_plan_like(void *context, struct swo_recording *const
 static enum swo_status plan(struct call *call, struct swo_error *err)
 {
     struct swo_symbols *symbols = NULL;
-    if (call->settings.elf)
-        SWO_TRY(swo_symbols_open(call->settings.elf, NULL, &symbols, err));
+    if (call->settings.presentation.elf)
+        SWO_TRY(swo_symbols_open(call->settings.presentation.elf, NULL, &symbols, err));
     call->request = (struct swo_plan_request){.settings = &call->settings, .symbols = symbols};
-    enum swo_status status = call->like
-                                 ? swo_shelf_use(call->server->shelf, make_plan_like, call, err)
-                                 : make_plan(call, NULL, err);
+    enum swo_status status =
+        call->like ? swo_open_recordings_use(call->server->opened_files, make_plan_like, call, err)
+                   : make_plan(call, NULL, err);
     swo_symbols_close(symbols);
     return status;
 }
@@ -121,7 +121,8 @@ static enum swo_status save(struct call *call, struct swo_error *err)
     enum swo_status status = swo_config_save(named ? named : SWO_CONFIG_DEFAULT, named != NULL,
                                              &call->settings, &left_out, err);
     if (status == SWO_OK) {
-        swo_feed_set(call->server->feed, "settings", swo_form_from_settings(&call->settings));
+        swo_page_state_set(call->server->page_state, "settings",
+                           swo_form_from_settings(&call->settings));
         *call->result = swo_json_result();
         swo_json_set_text(*call->result, "left_out", swo_buffer_text(&left_out));
     }

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "query/timeline.h"
 #include "report/report.h"
 #include "serve/routes.h"
+#include "views/timeline.h"
 
 /* Every other view waits for a statement to end. */
 #define SQL_SECONDS 20
@@ -75,7 +75,7 @@ enum swo_status swo_route_view(void *context, const struct swo_request *request,
     struct view_call call = {.request = request, .reply = reply};
     SWO_TRY(swo_view_find(request->rest, &call.view, err));
     SWO_TRY(choose_output(&call, err));
-    return swo_shelf_use(server->shelf, write_view, &call, err);
+    return swo_open_recordings_use(server->opened_files, write_view, &call, err);
 }
 
 /* The timeline's arrays as doubles, then its JSON, then the count of those doubles as one more. */
@@ -110,7 +110,7 @@ enum swo_status swo_route_timeline(void *context, const struct swo_request *requ
 {
     struct swo_server *server = context;
     struct view_call call = {.request = request, .reply = reply};
-    return swo_shelf_use(server->shelf, write_timeline, &call, err);
+    return swo_open_recordings_use(server->opened_files, write_timeline, &call, err);
 }
 
 enum swo_status swo_route_open(void *context, const struct swo_request *request,
@@ -119,8 +119,9 @@ enum swo_status swo_route_open(void *context, const struct swo_request *request,
     struct swo_server *server = context;
     bool baseline = swo_json_get_bool(request->body, "baseline");
     const char *path = swo_json_get_text(request->body, "path");
-    SWO_TRY(swo_shelf_open(server->shelf, baseline ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING,
-                           path[0] ? path : NULL, err));
-    reply->json = swo_feed_copy(server->feed);
+    SWO_TRY(swo_open_recordings_open(server->opened_files,
+                                     baseline ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING,
+                                     path[0] ? path : NULL, err));
+    reply->json = swo_page_state_copy(server->page_state);
     return SWO_OK;
 }

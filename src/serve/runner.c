@@ -15,8 +15,8 @@
 #define MESSAGE_LIMIT 20
 
 struct swo_runner {
-    struct swo_feed *feed;
-    struct swo_shelf *shelf;
+    struct swo_page_state *page_state;
+    struct swo_open_recordings *opened_files;
     bool scratch;
     char *scratch_folder;
     atomic_bool probe_claimed;
@@ -53,7 +53,7 @@ static void publish(struct swo_runner *runner, const char *phase, const struct s
     json_t *error = failure ? swo_json_error(failure) : NULL;
     json_object_set(result, "error", error ? json_object_get(error, "error") : json_null());
     json_decref(error);
-    swo_feed_set(runner->feed, "capture", result);
+    swo_page_state_set(runner->page_state, "capture", result);
 }
 
 static void on_message(void *context, enum swo_message_level level, const char *code,
@@ -72,8 +72,8 @@ static void on_message(void *context, enum swo_message_level level, const char *
 static void open_recording(struct swo_runner *runner)
 {
     if (!runner->opened)
-        runner->opened =
-            swo_shelf_open(runner->shelf, SWO_SLOT_RECORDING, runner->path, NULL) == SWO_OK;
+        runner->opened = swo_open_recordings_open(runner->opened_files, SWO_SLOT_RECORDING,
+                                                  runner->path, NULL) == SWO_OK;
 }
 
 static void on_tick(void *context)
@@ -90,8 +90,8 @@ static void *run_capture(void *context)
     if (swo_capture_status(runner->capture).kept)
         open_recording(runner);
     else if (runner->opened)
-        swo_shelf_open(runner->shelf, SWO_SLOT_RECORDING, NULL, NULL);
-    swo_shelf_refresh(runner->shelf);
+        swo_open_recordings_open(runner->opened_files, SWO_SLOT_RECORDING, NULL, NULL);
+    swo_open_recordings_refresh(runner->opened_files);
     /* Under the lock, so that a page that sees the end finds the probe free. */
     pthread_mutex_lock(&runner->lock);
     publish(runner, "ended", status == SWO_OK ? NULL : &err);
@@ -136,7 +136,7 @@ static void reap(struct swo_runner *runner)
     runner->capture = NULL;
 }
 
-static enum swo_status begin(struct swo_runner *runner, const struct swo_run *run,
+static enum swo_status begin(struct swo_runner *runner, const struct swo_run_request *run,
                              struct swo_error *err)
 {
     if (!run->path && runner->scratch && !runner->scratch_folder)
@@ -169,7 +169,7 @@ static enum swo_status begin(struct swo_runner *runner, const struct swo_run *ru
     return SWO_SYSTEM;
 }
 
-enum swo_status swo_runner_start(struct swo_runner *runner, const struct swo_run *run,
+enum swo_status swo_runner_start(struct swo_runner *runner, const struct swo_run_request *run,
                                  struct swo_error *err)
 {
     SWO_TRY(swo_runner_claim_probe(runner, err));
@@ -205,15 +205,16 @@ void swo_runner_release_probe(struct swo_runner *runner)
     atomic_store(&runner->probe_claimed, false);
 }
 
-struct swo_runner *swo_runner_create(struct swo_feed *feed, struct swo_shelf *shelf, bool scratch)
+struct swo_runner *swo_runner_create(struct swo_page_state *page_state,
+                                     struct swo_open_recordings *opened_files, bool scratch)
 {
     struct swo_runner *runner = swo_alloc(1, sizeof *runner);
-    runner->feed = feed;
-    runner->shelf = shelf;
+    runner->page_state = page_state;
+    runner->opened_files = opened_files;
     runner->scratch = scratch;
     runner->messages = json_array();
     pthread_mutex_init(&runner->lock, NULL);
-    swo_feed_set(feed, "capture", json_null());
+    swo_page_state_set(page_state, "capture", json_null());
     return runner;
 }
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "capture/config_file.h"
 #include "serve/form.h"
 #include "serve/routes.h"
+#include "settings/config_file.h"
 
 #define REFRESH_NS 250000000
 
@@ -14,7 +14,7 @@ static enum swo_status route_state(void *context, const struct swo_request *requ
 {
     (void)request, (void)err;
     struct swo_server *server = context;
-    reply->json = swo_feed_copy(server->feed);
+    reply->json = swo_page_state_copy(server->page_state);
     return SWO_OK;
 }
 
@@ -38,23 +38,24 @@ static const struct swo_route routes[] = {
 static enum swo_status run(struct swo_server *server, struct swo_error *err)
 {
     const struct swo_serve_options *options = server->options;
-    swo_feed_set(server->feed, "version", json_string(SWO_VERSION));
-    swo_feed_set(server->feed, "config",
-                 swo_json_text(options->config ? options->config : SWO_CONFIG_DEFAULT));
-    swo_feed_set(server->feed, "settings", swo_form_from_settings(options->settings));
-    SWO_TRY(swo_shelf_open(server->shelf, SWO_SLOT_RECORDING, options->recording, err));
+    swo_page_state_set(server->page_state, "version", json_string(SWO_VERSION));
+    swo_page_state_set(server->page_state, "config",
+                       swo_json_text(options->config ? options->config : SWO_CONFIG_DEFAULT));
+    swo_page_state_set(server->page_state, "settings", swo_form_from_settings(options->settings));
+    SWO_TRY(swo_open_recordings_open(server->opened_files, SWO_SLOT_RECORDING, options->recording,
+                                     err));
 
     struct swo_http *http;
-    struct swo_http_options listening = {options->port, routes, server, server->feed};
+    struct swo_http_options listening = {options->port, routes, server, server->page_state};
     SWO_TRY(swo_http_start(&listening, &http, err));
-    struct swo_run first = {.settings = options->settings, .duration = options->duration};
+    struct swo_run_request first = {.settings = options->settings, .duration = options->duration};
     enum swo_status status =
         options->record ? swo_runner_start(server->runner, &first, err) : SWO_OK;
     if (status == SWO_OK)
         options->ready(options->context, swo_http_url(http));
     while (status == SWO_OK && !*options->stop) {
         nanosleep(&(struct timespec){.tv_nsec = REFRESH_NS}, NULL);
-        swo_shelf_refresh(server->shelf);
+        swo_open_recordings_refresh(server->opened_files);
     }
     swo_runner_stop(server->runner);
     swo_http_stop(http);
@@ -65,15 +66,15 @@ enum swo_status swo_serve(const struct swo_serve_options *options, struct swo_er
 {
     struct swo_server server = {
         .options = options,
-        .feed = swo_feed_create(),
+        .page_state = swo_page_state_create(),
         .scan_lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    server.shelf = swo_shelf_create(server.feed);
-    server.runner = swo_runner_create(server.feed, server.shelf, options->scratch);
+    server.opened_files = swo_open_recordings_create(server.page_state);
+    server.runner = swo_runner_create(server.page_state, server.opened_files, options->scratch);
     enum swo_status status = run(&server, err);
     swo_runner_destroy(server.runner);
-    swo_shelf_destroy(server.shelf);
-    swo_feed_destroy(server.feed);
+    swo_open_recordings_destroy(server.opened_files);
+    swo_page_state_destroy(server.page_state);
     free(server.scanned);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#include "chip/settings.h"
+#include "settings/settings.h"
 
 struct swo_serve_options {
     unsigned port;         /* 0 picks a free one */

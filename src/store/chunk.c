@@ -5,10 +5,10 @@
 
 #include "base/alloc.h"
 
-void swo_chunk_add_note(struct swo_chunk *chunk, const struct swo_note *note)
+void swo_chunk_add_note(struct swo_chunk *chunk, const struct swo_sideband *sideband)
 {
     swo_put_number(&chunk->notes, chunk->bytes.size);
-    swo_note_save(note, &chunk->notes);
+    swo_sideband_save(sideband, &chunk->notes);
 }
 
 void swo_chunk_clear(struct swo_chunk *chunk)
@@ -30,13 +30,13 @@ enum swo_status swo_chunk_play(const struct swo_chunk *chunk, const struct swo_s
     size_t sent = 0;
     while (notes.left) {
         size_t place = swo_get_at_most(&notes, chunk->bytes.size);
-        struct swo_note note = swo_note_load(&notes);
+        struct swo_sideband sideband = swo_sideband_load(&notes);
         if (notes.damaged)
             break;
         if (place > sent)
             SWO_TRY(sink->bytes(sink->context, chunk->bytes.data + sent, place - sent, err));
         sent = SWO_MAX(sent, place);
-        SWO_TRY(sink->note(sink->context, &note, err));
+        SWO_TRY(sink->sideband(sink->context, &sideband, err));
     }
     if (sent == chunk->bytes.size)
         return SWO_OK;
@@ -52,9 +52,9 @@ bool swo_chunk_read(struct swo_chunk *chunk, struct swo_database *database, uint
     sqlite3_finalize(row);
     if (!whole) {
         swo_chunk_clear(chunk);
-        swo_chunk_add_note(chunk, &(struct swo_note){.kind = SWO_NOTE_BREAK,
-                                                     .id = SWO_BREAK_DAMAGE,
-                                                     .cycles = SWO_NO_CYCLES});
+        swo_chunk_add_note(chunk, &(struct swo_sideband){.kind = SWO_SIDEBAND_BREAK,
+                                                         .id = SWO_BREAK_DAMAGE,
+                                                         .cycles = SWO_NO_CYCLES});
     }
     return whole;
 }

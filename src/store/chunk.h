@@ -3,7 +3,7 @@
 #define SWO_STORE_CHUNK_H
 
 #include "store/database.h"
-#include "timeline/note.h"
+#include "timeline/sideband.h"
 
 /* A chunk is full when its bytes or its notes reach this. */
 #define SWO_CHUNK_SIZE (256u << 10)
@@ -14,7 +14,7 @@ struct swo_chunk {
     struct swo_buffer notes; /* each behind the number of bytes that came before it */
 };
 
-void swo_chunk_add_note(struct swo_chunk *chunk, const struct swo_note *note);
+void swo_chunk_add_note(struct swo_chunk *chunk, const struct swo_sideband *sideband);
 void swo_chunk_clear(struct swo_chunk *chunk);
 void swo_chunk_free(struct swo_chunk *chunk);
 

@@ -113,7 +113,7 @@ struct epoch {
 static struct epoch epoch_at(const struct swo_recording *recording, uint64_t cycle, double seconds)
 {
     const struct swo_traffic *traffic = swo_summary_part(recording->whole, SWO_ANALYSIS_TRAFFIC);
-    struct epoch epoch = {0, 0, recording->settings.clock_hz};
+    struct epoch epoch = {0, 0, recording->settings.trace.clock_hz};
     for (size_t i = 0; i < traffic->break_count && epoch.hz > 0; i++) {
         const struct swo_break_record *change = &traffic->breaks[i];
         double starts = epoch.seconds + (double)(change->cycle - epoch.cycle) / epoch.hz;

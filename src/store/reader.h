@@ -7,7 +7,7 @@
 #include "store/recording.h"
 
 /* Where a chunk starts. It ends where the next one starts. */
-struct swo_place {
+struct swo_chunk_start {
     uint64_t cycle, sequence;
     unsigned groups;
 };
@@ -24,7 +24,7 @@ struct swo_recording {
     enum swo_framing framing;
     bool finished;
 
-    struct swo_place *places;
+    struct swo_chunk_start *places;
     size_t chunk_count, place_capacity;
     struct swo_chunk last_chunk; /* kept here, since a live writer rewrites it */
     struct swo_chunk chunk;

@@ -93,10 +93,10 @@ static bool read_places(struct swo_recording *recording)
         (int64_t)count);
     int result = rows ? SQLITE_ROW : SQLITE_ERROR;
     for (; result == SQLITE_ROW; result = sqlite3_step(rows)) {
-        struct swo_place place = {(uint64_t)sqlite3_column_int64(rows, 1),
-                                  (uint64_t)sqlite3_column_int64(rows, 2),
-                                  (unsigned)sqlite3_column_int64(rows, 3)};
-        const struct swo_place *previous = count ? &recording->places[count - 1] : &place;
+        struct swo_chunk_start place = {(uint64_t)sqlite3_column_int64(rows, 1),
+                                        (uint64_t)sqlite3_column_int64(rows, 2),
+                                        (unsigned)sqlite3_column_int64(rows, 3)};
+        const struct swo_chunk_start *previous = count ? &recording->places[count - 1] : &place;
         if (sqlite3_column_int64(rows, 0) != (int64_t)count || place.cycle < previous->cycle ||
             place.sequence < previous->sequence)
             break;

@@ -59,7 +59,7 @@ static size_t first_chunk(const struct swo_recording *recording, uint64_t cycle,
     size_t low = 0, high = recording->chunk_count - 1;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        const struct swo_place *end = &recording->places[middle + 1];
+        const struct swo_chunk_start *end = &recording->places[middle + 1];
         if (end->cycle < cycle || end->sequence <= sequence)
             low = middle + 1;
         else

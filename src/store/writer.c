@@ -136,8 +136,9 @@ static enum swo_status start(struct swo_writer *writer, enum swo_framing framing
 {
     const struct swo_settings *settings = &writer->settings;
     struct swo_symbols *symbols = NULL;
-    if (settings->elf || settings->svd)
-        SWO_TRY(swo_symbols_open(settings->elf, settings->svd, &symbols, err));
+    if (settings->presentation.elf || settings->presentation.svd)
+        SWO_TRY(swo_symbols_open(settings->presentation.elf, settings->presentation.svd, &symbols,
+                                 err));
     swo_symbols_close(symbols);
 
     SWO_TRY(swo_draft_create(&writer->draft, writer->path, err));
@@ -145,8 +146,8 @@ static enum swo_status start(struct swo_writer *writer, enum swo_framing framing
     SWO_TRY(put_meta(writer, "framing", framing, err));
     for (size_t i = 0; i < settings->given_count; i++)
         SWO_TRY(put_setting(writer, settings->given[i].name, settings->given[i].value, err));
-    SWO_TRY(put_file(writer, "elf", settings->elf, SWO_ELF_LIMIT, err));
-    SWO_TRY(put_file(writer, "svd", settings->svd, SWO_SVD_LIMIT, err));
+    SWO_TRY(put_file(writer, "elf", settings->presentation.elf, SWO_ELF_LIMIT, err));
+    SWO_TRY(put_file(writer, "svd", settings->presentation.svd, SWO_SVD_LIMIT, err));
     SWO_TRY(swo_indexer_start(&writer->indexer, &writer->database, settings, framing, err));
     writer->store = swo_chunk_store_create(&writer->database, !writer->live);
     writer->dirty = true;
@@ -211,15 +212,17 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return outcome(writer, err);
 }
 
-static enum swo_status take_note(void *context, const struct swo_note *note, struct swo_error *err)
+static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
+                                 struct swo_error *err)
 {
     struct swo_writer *writer = context;
-    struct swo_note part = *note;
-    for (size_t at = 0; healthy(writer) && (!at || at < note->size); at += SWO_NOTE_DATA_LIMIT) {
-        part.data = note->size ? note->data + at : NULL;
-        part.size = SWO_MIN(note->size - at, SWO_NOTE_DATA_LIMIT);
+    struct swo_sideband part = *sideband;
+    for (size_t at = 0; healthy(writer) && (!at || at < sideband->size);
+         at += SWO_SIDEBAND_DATA_LIMIT) {
+        part.data = sideband->size ? sideband->data + at : NULL;
+        part.size = SWO_MIN(sideband->size - at, SWO_SIDEBAND_DATA_LIMIT);
         swo_chunk_add_note(&writer->chunk, &part);
-        swo_timeline_note(writer->indexer.timeline, &part);
+        swo_timeline_sideband(writer->indexer.timeline, &part);
         writer->has_data |= part.size > 0;
         seal_if_full(writer);
     }

@@ -9,7 +9,7 @@
 /* In characters of the mangled name, all of which may be read again for each piece of output. */
 #define WORK_LIMIT (1u << 23)
 
-struct output {
+struct demangled {
     char text[16384];
     size_t size;
     size_t pieces_left;
@@ -19,7 +19,7 @@ struct output {
 /* A short name can expand exponentially, and libiberty has no other way to be stopped. */
 static void append(const char *text, size_t size, void *context)
 {
-    struct output *out = context;
+    struct demangled *out = context;
     if (size >= sizeof out->text - out->size || !out->pieces_left--)
         longjmp(out->too_long, 1);
     memcpy(out->text + out->size, text, size);
@@ -27,7 +27,7 @@ static void append(const char *text, size_t size, void *context)
     out->text[out->size] = '\0';
 }
 
-static bool expand(const char *linkage, int options, struct output *out)
+static bool expand(const char *linkage, int options, struct demangled *out)
 {
     if (setjmp(out->too_long))
         return false;
@@ -59,13 +59,13 @@ static size_t hide_long_binders(char *name, char stand_in)
 /* libiberty counts through the lifetimes that a Rust v0 type binds, up to 2^64 of them, even where
  * it prints nothing and so cannot be stopped. The same letters are harmless in "SYSCFGEN_". So the
  * name is expanded with each of two letters that start no type, and G goes where they differ. */
-static bool expand_rust(const char *linkage, int options, struct output *out)
+static bool expand_rust(const char *linkage, int options, struct demangled *out)
 {
     char *with_j = swo_strdup(linkage), *with_z = swo_strdup(linkage);
     bool hidden = hide_long_binders(with_j, 'J') && hide_long_binders(with_z, 'Z');
     bool expanded = expand(with_j, options, out);
     if (expanded && hidden) {
-        struct output other;
+        struct demangled other;
         expanded = expand(with_z, options, &other) && other.size == out->size;
         for (size_t i = 0; expanded && i < out->size; i++) {
             if (out->text[i] == 'J' && other.text[i] == 'Z')
@@ -83,7 +83,7 @@ const char *swo_demangle(struct swo_symbols *symbols, const char *linkage, bool 
 {
     if (linkage[0] != '_' || (linkage[1] != 'Z' && linkage[1] != 'R'))
         return linkage;
-    struct output out;
+    struct demangled out;
     int options = DMGL_ANSI | (parameters ? DMGL_PARAMS : 0);
     bool expanded = (linkage[1] == 'R' ? expand_rust : expand)(linkage, options, &out);
     return expanded ? swo_symbols_keep(symbols, out.text) : linkage;

@@ -16,7 +16,7 @@ struct scope {
     uint32_t call_file, call_line;
 };
 
-struct unit {
+struct compile_unit {
     struct swo_symbols *symbols;
     Dwarf_Die die;
     bool owns_zero, loaded;
@@ -31,7 +31,7 @@ struct unit {
 };
 
 struct swo_units {
-    struct unit *all;
+    struct compile_unit *all;
     size_t count;
     struct swo_spans spans;
     Elf_Data *line_programs;
@@ -71,7 +71,7 @@ static bool is_at_zero(const struct swo_symbols *symbols, Dwarf_Die *function, D
 }
 
 /* Returns the new scope, or SWO_NO_ITEM if it has no code in the program. */
-static uint32_t add_scope(struct unit *unit, Dwarf_Die *die, uint32_t parent)
+static uint32_t add_scope(struct compile_unit *unit, Dwarf_Die *die, uint32_t parent)
 {
     size_t before = unit->scope_spans.count;
     Dwarf_Addr base, start, end;
@@ -128,7 +128,7 @@ void swo_dwarf_walk(Dwarf_Die *unit, swo_visit_fn *visit, void *context)
 static void take_sequence(void *context, const struct swo_line_row *rows, size_t count,
                           uint32_t end)
 {
-    struct unit *unit = context;
+    struct compile_unit *unit = context;
     if (!rows->address) {
         const struct swo_function *last = swo_symbols_function_at(unit->symbols, end - 1);
         uint32_t own = swo_spans_find(&unit->scope_spans, end - 1);
@@ -158,7 +158,7 @@ static bool is_absolute(const char *path)
     return path[0] == '/' || (path[0] && path[1] == ':');
 }
 
-static void read_files(struct unit *unit)
+static void read_files(struct compile_unit *unit)
 {
     Dwarf_Files *files;
     size_t count;
@@ -179,7 +179,7 @@ static void read_files(struct unit *unit)
     }
 }
 
-static void load_unit(struct unit *unit)
+static void load_unit(struct compile_unit *unit)
 {
     if (unit->loaded)
         return;
@@ -209,7 +209,7 @@ static Elf_Data *find_line_programs(Elf *elf)
 }
 
 /* Each unit's own ranges place it: clang and rustc write no .debug_aranges. */
-static void place_unit(struct swo_units *units, struct unit *unit, size_t index)
+static void place_unit(struct swo_units *units, struct compile_unit *unit, size_t index)
 {
     Dwarf_Addr base, start, end;
     bool claims_zero = false;
@@ -238,7 +238,7 @@ static struct swo_units *units_of(struct swo_symbols *symbols)
     Dwarf_Die die;
     for (Dwarf_CU *cu = NULL; swo_dwarf_next_unit(symbols, &cu, &die); units->count++) {
         units->all = swo_grow(units->all, &capacity, units->count + 1, sizeof *units->all);
-        units->all[units->count] = (struct unit){.symbols = symbols, .die = die};
+        units->all[units->count] = (struct compile_unit){.symbols = symbols, .die = die};
         place_unit(units, &units->all[units->count], units->count);
     }
     swo_spans_sort(&units->spans);
@@ -259,7 +259,7 @@ void swo_units_free(struct swo_units *units)
     if (!units)
         return;
     for (size_t i = 0; i < units->count; i++) {
-        struct unit *unit = &units->all[i];
+        struct compile_unit *unit = &units->all[i];
         free(unit->files);
         free(unit->rows);
         free(unit->row_spans.all);
@@ -271,7 +271,7 @@ void swo_units_free(struct swo_units *units)
     free(units);
 }
 
-static struct swo_frame frame_at(const struct unit *unit, uint32_t file, uint32_t line)
+static struct swo_frame frame_at(const struct compile_unit *unit, uint32_t file, uint32_t line)
 {
     return (struct swo_frame){.file = file < unit->file_count ? unit->files[file] : NULL,
                               .line = line};
@@ -296,7 +296,7 @@ size_t swo_symbols_frames_at(struct swo_symbols *symbols, uint32_t address,
     uint32_t at = swo_spans_find(&units->spans, address);
     if (at == SWO_NO_ITEM)
         return 1;
-    struct unit *unit = &units->all[at];
+    struct compile_unit *unit = &units->all[at];
     load_unit(unit);
     at = swo_spans_find(&unit->row_spans, address);
     if (at != SWO_NO_ITEM)
@@ -333,7 +333,7 @@ struct swo_statement *swo_statements_of(struct swo_symbols *symbols, const char 
     *count = 0;
     file += strncmp(file, "./", 2) ? 0 : 2;
     for (size_t u = 0; u < units->count; u++) {
-        struct unit *unit = &units->all[u];
+        struct compile_unit *unit = &units->all[u];
         read_files(unit);
         for (size_t i = 0; i < unit->file_count && !unit->loaded; i++)
             if (path_ends_with(unit->files[i], file))

@@ -8,12 +8,12 @@ void swo_spans_add(struct swo_spans *spans, uint64_t start, uint64_t end, size_t
     if (start >= end)
         return;
     spans->all = swo_grow(spans->all, &spans->capacity, spans->count + 1, sizeof *spans->all);
-    spans->all[spans->count++] = (struct swo_span){start, end, item, SWO_NO_ITEM};
+    spans->all[spans->count++] = (struct swo_address_span){start, end, item, SWO_NO_ITEM};
 }
 
 static int outermost_first(const void *left, const void *right)
 {
-    const struct swo_span *a = left, *b = right;
+    const struct swo_address_span *a = left, *b = right;
     if (a->start != b->start)
         return SWO_COMPARE(a->start, b->start);
     return a->end != b->end ? SWO_COMPARE(b->end, a->end) : SWO_COMPARE(a->item, b->item);

@@ -7,7 +7,7 @@
 
 #define SWO_NO_ITEM UINT32_MAX
 
-struct swo_span {
+struct swo_address_span {
     uint32_t start, end;
     uint32_t item;  /* the caller's index; of equal ranges, the highest is innermost */
     uint32_t outer; /* the span that is still open where this one starts */
@@ -15,7 +15,7 @@ struct swo_span {
 
 /* Zero-initialise, add, sort, then find. */
 struct swo_spans {
-    struct swo_span *all;
+    struct swo_address_span *all;
     size_t count, capacity;
 };
 

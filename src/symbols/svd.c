@@ -10,7 +10,7 @@
 #define DEPTH_LIMIT 64
 #define SPACE " \t\r\n"
 
-struct reader {
+struct svd_reader {
     struct swo_symbols *symbols;
     XML_Parser parser;
     const char *fault;
@@ -19,7 +19,7 @@ struct reader {
     struct swo_buffer name, value, *collecting;
 };
 
-static void stop(struct reader *reader, const char *fault)
+static void stop(struct svd_reader *reader, const char *fault)
 {
     if (!reader->fault)
         reader->fault = fault;
@@ -29,7 +29,7 @@ static void stop(struct reader *reader, const char *fault)
 static void start_element(void *context, const char *element, const char **attributes)
 {
     (void)attributes;
-    struct reader *reader = context;
+    struct svd_reader *reader = context;
     bool is_field = reader->interrupt_depth && reader->depth == reader->interrupt_depth;
     reader->depth++;
     if (reader->depth == 1 && strcasecmp(element, "device") != 0) {
@@ -49,7 +49,7 @@ static void start_element(void *context, const char *element, const char **attri
 
 static void take_text(void *context, const char *text, int size)
 {
-    struct reader *reader = context;
+    struct svd_reader *reader = context;
     if (reader->collecting)
         swo_buffer_append(reader->collecting, text, size);
 }
@@ -62,7 +62,7 @@ static const char *trimmed(struct swo_buffer *text)
     return swo_buffer_text(text);
 }
 
-static void add_interrupt(struct reader *reader)
+static void add_interrupt(struct svd_reader *reader)
 {
     const char *name = trimmed(&reader->name), *value = trimmed(&reader->value);
     uint64_t irq;
@@ -79,7 +79,7 @@ static void add_interrupt(struct reader *reader)
 static void end_element(void *context, const char *element)
 {
     (void)element;
-    struct reader *reader = context;
+    struct svd_reader *reader = context;
     reader->collecting = NULL;
     if (reader->depth-- == reader->interrupt_depth) {
         reader->interrupt_depth = 0;
@@ -116,7 +116,7 @@ static void copy_as_ascii(struct swo_buffer *out, const uint8_t *bytes, size_t s
 enum swo_status swo_svd_read(struct swo_symbols *symbols, const char *name, const uint8_t *bytes,
                              size_t size, struct swo_error *err)
 {
-    struct reader reader = {.symbols = symbols, .parser = XML_ParserCreate("US-ASCII")};
+    struct svd_reader reader = {.symbols = symbols, .parser = XML_ParserCreate("US-ASCII")};
     if (!reader.parser)
         return swo_fail(err, SWO_SYSTEM, "out_of_memory", "out of memory");
     XML_SetUserData(reader.parser, &reader);

@@ -18,15 +18,15 @@ static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
 }
 
 /* The type without typedefs and qualifiers, and its tag; 0 if there is none. */
-static int peel(const struct swo_place *place, Dwarf_Die *bare)
+static int peel(const struct swo_variable_place *place, Dwarf_Die *bare)
 {
     Dwarf_Die type = place->type;
     return place->typed && dwarf_peel_type(&type, bare) == 0 ? dwarf_tag(bare) : 0;
 }
 
-struct swo_place swo_place_of(Dwarf_Die *owner, uint32_t address)
+struct swo_variable_place swo_place_of(Dwarf_Die *owner, uint32_t address)
 {
-    struct swo_place place = {.address = address};
+    struct swo_variable_place place = {.address = address};
     Dwarf_Word size;
     place.typed = type_of(owner, &place.type);
     if (place.typed && dwarf_aggregate_size(&place.type, &size) == 0 && size <= UINT32_MAX)
@@ -52,7 +52,7 @@ static bool member_offset(Dwarf_Die *member, Dwarf_Word *offset)
     return true;
 }
 
-bool swo_place_next_member(const struct swo_place *place, struct swo_member *member)
+bool swo_place_next_member(const struct swo_variable_place *place, struct swo_member *member)
 {
     Dwarf_Die bare, *die = &member->die;
     int tag = peel(place, &bare);
@@ -86,7 +86,8 @@ static bool dimension_length(Dwarf_Die *array, unsigned dimension, Dwarf_Word *l
     return false;
 }
 
-bool swo_place_first_element(const struct swo_place *place, struct swo_place *element)
+bool swo_place_first_element(const struct swo_variable_place *place,
+                             struct swo_variable_place *element)
 {
     Dwarf_Die array;
     Dwarf_Word length;
@@ -121,9 +122,9 @@ static enum swo_value_type encoded_type(Dwarf_Die *type)
     }
 }
 
-enum swo_value_type swo_place_value_type(const struct swo_place *outer)
+enum swo_value_type swo_place_value_type(const struct swo_variable_place *outer)
 {
-    struct swo_place place = *outer;
+    struct swo_variable_place place = *outer;
     for (unsigned step = 0; step < CHAIN_LIMIT; step++) {
         Dwarf_Die bare;
         struct swo_member only = {0};
@@ -163,7 +164,7 @@ static const char *keyword_of(int tag)
                                             : NULL;
 }
 
-void swo_place_type_name(const struct swo_place *place, struct swo_buffer *out)
+void swo_place_type_name(const struct swo_variable_place *place, struct swo_buffer *out)
 {
     struct swo_buffer lengths = {0};
     Dwarf_Die type = place->type;

@@ -4,7 +4,7 @@
 
 #include "symbols/internal.h"
 
-struct swo_place {
+struct swo_variable_place {
     uint32_t address, size;
     bool typed;
     Dwarf_Die type;
@@ -13,19 +13,20 @@ struct swo_place {
 
 struct swo_member {
     const char *name; /* NULL for a base class or an anonymous member */
-    struct swo_place place;
+    struct swo_variable_place place;
     bool bit_field;
     Dwarf_Die die;
 };
 
 /* The place that a variable or member, `owner`, takes at `address`. */
-struct swo_place swo_place_of(Dwarf_Die *owner, uint32_t address);
+struct swo_variable_place swo_place_of(Dwarf_Die *owner, uint32_t address);
 /* Steps through a structure's members; start with `member` zeroed. */
-bool swo_place_next_member(const struct swo_place *place, struct swo_member *member);
+bool swo_place_next_member(const struct swo_variable_place *place, struct swo_member *member);
 /* An array's first element. False for anything else. */
-bool swo_place_first_element(const struct swo_place *place, struct swo_place *element);
+bool swo_place_first_element(const struct swo_variable_place *place,
+                             struct swo_variable_place *element);
 /* A structure that only wraps a scalar, as atomics do, counts as that scalar. */
-enum swo_value_type swo_place_value_type(const struct swo_place *outer);
-void swo_place_type_name(const struct swo_place *place, struct swo_buffer *out);
+enum swo_value_type swo_place_value_type(const struct swo_variable_place *outer);
+void swo_place_type_name(const struct swo_variable_place *place, struct swo_buffer *out);
 
 #endif

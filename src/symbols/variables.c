@@ -88,10 +88,10 @@ void swo_variables_free(struct swo_variables *variables)
     free(variables);
 }
 
-static struct swo_place place_of_symbol(struct swo_variables *variables,
-                                        const struct swo_symbol *symbol)
+static struct swo_variable_place place_of_symbol(struct swo_variables *variables,
+                                                 const struct swo_symbol *symbol)
 {
-    struct swo_place place = {.address = symbol->address};
+    struct swo_variable_place place = {.address = symbol->address};
     uint32_t at = swo_spans_find(&variables->spans, symbol->address);
     if (symbol->kind == SWO_OBJECT_SYMBOL && at != SWO_NO_ITEM && variables->entries[at].addr &&
         variables->symbols->table[at].address == symbol->address)
@@ -101,8 +101,8 @@ static struct swo_place place_of_symbol(struct swo_variables *variables,
     return place;
 }
 
-static struct swo_variable describe(struct swo_symbols *symbols, const struct swo_place *place,
-                                    const char *name)
+static struct swo_variable describe(struct swo_symbols *symbols,
+                                    const struct swo_variable_place *place, const char *name)
 {
     struct swo_variable variable = {
         .name = swo_symbols_keep(symbols, name),
@@ -120,7 +120,7 @@ static struct swo_variable describe(struct swo_symbols *symbols, const struct sw
 }
 
 /* Looks inside base classes and anonymous members too. */
-static bool find_member(struct swo_variables *variables, const struct swo_place *place,
+static bool find_member(struct swo_variables *variables, const struct swo_variable_place *place,
                         struct swo_nearest *wanted, unsigned depth, struct swo_member *found)
 {
     for (struct swo_member member = {0};
@@ -139,8 +139,9 @@ static bool find_member(struct swo_variables *variables, const struct swo_place 
     return false;
 }
 
-static enum swo_status enter_member(struct swo_variables *variables, struct swo_place *place,
-                                    const char *name, struct swo_error *err)
+static enum swo_status enter_member(struct swo_variables *variables,
+                                    struct swo_variable_place *place, const char *name,
+                                    struct swo_error *err)
 {
     struct swo_nearest wanted = {.word = name};
     struct swo_member member;
@@ -158,10 +159,10 @@ static enum swo_status enter_member(struct swo_variables *variables, struct swo_
     return SWO_OK;
 }
 
-static enum swo_status enter_element(struct swo_place *place, unsigned long long index,
+static enum swo_status enter_element(struct swo_variable_place *place, unsigned long long index,
                                      struct swo_error *err)
 {
-    struct swo_place element;
+    struct swo_variable_place element;
     if (!swo_place_first_element(place, &element))
         return swo_fail(err, SWO_BAD_INPUT, "unknown_symbol", "only an array can be indexed");
     if (index >= place->size / element.size)
@@ -173,7 +174,7 @@ static enum swo_status enter_element(struct swo_place *place, unsigned long long
 }
 
 /* Follows steps such as ".pid.gains[2]". */
-static enum swo_status follow(struct swo_variables *variables, struct swo_place *place,
+static enum swo_status follow(struct swo_variables *variables, struct swo_variable_place *place,
                               const char *steps, struct swo_error *err)
 {
     if (*steps && !place->typed)
@@ -213,7 +214,7 @@ enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const ch
     SWO_TRY(status);
 
     struct swo_variables *variables = variables_of(symbols);
-    struct swo_place place = place_of_symbol(variables, symbol);
+    struct swo_variable_place place = place_of_symbol(variables, symbol);
     status = follow(variables, &place, path + size, err);
     if (status == SWO_OK)
         *variable = describe(symbols, &place, path);
@@ -223,9 +224,9 @@ enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const ch
 }
 
 /* Narrows `place` by one step towards `address`, and lengthens its name to match. */
-static bool narrow(struct swo_place *place, uint32_t address, struct swo_buffer *name)
+static bool narrow(struct swo_variable_place *place, uint32_t address, struct swo_buffer *name)
 {
-    struct swo_place element;
+    struct swo_variable_place element;
     if (swo_place_first_element(place, &element)) {
         uint32_t index = (address - place->address) / element.size;
         swo_buffer_printf(name, "[%u]", index);
@@ -251,7 +252,7 @@ bool swo_symbols_variable_at(struct swo_symbols *symbols, uint32_t address,
     uint32_t at = variables ? swo_spans_find(&variables->spans, address) : SWO_NO_ITEM;
     if (at == SWO_NO_ITEM)
         return false;
-    struct swo_place place = place_of_symbol(variables, &symbols->table[at]);
+    struct swo_variable_place place = place_of_symbol(variables, &symbols->table[at]);
     struct swo_buffer name = {0};
     swo_buffer_printf(&name, "%s", swo_demangle(symbols, symbols->table[at].linkage, true));
     for (unsigned depth = 0; depth < DEPTH_LIMIT; depth++)
@@ -262,7 +263,7 @@ bool swo_symbols_variable_at(struct swo_symbols *symbols, uint32_t address,
     return true;
 }
 
-static void list_place(struct swo_variables *variables, const struct swo_place *place,
+static void list_place(struct swo_variables *variables, const struct swo_variable_place *place,
                        const char *name)
 {
     variables->list = swo_grow(variables->list, &variables->capacity, variables->count + 1,
@@ -270,7 +271,7 @@ static void list_place(struct swo_variables *variables, const struct swo_place *
     variables->list[variables->count++] = describe(variables->symbols, place, name);
 }
 
-static void list_members(struct swo_variables *variables, const struct swo_place *place,
+static void list_members(struct swo_variables *variables, const struct swo_variable_place *place,
                          const char *name, unsigned depth)
 {
     if (depth == DEPTH_LIMIT || swo_place_value_type(place) != SWO_VALUE_AGGREGATE)
@@ -304,7 +305,7 @@ static void make_list(struct swo_variables *variables)
         const struct swo_section *section = swo_section_at(symbols, symbol->address);
         if (section && !(section->writable && section->in_ram))
             continue;
-        struct swo_place place = place_of_symbol(variables, symbol);
+        struct swo_variable_place place = place_of_symbol(variables, symbol);
         const char *name = swo_demangle(symbols, symbol->linkage, true);
         list_place(variables, &place, name);
         list_members(variables, &place, name, 0);

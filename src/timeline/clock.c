@@ -186,7 +186,7 @@ static void follow_cyccnt(struct swo_clock *clock)
 }
 
 uint32_t swo_clock_mark(struct swo_clock *clock, const struct swo_timeline_options *options,
-                        const struct swo_note *mark, bool idle, size_t waiting)
+                        const struct swo_sideband *mark, bool idle, size_t waiting)
 {
     clock->idle_marks = idle ? clock->idle_marks + 1 : 0;
     if (mark->cycles == SWO_NO_CYCLES)
@@ -222,7 +222,7 @@ uint32_t swo_clock_mark(struct swo_clock *clock, const struct swo_timeline_optio
     return saturate(less(mark->cycles, clock->now));
 }
 
-uint32_t swo_clock_overrun(const struct swo_clock *clock, const struct swo_note *mark)
+uint32_t swo_clock_overrun(const struct swo_clock *clock, const struct swo_sideband *mark)
 {
     return saturate(less(clock->now, less(mark->cycles, clock->armed_doubt + mark->value)));
 }

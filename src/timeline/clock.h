@@ -43,9 +43,9 @@ void swo_clock_date_now(const struct swo_clock *clock, struct swo_packet *packet
 /* `idle`: no bytes came since the last mark. `waiting`: packets that are still undated. Returns the
  * cycles of doubt about the mark's time. */
 uint32_t swo_clock_mark(struct swo_clock *clock, const struct swo_timeline_options *options,
-                        const struct swo_note *mark, bool idle, size_t waiting);
+                        const struct swo_sideband *mark, bool idle, size_t waiting);
 /* How far the pin's time may have run on after the counters stopped, given the final mark. */
-uint32_t swo_clock_overrun(const struct swo_clock *clock, const struct swo_note *mark);
+uint32_t swo_clock_overrun(const struct swo_clock *clock, const struct swo_sideband *mark);
 /* Restarts the timestamps at `cycles`, which may be SWO_NO_CYCLES. */
 void swo_clock_restart(struct swo_clock *clock, uint64_t cycles);
 

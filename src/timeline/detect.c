@@ -17,7 +17,7 @@ enum {
 };
 
 /* What one alignment makes of the bytes. */
-struct reading {
+struct alignment {
     struct swo_tpiu_tally tally;
     uint8_t usual[USUAL_SOURCES]; /* the sources switched to most often */
     size_t switches, stray_switches, slips, sources;
@@ -45,7 +45,7 @@ static struct swo_itm_survey survey_from_start(const uint8_t *bytes, size_t size
     return swo_itm_survey(bytes + cut, size - cut);
 }
 
-static void rank_sources(struct reading *reading)
+static void rank_sources(struct alignment *reading)
 {
     uint32_t left[SWO_TPIU_IDS];
     memcpy(left, reading->tally.switches, sizeof left);
@@ -69,7 +69,7 @@ static long worth(struct swo_itm_survey itm)
     return (long)itm.packets - PACKETS_PER_FAULT * (long)itm.invalid;
 }
 
-static void try_source(struct reading *reading, struct swo_tpiu tpiu, const uint8_t *bytes,
+static void try_source(struct alignment *reading, struct swo_tpiu tpiu, const uint8_t *bytes,
                        size_t size, unsigned id, bool named)
 {
     if (!id || id == SWO_TPIU_NO_ID || !reading->tally.bytes[id] ||
@@ -87,7 +87,7 @@ static void try_source(struct reading *reading, struct swo_tpiu tpiu, const uint
     }
 }
 
-static void read_frames(struct reading *reading, struct swo_tpiu tpiu, const uint8_t *bytes,
+static void read_frames(struct alignment *reading, struct swo_tpiu tpiu, const uint8_t *bytes,
                         size_t size, unsigned trace_id)
 {
     uint8_t unused[SWO_BLOCK + 2 * SWO_TPIU_FRAME];
@@ -102,13 +102,13 @@ static void read_frames(struct reading *reading, struct swo_tpiu tpiu, const uin
             try_source(reading, tpiu, bytes, size, reading->usual[rank], false);
 }
 
-static size_t faults(const struct reading *reading)
+static size_t faults(const struct alignment *reading)
 {
     return reading->itm.invalid + reading->stray_switches + reading->slips +
            reading->tally.dirty_padding;
 }
 
-static long score(const struct reading *reading)
+static long score(const struct alignment *reading)
 {
     /* Bytes that no source claims earn nothing, or an alignment that sees no switch would win. */
     long claimed = reading->switches ? 8 : 0;
@@ -116,7 +116,7 @@ static long score(const struct reading *reading)
            8 * (long)faults(reading) - (long)reading->sources;
 }
 
-static bool is_framed(const struct reading *reading, struct swo_itm_survey raw)
+static bool is_framed(const struct alignment *reading, struct swo_itm_survey raw)
 {
     /* A regular stream repeats its bytes at even places too, which can look like a few sources. */
     if (worth(raw) > CONVINCING_PACKETS && 2 * reading->itm.packets < raw.packets)
@@ -144,7 +144,7 @@ struct swo_detection swo_detect_framing(const uint8_t *bytes, size_t size, unsig
     struct swo_detection found = {SWO_FRAMING_AUTO, 0, 0};
     long best = LONG_MIN;
     for (unsigned skip = 0; skip < SWO_MIN(size, SWO_TPIU_FRAME); skip++) {
-        struct reading reading;
+        struct alignment reading;
         read_frames(&reading, (struct swo_tpiu){.id = current_id}, bytes + skip, size - skip,
                     trace_id);
         if (score(&reading) > best && (framed || is_framed(&reading, raw))) {
@@ -159,7 +159,7 @@ struct swo_detection swo_detect_framing(const uint8_t *bytes, size_t size, unsig
 
 unsigned swo_detect_source(struct swo_tpiu tpiu, const uint8_t *bytes, size_t size)
 {
-    struct reading reading;
+    struct alignment reading;
     read_frames(&reading, tpiu, bytes, size, 0);
     return reading.trace_id;
 }

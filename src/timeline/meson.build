@@ -2,7 +2,7 @@ core_sources += files(
   'clock.c',
   'detect.c',
   'framer.c',
-  'note.c',
+  'sideband.c',
   'sieve.c',
   'timeline.c',
 )

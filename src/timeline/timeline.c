@@ -219,7 +219,7 @@ void swo_timeline_finish(struct swo_timeline *timeline)
         deliver_one(timeline, SWO_UNDECODED, 0, (uint32_t)unfinished);
 }
 
-static void take_mark(struct swo_timeline *timeline, const struct swo_note *mark)
+static void take_mark(struct swo_timeline *timeline, const struct swo_sideband *mark)
 {
     bool idle = timeline->input_bytes == timeline->bytes_at_mark;
     timeline->bytes_at_mark = timeline->input_bytes;
@@ -241,19 +241,19 @@ static void take_mark(struct swo_timeline *timeline, const struct swo_note *mark
 }
 
 /* Polled samples and channel data, a word to a packet. */
-static void take_data(struct swo_timeline *timeline, const struct swo_note *note)
+static void take_data(struct swo_timeline *timeline, const struct swo_sideband *sideband)
 {
     size_t count = 0;
-    for (size_t at = 0; at < note->size;) {
-        size_t left = note->size - at, size = left >= 4 ? 4 : left >= 2 ? 2 : 1;
+    for (size_t at = 0; at < sideband->size;) {
+        size_t left = sideband->size - at, size = left >= 4 ? 4 : left >= 2 ? 2 : 1;
         uint32_t value = 0;
         for (size_t i = 0; i < size; i++)
-            value |= (uint32_t)note->data[at++] << 8 * i;
+            value |= (uint32_t)sideband->data[at++] << 8 * i;
         struct swo_packet packet = {.kind = SWO_CHANNEL_DATA,
-                                    .id = (uint8_t)note->id,
+                                    .id = (uint8_t)sideband->id,
                                     .size = (uint8_t)size,
                                     .value = value};
-        if (note->kind == SWO_NOTE_POLLED) {
+        if (sideband->kind == SWO_SIDEBAND_POLLED) {
             bool asleep = value == SWO_POLLED_ASLEEP;
             packet = (struct swo_packet){.kind = SWO_PC_SAMPLE,
                                          .size = asleep ? 1 : 4,
@@ -262,54 +262,54 @@ static void take_data(struct swo_timeline *timeline, const struct swo_note *note
         }
         swo_clock_date_now(&timeline->clock, &packet);
         timeline->packets[count++] = packet;
-        if (count == SWO_BATCH_LIMIT || at == note->size) {
+        if (count == SWO_BATCH_LIMIT || at == sideband->size) {
             deliver(timeline, count, 0);
             count = 0;
         }
     }
 }
 
-static void take_break(struct swo_timeline *timeline, const struct swo_note *note)
+static void take_break(struct swo_timeline *timeline, const struct swo_sideband *sideband)
 {
     push_through(timeline, SWO_PUSH_END);
     cut(timeline);
-    swo_clock_restart(&timeline->clock, note->cycles);
-    deliver_one(timeline, SWO_BREAK, note->id, note->value);
+    swo_clock_restart(&timeline->clock, sideband->cycles);
+    deliver_one(timeline, SWO_BREAK, sideband->id, sideband->value);
     timeline->page = 0;
     timeline->started = false;
     timeline->sieve.after_noise = false;
     swo_framer_doubt(&timeline->framer);
 }
 
-static void take_counters(struct swo_timeline *timeline, const struct swo_note *note)
+static void take_counters(struct swo_timeline *timeline, const struct swo_sideband *sideband)
 {
-    bool timed = note->cycles <= UINT32_MAX;
+    bool timed = sideband->cycles <= UINT32_MAX;
     push_through(timeline, SWO_PUSH_NOTE);
-    make_one(timeline, SWO_COUNTERS_SET, timed, note->value)->slack =
-        timed ? (uint32_t)note->cycles : 0;
+    make_one(timeline, SWO_COUNTERS_SET, timed, sideband->value)->slack =
+        timed ? (uint32_t)sideband->cycles : 0;
     deliver(timeline, 1, 0);
 }
 
-void swo_timeline_note(struct swo_timeline *timeline, const struct swo_note *note)
+void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideband *sideband)
 {
-    switch (note->kind) {
-    case SWO_NOTE_MARK:
-        take_mark(timeline, note);
+    switch (sideband->kind) {
+    case SWO_SIDEBAND_MARK:
+        take_mark(timeline, sideband);
         break;
-    case SWO_NOTE_LOSS:
+    case SWO_SIDEBAND_LOSS:
         push_through(timeline, SWO_PUSH_END);
-        lose(timeline, SWO_HOST_LOSS, note->value);
+        lose(timeline, SWO_HOST_LOSS, sideband->value);
         swo_framer_doubt(&timeline->framer);
         break;
-    case SWO_NOTE_BREAK:
-        take_break(timeline, note);
+    case SWO_SIDEBAND_BREAK:
+        take_break(timeline, sideband);
         break;
-    case SWO_NOTE_POLLED:
-    case SWO_NOTE_CHANNEL:
-        take_data(timeline, note);
+    case SWO_SIDEBAND_POLLED:
+    case SWO_SIDEBAND_CHANNEL:
+        take_data(timeline, sideband);
         break;
-    case SWO_NOTE_COUNTERS:
-        take_counters(timeline, note);
+    case SWO_SIDEBAND_COUNTERS:
+        take_counters(timeline, sideband);
         break;
     }
 }
@@ -322,10 +322,11 @@ static enum swo_status sink_bytes(void *timeline, const uint8_t *bytes, size_t s
     return SWO_OK;
 }
 
-static enum swo_status sink_note(void *timeline, const struct swo_note *note, struct swo_error *err)
+static enum swo_status sink_note(void *timeline, const struct swo_sideband *sideband,
+                                 struct swo_error *err)
 {
     (void)err;
-    swo_timeline_note(timeline, note);
+    swo_timeline_sideband(timeline, sideband);
     return SWO_OK;
 }
 

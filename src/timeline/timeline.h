@@ -3,7 +3,7 @@
 #ifndef SWO_TIMELINE_TIMELINE_H
 #define SWO_TIMELINE_TIMELINE_H
 
-#include "timeline/note.h"
+#include "timeline/sideband.h"
 #include "wire/packet.h"
 
 enum swo_framing {
@@ -68,9 +68,9 @@ struct swo_timeline *swo_timeline_create(const struct swo_timeline_options *opti
 void swo_timeline_destroy(struct swo_timeline *timeline);
 
 /* Packets are held back until what follows vouches for them and dates them: up to 4 KiB, or until
- * the next note. */
+ * the next sideband. */
 void swo_timeline_feed(struct swo_timeline *timeline, const uint8_t *bytes, size_t size);
-void swo_timeline_note(struct swo_timeline *timeline, const struct swo_note *note);
+void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideband *sideband);
 /* The stream has ended: delivers all that was held back. */
 void swo_timeline_finish(struct swo_timeline *timeline);
 struct swo_sink swo_timeline_sink(struct swo_timeline *timeline);

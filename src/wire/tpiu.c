@@ -1,12 +1,12 @@
 #include "wire/tpiu.h"
 
-struct output {
+struct frame_output {
     uint8_t *at;
     unsigned wanted;
     struct swo_tpiu_tally *tally;
 };
 
-static inline void put(struct output *out, unsigned id, uint8_t byte)
+static inline void put(struct frame_output *out, unsigned id, uint8_t byte)
 {
     *out->at = byte;
     out->at += id == out->wanted;
@@ -14,7 +14,7 @@ static inline void put(struct output *out, unsigned id, uint8_t byte)
     out->tally->dirty_padding += !id && byte;
 }
 
-static inline uint8_t unpack(const uint8_t *frame, unsigned id, struct output *out)
+static inline uint8_t unpack(const uint8_t *frame, unsigned id, struct frame_output *out)
 {
     for (unsigned pair = 0; pair < 8; pair++) {
         uint8_t even = frame[2 * pair], flag = (frame[15] >> pair) & 1;
@@ -43,7 +43,7 @@ static bool holds_sync(const uint8_t *frame)
 }
 
 /* Returns how many bytes of a frame a full sync cut short. */
-static size_t take_byte(struct swo_tpiu *tpiu, uint8_t byte, struct output *out)
+static size_t take_byte(struct swo_tpiu *tpiu, uint8_t byte, struct frame_output *out)
 {
     bool full_sync = byte == 0x7f && tpiu->ones == 3;
     bool ends_sync = tpiu->in_sync && byte == 0x7f;
@@ -68,7 +68,7 @@ static size_t take_byte(struct swo_tpiu *tpiu, uint8_t byte, struct output *out)
 struct swo_tpiu_result swo_tpiu_deframe(struct swo_tpiu *tpiu, const uint8_t *bytes, size_t size,
                                         unsigned wanted, uint8_t *out, struct swo_tpiu_tally *tally)
 {
-    struct output output = {out, wanted, tally};
+    struct frame_output output = {out, wanted, tally};
     size_t at = 0, slipped = 0;
     while (at < size && !slipped) {
         if (!tpiu->fill && !tpiu->in_sync && size - at >= SWO_TPIU_FRAME &&

@@ -70,11 +70,12 @@ static enum swo_status keep_bytes(void *context, const uint8_t *bytes, size_t si
     return SWO_OK;
 }
 
-static enum swo_status keep_note(void *chunk, const struct swo_note *note, struct swo_error *err)
+static enum swo_status keep_note(void *chunk, const struct swo_sideband *sideband,
+                                 struct swo_error *err)
 {
     (void)err;
-    require(note->size <= SWO_NOTE_DATA_LIMIT);
-    swo_chunk_add_note(chunk, note);
+    require(sideband->size <= SWO_SIDEBAND_DATA_LIMIT);
+    swo_chunk_add_note(chunk, sideband);
     return SWO_OK;
 }
 
@@ -111,14 +112,14 @@ void take_stream(struct swo_fields *input, struct swo_settings *settings, struct
     for (struct swo_fields rest = take_until(input, END_OF_PART); rest.left;) {
         struct swo_fields bytes = take_until(&rest, "\xfe\xfe"), after = rest;
         swo_buffer_append(&chunk->bytes, bytes.at, bytes.left);
-        struct swo_note note = swo_note_load(&after);
+        struct swo_sideband sideband = swo_sideband_load(&after);
         if (after.damaged)
             continue;
         rest = after;
-        if (note.kind)
-            swo_chunk_add_note(chunk, &note);
+        if (sideband.kind)
+            swo_chunk_add_note(chunk, &sideband);
         else
-            repeat(&chunk->bytes, note.id, note.value);
+            repeat(&chunk->bytes, sideband.id, sideband.value);
     }
 }
 

@@ -36,8 +36,8 @@ size_t next_piece(uint32_t *seed, size_t left);
 /* A sink that appends bytes to `bytes`, and notes, with their places, to `notes`. */
 struct swo_sink chunk_sink(struct swo_chunk *chunk);
 
-/* Takes a line of "name=value" words, then bytes. FE FE starts a saved note; one of kind 0 repeats
- * the last `id` bytes `value` times. FD FD FD ends it. Free both. */
+/* Takes a line of "name=value" words, then bytes. FE FE starts a saved sideband; one of kind 0
+ * repeats the last `id` bytes `value` times. FD FD FD ends it. Free both. */
 void take_stream(struct swo_fields *input, struct swo_settings *settings, struct swo_chunk *chunk);
 /* Takes edits up to FD FD FD. Each is a place, a number of bytes to cut, and a byte string. */
 void take_edits(struct swo_fields *input, struct swo_buffer *edited);

@@ -2,9 +2,9 @@
  * puts the functions below in place of the sockets. Any split of the replies must read the same. */
 #include "fuzz.h"
 #include "link/backends.h"
-#include "link/child.h"
 #include "link/openocd.h"
 #include "measure/gdb_link.h"
+#include "os/child.h"
 
 static struct swo_fields replies;
 static uint32_t seed; /* 0 leaves them whole */
@@ -78,7 +78,7 @@ static void use(struct swo_link *link, struct swo_buffer *log)
 
 static void converse(unsigned peer, struct swo_buffer *log)
 {
-    const struct swo_settings settings = {.gdb = "1", .openocd = "1"};
+    const struct swo_settings settings = {.connection.gdb = "1", .connection.openocd = "1"};
     struct swo_link *link = NULL;
     struct swo_error err = {0};
     if (peer == 2) {

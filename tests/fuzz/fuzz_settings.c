@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "capture/config_file.h"
 #include "chip/plan.h"
 #include "fuzz.h"
-#include "link/socket.h"
+#include "os/socket.h"
+#include "settings/config_file.h"
 
 static void parse_units(const char *text)
 {

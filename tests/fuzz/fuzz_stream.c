@@ -70,10 +70,11 @@ static enum swo_status feed(void *context, const uint8_t *bytes, size_t size, st
     return SWO_OK;
 }
 
-static enum swo_status tell(void *context, const struct swo_note *note, struct swo_error *err)
+static enum swo_status tell(void *context, const struct swo_sideband *sideband,
+                            struct swo_error *err)
 {
     (void)err;
-    swo_timeline_note(((struct run *)context)->timeline, note);
+    swo_timeline_sideband(((struct run *)context)->timeline, sideband);
     return SWO_OK;
 }
 

@@ -6,12 +6,12 @@
 #include "unit.h"
 
 #include "base/alloc.h"
-#include "capture/clock.h"
+#include "capture/clock_watch.h"
 #include "capture/feed.h"
-#include "capture/suspicion.h"
-#include "link/socket.h"
 #include "link/tcl.h"
-#include "link/usb.h"
+#include "os/socket.h"
+#include "os/usb.h"
+#include "target/clock_rate.h"
 
 #define QUEUE_LIMIT 65536
 #define SENT (16 * QUEUE_LIMIT)
@@ -34,11 +34,12 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return SWO_OK;
 }
 
-static enum swo_status take_note(void *context, const struct swo_note *note, struct swo_error *err)
+static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
+                                 struct swo_error *err)
 {
     (void)err;
-    assert_int_equal(note->kind, SWO_NOTE_LOSS);
-    ((struct received *)context)->lost += note->value;
+    assert_int_equal(sideband->kind, SWO_SIDEBAND_LOSS);
+    ((struct received *)context)->lost += sideband->value;
     return SWO_OK;
 }
 
@@ -111,15 +112,15 @@ static bool suspects(bool uses_pin, double pace, double invalid_share)
     static struct swo_link link;
     static struct swo_session session;
     session.link = &link;
-    session.settings.clock_hz = 48e6;
+    session.settings.trace.clock_hz = 48e6;
     session.plan.uses_pin = uses_pin;
     session.plan.level = SWO_PROFILING_SAMPLING;
-    struct swo_suspicion suspicion = {0};
+    struct swo_clock_watch suspicion = {0};
     bool aroused = false;
     for (uint64_t step = 1; step <= 50 && !aroused; step++) {
         struct swo_vitals now = {0.1 * (double)step, (uint64_t)(4.8e6 * pace) * step, 1500 * step,
                                  300 * step, (uint64_t)(300 * invalid_share) * step};
-        aroused = swo_suspicion_aroused(&suspicion, &session, now);
+        aroused = swo_clock_watch_aroused(&suspicion, &session, now);
     }
     return aroused;
 }

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "capture/config_file.h"
+#include "settings/config_file.h"
 
 static char path[] = "/tmp/swoscope-config-XXXXXX";
 

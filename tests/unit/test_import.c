@@ -14,10 +14,10 @@ static enum swo_status keep_bytes(void *context, const uint8_t *bytes, size_t si
     return SWO_OK;
 }
 
-static enum swo_status keep_note(void *context, const struct swo_note *note,
+static enum swo_status keep_note(void *context, const struct swo_sideband *sideband,
                                  struct swo_error *err __attribute__((unused)))
 {
-    swo_buffer_append(context, note->kind == SWO_NOTE_LOSS ? "!" : ".", 1);
+    swo_buffer_append(context, sideband->kind == SWO_SIDEBAND_LOSS ? "!" : ".", 1);
     return SWO_OK;
 }
 
@@ -83,10 +83,10 @@ static void assert_filtered(const char *hex, size_t step, const char *want_hex)
     struct swo_buffer got = {0}, want = {0}, part = {0};
     struct swo_oflow *oflow = swo_oflow_create((struct swo_sink){keep_bytes, keep_note, &got}, 0);
     struct swo_sink sink = swo_oflow_sink(oflow);
-    struct swo_note mark = {.kind = SWO_NOTE_MARK, .id = SWO_MARK_HOST};
+    struct swo_sideband mark = {.kind = SWO_SIDEBAND_MARK, .id = SWO_MARK_HOST};
     for (; hex; hex = strchr(hex, '|')) {
         if (*hex == '|')
-            sink.note(sink.context, &mark, NULL);
+            sink.sideband(sink.context, &mark, NULL);
         hex += *hex == '|';
         swo_buffer_clear(&part);
         append_hex(&part, hex);

@@ -366,8 +366,8 @@ TEST(the_running_settings_give_the_same_plan_again)
         swo_settings_init(&asked);
         set_flags(&asked, swo_buffer_text(&flags));
         swo_plan_settings(&plan, &asked, &running);
-        assert_int_equal(running.counters, plan.sources.counters);
-        assert_int_equal(running.pc_interval, plan.sources.pc_interval);
+        assert_int_equal(running.trace.counters, plan.sources.counters);
+        assert_int_equal(running.trace.pc_interval, plan.sources.pc_interval);
         swo_plan_make(&(struct swo_plan_request){.settings = &running}, &again, NULL);
         assert_int_equal(again.level, plan.level);
         assert_int_equal(again.pc_source, plan.pc_source);

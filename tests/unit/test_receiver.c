@@ -5,7 +5,7 @@
 /* Time is in samples, and an edge shows at the first sample after it. */
 struct pin {
     const struct swo_coding *coding;
-    struct swo_receiver *receiver;
+    struct swo_edge_decoder *receiver;
     double now;
     bool high;
     uint64_t seed;
@@ -21,12 +21,12 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return SWO_OK;
 }
 
-static enum swo_status take_note(void *context, const struct swo_note *note,
+static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
                                  struct swo_error *err __attribute__((unused)))
 {
     struct pin *pin = context;
-    pin->losses += note->kind == SWO_NOTE_LOSS;
-    if (note->kind == SWO_NOTE_BREAK && note->id == SWO_BREAK_RATE_CHANGE) {
+    pin->losses += sideband->kind == SWO_SIDEBAND_LOSS;
+    if (sideband->kind == SWO_SIDEBAND_BREAK && sideband->id == SWO_BREAK_RATE_CHANGE) {
         pin->breaks++;
         pin->break_at = pin->got.size;
     }
@@ -37,13 +37,13 @@ static void start(struct pin *pin, const struct swo_coding *coding, uint64_t see
 {
     *pin = (struct pin){.coding = coding, .high = coding->idles_high, .seed = seed, .now = 10.37};
     pin->receiver =
-        swo_receiver_create(coding, pin->high, (struct swo_sink){take_bytes, take_note, pin});
+        swo_edge_decoder_create(coding, pin->high, (struct swo_sink){take_bytes, take_note, pin});
 }
 
 static void hold(struct pin *pin, bool high, double samples)
 {
     if (high != pin->high)
-        swo_receiver_edge(pin->receiver, ceil(pin->now), NULL);
+        swo_edge_decoder_edge(pin->receiver, ceil(pin->now), NULL);
     pin->high = high;
     pin->now += samples;
 }
@@ -75,8 +75,8 @@ static void send_packets(struct pin *pin, size_t count, double bit)
 
 static void finish(struct pin *pin)
 {
-    swo_receiver_finish(pin->receiver, INFINITY, &pin->reception, NULL);
-    swo_receiver_destroy(pin->receiver);
+    swo_edge_decoder_finish(pin->receiver, INFINITY, &pin->reception, NULL);
+    swo_edge_decoder_destroy(pin->receiver);
 }
 
 static bool is_intact(struct pin *pin)

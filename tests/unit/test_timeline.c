@@ -224,8 +224,8 @@ static void feed_hex(struct swo_timeline *timeline, const char *hex)
 
 static void mark(struct swo_timeline *timeline, enum swo_mark id, uint64_t cycles)
 {
-    swo_timeline_note(timeline,
-                      &(struct swo_note){.kind = SWO_NOTE_MARK, .id = id, .cycles = cycles});
+    swo_timeline_sideband(
+        timeline, &(struct swo_sideband){.kind = SWO_SIDEBAND_MARK, .id = id, .cycles = cycles});
 }
 
 static uint64_t time_of_letter(struct packet_list list, char letter)
@@ -250,7 +250,8 @@ TEST(marks_never_move_packets_that_timestamps_date)
         mark(timeline, id, 20000);
         assert_int_equal(time_of_letter(got, 'A'), 100);
         assert_int_equal(time_of_letter(got, 'B'), 200);
-        swo_timeline_note(timeline, &(struct swo_note){.kind = SWO_NOTE_BREAK, .cycles = 30000});
+        swo_timeline_sideband(timeline,
+                              &(struct swo_sideband){.kind = SWO_SIDEBAND_BREAK, .cycles = 30000});
         feed_hex(timeline, "01 43 C0 63");
         swo_timeline_finish(timeline);
         assert_int_equal(time_of_letter(got, 'C'), 30100);

@@ -1,0 +1,7 @@
+core_sources += files(
+  'checks.c',
+  'doctor.c',
+  'pin.c',
+  'setup.c',
+  'stream.c',
+)

@@ -1,0 +1,7 @@
+core_sources += files(
+  'child.c',
+  'locate.c',
+  'socket.c',
+  'usb.c',
+  'wait.c',
+)

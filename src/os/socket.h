@@ -1,0 +1,30 @@
+/* TCP connections with time limits. */
+#ifndef SWO_OS_SOCKET_H
+#define SWO_OS_SOCKET_H
+
+#include "base/buffer.h"
+#include "os/wait.h"
+
+#define SWO_LOOPBACK "127.0.0.1"
+
+struct swo_endpoint {
+    char host[256];
+    unsigned port;
+};
+
+/* "HOST:PORT", "[::1]:PORT", or ":PORT" and "PORT" for loopback. `flag` is named in the error. */
+enum swo_status swo_endpoint_parse(const char *flag, const char *text,
+                                   struct swo_endpoint *endpoint, struct swo_error *err);
+
+/* Fails with "connect_failed". */
+enum swo_status swo_socket_connect(const char *host, unsigned port, int *fd, struct swo_error *err);
+
+/* Loopback ports that were free a moment ago, all different; 0 where there was none. */
+void swo_free_ports(unsigned *ports, size_t count);
+
+/* False once the peer has gone. */
+bool swo_socket_send(int fd, const void *data, size_t size);
+/* Appends what arrives. False if the peer has gone, or is silent until the monotonic `deadline`. */
+bool swo_socket_receive(int fd, struct swo_buffer *in, double deadline);
+
+#endif

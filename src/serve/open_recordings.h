@@ -1,0 +1,35 @@
+/* The recordings that are open, shared by the server's threads and described in the page state. */
+#ifndef SWO_SERVE_OPEN_RECORDINGS_H
+#define SWO_SERVE_OPEN_RECORDINGS_H
+
+#include "serve/page_state.h"
+#include "store/recording.h"
+
+enum swo_slot {
+    SWO_SLOT_RECORDING,
+    SWO_SLOT_BASELINE, /* what it is compared with */
+    SWO_SLOT_COUNT,
+};
+
+struct swo_open_recordings;
+
+struct swo_open_recordings *swo_open_recordings_create(struct swo_page_state *page_state);
+void swo_open_recordings_destroy(struct swo_open_recordings *opened_files);
+
+/* A NULL `path` empties the slot. On failure the slot keeps what it had. */
+enum swo_status swo_open_recordings_open(struct swo_open_recordings *opened_files,
+                                         enum swo_slot slot, const char *path,
+                                         struct swo_error *err);
+/* Catches up with recordings that are being written. */
+void swo_open_recordings_refresh(struct swo_open_recordings *opened_files);
+
+/* Calls `use` with the recordings, which no other thread touches meanwhile. Fails if the first
+ * slot is empty; the others may be NULL. */
+typedef enum swo_status swo_open_recordings_fn(void *context,
+                                               struct swo_recording *const *recordings,
+                                               struct swo_error *err);
+enum swo_status swo_open_recordings_use(struct swo_open_recordings *opened_files,
+                                        swo_open_recordings_fn *use, void *context,
+                                        struct swo_error *err);
+
+#endif

@@ -1,0 +1,196 @@
+#include "settings/config_file.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <ini.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "settings/config_text.h"
+
+/* inih's line length and its comment rules are fixed when it is built. So it gets each line only up
+ * to the value, which is taken from the whole line. */
+struct parser {
+    const char *rest;
+    struct swo_buffer line;
+    char *value; /* in `line`; NULL if there is none */
+    unsigned number;
+    struct swo_config *config;
+};
+
+/* Text pasted from a web page has no-break spaces. */
+static void plain_spaces(char *text)
+{
+    for (char *at = text; (at = strstr(at, "\xc2\xa0"));) {
+        *at = ' ';
+        memmove(at + 1, at + 2, strlen(at + 2) + 1);
+    }
+}
+
+static char *trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
+        text[--length] = '\0';
+    return text;
+}
+
+static void cut_comment(char *text)
+{
+    for (char *at = text; (at = strpbrk(at, ";#")); at++)
+        if (at > text && isspace((unsigned char)at[-1])) {
+            *at = '\0';
+            return;
+        }
+}
+
+/* Without its quotes or a comment after it. */
+static char *plain_value(char *value)
+{
+    static const char *const quotes[][2] = {
+        {"\"", "\""}, {"'", "'"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}};
+    const char *start = value + strspn(value, " \t");
+    for (size_t i = 0; i < SWO_COUNT(quotes); i++) {
+        size_t width = strlen(quotes[i][0]);
+        char *end =
+            strncmp(start, quotes[i][0], width) ? NULL : strstr(start + width, quotes[i][1]);
+        if (end && strchr(";#", end[width + strspn(end + width, " \t")])) {
+            *end = '\0';
+            return value + (start - value) + width;
+        }
+    }
+    cut_comment(value);
+    return trim(value);
+}
+
+static char *next_line(char *out, int size, void *stream)
+{
+    struct parser *parser = stream;
+    if (!*parser->rest)
+        return NULL;
+    size_t whole, length = swo_config_line_length(parser->rest, &whole);
+    swo_buffer_clear(&parser->line);
+    swo_buffer_printf(&parser->line, "%.*s ", (int)length, parser->rest);
+    parser->rest += whole;
+    parser->number++;
+
+    plain_spaces((char *)parser->line.data);
+    char *line = trim((char *)parser->line.data);
+    bool is_pair = line[0] && !strchr("[;#", line[0]);
+    char *separator = is_pair ? strpbrk(line, "=:") : NULL;
+    parser->value = separator ? separator + 1 : NULL;
+    if (separator)
+        *separator = '\0';
+    cut_comment(line);
+    snprintf(out, (size_t)size, "%.*s%s\n", size - 4, line, is_pair ? "=" : "");
+    return out;
+}
+
+static char *lower_copy(const char *text)
+{
+    char *scratch = swo_strdup(text), *start = trim(scratch);
+    char *copy = swo_strdup(start + strspn(start, "-"));
+    free(scratch);
+    for (char *at = copy; *at; at++)
+        *at = *at == '_' ? '-' : (char)tolower((unsigned char)*at);
+    return copy;
+}
+
+static int take_pair(void *user, const char *section, const char *name, const char *cut_value)
+{
+    (void)cut_value;
+    struct parser *parser = user;
+    struct swo_config *config = parser->config;
+    if (!name[0] || strpbrk(name, " \t"))
+        return 0;
+    config->entries = swo_resize(config->entries, config->count + 1, sizeof *config->entries);
+    config->entries[config->count++] = (struct swo_config_entry){
+        .section = lower_copy(section),
+        .name = lower_copy(name),
+        .value = parser->value ? swo_strdup(plain_value(parser->value)) : NULL,
+        .line = parser->number,
+    };
+    return 1;
+}
+
+enum swo_status swo_config_read(const char *path, struct swo_config *config, struct swo_error *err)
+{
+    *config = (struct swo_config){0};
+    struct swo_buffer text = {0};
+    enum swo_status status = swo_config_load_text(path, &text, err);
+    struct parser parser = {.rest = swo_buffer_text(&text), .config = config};
+    int bad_line = status == SWO_OK ? ini_parse_stream(next_line, &parser, take_pair, &parser) : 0;
+    swo_buffer_free(&parser.line);
+    swo_buffer_free(&text);
+    if (bad_line)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "bad_config",
+                             "write 'name = value' or '[command]'; a comment starts with # or ;",
+                             "%s:%d: this line is neither a setting nor a section", path, bad_line);
+    return status;
+}
+
+void swo_config_free(struct swo_config *config)
+{
+    for (size_t i = 0; i < config->count; i++) {
+        free(config->entries[i].section);
+        free(config->entries[i].name);
+        free(config->entries[i].value);
+    }
+    free(config->entries);
+    *config = (struct swo_config){0};
+}
+
+/* Only a literal address or "localhost" counts: any other name would be looked up. */
+static bool is_on_loopback(const char *endpoint)
+{
+    const char *colon = strrchr(endpoint, ':');
+    size_t length = colon ? (size_t)(colon - endpoint) : 0;
+    bool bracketed = length >= 2 && endpoint[0] == '[' && endpoint[length - 1] == ']';
+    char host[64];
+    if (length >= sizeof host || (!colon && endpoint[strspn(endpoint, "0123456789")]))
+        return false;
+    snprintf(host, sizeof host, "%.*s", (int)length - 2 * bracketed, endpoint + bracketed);
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (inet_pton(AF_INET, host, &v4) == 1)
+        return ntohl(v4.s_addr) >> 24 == 127;
+    if (inet_pton(AF_INET6, host, &v6) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&v6);
+    return !host[0] || strcasecmp(host, "localhost") == 0;
+}
+
+/* The HOST:PORT that a flag would connect to, or NULL. */
+static const char *endpoint_in(const struct swo_flag *flag, const char *value)
+{
+    if (strcmp(flag->value, "HOST:PORT") == 0)
+        return value;
+    if (strcmp(flag->name, "swo") != 0)
+        return NULL;
+    const char *scheme_end = strstr(value, "://");
+    return scheme_end ? scheme_end + 3 : strncasecmp(value, "tcp:", 4) == 0 ? value + 4 : NULL;
+}
+
+enum swo_status swo_config_check_trust(const struct swo_flag *flag, const char *value,
+                                       struct swo_error *err)
+{
+    bool on = true;
+    if (flag->value ? !value || !value[0] : value && swo_parse_switch(value, &on) && !on)
+        return SWO_OK;
+    const char *endpoint = flag->value ? endpoint_in(flag, value) : NULL;
+    if (endpoint && !is_on_loopback(endpoint))
+        swo_error_set(err, SWO_BAD_INPUT, "untrusted_config",
+                      "a config file that was only found cannot choose a host other than "
+                      "loopback, as '%s = %s' does",
+                      flag->name, value);
+    else if ((flag->traits & SWO_FLAG_NEEDS_TRUST) || strcmp(flag->name, "force") == 0)
+        swo_error_set(err, SWO_BAD_INPUT, "untrusted_config",
+                      "a config file that was only found cannot set '%s'", flag->name);
+    else
+        return SWO_OK;
+    swo_hint(err, "if you trust the file, name it with --config %s; or give --%s yourself",
+             SWO_CONFIG_DEFAULT, flag->name);
+    return SWO_BAD_INPUT;
+}

@@ -1,0 +1,173 @@
+/* Rewrites the settings at the top of a config file, line by line, so that the rest stays. */
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "settings/config_file.h"
+#include "settings/config_text.h"
+
+struct rewrite {
+    const struct swo_settings *settings;
+    bool named;
+    bool *written; /* for each of the settings given */
+    const char *line_end;
+    struct swo_buffer out;
+};
+
+static const struct swo_flag *setting_named(const char *name)
+{
+    for (const struct swo_flag *flag = swo_settings_flags(); flag->name; flag++)
+        if (strcmp(flag->name, name) == 0)
+            return flag;
+    return NULL;
+}
+
+static bool may_hold(const struct rewrite *rewrite, const char *name, const char *value)
+{
+    return rewrite->named || swo_config_check_trust(setting_named(name), value, NULL) == SWO_OK;
+}
+
+static const char *quote_for(const char *value)
+{
+    size_t length = strlen(value);
+    bool bare = !strpbrk(value, ";#\"'") && !(length && isspace((unsigned char)value[0])) &&
+                !(length && isspace((unsigned char)value[length - 1]));
+    return bare ? "" : strchr(value, '"') ? "'" : "\"";
+}
+
+/* Writes the settings of one name, or with NULL all that are left. */
+static void write_settings(struct rewrite *rewrite, const char *name)
+{
+    for (size_t i = 0; i < rewrite->settings->given_count; i++) {
+        const struct swo_setting_text *given = &rewrite->settings->given[i];
+        if (rewrite->written[i] || (name && strcmp(given->name, name) != 0))
+            continue;
+        const char *quote = quote_for(given->value);
+        swo_buffer_printf(&rewrite->out, "%s = %s%s%s%s", given->name, quote, given->value, quote,
+                          rewrite->line_end);
+        rewrite->written[i] = true;
+    }
+}
+
+/* Whether the line may stay as it is, with its comment; if so its setting counts as written. */
+static bool still_holds(struct rewrite *rewrite, const struct swo_config_entry *entry)
+{
+    if (!setting_named(entry->name) || !may_hold(rewrite, entry->name, entry->value))
+        return true;
+    for (size_t i = 0; i < rewrite->settings->given_count; i++) {
+        const struct swo_setting_text *given = &rewrite->settings->given[i];
+        if (rewrite->written[i] || strcmp(given->name, entry->name) != 0)
+            continue;
+        rewrite->written[i] = strcmp(given->value, entry->value ? entry->value : "yes") == 0;
+        return rewrite->written[i];
+    }
+    return false;
+}
+
+/* The line after which new settings go: the last one at the top, else 0. */
+static unsigned last_line_at_top(const struct swo_config *config)
+{
+    unsigned line = 0;
+    for (size_t i = 0; i < config->count && !config->entries[i].section[0]; i++)
+        line = config->entries[i].line;
+    return line;
+}
+
+static void rewrite_lines(struct rewrite *rewrite, const char *text,
+                          const struct swo_config *config)
+{
+    size_t next = 0;
+    unsigned last = last_line_at_top(config);
+    if (!last)
+        write_settings(rewrite, NULL);
+    for (unsigned number = 1; *text; number++) {
+        size_t whole, length = swo_config_line_length(text, &whole);
+        const struct swo_config_entry *entry = next < config->count ? &config->entries[next] : NULL;
+        bool is_setting = number <= last && entry && entry->line == number;
+        if (!is_setting || still_holds(rewrite, entry))
+            swo_buffer_printf(&rewrite->out, "%.*s%s", (int)length, text, rewrite->line_end);
+        else
+            write_settings(rewrite, entry->name);
+        if (number == last)
+            write_settings(rewrite, NULL);
+        next += is_setting;
+        text += whole;
+    }
+}
+
+/* Through a temporary file, so that a failure loses nothing. A link and the mode stay. */
+static enum swo_status replace_file(const char *path, const struct swo_buffer *text,
+                                    struct swo_error *err)
+{
+    char *real = realpath(path, NULL);
+    const char *target = real ? real : path;
+    char *temporary = swo_format("%s.%d.tmp", target, (int)getpid());
+    struct stat old;
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool done = fd >= 0 && (stat(target, &old) != 0 || fchmod(fd, old.st_mode & 0777) == 0) &&
+                write(fd, swo_buffer_text(text), text->size) == (ssize_t)text->size &&
+                fsync(fd) == 0 && rename(temporary, target) == 0;
+    enum swo_status status = done ? SWO_OK : swo_fail_file(err, "write", path);
+    if (fd >= 0)
+        close(fd);
+    if (fd >= 0 && !done)
+        unlink(temporary);
+    free(temporary);
+    free(real);
+    return status;
+}
+
+static enum swo_status check_values(const struct swo_settings *settings, struct swo_error *err)
+{
+    for (size_t i = 0; i < settings->given_count; i++) {
+        const char *value = settings->given[i].value;
+        if (strpbrk(value, "\r\n") || (strchr(value, '"') && strchr(value, '\'')))
+            return swo_fail(err, SWO_BAD_INPUT, "bad_setting",
+                            "a config file cannot hold '%s': its value has a line break, or both "
+                            "kinds of quote",
+                            settings->given[i].name);
+    }
+    return SWO_OK;
+}
+
+static void leave_out_untrusted(struct rewrite *rewrite, struct swo_buffer *left_out)
+{
+    for (size_t i = 0; i < rewrite->settings->given_count; i++) {
+        const struct swo_setting_text *given = &rewrite->settings->given[i];
+        rewrite->written[i] = !may_hold(rewrite, given->name, given->value);
+        if (rewrite->written[i] && left_out)
+            swo_buffer_printf(left_out, "%s%s", left_out->size ? ", " : "", given->name);
+    }
+}
+
+enum swo_status swo_config_save(const char *path, bool named, const struct swo_settings *settings,
+                                struct swo_buffer *left_out, struct swo_error *err)
+{
+    SWO_TRY(check_values(settings, err));
+    struct swo_config config = {0};
+    struct swo_buffer text = {0};
+    enum swo_status status = SWO_OK;
+    if (access(path, F_OK) == 0 && (status = swo_config_read(path, &config, err)) == SWO_OK)
+        status = swo_config_load_text(path, &text, err);
+
+    struct rewrite rewrite = {
+        .settings = settings,
+        .named = named,
+        .written = swo_alloc(settings->given_count + 1, sizeof(bool)),
+        .line_end = strstr(swo_buffer_text(&text), "\r\n") ? "\r\n" : "\n",
+    };
+    if (status == SWO_OK) {
+        leave_out_untrusted(&rewrite, left_out);
+        rewrite_lines(&rewrite, swo_buffer_text(&text), &config);
+        status = replace_file(path, &rewrite.out, err);
+    }
+    free(rewrite.written);
+    swo_buffer_free(&rewrite.out);
+    swo_buffer_free(&text);
+    swo_config_free(&config);
+    return status;
+}

@@ -1,0 +1,6 @@
+core_sources += files(
+  'config_file.c',
+  'config_save.c',
+  'config_text.c',
+  'settings.c',
+)

@@ -1,0 +1,42 @@
+/* A thread that does nothing but read a stream into a bounded queue, because a reader that stalls
+ * freezes OpenOCD. One other thread takes from it. */
+#ifndef SWO_TARGET_DRAIN_H
+#define SWO_TARGET_DRAIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SWO_DRAIN_LIMIT ((size_t)32 << 20)
+
+struct swo_drain;
+
+/* Reading pauses while `limit` bytes are queued. After `patience` seconds of that it goes on, and
+ * counts what it reads as lost; INFINITY suits a source that can wait. Does not own `fd`. */
+struct swo_drain *swo_drain_start(int fd, size_t limit, double patience);
+/* Takes NULL. */
+void swo_drain_stop(struct swo_drain *drain);
+
+/* `lost` bytes are missing ahead of these, which last until the next take. */
+struct swo_drained {
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t lost;
+};
+
+/* False when the queue is empty. */
+bool swo_drain_take(struct swo_drain *drain, struct swo_drained *piece);
+/* Waits `seconds`, or less if a backlog builds up or the stream ends. */
+void swo_drain_wait(struct swo_drain *drain, double seconds);
+
+struct swo_drain_state {
+    uint64_t total; /* bytes read, lost ones included */
+    size_t queued;
+    bool unread; /* more wait in the kernel */
+    bool ended;  /* nothing more will be queued */
+    int error;   /* the errno that ended it, or 0 */
+};
+
+struct swo_drain_state swo_drain_state(struct swo_drain *drain);
+
+#endif

@@ -1,0 +1,170 @@
+#include "target/pin_test.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "chip/registers.h"
+#include "os/wait.h"
+
+#define TEST_PORT 31
+#define TEST_HEADER (TEST_PORT << 3 | 3)
+#define TEST_BYTES 5
+#define TEST_TCR (SWO_TCR_ITMENA | 1u << SWO_TCR_BUS_ID_SHIFT)
+#define SEND_SECONDS 0.5
+#define ARRIVAL_SECONDS 0.3
+#define CRAWL_SECONDS 0.04
+#define CRAWL_LIMIT 4
+
+/* A UART takes about 3 to 5 % either way: the search cannot step over that. */
+#define COARSE_STEP 1.05
+#define FINE_STEP 1.003
+#define SPAN 1.12
+#define WIDEST_DOUBT 0.04
+/* A UART that samples mid-bit takes bits from 5 % short to about 6 % long. */
+#define UART_SKEW 1.005
+#define SKEW_DOUBT 0.005
+
+struct test {
+    struct swo_session *session;
+    struct swo_buffer heard;
+    unsigned lowest, highest; /* divisors that arrived intact; 0 if none */
+};
+
+static enum swo_status begin(struct swo_session *session, struct swo_error *err)
+{
+    struct swo_journal *journal = &session->journal;
+    SWO_TRY(swo_session_apply(session, SWO_PHASE_QUIET, err));
+    SWO_TRY(swo_session_apply(session, SWO_PHASE_PIN, err));
+    SWO_TRY(swo_journal_write(journal, swo_core_register(SWO_ITM_TER), 1u << TEST_PORT, ~0u, err));
+    SWO_TRY(swo_journal_write(journal, swo_core_register(SWO_ITM_TPR), 0, ~0u, err));
+    SWO_TRY(swo_journal_write(journal, swo_core_register(SWO_ITM_TCR), TEST_TCR, ~0u, err));
+    swo_session_collect(session, 0, NULL);
+    return SWO_OK;
+}
+
+static enum swo_status end(struct test *test, enum swo_status status, struct swo_error *err)
+{
+    swo_buffer_free(&test->heard);
+    SWO_TRY(status);
+    SWO_TRY(swo_session_apply(test->session, SWO_PHASE_QUIET, err));
+    SWO_TRY(swo_session_settle(test->session, err));
+    swo_session_collect(test->session, 0, NULL);
+    return SWO_OK;
+}
+
+/* A word names its divisor, so that nothing need wait for it to arrive. Its first byte changes
+ * level at every bit, so that the rate at which it breaks does not depend on the rest. */
+static uint32_t word_for(unsigned divisor)
+{
+    return 0x55 | divisor << 8 | (divisor * 0x9e3779b1u & 0xff000000);
+}
+
+static enum swo_status send_word(struct swo_session *session, unsigned divisor,
+                                 struct swo_error *err)
+{
+    SWO_TRY(swo_journal_write(&session->journal, swo_session_pin_register(session, SWO_TPIU_ACPR),
+                              divisor - 1, ~0u, err));
+    SWO_TRY(swo_link_write32(session->link, SWO_ITM + 4 * TEST_PORT, word_for(divisor), err));
+    SWO_TRY(swo_wait_clear(session->link, swo_core_register(SWO_ITM_TCR), SWO_TCR_BUSY,
+                           SEND_SECONDS, err));
+    swo_sleep(TEST_BYTES * 10 / session->receiver_hz); /* the TPIU may still hold it */
+    return SWO_OK;
+}
+
+static void listen_for(struct test *test, double seconds)
+{
+    swo_session_collect(test->session, seconds, &test->heard);
+    for (size_t i = 0; i + TEST_BYTES <= test->heard.size; i++) {
+        const uint8_t *at = test->heard.data + i;
+        unsigned divisor = at[2] | at[3] << 8;
+        uint32_t word = at[1] | divisor << 8 | (uint32_t)at[4] << 24;
+        if (at[0] != TEST_HEADER || word != word_for(divisor) || !divisor ||
+            divisor > SWO_DIVISOR_LIMIT)
+            continue;
+        test->lowest = test->lowest ? SWO_MIN(test->lowest, divisor) : divisor;
+        test->highest = SWO_MAX(test->highest, divisor);
+    }
+}
+
+static enum swo_status await_word(struct test *test, struct swo_error *err)
+{
+    double deadline = swo_monotonic_seconds() + ARRIVAL_SECONDS;
+    for (listen_for(test, 0); !test->lowest; listen_for(test, 0)) {
+        if (swo_monotonic_seconds() > deadline)
+            break;
+        SWO_TRY(swo_session_settle(test->session, err));
+    }
+    return SWO_OK;
+}
+
+static enum swo_status confirm(struct test *test, struct swo_error *err)
+{
+    SWO_TRY(begin(test->session, err));
+    /* Twice, since a receiver may start in the middle of a byte. */
+    for (int i = 0; i < 2; i++)
+        SWO_TRY(send_word(test->session, test->session->plan.pin.divisor, err));
+    return await_word(test, err);
+}
+
+enum swo_status swo_pin_confirm(struct swo_session *session, bool *confirmed, struct swo_error *err)
+{
+    struct test test = {.session = session};
+    enum swo_status status = confirm(&test, err);
+    *confirmed = test.lowest != 0;
+    return end(&test, status, err);
+}
+
+static enum swo_status scan(struct test *test, double from, double to, double step,
+                            bool until_heard, struct swo_error *err)
+{
+    unsigned crawls = 0;
+    for (unsigned divisor = (unsigned)fmax(from, 1); divisor <= fmin(to, SWO_DIVISOR_LIMIT);
+         divisor = SWO_MAX(divisor + 1, (unsigned)(divisor * step))) {
+        double began = swo_monotonic_seconds();
+        SWO_TRY(send_word(test->session, divisor, err));
+        listen_for(test, 0);
+        /* Words this slow are far past the right divisor, and would at least arrive as noise. */
+        bool crawled = swo_monotonic_seconds() - began > CRAWL_SECONDS && !test->heard.size;
+        crawls = crawled ? crawls + 1 : 0;
+        if (until_heard && (test->lowest || crawls == CRAWL_LIMIT))
+            break;
+    }
+    return SWO_OK;
+}
+
+static enum swo_status sweep(struct test *test, double hint, struct swo_error *err)
+{
+    SWO_TRY(begin(test->session, err));
+    if (hint >= 1) {
+        SWO_TRY(scan(test, hint / SPAN, hint * SPAN, COARSE_STEP, true, err));
+        SWO_TRY(swo_session_settle(test->session, err));
+        listen_for(test, 0);
+    }
+    if (!test->lowest) {
+        SWO_TRY(scan(test, 1, SWO_DIVISOR_LIMIT, COARSE_STEP, true, err));
+        SWO_TRY(await_word(test, err));
+    }
+    if (!test->lowest)
+        return SWO_OK;
+    SWO_TRY(scan(test, test->lowest / SPAN, test->lowest * SPAN, FINE_STEP, false, err));
+    SWO_TRY(swo_session_settle(test->session, err));
+    listen_for(test, 0);
+    return SWO_OK;
+}
+
+enum swo_status swo_pin_sweep(struct swo_session *session, double hint_hz,
+                              struct swo_pin_clock *clock, struct swo_error *err)
+{
+    double hz_per_divisor = session->receiver_hz *
+                            (session->settings.trace.protocol == SWO_PROTOCOL_MANCHESTER ? 2 : 1);
+    struct test test = {.session = session};
+    enum swo_status status = sweep(&test, hint_hz / hz_per_divisor, err);
+    double centre = (test.lowest + test.highest) / 2.0;
+    *clock = (struct swo_pin_clock){
+        .hz = centre / UART_SKEW * hz_per_divisor,
+        .doubt = centre ? fmin(SKEW_DOUBT + 0.5 / centre, WIDEST_DOUBT) : 0,
+        .heard = test.heard.size > 0,
+    };
+    return end(&test, status, err);
+}

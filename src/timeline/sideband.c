@@ -1,0 +1,33 @@
+#include "timeline/sideband.h"
+
+const char *swo_break_name(enum swo_break cause)
+{
+    static const char *const names[SWO_BREAK_COUNT] = {
+        "reset", "clock_change", "overwritten", "probe_lost", "rate_change", "damage",
+    };
+    return cause < SWO_BREAK_COUNT ? names[cause] : "unknown";
+}
+
+void swo_sideband_save(const struct swo_sideband *sideband, struct swo_buffer *out)
+{
+    swo_put_number(out, sideband->kind);
+    swo_put_number(out, sideband->id);
+    swo_put_number(out, sideband->value);
+    swo_put_number(out, sideband->cycles + 1); /* SWO_NO_CYCLES becomes one byte */
+    swo_put_number(out, sideband->host_ns);
+    swo_put_bytes(out, sideband->data, sideband->size);
+}
+
+struct swo_sideband swo_sideband_load(struct swo_fields *in)
+{
+    struct swo_sideband sideband;
+    sideband.kind = (enum swo_sideband_kind)swo_get_at_most(in, UINT8_MAX);
+    sideband.id = (unsigned)swo_get_at_most(in, UINT8_MAX);
+    sideband.value = (uint32_t)swo_get_at_most(in, UINT32_MAX);
+    sideband.cycles = swo_get_at_most(in, INT64_MAX / 2) - 1;
+    sideband.host_ns = swo_get_number(in);
+    struct swo_fields data = swo_get_bytes(in, SWO_SIDEBAND_DATA_LIMIT);
+    sideband.data = data.at;
+    sideband.size = data.left;
+    return sideband;
+}

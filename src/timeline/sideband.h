@@ -1,0 +1,80 @@
+/* What the host knows and the stream cannot say. A sideband record takes its place among the bytes
+ * as they arrive, and the recording keeps both. */
+#ifndef SWO_TIMELINE_SIDEBAND_H
+#define SWO_TIMELINE_SIDEBAND_H
+
+#include "base/buffer.h"
+
+#define SWO_SIDEBAND_DATA_LIMIT (1u << 16)
+#define SWO_NO_CYCLES UINT64_MAX
+
+/* Recordings hold these numbers: add, never renumber. */
+enum swo_sideband_kind {
+    /* A reading of the clocks; send one every 20 to 250 ms. `cycles`, `host_ns`; `id`: enum
+     * swo_mark; `value`: cycles of doubt. It also pushes held-back packets through. */
+    SWO_SIDEBAND_MARK = 1,
+    /* Bytes are missing here. `value`: how many, or 0 if unknown. */
+    SWO_SIDEBAND_LOSS = 2,
+    /* Nothing may be timed across this. Send it after the last byte from before and ahead of the
+     * first from after. `id`: enum swo_break; `cycles`: when trace was re-armed; `value`: the new
+     * core clock in hertz, or 0. */
+    SWO_SIDEBAND_BREAK = 3,
+    /* PCSR readings. `data`: little-endian words; SWO_POLLED_ASLEEP for a sleeping core. */
+    SWO_SIDEBAND_POLLED = 4,
+    /* Bytes from RTT or a RAM ring. `id`: the channel; `data`. Channels share their numbers with
+     * ITM ports: RTT text goes on its buffer's number, recorder data on the recorder's port. */
+    SWO_SIDEBAND_CHANNEL = 5,
+    /* The counters that run from here on. `value`: the mask, or 0 at the end; `cycles`: how long
+     * those before them ran, or SWO_NO_CYCLES. */
+    SWO_SIDEBAND_COUNTERS = 6,
+};
+
+#define SWO_POLLED_ASLEEP 0xffffffffu
+#define SWO_POLLED_BURST 8 /* readings that are taken back to back */
+
+enum swo_mark {
+    SWO_MARK_HOST,   /* host time only; `cycles` is that times the clock, or SWO_NO_CYCLES */
+    SWO_MARK_CYCCNT, /* `cycles` counts from a reading of CYCCNT taken just before TCR was set */
+    /* Ahead of all bytes. The last source came on within `value` cycles of that first reading. */
+    SWO_MARK_ARMED,
+    /* After all bytes. `cycles` was read once the sources were off, at most `value` cycles late. */
+    SWO_MARK_FINAL,
+};
+
+enum swo_break {
+    SWO_BREAK_RESET,
+    SWO_BREAK_CLOCK_CHANGE,
+    SWO_BREAK_OVERWRITTEN, /* firmware or a debugger changed the trace set-up */
+    SWO_BREAK_PROBE_LOST,
+    SWO_BREAK_RATE_CHANGE, /* the pin's rate changed in a logic capture */
+    SWO_BREAK_DAMAGE,      /* part of the recording cannot be read */
+    SWO_BREAK_COUNT,
+};
+
+struct swo_sideband {
+    enum swo_sideband_kind kind;
+    unsigned id;
+    uint32_t value;
+    uint64_t cycles;  /* since the capture began, breaks included; or SWO_NO_CYCLES */
+    uint64_t host_ns; /* since the capture began */
+    const uint8_t *data;
+    size_t size;
+};
+
+/* As the views spell it: "reset". */
+const char *swo_break_name(enum swo_break cause);
+
+void swo_sideband_save(const struct swo_sideband *sideband, struct swo_buffer *out);
+/* `data` points into the fields. */
+struct swo_sideband swo_sideband_load(struct swo_fields *in);
+
+/* Where a source of bytes and notes sends them: a recording, or a decoder. */
+struct swo_sink {
+    enum swo_status (*bytes)(void *context, const uint8_t *bytes, size_t size,
+                             struct swo_error *err);
+    enum swo_status (*sideband)(void *context, const struct swo_sideband *sideband,
+                                struct swo_error *err);
+    void *context;
+};
+
+#endif

@@ -1,0 +1,70 @@
+#include "views/console.h"
+
+#include "query/list.h"
+#include "query/selection.h"
+
+struct raw {
+    FILE *out;
+    unsigned port;
+};
+
+static void write_payload(void *context, const struct swo_packet *packet, uint64_t offset,
+                          uint64_t position)
+{
+    (void)offset;
+    (void)position;
+    const struct raw *raw = context;
+    if ((packet->kind == SWO_STIMULUS || packet->kind == SWO_CHANNEL_DATA) &&
+        packet->id == raw->port)
+        for (unsigned i = 0; i < packet->size; i++)
+            putc_unlocked((uint8_t)(packet->value >> 8 * i), raw->out);
+}
+
+enum swo_status swo_console_write_raw(struct swo_recording *recording,
+                                      const struct swo_query *query, FILE *out,
+                                      struct swo_error *err)
+{
+    struct swo_lister lister = {.recording = recording, .query = query};
+    struct raw raw = {out, query->port < 0 ? 0 : (unsigned)query->port};
+    return swo_lister_walk(&lister, 1u << SWO_GROUP_PORTS, write_payload, &raw, err);
+}
+
+static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
+                                 json_t *result, struct swo_error *err)
+{
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
+    swo_selection_describe(&selection, result);
+    const struct swo_traffic *traffic = swo_selection_traffic(&selection);
+    json_t *ports = swo_json_add_array(result, "ports");
+    for (unsigned port = 0; port < SWO_PORT_COUNT; port++) {
+        if (!traffic->console_bytes[port])
+            continue;
+        json_t *row = swo_json_append_object(ports);
+        swo_json_set_count(row, "port", port);
+        swo_json_set_count(row, "bytes", traffic->console_bytes[port]);
+    }
+    if (!json_array_size(ports)) {
+        swo_json_note(
+            result, "info", "empty",
+            "There is no console output. Firmware sends it by writing to an ITM port that "
+            "--itm-ports turns on, or to RTT with --trace-source rtt.");
+    } else if (query->port >= 0 && !traffic->console_bytes[query->port]) {
+        swo_json_note(result, "info", "empty",
+                      "Port %d has no console output. Leave --port out to see the ports that do.",
+                      query->port);
+    }
+    if (json_array_size(ports) && swo_selection_is_lossy(&selection)) {
+        char *loss = swo_selection_describe_loss(&selection);
+        swo_json_note(result, "warning", "overflow", "After %s, characters may be missing.", loss);
+        free(loss);
+    }
+    return SWO_OK;
+}
+
+const struct swo_view swo_view_console = {
+    .name = "console",
+    .help = "Text and values from the ITM's ports. --port N --raw gives a port's exact bytes.",
+    .summarise = summarise,
+    .list = &swo_console_lines,
+};

@@ -1,0 +1,248 @@
+#include "views/live.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "views/counters.h"
+#include "views/exceptions.h"
+#include "views/profile.h"
+
+enum {
+    LINE_COUNT = 64,
+    LINE_SIZE = 256,
+    FUNCTION_LIMIT = 200,
+};
+
+struct live_time {
+    uint64_t cycle;
+    double seconds; /* follows changes of the clock */
+};
+
+struct slice {
+    struct swo_buffer totals;
+    struct live_time start;
+};
+
+struct live_line {
+    unsigned port;
+    bool ended;
+    size_t size;
+    char text[LINE_SIZE];
+};
+
+struct swo_live {
+    struct swo_settings settings;
+    struct swo_symbols *symbols;
+    struct swo_timeline *timeline;
+    struct swo_summary *current; /* the slice that has not ended */
+    struct swo_summary *whole, *recent;
+    struct slice *slices; /* a ring */
+    size_t slice_limit, slice_count;
+    struct live_time now;
+    struct live_line lines[LINE_COUNT]; /* a ring */
+    size_t line_count;
+};
+
+static struct live_line *open_line(struct swo_live *live, unsigned port)
+{
+    for (size_t back = 1; back <= SWO_MIN(live->line_count, LINE_COUNT); back++) {
+        struct live_line *line = &live->lines[(live->line_count - back) % LINE_COUNT];
+        if (line->port == port && line->ended)
+            break;
+        if (line->port == port)
+            return line;
+    }
+    struct live_line *line = &live->lines[live->line_count++ % LINE_COUNT];
+    line->port = port;
+    line->ended = false;
+    line->size = 0;
+    return line;
+}
+
+static void add_text(struct swo_live *live, const struct swo_packet *packet)
+{
+    for (unsigned i = 0; i < packet->size; i++) {
+        char byte = (char)(packet->value >> 8 * i);
+        if (byte == '\0' || byte == '\r')
+            continue;
+        struct live_line *line = open_line(live, packet->id);
+        if (byte != '\n')
+            line->text[line->size++] = byte;
+        line->ended = byte == '\n' || line->size == LINE_SIZE;
+    }
+}
+
+static void add_value(struct swo_live *live, const struct swo_packet *packet, unsigned format)
+{
+    struct live_line *line = open_line(live, packet->id);
+    float real;
+    memcpy(&real, &packet->value, sizeof real);
+    unsigned unused = 32 - 8 * packet->size;
+    int32_t whole = (int32_t)(packet->value << unused) >> unused;
+    int size = format == SWO_PORT_FLOAT ? snprintf(line->text, LINE_SIZE, "%.7g", real)
+               : format == SWO_PORT_HEX ? snprintf(line->text, LINE_SIZE, "0x%X", packet->value)
+               : format >= SWO_PORT_I8  ? snprintf(line->text, LINE_SIZE, "%d", whole)
+                                        : snprintf(line->text, LINE_SIZE, "%u", packet->value);
+    line->size = (size_t)size;
+    line->ended = true;
+}
+
+static void take_console(void *context, const struct swo_stretch *stretch)
+{
+    struct swo_live *live = context;
+    for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {
+        const struct swo_packet *packet = swo_stretch_at(stretch, SWO_GROUP_PORTS, i);
+        unsigned format = live->settings.presentation.port_formats[packet->id];
+        if (stretch->claimed[i] || !packet->size)
+            continue;
+        if (format == SWO_PORT_TEXT)
+            add_text(live, packet);
+        else
+            add_value(live, packet, format);
+    }
+}
+
+static void take_batch(void *context, const struct swo_batch *batch)
+{
+    swo_summary_feed(((struct swo_live *)context)->current, batch);
+}
+
+struct swo_live *swo_live_create(const struct swo_settings *settings, struct swo_symbols *symbols,
+                                 size_t slices)
+{
+    struct swo_live *live = swo_alloc(1, sizeof *live);
+    swo_settings_copy(&live->settings, settings);
+    live->symbols = symbols;
+    live->slices = swo_alloc(slices, sizeof *live->slices);
+    live->slice_limit = slices;
+    live->current = swo_summary_create(&live->settings);
+    live->whole = swo_summary_create(&live->settings);
+    live->recent = swo_summary_create(&live->settings);
+    swo_summary_observe(live->current, take_console, live);
+    struct swo_timeline_options options = swo_timeline_options_for(settings, SWO_FRAMING_AUTO);
+    live->timeline = swo_timeline_create(&options, take_batch, live);
+    return live;
+}
+
+void swo_live_destroy(struct swo_live *live)
+{
+    if (!live)
+        return;
+    swo_timeline_destroy(live->timeline);
+    swo_summary_destroy(live->current);
+    swo_summary_destroy(live->whole);
+    swo_summary_destroy(live->recent);
+    for (size_t i = 0; i < live->slice_limit; i++)
+        swo_buffer_free(&live->slices[i].totals);
+    free(live->slices);
+    swo_settings_free(&live->settings);
+    free(live);
+}
+
+struct swo_sink swo_live_sink(struct swo_live *live)
+{
+    return swo_timeline_sink(live->timeline);
+}
+
+static void merge(struct swo_summary *summary, const struct slice *slice)
+{
+    swo_summary_merge_totals(summary,
+                             &(struct swo_fields){slice->totals.data, slice->totals.size, false});
+}
+
+void swo_live_slice(struct swo_live *live, double clock_hz)
+{
+    struct slice *slice = &live->slices[live->slice_count++ % live->slice_limit];
+    slice->start = live->now;
+    swo_buffer_clear(&slice->totals);
+    swo_summary_save_totals(live->current, &slice->totals);
+    swo_summary_clear_totals(live->current);
+    merge(live->whole, slice);
+
+    const struct swo_traffic *traffic = swo_summary_part(live->whole, SWO_ANALYSIS_TRAFFIC);
+    if (clock_hz > 0)
+        live->now.seconds += (double)(traffic->end - live->now.cycle) / clock_hz;
+    live->now.cycle = traffic->end;
+}
+
+void swo_live_finish(struct swo_live *live, double clock_hz)
+{
+    swo_timeline_finish(live->timeline);
+    swo_live_slice(live, clock_hz);
+}
+
+/* Returns when the window began. */
+static struct live_time gather_recent(struct swo_live *live)
+{
+    size_t first = live->slice_count - SWO_MIN(live->slice_count, live->slice_limit);
+    swo_summary_clear_totals(live->recent);
+    for (size_t i = first; i < live->slice_count; i++)
+        merge(live->recent, &live->slices[i % live->slice_limit]);
+    return live->slices[first % live->slice_limit].start;
+}
+
+/* Own cycles first; where nothing is timed, runs. */
+static bool is_busier(const json_t *row, const json_t *other)
+{
+    struct swo_figure mine = swo_json_get_figure(row, "self_cycles");
+    struct swo_figure theirs = swo_json_get_figure(other, "self_cycles");
+    if (swo_available(mine) != swo_available(theirs))
+        return swo_available(mine);
+    return swo_available(mine)
+               ? mine.value > theirs.value
+               : swo_json_get_number(row, "enters") > swo_json_get_number(other, "enters");
+}
+
+static void add_exceptions(const struct swo_selection *selection, json_t *frame)
+{
+    json_t *view = json_object(), *sorted = swo_json_add_array(frame, "exceptions"), *row;
+    swo_exceptions_describe(selection, UINT64_MAX, view);
+    size_t i;
+    json_array_foreach (json_object_get(view, "exceptions"), i, row) {
+        if (swo_json_get_number(row, "number") == 0)
+            continue; /* thread mode */
+        size_t place = json_array_size(sorted);
+        while (place && is_busier(row, json_array_get(sorted, place - 1)))
+            place--;
+        json_array_insert(sorted, place, row);
+    }
+    json_decref(view);
+}
+
+static void add_console(const struct swo_live *live, json_t *frame)
+{
+    json_t *rows = swo_json_add_array(frame, "console");
+    for (size_t i = live->line_count - SWO_MIN(live->line_count, LINE_COUNT); i < live->line_count;
+         i++) {
+        const struct live_line *line = &live->lines[i % LINE_COUNT];
+        json_t *row = swo_json_append_object(rows);
+        swo_json_set_count(row, "port", line->port);
+        swo_json_set(row, "text", swo_json_printf("%.*s", (int)line->size, line->text));
+    }
+}
+
+json_t *swo_live_frame(struct swo_live *live, bool whole)
+{
+    struct live_time start = whole ? (struct live_time){0} : gather_recent(live);
+    /* The window's mean clock, so that its seconds are right across a change. */
+    struct swo_settings settings = live->settings;
+    if (live->now.seconds > start.seconds)
+        settings.trace.clock_hz =
+            round((double)(live->now.cycle - start.cycle) / (live->now.seconds - start.seconds));
+    struct swo_selection selection =
+        swo_selection_of(whole ? live->whole : live->recent, &settings, live->symbols, start.cycle);
+    selection.whole = live->whole;
+
+    json_t *frame = swo_json_result();
+    swo_json_set_bool(frame, "whole", whole);
+    swo_selection_describe(&selection, frame);
+    swo_json_set_count(frame, "overflows",
+                       swo_selection_traffic(&selection)->packets[SWO_OVERFLOW]);
+    swo_counters_describe(&selection, swo_json_add_object(frame, "counters"));
+    swo_profile_describe(&selection, SWO_BY_FUNCTION, FUNCTION_LIMIT,
+                         swo_json_add_object(frame, "profile"));
+    add_exceptions(&selection, frame);
+    add_console(live, frame);
+    return frame;
+}

@@ -1,0 +1,172 @@
+/* The overview: what the recording holds, and whether any of it was lost. */
+#include <math.h>
+
+#include "analysis/profile.h"
+#include "base/alloc.h"
+#include "base/units.h"
+#include "views/data.h"
+#include "views/profile.h"
+
+#define IMPOSSIBLE_LOAD 1.05
+/* A start bit, eight data bits and a stop bit. */
+#define NRZ_BITS_PER_BYTE 10
+/* Up to eight bytes share a start bit and an idle bit. */
+#define MANCHESTER_BITS_PER_BYTE 8.25
+
+static const char *time_base_name(enum swo_time_base base)
+{
+    static const char *const names[] = {NULL,           "host",       "pc_samples",
+                                        "cycle_events", "timestamps", "cyccnt"};
+    return names[base];
+}
+
+static struct swo_figure pin_load(const struct swo_selection *selection, double bytes)
+{
+    const struct swo_settings *settings = selection->settings;
+    if (!(settings->trace.swo_hz > 0))
+        return swo_unavailable("the pin's rate is unknown; give it with --swo-freq");
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    bool manchester = settings->trace.protocol == SWO_PROTOCOL_MANCHESTER;
+    double value = bytes * (manchester ? MANCHESTER_BITS_PER_BYTE : NRZ_BITS_PER_BYTE);
+    struct swo_figure bits = swo_bounded(value, value, bytes * NRZ_BITS_PER_BYTE,
+                                         "the length of Manchester bursts is not recorded");
+    if (traffic->packets[SWO_HOST_LOSS])
+        bits = swo_ranged(SWO_LOWER_BOUND, value, value, INFINITY, "bytes were lost on the host");
+    struct swo_figure load = swo_divide(swo_scale(bits, 1 / settings->trace.swo_hz),
+                                        swo_selection_elapsed_seconds(selection));
+    /* The last bytes leave after the last time mark, so a full pin can come out a little over. */
+    if (load.value > 1 && load.value <= IMPOSSIBLE_LOAD)
+        return swo_ranged(SWO_UPPER_BOUND, 1, fmin(load.low, 1 / IMPOSSIBLE_LOAD), 1,
+                          "the pin was full");
+    return load;
+}
+
+static void add_packets(const struct swo_selection *selection, json_t *result)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    const struct swo_profile *profile = swo_summary_part(selection->summary, SWO_ANALYSIS_PROFILE);
+    json_t *packets = swo_json_add_object(result, "packets");
+    for (enum swo_kind kind = SWO_SYNC; kind < SWO_UNDECODED; kind++)
+        swo_json_set_count(packets, swo_kind_name(kind),
+                           traffic->packets[kind] - (kind == SWO_PC_SAMPLE ? profile->polled : 0));
+}
+
+static void add_breaks(const struct swo_selection *selection, json_t *result)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    json_t *breaks = swo_json_add_array(result, "breaks");
+    for (size_t i = 0; i < traffic->break_count; i++) {
+        const struct swo_break_record *record = &traffic->breaks[i];
+        json_t *row = swo_json_append_object(breaks);
+        bool timed = swo_selection_is_timed(selection);
+        swo_json_set_number(row, "cycle", timed ? (double)record->cycle : NAN);
+        swo_json_set_number(row, "seconds",
+                            timed ? swo_selection_seconds_at(selection, record->cycle) : NAN);
+        swo_json_set_text(row, "cause", swo_break_name(record->cause));
+        swo_json_set_number(row, "clock_hz", record->clock_hz ? (double)record->clock_hz : NAN);
+    }
+}
+
+static void add_origin(struct swo_recording *recording, json_t *result)
+{
+    const struct swo_timeline_status *status = swo_recording_status(recording);
+    bool framed = status->framing == SWO_FRAMING_TPIU;
+    swo_json_set_bool(result, "finished", swo_recording_finished(recording));
+    swo_json_set_text(result, "framing", framed ? "tpiu" : "raw");
+    swo_json_set_number(result, "trace_id",
+                        framed && status->trace_id ? (double)status->trace_id : NAN);
+    json_t *sources = swo_json_add_array(result, "sources");
+    for (unsigned id = 1; id < SWO_TRACE_ID_COUNT; id++) {
+        if (!status->source_bytes[id])
+            continue;
+        json_t *source = swo_json_append_object(sources);
+        swo_json_set_count(source, "id", id);
+        swo_json_set_count(source, "bytes", status->source_bytes[id]);
+    }
+
+    const struct swo_settings *settings = swo_recording_settings(recording);
+    json_t *given = swo_json_add_array(result, "settings");
+    for (size_t i = 0; i < settings->given_count; i++) {
+        json_t *setting = swo_json_append_object(given);
+        swo_json_set_text(setting, "name", settings->given[i].name);
+        swo_json_set_text(setting, "value", settings->given[i].value);
+    }
+    size_t count;
+    const struct swo_setting_text *facts = swo_recording_facts(recording, &count);
+    json_t *known = swo_json_add_object(result, "facts");
+    for (size_t i = 0; i < count; i++)
+        swo_json_set_text(known, facts[i].name, facts[i].value);
+}
+
+static void add_notes(const struct swo_selection *selection, json_t *result)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    if (traffic->packets[SWO_OVERFLOW])
+        swo_json_note(result, "warning", "overflow",
+                      "The target dropped packets %s times, because the pin could not carry them. "
+                      "Raise --swo-freq, sample less often or turn a source off; 'swoscope plan "
+                      "--like' proposes settings that fit.",
+                      swo_show_count((double)traffic->packets[SWO_OVERFLOW]).text);
+    if (traffic->undecoded_bytes)
+        swo_json_note(result, "warning", "undecoded",
+                      "%s bytes are not ITM packets, and add no time and no events. A reset, a "
+                      "change of clock or a wrong baud rate does this.",
+                      swo_show_count((double)traffic->undecoded_bytes).text);
+    if (traffic->packets[SWO_HOST_LOSS])
+        swo_json_note(result, "warning", "host_loss",
+                      "Bytes went missing between the pin and the recording in %s places.",
+                      swo_show_count((double)traffic->packets[SWO_HOST_LOSS]).text);
+    if (swo_json_get_figure(result, "swo_load").low > IMPOSSIBLE_LOAD)
+        swo_json_note(result, "warning", "impossible_load",
+                      "The pin cannot carry this many bytes in this time. Check --clock, "
+                      "--swo-freq and --timestamps.");
+    if (!swo_selection_is_timed(selection))
+        swo_json_note(result, "info", "no_time", "No times are shown: %s.",
+                      swo_selection_elapsed(selection).reason);
+    else if (!(selection->settings->trace.clock_hz > 0))
+        swo_json_note(result, "info", "no_clock",
+                      "Times are in cycles. Add --clock to see seconds and rates.");
+}
+
+static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
+                                 json_t *result, struct swo_error *err)
+{
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
+    const struct swo_traffic *traffic = swo_selection_traffic(&selection);
+    const struct swo_traffic *whole = swo_summary_part(selection.whole, SWO_ANALYSIS_TRAFFIC);
+    uint64_t bytes =
+        traffic == whole ? swo_recording_status(recording)->input_bytes : traffic->bytes;
+
+    swo_json_set_count(result, "bytes", bytes);
+    swo_json_set_count(result, "undecoded_bytes", traffic->undecoded_bytes);
+    swo_json_set_count(result, "overflows", traffic->packets[SWO_OVERFLOW]);
+    swo_json_set_count(result, "host_losses", traffic->packets[SWO_HOST_LOSS]);
+    swo_json_set_count(result, "host_lost_bytes", traffic->host_lost_bytes);
+    swo_selection_describe(&selection, result);
+    if (swo_recording_damage(recording))
+        swo_json_set_bool(result, "lossless", false);
+    bool by_host = !swo_selection_is_timed(&selection) && whole->host_ns;
+    swo_json_set_text(result, "time_base",
+                      time_base_name(by_host ? SWO_TIME_HOST : whole->time_base));
+    swo_json_set_count(result, "console_bytes", swo_traffic_console_bytes(traffic));
+    swo_json_set_count(result, "channel_bytes", traffic->channel_bytes);
+    swo_json_set_count(result, "data_samples", swo_data_sample_count(&selection));
+    swo_json_set_count(result, "exception_events", traffic->packets[SWO_EXCEPTION]);
+    swo_json_set_number(result, "swo_hz",
+                        selection.settings->trace.swo_hz > 0 ? selection.settings->trace.swo_hz
+                                                             : NAN);
+    swo_json_set_figure(result, "swo_load", pin_load(&selection, (double)bytes));
+    swo_profile_describe_sampling(&selection, swo_json_add_object(result, "pc_samples"), "count");
+    add_packets(&selection, result);
+    add_breaks(&selection, result);
+    add_origin(recording, result);
+    add_notes(&selection, result);
+    return SWO_OK;
+}
+
+const struct swo_view swo_view_overview = {
+    .name = "overview",
+    .help = "What the recording holds, and whether any of it was lost.",
+    .summarise = summarise,
+};

@@ -1,0 +1,303 @@
+/* The profile view: samples by function, line or address. */
+#include "views/profile.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/profile.h"
+#include "base/alloc.h"
+#include "base/units.h"
+#include "estimate/aliasing.h"
+#include "query/task_selection.h"
+#include "views/stalls.h"
+
+/* Samples that share a key. Rows that are no code have only a `name`. */
+struct profile_row {
+    uint64_t samples;
+    uint32_t address; /* the lowest */
+    const char *name;
+    const struct swo_function *function;
+    struct swo_frame frame; /* innermost */
+    bool inlined;
+    size_t first, count; /* a function's parts, among the rows before grouping */
+};
+
+struct rows {
+    struct profile_row *items;
+    size_t count;
+};
+
+/* What makes a row's samples a share. */
+struct scale {
+    struct swo_sampling sampling;
+    struct swo_aliasing aliasing;
+};
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int order_text(const char *a, const char *b)
+{
+    return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
+}
+
+static int by_function(const void *left, const void *right)
+{
+    const struct profile_row *a = left, *b = right;
+    if (!a->function || !b->function)
+        return ORDER(!a->function, !b->function);
+    return ORDER(a->function->address, b->function->address);
+}
+
+static int by_callee(const void *left, const void *right)
+{
+    const struct profile_row *a = left, *b = right;
+    int order = by_function(a, b);
+    order = order ? order : ORDER(a->inlined, b->inlined);
+    return order || !a->inlined ? order : order_text(a->frame.function, b->frame.function);
+}
+
+static int by_line(const void *left, const void *right)
+{
+    const struct profile_row *a = left, *b = right;
+    int order = by_callee(a, b);
+    order = order ? order : ORDER(a->frame.line, b->frame.line);
+    return order ? order : order_text(a->frame.file, b->frame.file);
+}
+
+static int by_samples(const void *left, const void *right)
+{
+    const struct profile_row *a = left, *b = right;
+    int order = ORDER(b->samples, a->samples);
+    order = order ? order : ORDER(a->address, b->address);
+    return order ? order : order_text(a->name, b->name);
+}
+
+/* One row an address, with room for three more. */
+static struct rows resolve(const struct swo_tally *tally, struct swo_symbols *symbols)
+{
+    struct rows rows = {swo_alloc(tally->used + 3, sizeof(struct profile_row)), 0};
+    for (uint32_t i = 0; i < tally->capacity && rows.count < tally->used; i++) {
+        if (!tally->slots[i].count)
+            continue;
+        struct profile_row *row = &rows.items[rows.count++];
+        row->samples = tally->slots[i].count;
+        row->address = tally->slots[i].key;
+        row->function = swo_symbols_function_at(symbols, row->address);
+        row->name = row->function ? row->function->name : SWO_UNKNOWN_ROW;
+        struct swo_frame frames[SWO_FRAME_LIMIT];
+        size_t depth = row->function ? swo_symbols_frames_at(symbols, row->address, frames) : 0;
+        row->frame = depth ? frames[0] : (struct swo_frame){0};
+        row->inlined = depth > 1;
+    }
+    return rows;
+}
+
+/* Joins neighbours that `compare` finds equal, into new rows with room for three more. */
+static struct rows group(struct rows parts, int (*compare)(const void *, const void *))
+{
+    struct rows groups = {swo_alloc(parts.count + 3, sizeof(struct profile_row)), 0};
+    for (size_t i = 0; i < parts.count; i++) {
+        if (!i || compare(&parts.items[i - 1], &parts.items[i]) != 0) {
+            groups.items[groups.count] = parts.items[i];
+            groups.items[groups.count].samples = groups.items[groups.count].count = 0;
+            groups.items[groups.count++].first = i;
+        }
+        struct profile_row *joined = &groups.items[groups.count - 1];
+        joined->samples += parts.items[i].samples;
+        joined->address = SWO_MIN(joined->address, parts.items[i].address);
+        joined->count++;
+    }
+    return groups;
+}
+
+static void add_special(struct rows *rows, const char *name, uint64_t samples)
+{
+    struct profile_row *last = rows->count ? &rows->items[rows->count - 1] : NULL;
+    if (last && !last->function && strcmp(last->name, name) == 0)
+        last->samples += samples;
+    else if (samples)
+        rows->items[rows->count++] = (struct profile_row){.samples = samples, .name = name};
+}
+
+/* `whole`: the row is all of its function. */
+static json_t *add_row(json_t *array, const struct profile_row *row, const char *name, bool whole,
+                       const struct scale *scale)
+{
+    struct swo_figure share = swo_sampled_share(scale->sampling, (double)row->samples);
+    if (!row->function && strcmp(row->name, SWO_SLEEP_ROW) == 0)
+        share = swo_aliasing_sleep(&scale->aliasing, share);
+    else
+        share = (whole ? swo_aliasing_function : swo_aliasing_part)(&scale->aliasing, row->function,
+                                                                    share);
+    json_t *object = swo_json_append_object(array);
+    swo_json_set_text(object, "name", name);
+    swo_json_set_count(object, "samples", row->samples);
+    swo_json_set_figure(object, "share", share);
+    return object;
+}
+
+static const char *kind_of(const struct profile_row *row)
+{
+    return row->function                             ? "function"
+           : strcmp(row->name, SWO_SLEEP_ROW) == 0   ? "sleep"
+           : strcmp(row->name, SWO_UNKNOWN_ROW) == 0 ? "unknown"
+                                                     : "prohibited";
+}
+
+static void describe_function(json_t *object, const struct profile_row *row, struct rows callees,
+                              const struct scale *scale)
+{
+    swo_json_set_text(object, "kind", kind_of(row));
+    swo_json_set_number(object, "address", row->function ? (double)row->function->address : NAN);
+    swo_json_set_text(object, "linkage", row->function ? row->function->linkage : NULL);
+    swo_json_set_bool(object, "in_ram", row->function && row->function->in_ram);
+    json_t *inlined = swo_json_add_array(object, "inlined");
+    if (!row->function)
+        return;
+    struct profile_row *parts = callees.items + row->first;
+    qsort(parts, row->count, sizeof *parts, by_samples);
+    for (size_t i = 0; i < row->count; i++)
+        if (parts[i].inlined)
+            add_row(inlined, &parts[i], parts[i].frame.function, false, scale);
+}
+
+static void describe_place(json_t *object, const struct profile_row *row)
+{
+    swo_json_set_text(object, "kind", kind_of(row));
+    swo_json_set_text(object, "function", row->name);
+    swo_json_set_text(object, "inlined", row->inlined ? row->frame.function : NULL);
+    swo_json_set_text(object, "file", row->frame.file ? row->frame.file : "");
+    swo_json_set_count(object, "line", row->frame.line);
+}
+
+static void describe_row(json_t *array, enum swo_profile_by by, const struct profile_row *row,
+                         struct rows callees, const struct scale *scale)
+{
+    const char *file = row->frame.file, *slash = file ? strrchr(file, '/') : NULL;
+    char *name = by == SWO_BY_ADDRESS ? swo_format("0x%08x", row->address)
+                 : by == SWO_BY_LINE && file
+                     ? swo_format("%s:%u", slash ? slash + 1 : file, row->frame.line)
+                     : swo_strdup(row->name);
+    json_t *object = add_row(array, row, name, by == SWO_BY_FUNCTION, scale);
+    free(name);
+    if (by == SWO_BY_FUNCTION)
+        describe_function(object, row, callees, scale);
+    else
+        describe_place(object, row);
+    if (by == SWO_BY_ADDRESS)
+        swo_json_set_count(object, "address", row->address);
+}
+
+/* Samples outside the code can be honest, as in a boot ROM. Samples inside an instruction cannot.
+ */
+static void judge_fit(struct swo_symbols *symbols, struct rows addresses, json_t *result)
+{
+    double awake = 0, outside = 0, inside = 0;
+    for (size_t i = 0; i < addresses.count; i++) {
+        enum swo_fit fit = swo_symbols_fit(symbols, addresses.items[i].address);
+        double samples = (double)addresses.items[i].samples;
+        awake += samples;
+        outside += fit == SWO_OUTSIDE_CODE ? samples : 0;
+        inside += fit == SWO_MID_INSTRUCTION ? samples : 0;
+    }
+    bool fits = inside <= 0.01 * awake && outside <= 0.2 * awake;
+    swo_json_set_bool(result, "elf_fits", fits);
+    if (!fits)
+        swo_json_note(result, "warning", "elf_mismatch",
+                      "The ELF does not fit the samples: %s of them are outside its code and %s "
+                      "are in the middle of an instruction. It is probably from another build, so "
+                      "the names may be wrong; give the one that was running with --elf.",
+                      swo_show_share(outside / awake).text, swo_show_share(inside / awake).text);
+}
+
+static void add_notes(const struct swo_selection *selection, const struct swo_profile *profile,
+                      json_t *result)
+{
+    struct swo_symbols *symbols = swo_selection_symbols(selection);
+    double lost = swo_sampling_of(selection).lost;
+    if (!profile->samples) {
+        swo_json_note(result, "info", "empty",
+                      "There are no PC samples. Record with --profiling sampling, or with "
+                      "--pc-interval beside other on-chip sources.");
+        return;
+    }
+    if (!swo_symbols_have_elf(symbols))
+        swo_json_note(result, "info", "no_elf", "Add --elf to see functions and lines.");
+    else if (swo_symbols_shortcoming(symbols))
+        swo_json_note(result, "info", "elf_limited", "%s", swo_symbols_shortcoming(symbols));
+    if (lost != 0) {
+        char *loss = swo_selection_describe_loss(selection);
+        swo_json_note(result, "warning", "overflow",
+                      "After %s, samples %s, most likely where the pin was busiest. %s", loss,
+                      isnan(lost) ? "may be missing" : "are missing",
+                      isnan(lost) ? "The intervals assume that they are like the rest."
+                                  : "The intervals allow for them.");
+        free(loss);
+    }
+    if (profile->addresses.spilled)
+        swo_json_note(
+            result, "warning", "too_many_addresses",
+            "Only the first %s distinct addresses are kept; %s samples at others count as "
+            "unknown.",
+            swo_show_count(SWO_TALLY_LIMIT).text,
+            swo_show_count((double)profile->addresses.spilled).text);
+}
+
+void swo_profile_describe(const struct swo_selection *selection, enum swo_profile_by by,
+                          uint64_t limit, json_t *result)
+{
+    static const char *const keys[] = {"functions", "lines", "addresses"};
+    const struct swo_profile *profile = swo_summary_part(selection->summary, SWO_ANALYSIS_PROFILE);
+    struct swo_symbols *symbols = swo_selection_symbols(selection);
+    swo_profile_describe_sampling(selection, result, "samples");
+    swo_selection_describe(selection, result);
+    swo_json_set_text(
+        result, "profile_line",
+        selection->recording ? swo_recording_fact(selection->recording, "profile_line") : NULL);
+
+    struct rows addresses = resolve(&profile->addresses, symbols), rows = addresses, callees = {0};
+    swo_json_set(result, "elf_fits", json_null());
+    if (swo_symbols_have_elf(symbols))
+        judge_fit(symbols, addresses, result);
+    if (by != SWO_BY_ADDRESS) {
+        qsort(addresses.items, addresses.count, sizeof(struct profile_row),
+              by == SWO_BY_LINE ? by_line : by_callee);
+        if (by == SWO_BY_FUNCTION)
+            callees = group(addresses, by_callee);
+        rows = by == SWO_BY_LINE ? group(addresses, by_line) : group(callees, by_function);
+        free(addresses.items);
+        add_special(&rows, SWO_UNKNOWN_ROW, profile->addresses.spilled);
+        add_special(&rows, SWO_SLEEP_ROW, profile->asleep);
+        add_special(&rows, SWO_PROHIBITED_ROW, profile->prohibited);
+    }
+    qsort(rows.items, rows.count, sizeof(struct profile_row), by_samples);
+
+    struct scale scale = {swo_sampling_of(selection), swo_aliasing_find(selection)};
+    json_t *array = swo_json_add_array(result, keys[by]);
+    for (size_t i = 0; i < SWO_MIN(rows.count, limit); i++)
+        describe_row(array, by, &rows.items[i], callees, &scale);
+    swo_json_set_count(result, "row_count", rows.count);
+    add_notes(selection, profile, result);
+    swo_aliasing_describe(&scale.aliasing, symbols, result);
+    free(rows.items);
+    free(callees.items);
+}
+
+static void describe(const struct swo_selection *selection, const struct swo_query *query,
+                     json_t *result)
+{
+    swo_profile_describe(selection, query->by, query->limit, result);
+}
+
+static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
+                                 json_t *result, struct swo_error *err)
+{
+    SWO_TRY(swo_describe_by_task(recording, query, describe, result, err));
+    return query->stalls ? swo_stalls_describe(recording, query, result, err) : SWO_OK;
+}
+
+const struct swo_view swo_view_profile = {
+    .name = "profile",
+    .help = "PC samples by function, line or address.",
+    .summarise = summarise,
+};

@@ -1,0 +1,235 @@
+/* The regions that firmware marks with firmware/swoscope_counters.h. */
+#include "views/regions.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "query/list.h"
+
+static struct swo_regions *regions_of(const struct swo_summary *summary)
+{
+    return swo_summary_part(summary, SWO_ANALYSIS_REGIONS);
+}
+
+struct swo_region_name swo_region_name(struct swo_recording *recording, uint32_t address)
+{
+    struct swo_region_name name = {""};
+    const struct swo_regions *whole = regions_of(swo_recording_summary(recording));
+    for (size_t i = 0; i < whole->count; i++)
+        if (whole->regions[i].address == address)
+            memcpy(name.text, whole->regions[i].name, sizeof name.text);
+    if (name.text[0])
+        return name;
+    size_t size = 0;
+    const uint8_t *text = swo_symbols_bytes_at(swo_recording_symbols(recording), address, &size);
+    if (text && size && text[0])
+        memcpy(name.text, text, SWO_MIN(size, SWO_REGION_NAME_LIMIT));
+    else
+        snprintf(name.text, sizeof name.text, "0x%08x", address);
+    return name;
+}
+
+/* The same name can stand at several addresses. Returns how many are left. */
+static size_t merge_by_name(struct swo_recording *recording, const struct swo_regions *found,
+                            struct swo_region *merged)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        struct swo_region region = found->regions[i];
+        memcpy(region.name, swo_region_name(recording, region.address).text, sizeof region.name);
+        size_t at = 0;
+        while (at < count && strcmp(merged[at].name, region.name) != 0)
+            at++;
+        if (at < count)
+            swo_region_add(&merged[at], &region);
+        else
+            merged[count++] = region;
+    }
+    return count;
+}
+
+static int most_cycles_first(const void *left, const void *right)
+{
+    const struct swo_region *a = left, *b = right;
+    double more = fmax(b->total.cycles.value, 0) - fmax(a->total.cycles.value, 0);
+    return more != 0 ? (more > 0) - (more < 0) : strcmp(a->name, b->name);
+}
+
+static void add_spread(json_t *spread, struct swo_figure min, struct swo_figure total,
+                       struct swo_figure max, uint64_t runs)
+{
+    swo_json_set_figure(spread, "min", min);
+    swo_json_set_figure(spread, "mean", swo_divide(total, swo_exact((double)runs)));
+    swo_json_set_figure(spread, "max", max);
+}
+
+static void add_region(json_t *row, const struct swo_region *region, double clock_hz)
+{
+    swo_json_set_text(row, "name", region->name);
+    swo_json_set_count(row, "runs", region->runs);
+    swo_json_set_count(row, "exact_runs", region->exact_runs);
+    swo_json_set_count(row, "uncounted_runs", region->uncounted_runs);
+    swo_counts_json(&region->total, row);
+    swo_json_set_figure(row, "seconds",
+                        clock_hz > 0 ? swo_divide(region->total.cycles, swo_exact(clock_hz))
+                                     : swo_unavailable("give --clock"));
+    json_t *per_run = swo_json_add_object(row, "per_run");
+    add_spread(swo_json_add_object(per_run, "cycles"), region->min_cycles, region->total.cycles,
+               region->max_cycles, region->runs);
+    add_spread(swo_json_add_object(per_run, "instructions"), region->min_instructions,
+               region->total.instructions, region->max_instructions, region->runs);
+    swo_json_set_count(row, "marker_cycles", region->marker_cycles);
+}
+
+static bool any_has(const struct swo_region *regions, size_t count, enum swo_doubt doubt)
+{
+    for (size_t i = 0; i < count; i++)
+        if (regions[i].total.instructions.reason == swo_doubt_text(doubt))
+            return true;
+    return false;
+}
+
+static void add_notes(json_t *result, const struct swo_region *regions, size_t count, uint64_t lost)
+{
+    static const struct {
+        enum swo_doubt doubt;
+        const char *level, *code, *text;
+    } notes[] = {
+        {SWO_DOUBT_NO_COUNTERS, "info", "no_counters",
+         "Instructions need all five counters: record with --counters all, and without "
+         "--multiplex."},
+        {SWO_DOUBT_NO_CYCLES, "info", "no_cycle_counter",
+         "The cycle counter was off or absent: record with --counters all."},
+        {SWO_DOUBT_ASLEEP, "warning", "cycles_stopped",
+         "In some runs CYCCNT stopped while the core slept, or the firmware wrote to a counter."},
+        {SWO_DOUBT_UNHEARD, "warning", "wraps_unheard",
+         "Some markers could not keep track of the wrap packets: the pin was too busy, or did not "
+         "carry them. Record with --counters all and no other source, or raise --swo-freq."},
+        {SWO_DOUBT_LOST, "warning", "wraps_lost",
+         "Wrap packets were lost inside some runs. Turn other sources off, or raise --swo-freq to "
+         "a twelfth of the clock."},
+        {SWO_DOUBT_UNORDERED, "warning", "unordered",
+         "The pin was too busy for some markers to keep their place among the wrap packets. Turn "
+         "other sources off, or raise --swo-freq."},
+        {SWO_DOUBT_NESTED, "info", "nested",
+         "A region that holds or is pre-empted by others includes their markers, so its counts are "
+         "upper bounds."},
+        {SWO_DOUBT_FORMULA, "info", "formula",
+         "Arm documents the instruction formula for the Cortex-M3 and M4 only."},
+    };
+    for (size_t i = 0; i < SWO_COUNT(notes); i++)
+        if (any_has(regions, count, notes[i].doubt))
+            swo_json_note(result, notes[i].level, notes[i].code, "%s", notes[i].text);
+    uint64_t uncounted = 0;
+    for (size_t i = 0; i < count; i++)
+        uncounted += regions[i].uncounted_runs;
+    if (uncounted)
+        swo_json_note(result, "info", "runs_uncounted",
+                      "Runs left out of the totals because counters were off, as they are at "
+                      "either end of a capture: %llu.",
+                      (unsigned long long)uncounted);
+    if (lost)
+        swo_json_note(result, "warning", "runs_lost",
+                      "Runs left out because their markers did not all arrive: %llu.",
+                      (unsigned long long)lost);
+    if (!count && !lost)
+        swo_json_note(result, "info", "no_regions",
+                      "No region was marked. Put swoscope_begin() and swoscope_end(), from "
+                      "swoscope_counters.h, around the code.");
+}
+
+static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
+                                 json_t *result, struct swo_error *err)
+{
+    const struct swo_summary *summary = NULL;
+    SWO_TRY(swo_recording_summarise(recording, query->window, &summary, NULL, err));
+    const struct swo_regions *found = regions_of(summary);
+    struct swo_region *regions = swo_alloc(found->count + 1, sizeof *regions);
+    size_t count = merge_by_name(recording, found, regions);
+    qsort(regions, count, sizeof *regions, most_cycles_first);
+    json_t *rows = swo_json_add_array(result, "regions");
+    for (size_t i = 0; i < count && (i < query->limit || query->events); i++)
+        add_region(swo_json_append_object(rows), &regions[i],
+                   swo_recording_settings(recording)->trace.clock_hz);
+    swo_json_set_count(result, "lost_runs", found->runs.lost);
+    add_notes(result, regions, count, found->runs.lost);
+    free(regions);
+    return SWO_OK;
+}
+
+/* clang-format off */
+static const char *const columns[] = {
+    "name", "cycle", "seconds", "cycles", "instructions", "instructions_low", "instructions_high",
+    "quality", "cpi", "exc", "sleep", "lsu", "fold", "position", NULL,
+};
+/* clang-format on */
+
+static struct swo_cell count_cell(double count)
+{
+    return fabs(count) < (double)INT64_MAX ? swo_integer_cell((int64_t)count) : SWO_NO_CELL;
+}
+
+static void list_run(void *context, const struct swo_region_run *run, uint64_t sequence,
+                     uint64_t end_cycle)
+{
+    struct swo_lister *lister = context;
+    const uint64_t position = sequence * SWO_POSITIONS_PER_PACKET;
+    if (!swo_lister_wants(lister, end_cycle, position))
+        return;
+    const struct swo_counts *counts = &run->counts;
+    struct swo_region_name name = swo_region_name(lister->recording, run->address);
+    struct swo_figure worst =
+        swo_available(counts->instructions) ? counts->instructions : counts->cycles;
+    const struct swo_cell cells[] = {
+        swo_text_cell(name.text),
+        count_cell(run->timed ? (double)run->cycle : NAN),
+        swo_real_cell(run->timed ? swo_recording_seconds(lister->recording, run->cycle) : NAN),
+        count_cell(counts->cycles.value),
+        count_cell(counts->instructions.value),
+        count_cell(counts->instructions.low),
+        count_cell(counts->instructions.high),
+        swo_text_cell(swo_quality_name(worst.quality)),
+        count_cell(counts->counters[SWO_CPI].value),
+        count_cell(counts->counters[SWO_EXC].value),
+        count_cell(counts->counters[SWO_SLEEP].value),
+        count_cell(counts->counters[SWO_LSU].value),
+        count_cell(counts->counters[SWO_FOLD].value),
+        swo_integer_cell((int64_t)position),
+    };
+    swo_lister_emit(lister, cells);
+}
+
+static bool goes_on(void *context, const struct swo_batch *batch)
+{
+    return !swo_lister_is_past(context, batch);
+}
+
+static enum swo_status list_runs(struct swo_recording *recording, const struct swo_query *query,
+                                 const struct swo_rows *rows, struct swo_error *err)
+{
+    struct swo_lister lister = swo_lister_begin(recording, query, rows, columns);
+    if (!regions_of(swo_recording_summary(recording))->count)
+        return SWO_OK;
+    struct swo_replay replay = swo_lister_replay(&lister, 0);
+    replay.summary = swo_summary_create(swo_recording_settings(recording));
+    replay.visit = goes_on;
+    replay.context = &lister;
+    swo_summary_select(replay.summary, 1u << SWO_ANALYSIS_REGIONS);
+    regions_of(replay.summary)->listen = list_run;
+    regions_of(replay.summary)->context = &lister;
+    enum swo_status status = swo_recording_replay(recording, &replay, err);
+    swo_summary_destroy(replay.summary);
+    return status;
+}
+
+static const struct swo_list runs_list = {"events", columns, list_runs};
+
+const struct swo_view swo_view_regions = {
+    .name = "regions",
+    .help = "Cycles and instructions between the firmware's markers.",
+    .summarise = summarise,
+    .list = &runs_list,
+    .list_on_request = true,
+};

@@ -1,0 +1,386 @@
+/* Time and share for each task, beside the load that the hardware measured. */
+#include "query/task_events.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "views/counters.h"
+#include "views/profile.h"
+
+/* Entering and leaving a handler: the trace does not say on which side of its packets they fall. */
+#define EXCEPTION_OVERHEAD_CYCLES (12 + 10)
+/* Of the core's time: what an idle loop and a tick may add to the load and still be no news. */
+#define AGREEMENT 0.03
+/* The host's pace, not the core's, spaces polled samples, which can bias their load. */
+#define POLLED_AGREEMENT 0.15
+
+static const char lost_reason[] = "records were lost; the gaps may belong to any task";
+static const char edges_reason[] =
+    "time before the first record and after the last may belong to any task";
+static const char handlers_reason[] = "entering and leaving handlers cannot be timed exactly";
+static const char spoiled_reason[] = "exception packets were lost, so some handler time is left in";
+static const char coarse_reason[] = "the recorder's clock is coarser than a cycle";
+
+struct tally {
+    struct swo_window window;
+    struct swo_task_totals totals;
+};
+
+/* What every figure of a window is measured against. */
+struct frame {
+    struct swo_recording *recording;
+    const struct swo_task_totals *totals, *whole;
+    double covered; /* by slices */
+    double unseen;  /* at most; the gaps and both ends of the window */
+};
+
+static bool tally_event(void *context, const struct swo_task_event *event)
+{
+    struct tally *tally = context;
+    struct swo_task_event inside = swo_task_event_cut(*event, tally->window);
+    swo_task_totals_add(&tally->totals, &inside);
+    if (event->kind == SWO_TASK_SLICE)
+        tally->totals.last_task_1 = event->id + 1;
+    return true;
+}
+
+static struct frame frame_of(struct swo_recording *recording, const struct swo_task_totals *totals,
+                             struct swo_window window)
+{
+    struct frame frame = {recording, totals, swo_recording_tasks(recording), 0, 0};
+    for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
+        frame.covered += totals->tasks[id].cycles;
+    uint64_t end = SWO_MIN(window.to, swo_recording_status(recording)->cycle);
+    double length = frame.whole->history || end < window.from ? 0 : end - window.from;
+    frame.unseen = fmax(length - frame.covered, totals->gap_cycles);
+    if (totals->unmeasured_gaps && length < frame.covered)
+        frame.unseen = INFINITY;
+    return frame;
+}
+
+/* In the slices that were seen. */
+static struct swo_figure seen_cycles(const struct swo_task_total *task)
+{
+    double value = task->cycles - task->interrupts;
+    double low = value - task->doubt - task->spoiled_cycles -
+                 (double)task->entries * EXCEPTION_OVERHEAD_CYCLES;
+    return swo_bounded(value, fmax(low, 0), value + task->doubt,
+                       task->spoiled_cycles ? spoiled_reason
+                       : task->entries      ? handlers_reason
+                                            : coarse_reason);
+}
+
+static struct swo_figure with_unseen(const struct frame *frame, struct swo_figure seen)
+{
+    double high = seen.high + frame->unseen;
+    if (frame->totals->gaps)
+        return swo_ranged(SWO_LOWER_BOUND, seen.value, seen.low, high, lost_reason);
+    return swo_bounded(seen.value, seen.low, high,
+                       frame->unseen > seen.high - seen.low ? edges_reason : seen.reason);
+}
+
+static struct swo_figure share_of(const struct frame *frame, struct swo_figure seen)
+{
+    if (!frame->covered)
+        return swo_unavailable("no task was seen to run");
+    struct swo_figure share = with_unseen(frame, seen);
+    double longest = frame->covered + frame->unseen;
+    share.value /= frame->covered + frame->totals->gap_cycles;
+    share.low /= longest;
+    share.high = isinf(longest) ? 1 : fmin(share.high / longest, 1);
+    share.low = fmin(share.low, share.value);
+    share.high = fmax(share.high, share.value);
+    return share;
+}
+
+/* Everything in the slices but `part`. */
+static struct swo_figure rest_of(const struct frame *frame, struct swo_figure part)
+{
+    return swo_bounded(frame->covered - part.value, fmax(frame->covered - part.high, 0),
+                       frame->covered - part.low, part.reason);
+}
+
+/* One stretch between two records. */
+static struct swo_figure clocked(const struct frame *frame, double cycles, double count)
+{
+    double doubt = frame->whole->clock_step > 1 ? count * (frame->whole->clock_step - 1) : 0;
+    return swo_bounded(cycles, fmax(cycles - doubt, 0), cycles + doubt, coarse_reason);
+}
+
+static struct swo_figure longest(const struct frame *frame, double cycles)
+{
+    struct swo_figure seen = clocked(frame, cycles, 1);
+    return frame->totals->gaps ? swo_ranged(SWO_LOWER_BOUND, cycles, seen.low, INFINITY,
+                                            "a longer one may lie in a gap")
+                               : seen;
+}
+
+static json_t *add_named(json_t *rows, const struct frame *frame, unsigned id)
+{
+    json_t *row = swo_json_append_object(rows);
+    swo_json_set_text(row, "name", swo_task_name(frame->whole, id).text);
+    swo_json_set_count(row, "id", id);
+    return row;
+}
+
+static struct swo_figure interrupt_cycles(const struct frame *frame,
+                                          const struct swo_task_total *task)
+{
+    if (!frame->whole->saw_interrupts)
+        return swo_unavailable("needs --exceptions, with timestamps, over SWO");
+    struct swo_figure own = seen_cycles(task);
+    return swo_bounded(task->interrupts, fmax(task->cycles - own.high, 0), task->cycles - own.low,
+                       own.reason);
+}
+
+static void add_task(json_t *rows, const struct frame *frame, unsigned id)
+{
+    const struct swo_task_total *task = &frame->totals->tasks[id];
+    json_t *row = add_named(rows, frame, id);
+    struct swo_figure seen = seen_cycles(task), cycles = with_unseen(frame, seen);
+    struct swo_figure share = share_of(frame, seen);
+    struct swo_figure interrupts = interrupt_cycles(frame, task);
+    swo_json_set_bool(row, "idle", id == SWO_TASK_IDLE);
+    swo_json_set_count(row, "switches", task->switches);
+    swo_json_set_figure(row, "cycles", cycles);
+    swo_json_set_figure(row, "share", share);
+    swo_json_set_figure(row, "interrupt_cycles",
+                        swo_available(interrupts) ? with_unseen(frame, interrupts) : interrupts);
+    swo_json_set_figure(row, "longest_cycles", longest(frame, task->longest));
+    swo_json_set_count(row, "longest_cycle",
+                       task->longest_end - SWO_MIN(task->longest, task->longest_end));
+}
+
+static uint64_t own_cycles(const struct swo_task_total *task)
+{
+    return task->cycles - task->interrupts;
+}
+
+/* The busiest first. */
+static void add_tasks(json_t *result, const struct frame *frame, uint64_t limit)
+{
+    const struct swo_task_total *tasks = frame->totals->tasks;
+    json_t *rows = swo_json_add_array(result, "tasks");
+    unsigned order[SWO_TASK_COUNT], count = 0;
+    for (unsigned id = 0; id < SWO_TASK_COUNT; id++) {
+        if (!tasks[id].slices)
+            continue;
+        unsigned at = count++;
+        for (; at && own_cycles(&tasks[order[at - 1]]) < own_cycles(&tasks[id]); at--)
+            order[at] = order[at - 1];
+        order[at] = id;
+    }
+    for (unsigned i = 0; i < count && i < limit; i++)
+        add_task(rows, frame, order[i]);
+}
+
+static void add_span(json_t *row, const struct frame *frame, const struct swo_label_total *label)
+{
+    struct swo_figure total = clocked(frame, label->span_cycles, label->spans);
+    struct swo_figure shortest = clocked(frame, label->shortest, 1);
+    if (frame->totals->gaps) {
+        static const char reason[] = "spans that touch a gap are left out";
+        total = swo_ranged(SWO_LOWER_BOUND, total.value, total.low, INFINITY, reason);
+        shortest = swo_ranged(SWO_UPPER_BOUND, shortest.value, 0, shortest.high, reason);
+    }
+    swo_json_set_count(row, "runs", label->spans);
+    swo_json_set_figure(row, "total_cycles", total);
+    swo_json_set_figure(row, "min_cycles", shortest);
+    swo_json_set_figure(row, "max_cycles", longest(frame, label->longest));
+    swo_json_set_count(row, "longest_cycle",
+                       label->longest_end - SWO_MIN(label->longest, label->longest_end));
+}
+
+static void add_labels(json_t *result, const struct frame *frame)
+{
+    json_t *spans = swo_json_add_array(result, "spans");
+    json_t *values = swo_json_add_array(result, "values");
+    /* The recorder gives out these ids from the top. */
+    for (unsigned id = SWO_RECORDER_ID_COUNT; id--;) {
+        const struct swo_label_total *label = &frame->totals->labels[id];
+        if (label->spans)
+            add_span(add_named(spans, frame, id), frame, label);
+        if (!label->values)
+            continue;
+        json_t *row = add_named(values, frame, id);
+        swo_json_set_count(row, "count", label->values);
+        swo_json_set_number(row, "min", label->lowest);
+        swo_json_set_number(row, "max", label->highest);
+        swo_json_set_number(row, "mean", label->sum / label->values);
+        swo_json_set_number(row, "last", label->last);
+    }
+}
+
+static void add_totals(json_t *result, const struct frame *frame)
+{
+    const struct swo_task_totals *totals = frame->totals;
+    struct swo_task_total all = {0};
+    for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
+        swo_task_total_add(&all, &totals->tasks[id]);
+    struct swo_figure seen = interrupt_cycles(frame, &all);
+    json_t *interrupts = swo_json_add_object(result, "interrupts");
+    swo_json_set_figure(interrupts, "cycles",
+                        swo_available(seen) ? with_unseen(frame, seen) : seen);
+    swo_json_set_figure(interrupts, "share", swo_available(seen) ? share_of(frame, seen) : seen);
+    swo_json_set_bool(result, "interrupts_excluded", frame->whole->saw_interrupts);
+
+    double gap_cycles = totals->gap_cycles;
+    swo_json_set_count(result, "switches", all.switches);
+    swo_json_set_count(result, "covered_cycles", all.cycles);
+    double clock_hz = swo_recording_settings(frame->recording)->trace.clock_hz;
+    swo_json_set_number(result, "covered_seconds", frame->covered / clock_hz);
+    swo_json_set_number(result, "coverage", frame->covered / (frame->covered + frame->unseen));
+    swo_json_set_count(result, "gaps", totals->gaps);
+    swo_json_set_figure(result, "gap_cycles",
+                        totals->unmeasured_gaps
+                            ? swo_ranged(SWO_LOWER_BOUND, gap_cycles, 0, frame->unseen,
+                                         "the recorder's clock was lost with its records")
+                            : swo_exact(gap_cycles));
+    swo_json_set_count(result, "dropped", totals->dropped);
+    swo_json_set_count(result, "overwritten_words", totals->overwritten);
+    swo_json_set_count(result, "messages", totals->messages);
+    swo_json_set_bool(result, "post_mortem", frame->whole->history);
+    struct swo_task_name last = swo_task_name(frame->whole, totals->last_task_1 - 1);
+    swo_json_set_text(result, "last_task", totals->last_task_1 ? last.text : NULL);
+}
+
+static void explain(json_t *result, const struct frame *frame, struct swo_figure busy,
+                    struct swo_figure load, bool polled)
+{
+    double margin = polled ? POLLED_AGREEMENT : AGREEMENT;
+    const char *verdict = "unknown", *text;
+    if (!swo_available(busy) || !swo_available(load)) {
+        text = "There is no measured load to compare with. Record with --counters sleep to see "
+               "whether the idle task really sleeps.";
+    } else if (load.low > busy.high + margin) {
+        verdict = "idle_awake";
+        text = frame->whole->saw_interrupts
+                   ? "The core is awake for longer than the tasks are busy: the idle task spins "
+                     "instead of sleeping. Only the measured load sees a busy-wait. Put WFI in the "
+                     "idle loop."
+                   : "The core is awake for longer than the tasks are busy: the idle task spins "
+                     "instead of sleeping, or handlers run while it is the task. Only the measured "
+                     "load sees a busy-wait; --exceptions tells the two apart.";
+    } else if (load.high < busy.low - margin) {
+        verdict = "tasks_sleep";
+        text = "The core sleeps while a task counts as busy: a task runs WFI or WFE itself, or the "
+               "scheduler does not call swoscope_idle().";
+    } else if (fabs(load.value - busy.value) <= margin ||
+               busy.high - busy.low + load.high - load.low <= 4 * AGREEMENT) {
+        verdict = "agree";
+        text = polled ? "The busy share and the measured load agree, as closely as polling can "
+                        "tell: the idle task sleeps."
+                      : "The busy share and the measured load agree: the idle task sleeps.";
+    } else {
+        text = "The ranges are too wide to say whether the idle task sleeps. Record for longer, or "
+               "with less loss.";
+    }
+    swo_json_set_text(result, "load_verdict", verdict);
+    swo_json_set_text(result, "explanation", text);
+}
+
+static enum swo_status add_load(json_t *result, const struct frame *frame,
+                                const struct swo_query *query, struct swo_error *err)
+{
+    struct swo_figure idle = seen_cycles(&frame->totals->tasks[SWO_TASK_IDLE]);
+    struct swo_figure busy = frame->whole->any
+                                 ? share_of(frame, rest_of(frame, idle))
+                                 : swo_unavailable("no recorder was heard; " SWO_NO_RECORDER_HINT);
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, frame->recording, query->window, err));
+    struct swo_figure load = swo_cycle_breakdown_counted(&selection).cpu_load;
+    struct swo_figure sampled = swo_profile_cpu_load(&selection);
+    if (frame->whole->history)
+        load = sampled = swo_unavailable("the records are from before the capture");
+    swo_json_set_figure(result, "busy", busy);
+    swo_json_set_figure(result, "cpu_load", load);
+    swo_json_set_figure(result, "cpu_load_sampled", sampled);
+    bool use_samples = !swo_available(load) || (swo_available(sampled) &&
+                                                sampled.high - sampled.low < load.high - load.low);
+    explain(result, frame, busy, use_samples ? sampled : load,
+            use_samples && swo_sampling_of(&selection).polled);
+    return SWO_OK;
+}
+
+static void add_notes(json_t *result, const struct frame *frame)
+{
+    const struct swo_task_totals *totals = frame->totals;
+    if (!frame->whole->any) {
+        swo_json_note(result, "info", "no_recorder",
+                      "No recorder was heard on port %u. To see tasks, " SWO_NO_RECORDER_HINT
+                      ". `swoscope demo --firmware tasks` shows one at work.",
+                      swo_recording_settings(frame->recording)->trace.recorder_port);
+        return;
+    }
+    if (totals->dropped)
+        swo_json_note(
+            result, "warning", "records_dropped",
+            "The recorder's ring was full, and it dropped %s records. Raise --swo-freq or "
+            "SWOSCOPE_RING_WORDS, or record less.",
+            swo_show_count(totals->dropped).text);
+    if (totals->overwritten)
+        swo_json_note(result, "warning", "ring_overrun",
+                      "The recorder wrote over %s words before the probe read them. Raise "
+                      "SWOSCOPE_RING_WORDS or --swd-speed.",
+                      swo_show_count(totals->overwritten).text);
+    if (totals->gaps)
+        swo_json_note(result, "warning", "task_gaps",
+                      "Records are missing in %s place%s. No task is given that time.",
+                      swo_show_count(totals->gaps).text, totals->gaps == 1 ? "" : "s");
+    if (frame->whole->history)
+        swo_json_note(result, "info", "post_mortem",
+                      "The recorder had stopped. This is what its ring still held, laid out from "
+                      "cycle 0 up to its last record.");
+    if (totals->tasks[SWO_TASK_OTHER].slices)
+        swo_json_note(result, "warning", "names_full",
+                      "Tasks that found the recorder's table full are counted together as "
+                      "(other). Raise SWOSCOPE_NAMES.");
+    if (!frame->whole->saw_interrupts && frame->covered)
+        swo_json_note(result, "info", "interrupts_included",
+                      "A task's time includes the handlers that interrupted it. Over SWO, "
+                      "--exceptions takes them out.");
+    if (!totals->gaps && frame->unseen > frame->covered / 2)
+        swo_json_note(result, "warning", "recorder_silent",
+                      "The records cover only %s of the time. The recorder started late, or the "
+                      "firmware stopped or did not call swoscope_poll().",
+                      swo_show_share(frame->covered / (frame->covered + frame->unseen)).text);
+    if (totals->unplaced_cycles > frame->covered / 10)
+        swo_json_note(result, "info", "tasks_unplaced",
+                      "Lengths are by the recorder's clock, but where some slices lie on the "
+                      "timeline is only estimated.");
+}
+
+static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
+                                 json_t *result, struct swo_error *err)
+{
+    const struct swo_task_totals *totals = swo_recording_tasks(recording);
+    struct tally *tally = NULL;
+    enum swo_status status = SWO_OK;
+    if (!swo_window_is_whole(query->window)) {
+        tally = swo_alloc(1, sizeof *tally);
+        tally->window = query->window;
+        totals = &tally->totals;
+        status = swo_tasks_replay(recording, query->window, 0, tally_event, tally, err);
+    }
+    struct frame frame = frame_of(recording, totals, query->window);
+    swo_json_set_bool(result, "available", frame.whole->any);
+    if (status == SWO_OK)
+        status = add_load(result, &frame, query, err);
+    if (status == SWO_OK) {
+        add_totals(result, &frame);
+        add_tasks(result, &frame, query->limit);
+        add_labels(result, &frame);
+        add_notes(result, &frame);
+    }
+    free(tally);
+    return status;
+}
+
+const struct swo_view swo_view_tasks = {
+    .name = "tasks",
+    .help = "Time and share for each task, from the firmware's recorder.",
+    .summarise = summarise,
+    .list = &swo_task_events_list,
+    .list_on_request = true,
+};

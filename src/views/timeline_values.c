@@ -1,0 +1,144 @@
+/* The timeline's lanes of values: watches, and the values that the recorder sends. */
+#include "base/alloc.h"
+#include "query/task_events.h"
+#include "views/data.h"
+#include "views/timeline_sheet.h"
+
+/* Not swo_float_cell, whose search for the shortest decimal is too slow for every column. */
+static double real_of(uint32_t bits)
+{
+    float real;
+    memcpy(&real, &bits, sizeof real);
+    return isfinite(real) ? (double)real : NAN;
+}
+
+/* `watch` is NULL for one of the recorder's. */
+static double number_of(const struct swo_watch *watch, uint64_t key, uint32_t bits)
+{
+    if (!watch)
+        return (key - SWO_LANE_VALUE) % 2 ? real_of(bits) : (double)(int32_t)bits;
+    unsigned size = 1u << (key - SWO_LANE_WATCH) % 3;
+    if (watch->type == SWO_VALUE_FLOAT && size == 4 && watch->size <= size)
+        return real_of(bits);
+    struct swo_packet packet = {.size = (uint8_t)size,
+                                .value = bits & (UINT32_MAX >> (32 - 8 * size))};
+    return (double)swo_data_value_cell(watch, &packet).integer;
+}
+
+struct spread {
+    double min, max, last;
+    double last_cycle;
+};
+
+static struct spread spread_in(const struct swo_sheet *sheet, const struct swo_watch *watch,
+                               struct swo_keys keys, size_t slot)
+{
+    struct spread spread = {NAN, NAN, NAN, NAN};
+    for (uint64_t key = keys.first; key < keys.first + keys.count; key++) {
+        const struct swo_lane *lane = swo_grid_find(sheet->grid, key);
+        if (!lane || !lane->buckets[slot].count)
+            continue;
+        const struct swo_extremes *extremes = &lane->extremes[slot];
+        double last = number_of(watch, key, extremes->last);
+        for (size_t i = 0; i < SWO_COUNT(extremes->most); i++) {
+            uint32_t bits = extremes->most[i] ^ swo_extreme_masks[i];
+            double number = bits == extremes->last ? last : number_of(watch, key, bits);
+            spread.min = fmin(spread.min, number);
+            spread.max = fmax(spread.max, number);
+        }
+        if (!((double)lane->buckets[slot].cycles < spread.last_cycle)) {
+            spread.last_cycle = (double)lane->buckets[slot].cycles;
+            spread.last = last;
+        }
+    }
+    return spread;
+}
+
+/* Whether a loss or a break in this slot came at or after `cycle`, which may be NAN. */
+static bool lost_since(const struct swo_sheet *sheet, size_t slot, double cycle)
+{
+    const struct swo_lane *losses = swo_grid_find(sheet->grid, SWO_LANE_LAST_LOSS);
+    return losses && losses->buckets[slot].count && !((double)losses->buckets[slot].cycles < cycle);
+}
+
+/* Whether a column ends inside a stretch of loss that a later column reports. */
+static bool ends_in_loss(const struct swo_sheet *sheet, size_t slot)
+{
+    const struct swo_lane *losses = swo_grid_find(sheet->grid, SWO_LANE_LOSS);
+    const struct swo_lane *breaks = swo_grid_find(sheet->grid, SWO_LANE_BREAK);
+    return !lost_since(sheet, slot, NAN) &&
+           ((losses && losses->buckets[slot].cycles) || (breaks && breaks->buckets[slot].cycles));
+}
+
+/* Whether the recorder lost records in a column. */
+static bool has_gap(const struct swo_sheet *sheet, size_t slot)
+{
+    const struct swo_lane *gaps = swo_grid_find(sheet->grid, SWO_LANE_TASK_GAP);
+    return gaps && gaps->buckets[slot].cycles;
+}
+
+/* "held" is the value at each column's end: the last one seen, unless a loss may have hidden a
+ * later one. */
+static void put_values(struct swo_sheet *sheet, json_t *lane, const struct swo_watch *watch,
+                       struct swo_keys keys)
+{
+    swo_sheet_put_sums(sheet, lane, keys, false);
+    size_t slot = swo_grid_before(sheet->grid);
+    struct spread spread = spread_in(sheet, watch, keys, slot);
+    double value = lost_since(sheet, slot, spread.last_cycle) ? NAN : spread.last;
+    swo_json_set_number(lane, "before", value);
+    double *mins = swo_alloc(sheet->columns, sizeof *mins), least = NAN;
+    double *maxes = swo_alloc(sheet->columns, sizeof *maxes), most = NAN;
+    double *held = swo_alloc(sheet->columns, sizeof *held);
+    for (size_t n = 0; n < sheet->columns; n++) {
+        slot = swo_grid_column(sheet->grid, n);
+        spread = spread_in(sheet, watch, keys, slot);
+        least = fmin(least, mins[n] = spread.min);
+        most = fmax(most, maxes[n] = spread.max);
+        value = isnan(spread.last_cycle) ? value : spread.last;
+        bool lost = lost_since(sheet, slot, spread.last_cycle) || ends_in_loss(sheet, slot) ||
+                    (!watch && isnan(spread.last_cycle) && has_gap(sheet, slot));
+        held[n] = value = lost ? NAN : value;
+    }
+    swo_json_set_number(lane, "min", least);
+    swo_json_set_number(lane, "max", most);
+    swo_sheet_put(sheet, lane, "columns", "min", mins, sheet->columns);
+    swo_sheet_put(sheet, lane, "columns", "max", maxes, sheet->columns);
+    swo_sheet_put(sheet, lane, "columns", "held", held, sheet->columns);
+
+    struct swo_lane_events events = swo_sheet_put_events(sheet, lane, keys);
+    if (!events.items)
+        return;
+    double *values = swo_alloc(events.count + 1, sizeof *values);
+    for (size_t i = 0; i < events.count; i++)
+        values[i] = number_of(watch, events.items[i]->key, events.items[i]->value);
+    swo_sheet_put(sheet, lane, "events", "value", values, events.count);
+    free((void *)events.items);
+}
+
+static void add_watch(struct swo_sheet *sheet, const struct swo_watch *watch)
+{
+    unsigned first = watch->comparator;
+    unsigned count = watch->comparator_count > 1 && first + 1 < SWO_COMPARATOR_COUNT ? 2 : 1;
+    if (swo_watch_sends_values(sheet->whole.summary, watch))
+        put_values(sheet, swo_sheet_add_lane(sheet, "watch", watch->name, first), watch,
+                   (struct swo_keys){SWO_LANE_WATCH + 3 * first, 3 * count, 1});
+    else if (swo_watch_sample_count(&sheet->whole, watch))
+        swo_sheet_put_sums(sheet, swo_sheet_add_lane(sheet, "access", watch->name, first),
+                           (struct swo_keys){SWO_LANE_MATCH + first, count, 1}, false);
+}
+
+void swo_sheet_add_values(struct swo_sheet *sheet)
+{
+    struct swo_comparator comparators[SWO_COMPARATOR_COUNT];
+    swo_comparators_of(sheet->whole.recording, comparators, NULL);
+    for (unsigned i = 0; i < SWO_COMPARATOR_COUNT; i++)
+        if (comparators[i].watch.comparator == i)
+            add_watch(sheet, &comparators[i].watch);
+    const struct swo_task_totals *totals = swo_recording_tasks(sheet->whole.recording);
+    for (unsigned id = 0; id < SWO_RECORDER_ID_COUNT; id++)
+        if (totals->labels[id].values)
+            put_values(sheet,
+                       swo_sheet_add_lane(sheet, "value", swo_task_name(totals, id).text, id), NULL,
+                       (struct swo_keys){SWO_LANE_VALUE + 2 * id, 2, 1});
+}
