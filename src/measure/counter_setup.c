@@ -73,8 +73,10 @@ static enum swo_status start_pin(struct swo_counter_setup *setup, struct swo_err
     SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
     SWO_TRY(swo_link_read32(setup->link, SWO_ITM_TER, &ports, err));
     SWO_TRY(swo_session_prepare(session, err));
-    SWO_TRY(swo_link_write32(setup->link, SWO_ITM_TER, ports, err));
     SWO_TRY(apply_plan(session, err));
+    /* Undoes the pin test's port. ITM_TER takes a write only once the plan has set ITMENA. */
+    if (!swo_settings_given(&session->settings, "itm-ports"))
+        SWO_TRY(swo_link_write32(setup->link, SWO_ITM_TER, ports, err));
     setup->wraps = swo_wraps_start(session->drain);
     struct swo_wrap_totals totals;
     bool heard = false;
