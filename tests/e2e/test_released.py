@@ -29,7 +29,7 @@ def stream_of(path):
     return out.read_bytes() if out.exists() else b""
 
 
-def assert_opens_whole(path, expected):
+def assert_opens_whole(path, expected, line_limit=None):
     before = path.read_bytes()
     overview = query("overview", path)
 
@@ -40,7 +40,7 @@ def assert_opens_whole(path, expected):
         "stream_sha256": hashlib.sha256(stream_of(path)).hexdigest(),
         "samples": overview["pc_samples"]["count"],
         "packets": {kind: overview["packets"][kind] for kind in expected["packets"]},
-        "lines": [line["text"] for line in query("console", path)["lines"]],
+        "lines": [line["text"] for line in query("console", path)["lines"][:line_limit]],
         "switches": column("tasks", "switches"),
         "runs": column("regions", "runs"),
         "exceptions": column("exceptions", "enters"),
@@ -64,4 +64,4 @@ def test_a_released_recording_opens_whole(tmp_path, source, expected):
 def test_a_released_recording_of_public_data_opens_whole(tmp_path, source, expected):
     path = tmp_path / source.name
     path.write_bytes(source.read_bytes())
-    assert_opens_whole(path, expected)
+    assert_opens_whole(path, expected, line_limit=3)  # their listing has only the first lines
