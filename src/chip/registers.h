@@ -4,11 +4,28 @@
 #define SWO_CHIP_REGISTERS_H
 
 #define SWO_CPUID 0xe000ed00u
+#define SWO_AIRCR 0xe000ed0cu
+#define SWO_AIRCR_VECTKEY 0x05fa0000u
+#define SWO_AIRCR_SYSRESETREQ (1u << 2)
+#define SWO_DFSR 0xe000ed30u
+#define SWO_DFSR_HALTED (1u << 0)
+#define SWO_DFSR_BKPT (1u << 1)
 #define SWO_DHCSR 0xe000edf0u
+#define SWO_DHCSR_DBGKEY 0xa05f0000u
+#define SWO_DHCSR_C_DEBUGEN (1u << 0)
+#define SWO_DHCSR_C_HALT (1u << 1)
+#define SWO_DHCSR_C_STEP (1u << 2)
+#define SWO_DHCSR_C_MASKINTS (1u << 3)
+#define SWO_DHCSR_S_REGRDY (1u << 16)
 #define SWO_DHCSR_S_HALT (1u << 17)
 #define SWO_DHCSR_S_SLEEP (1u << 18)
 #define SWO_DHCSR_S_LOCKUP (1u << 19)
+#define SWO_DHCSR_S_RESET_ST (1u << 25) /* a read clears it */
+#define SWO_DCRSR 0xe000edf4u
+#define SWO_DCRSR_REGWNR (1u << 16)
+#define SWO_DCRDR 0xe000edf8u
 #define SWO_DEMCR 0xe000edfcu
+#define SWO_DEMCR_VC_CORERESET (1u << 0)
 #define SWO_DEMCR_TRCENA (1u << 24)
 #define SWO_DAUTHSTATUS 0xe000efb8u
 #define SWO_ROM_TABLE 0xe00ff000u
@@ -52,6 +69,16 @@
 #define SWO_CTRL_NOCYCCNT (1u << 25)
 #define SWO_CTRL_NOTRCPKT (1u << 27)
 #define SWO_CTRL_NUMCOMP_SHIFT 28
+
+#define SWO_FP_CTRL 0xe0002000u
+#define SWO_FP_CTRL_ENABLE (1u << 0)
+#define SWO_FP_CTRL_KEY (1u << 1)
+#define SWO_FP_CTRL_NUM_CODE(ctrl) (((ctrl) >> 8 & 0x70) | ((ctrl) >> 4 & 0xf))
+#define SWO_FP_CTRL_REV(ctrl) ((ctrl) >> 28)
+#define SWO_FP_COMP(n) (0xe0002008u + 4u * (n))
+#define SWO_FP_COMP_ENABLE (1u << 0)
+#define SWO_FP_COMP_REPLACE_LOWER (1u << 30) /* these two: revision 0 only */
+#define SWO_FP_COMP_REPLACE_UPPER (1u << 31)
 
 #define SWO_PMU 0xe0003000u
 

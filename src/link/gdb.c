@@ -9,7 +9,7 @@
 
 struct gdb {
     struct swo_remote remote;
-    bool is_openocd, token_planted;
+    bool is_openocd;
 };
 
 static enum swo_status was_reset(struct swo_link *link, bool *reset, struct swo_error *err)
@@ -18,11 +18,11 @@ static enum swo_status was_reset(struct swo_link *link, bool *reset, struct swo_
     bool cleared = false, halted = false;
     SWO_TRY(swo_core_was_reset(link, reset, err));
     if (gdb->is_openocd) {
-        SWO_TRY(swo_core_token_cleared(link, &gdb->token_planted, &cleared, err));
+        SWO_TRY(swo_core_token_cleared(link, &cleared, err));
         SWO_TRY(swo_core_wait_halt(link, 0, &halted, err));
     }
     *reset = *reset || (cleared && !halted);
-    gdb->token_planted = gdb->token_planted && !halted;
+    link->token_planted = link->token_planted && !halted;
     return SWO_OK;
 }
 
@@ -42,12 +42,6 @@ static void close_link(struct swo_link *link)
 static const struct swo_link_ops operations = {
     .read = swo_remote_read,
     .write = swo_remote_write,
-    .halt = swo_core_halt,
-    .resume = swo_core_resume,
-    .step = swo_core_step,
-    .wait_halt = swo_core_wait_halt,
-    .read_register = swo_core_read_register,
-    .breakpoint = swo_core_breakpoint,
     .was_reset = was_reset,
     .reset = reset,
     .close = close_link,

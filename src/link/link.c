@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "chip/registers.h"
 
 #define BLOCK_WORDS 1024
 
@@ -26,6 +27,13 @@ static uint32_t little_endian(const uint8_t *bytes, unsigned width)
     return value;
 }
 
+/* Reading DHCSR clears its reset flag, so every reading is kept for swo_link_was_reset. */
+static void note_reading(struct swo_link *link, uint32_t address, uint32_t value)
+{
+    if (address == SWO_DHCSR && value & SWO_DHCSR_S_RESET_ST)
+        link->reset_seen = true;
+}
+
 void swo_link_close(struct swo_link *link)
 {
     if (!link)
@@ -43,6 +51,8 @@ enum swo_status swo_link_read_item(struct swo_link *link, int port, uint32_t add
     uint8_t bytes[4] = {0};
     SWO_TRY(link->ops->read(link, (struct swo_access){port, address, width, 1}, bytes, err));
     *value = little_endian(bytes, sizeof bytes);
+    if (port == SWO_CORE_PORT)
+        note_reading(link, address, *value);
     return SWO_OK;
 }
 
@@ -79,10 +89,28 @@ enum swo_status swo_link_read_words(struct swo_link *link, uint32_t address, uin
 enum swo_status swo_link_read_each(struct swo_link *link, const uint32_t *addresses, size_t count,
                                    uint32_t *values, struct swo_error *err)
 {
-    if (count && link->ops->read_each)
-        return link->ops->read_each(link, addresses, count, values, err);
+    struct swo_transfer *words = swo_alloc(count, sizeof *words);
     for (size_t i = 0; i < count; i++)
-        SWO_TRY(swo_link_read32(link, addresses[i], &values[i], err));
+        words[i].address = addresses[i];
+    enum swo_status status = swo_link_transfer(link, words, count, err);
+    for (size_t i = 0; i < count; i++)
+        values[i] = words[i].value;
+    free(words);
+    return status;
+}
+
+enum swo_status swo_link_transfer(struct swo_link *link, struct swo_transfer *words, size_t count,
+                                  struct swo_error *err)
+{
+    if (count && link->ops->transfer)
+        SWO_TRY(link->ops->transfer(link, words, count, err));
+    for (struct swo_transfer *word = words; word < words + count; word++) {
+        if (!link->ops->transfer)
+            SWO_TRY(word->write ? swo_link_write32(link, word->address, word->value, err)
+                                : swo_link_read32(link, word->address, &word->value, err));
+        else if (!word->write)
+            note_reading(link, word->address, word->value);
+    }
     return SWO_OK;
 }
 
@@ -136,50 +164,12 @@ void swo_link_stop_receiver(struct swo_link *link)
         link->ops->stop_receiver(link);
 }
 
-enum swo_status swo_link_halt(struct swo_link *link, struct swo_error *err)
-{
-    return OPTIONAL(halt, "halt the core", err);
-}
-
-enum swo_status swo_link_resume(struct swo_link *link, struct swo_error *err)
-{
-    return OPTIONAL(resume, "resume the core", err);
-}
-
-enum swo_status swo_link_step(struct swo_link *link, struct swo_error *err)
-{
-    return OPTIONAL(step, "step the core", err);
-}
-
-enum swo_status swo_link_wait_halt(struct swo_link *link, double seconds, bool *halted,
-                                   struct swo_error *err)
-{
-    return OPTIONAL(wait_halt, "wait for a halt", seconds, halted, err);
-}
-
-enum swo_status swo_link_read_register(struct swo_link *link, unsigned number, uint32_t *value,
-                                       struct swo_error *err)
-{
-    if (number > SWO_REGISTER_XPSR)
-        return unsupported(link, "read that register", err);
-    return OPTIONAL(read_register, "read core registers", number, value, err);
-}
-
-enum swo_status swo_link_set_breakpoint(struct swo_link *link, uint32_t address,
-                                        struct swo_error *err)
-{
-    return OPTIONAL(breakpoint, "set a breakpoint", address & ~1u, true, err);
-}
-
-enum swo_status swo_link_clear_breakpoint(struct swo_link *link, uint32_t address,
-                                          struct swo_error *err)
-{
-    return OPTIONAL(breakpoint, "clear a breakpoint", address & ~1u, false, err);
-}
-
 enum swo_status swo_link_was_reset(struct swo_link *link, bool *reset, struct swo_error *err)
 {
-    return OPTIONAL(was_reset, "notice a reset", reset, err);
+    SWO_TRY(OPTIONAL(was_reset, "notice a reset", reset, err));
+    *reset = *reset || link->reset_seen;
+    link->reset_seen = false;
+    return SWO_OK;
 }
 
 enum swo_status swo_link_reset(struct swo_link *link, struct swo_error *err)

@@ -11,14 +11,6 @@
 /* The access port that the core's own memory is behind. */
 #define SWO_CORE_PORT (-1)
 
-/* Core registers: 0 to 12, then these. GDB and DCRSR number them alike. */
-enum {
-    SWO_REGISTER_SP = 13,
-    SWO_REGISTER_LR = 14,
-    SWO_REGISTER_PC = 15,
-    SWO_REGISTER_XPSR = 16,
-};
-
 struct swo_link;
 
 /* `count` items of `width` bytes (1, 2 or 4), aligned to it. The data is little-endian. */
@@ -27,6 +19,12 @@ struct swo_access {
     uint32_t address;
     unsigned width;
     size_t count;
+};
+
+/* One word of a sequence. A read leaves its result in `value`. */
+struct swo_transfer {
+    uint32_t address, value;
+    bool write;
 };
 
 struct swo_receiver_request {
@@ -49,20 +47,15 @@ struct swo_link_ops {
                             struct swo_error *err);
     enum swo_status (*write)(struct swo_link *link, struct swo_access access, const uint8_t *data,
                              struct swo_error *err);
-    enum swo_status (*read_each)(struct swo_link *link, const uint32_t *addresses, size_t count,
-                                 uint32_t *values, struct swo_error *err);
+    enum swo_status (*transfer)(struct swo_link *link, struct swo_transfer *words, size_t count,
+                                struct swo_error *err);
     enum swo_status (*start_receiver)(struct swo_link *link, struct swo_receiver_request request,
                                       struct swo_receiver *receiver, struct swo_error *err);
     void (*stop_receiver)(struct swo_link *link);
+    /* Only for a server that keeps its own idea of whether the core runs; see link/core.h. */
     enum swo_status (*halt)(struct swo_link *link, struct swo_error *err);
     enum swo_status (*resume)(struct swo_link *link, struct swo_error *err);
-    enum swo_status (*step)(struct swo_link *link, struct swo_error *err);
-    enum swo_status (*wait_halt)(struct swo_link *link, double seconds, bool *halted,
-                                 struct swo_error *err);
-    enum swo_status (*read_register)(struct swo_link *link, unsigned number, uint32_t *value,
-                                     struct swo_error *err);
-    enum swo_status (*breakpoint)(struct swo_link *link, uint32_t address, bool set,
-                                  struct swo_error *err);
+    enum swo_status (*look_at_core)(struct swo_link *link, struct swo_error *err);
     enum swo_status (*was_reset)(struct swo_link *link, bool *reset, struct swo_error *err);
     enum swo_status (*reset)(struct swo_link *link, struct swo_error *err);
     enum swo_status (*flash)(struct swo_link *link, const char *elf, struct swo_error *err);
@@ -78,6 +71,10 @@ struct swo_link {
     bool simulated;        /* the virtual board, whose time may run slower than the host's */
     bool has_access_ports; /* reaches ports other than SWO_CORE_PORT */
     double known_clock_hz; /* the clock that we gave a virtual board; else 0 */
+
+    bool reset_seen;        /* a read of DHCSR took its reset flag, since swo_link_was_reset */
+    bool interrupts_masked; /* by our C_MASKINTS */
+    bool token_planted;     /* see swo_core_token_cleared */
 };
 
 struct swo_link_options {
@@ -115,6 +112,9 @@ enum swo_status swo_link_read_words(struct swo_link *link, uint32_t address, uin
 /* Scattered words, in order and in as few round trips as the server allows. */
 enum swo_status swo_link_read_each(struct swo_link *link, const uint32_t *addresses, size_t count,
                                    uint32_t *values, struct swo_error *err);
+/* Reads and writes, likewise. It stops at the first that fails. */
+enum swo_status swo_link_transfer(struct swo_link *link, struct swo_transfer *words, size_t count,
+                                  struct swo_error *err);
 /* RAM or flash of any size and alignment. Reads whole words, so not for registers. */
 enum swo_status swo_link_read_block(struct swo_link *link, uint32_t address, void *data,
                                     size_t size, struct swo_error *err);
@@ -127,22 +127,6 @@ enum swo_status swo_link_start_receiver(struct swo_link *link, struct swo_receiv
                                         struct swo_receiver *receiver, struct swo_error *err);
 /* Closes the receiver's `fd`, which no thread may still be reading. Harmless when stopped. */
 void swo_link_stop_receiver(struct swo_link *link);
-
-/* Halt and step return once the core has stopped. */
-enum swo_status swo_link_halt(struct swo_link *link, struct swo_error *err);
-enum swo_status swo_link_resume(struct swo_link *link, struct swo_error *err);
-enum swo_status swo_link_step(struct swo_link *link, struct swo_error *err);
-/* Waits up to `seconds`; 0 only looks. */
-enum swo_status swo_link_wait_halt(struct swo_link *link, double seconds, bool *halted,
-                                   struct swo_error *err);
-/* Of a halted core. */
-enum swo_status swo_link_read_register(struct swo_link *link, unsigned number, uint32_t *value,
-                                       struct swo_error *err);
-/* Hardware breakpoints. Clear one before resuming from it: servers differ on stepping past. */
-enum swo_status swo_link_set_breakpoint(struct swo_link *link, uint32_t address,
-                                        struct swo_error *err);
-enum swo_status swo_link_clear_breakpoint(struct swo_link *link, uint32_t address,
-                                          struct swo_error *err);
 
 /* Whether the core has been reset since the last call. */
 enum swo_status swo_link_was_reset(struct swo_link *link, bool *reset, struct swo_error *err);

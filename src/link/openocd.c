@@ -110,19 +110,26 @@ static enum swo_status write_memory(struct swo_link *link, struct swo_access acc
     return done ? SWO_OK : access_failed(link, "write", access.address, err);
 }
 
-static enum swo_status read_each(struct swo_link *link, const uint32_t *addresses, size_t count,
-                                 uint32_t *values, struct swo_error *err)
+/* OpenOCD does nothing else, such as polling the core, in the middle of one script. */
+static enum swo_status transfer(struct swo_link *link, struct swo_transfer *words, size_t count,
+                                struct swo_error *err)
 {
-    struct swo_buffer list = {0};
-    for (size_t i = 0; i < count; i++)
-        swo_buffer_printf(&list, " 0x%x", addresses[i]);
-    bool done = swo_tcl_ask(tcl_of(link), err, "lmap a {%s} {read_memory $a 32 1}",
-                            swo_buffer_text(&list)) == SWO_OK;
-    swo_buffer_free(&list);
+    struct swo_buffer script = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (words[i].write)
+            swo_buffer_printf(&script, " [write_memory 0x%x 32 0x%x]", words[i].address,
+                              words[i].value);
+        else
+            swo_buffer_printf(&script, " [read_memory 0x%x 32 1]", words[i].address);
+    }
+    bool done = swo_tcl_ask(tcl_of(link), err, "concat%s", swo_buffer_text(&script)) == SWO_OK;
+    swo_buffer_free(&script);
     const char *text = swo_tcl_result(tcl_of(link));
     for (size_t i = 0; done && i < count; i++)
-        done = take_number(&text, &values[i]);
-    return done && !probe_unplugged(link) ? SWO_OK : access_failed(link, "read", addresses[0], err);
+        done = words[i].write || take_number(&text, &words[i].value);
+    return done && !probe_unplugged(link)
+               ? SWO_OK
+               : access_failed(link, words[0].write ? "write" : "read", words[0].address, err);
 }
 
 /* OpenOCD acts on the state that it last saw, and ours does not poll by itself. */
@@ -139,26 +146,9 @@ static enum swo_status resume(struct swo_link *link, struct swo_error *err)
                        POLL "if {[[target current] curstate] eq {halted}} resume");
 }
 
-static enum swo_status step(struct swo_link *link, struct swo_error *err)
+static enum swo_status look_at_core(struct swo_link *link, struct swo_error *err)
 {
-    return swo_tcl_run(tcl_of(link), err, POLL "step");
-}
-
-static enum swo_status wait_halt(struct swo_link *link, double seconds, bool *halted,
-                                 struct swo_error *err)
-{
-    SWO_TRY(swo_core_wait_halt(link, seconds, halted, err));
-    return *halted ? swo_tcl_run(tcl_of(link), err, POLL) : SWO_OK;
-}
-
-static enum swo_status breakpoint(struct swo_link *link, uint32_t address, bool set,
-                                  struct swo_error *err)
-{
-    enum swo_status status = set ? swo_tcl_run(tcl_of(link), err, "bp 0x%x 2 hw", address)
-                                 : swo_tcl_run(tcl_of(link), err, "rbp 0x%x", address);
-    if (status != SWO_OK)
-        swo_wrap(err, "cannot %s a hardware breakpoint at 0x%08x", set ? "set" : "clear", address);
-    return status;
+    return swo_tcl_run(tcl_of(link), err, POLL);
 }
 
 static enum swo_status was_reset(struct swo_link *link, bool *reset, struct swo_error *err)
@@ -175,11 +165,11 @@ static enum swo_status was_reset(struct swo_link *link, bool *reset, struct swo_
     /* A halt that clears the token is announced first, but may come while we plant the next. */
     unsigned halts_before = openocd->tcl.halts;
     bool cleared = false, halted = false;
-    SWO_TRY(swo_core_token_cleared(link, &openocd->token_planted, &cleared, err));
+    SWO_TRY(swo_core_token_cleared(link, &cleared, err));
     SWO_TRY(swo_core_wait_halt(link, 0, &halted, err));
     *reset = *reset || in_reset || openocd->tcl.resets || (cleared && !openocd->tcl.halts);
     if (halted || openocd->tcl.halts != halts_before)
-        openocd->token_planted = false;
+        link->token_planted = false;
     openocd->tcl.resets = openocd->tcl.halts = 0;
     return SWO_OK;
 }
@@ -222,15 +212,12 @@ static void close_link(struct swo_link *link)
 static const struct swo_link_ops operations = {
     .read = read_memory,
     .write = write_memory,
-    .read_each = read_each,
+    .transfer = transfer,
     .start_receiver = swo_openocd_start_receiver,
     .stop_receiver = swo_openocd_stop_receiver,
     .halt = halt,
     .resume = resume,
-    .step = step,
-    .wait_halt = wait_halt,
-    .read_register = swo_core_read_register,
-    .breakpoint = breakpoint,
+    .look_at_core = look_at_core,
     .was_reset = was_reset,
     .reset = reset,
     .flash = flash,
@@ -240,15 +227,9 @@ static const struct swo_link_ops operations = {
 static const struct swo_link_ops bare_operations = {
     .read = read_memory,
     .write = write_memory,
-    .read_each = read_each,
+    .transfer = transfer,
     .start_receiver = swo_openocd_start_receiver,
     .stop_receiver = swo_openocd_stop_receiver,
-    .halt = swo_core_halt,
-    .resume = swo_core_resume,
-    .step = swo_core_step,
-    .wait_halt = swo_core_wait_halt,
-    .read_register = swo_core_read_register,
-    .breakpoint = swo_core_breakpoint,
     .was_reset = swo_core_was_reset,
     .reset = swo_core_reset,
     .flash = flash,

@@ -13,7 +13,6 @@ struct swo_openocd {
     struct swo_child *board;  /* the virtual one, or NULL */
     struct swo_endpoint endpoint;
     struct swo_tcl tcl;
-    bool token_planted;
 
     int trace_fd;    /* -1 while the receiver is stopped */
     char *undo_tpiu; /* the script that puts the server's TPIU object back, or NULL */

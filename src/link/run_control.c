@@ -6,12 +6,6 @@
 #include "link/core.h"
 #include "os/wait.h"
 
-#define DFSR 0xe000ed30u
-#define DFSR_BKPT 2u
-#define DHCSR_RUN 0xa05f0001u /* the key and C_DEBUGEN */
-#define C_HALT (1u << 1)
-#define C_STEP (1u << 2)
-#define C_MASKINTS (1u << 3)
 #define BKPT_INSTRUCTION 0xbe00u
 #define RAM_START 0x20000000u
 #define HALT_SECONDS 5
@@ -71,22 +65,20 @@ enum swo_status swo_run_control_release(struct swo_run_control *control, struct 
 {
     SWO_TRY(swo_core_halt(control->link, err));
     SWO_TRY(remove_breakpoint(control, err));
-    return swo_link_write32(control->link, DFSR, DFSR_BKPT, err); /* or the server misreads it */
+    return swo_link_write32(control->link, SWO_DFSR, SWO_DFSR_BKPT,
+                            err); /* or the server misreads it */
 }
 
-/* C_MASKINTS may change only while the core stays halted. */
 static enum swo_status resume(struct swo_run_control *control, uint32_t bits, struct swo_error *err)
 {
     control->resumes++;
-    SWO_TRY(
-        swo_link_write32(control->link, SWO_DHCSR, DHCSR_RUN | C_HALT | (bits & C_MASKINTS), err));
-    return swo_link_write32(control->link, SWO_DHCSR, DHCSR_RUN | bits, err);
+    return swo_core_resume_with(control->link, bits, err);
 }
 
 static enum swo_status nudge(struct swo_run_control *control, uint32_t bits, struct swo_error *err)
 {
     bool halted = false;
-    SWO_TRY(resume(control, bits | C_MASKINTS, err));
+    SWO_TRY(resume(control, bits | SWO_DHCSR_C_MASKINTS, err));
     SWO_TRY(swo_core_wait_halt(control->link, HALT_SECONDS, &halted, err));
     if (!halted)
         return swo_fail(err, SWO_SYSTEM, "target_access", "the core did not halt again at 0x%08x",
@@ -110,7 +102,7 @@ enum swo_status swo_run_control_step(struct swo_run_control *control, struct swo
 {
     SWO_TRY(check_cancel(control, err));
     SWO_TRY(remove_breakpoint(control, err));
-    SWO_TRY(nudge(control, C_STEP, err));
+    SWO_TRY(nudge(control, SWO_DHCSR_C_STEP, err));
     return swo_run_control_read_pc(control, err);
 }
 
@@ -148,12 +140,11 @@ enum swo_status swo_run_control_run_to(struct swo_run_control *control, uint32_t
         if (control->pc == address)
             return SWO_OK;
     }
-    bool halted = false;
     SWO_TRY(swo_run_control_break_at(control, address, err));
-    SWO_TRY(resume(control, control->mask_interrupts ? C_MASKINTS : 0, err));
+    SWO_TRY(resume(control, control->mask_interrupts ? SWO_DHCSR_C_MASKINTS : 0, err));
     SWO_TRY(wait_for_halt(control, deadline, err));
     if (control->link->shared) /* lets the server read the registers now, and not amid our reads */
-        SWO_TRY(swo_link_wait_halt(control->link, 0, &halted, err));
+        SWO_TRY(swo_core_notify_server(control->link, err));
     SWO_TRY(swo_run_control_read_pc(control, err));
     if (control->pc != address)
         return swo_fail_hint(err, SWO_SYSTEM, "halted",

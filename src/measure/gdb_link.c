@@ -49,15 +49,6 @@ static enum swo_status read_items(struct swo_link *link, struct swo_access acces
     return status;
 }
 
-static enum swo_status read_each(struct swo_link *link, const uint32_t *addresses, size_t count,
-                                 uint32_t *values, struct swo_error *err)
-{
-    swo_gdb_queue(gdb_of(link), "echo \\n");
-    for (size_t i = 0; i < count; i++)
-        queue_read(gdb_of(link), addresses[i], 4);
-    return collect(gdb_of(link), values, count, err);
-}
-
 static enum swo_status write_items(struct swo_link *link, struct swo_access access,
                                    const uint8_t *data, struct swo_error *err)
 {
@@ -72,10 +63,31 @@ static enum swo_status write_items(struct swo_link *link, struct swo_access acce
     return SWO_OK;
 }
 
+static enum swo_status transfer(struct swo_link *link, struct swo_transfer *words, size_t count,
+                                struct swo_error *err)
+{
+    size_t reads = 0;
+    swo_gdb_queue(gdb_of(link), "echo \\n");
+    for (size_t i = 0; i < count; i++) {
+        reads += !words[i].write;
+        if (words[i].write)
+            SWO_TRY(swo_link_write32(link, words[i].address, words[i].value, err));
+        else
+            queue_read(gdb_of(link), words[i].address, 4);
+    }
+    uint32_t *values = swo_alloc(reads, sizeof *values);
+    enum swo_status status = collect(gdb_of(link), values, reads, err);
+    for (size_t i = 0, next = 0; i < count; i++)
+        if (!words[i].write)
+            words[i].value = values[next++];
+    free(values);
+    return status;
+}
+
 void swo_gdb_link_init(struct swo_gdb_link *link, struct swo_gdb *gdb)
 {
     static const struct swo_link_ops ops = {
-        .read = read_items, .write = write_items, .read_each = read_each};
+        .read = read_items, .write = write_items, .transfer = transfer};
     *link = (struct swo_gdb_link){
         .link = {.ops = &ops, .description = "GDB's own connection", .shared = true}, .gdb = gdb};
 }

@@ -38,7 +38,7 @@ static enum swo_status take_control(struct swo_stat_session *session, bool runni
     SWO_TRY(check_build(session, err));
     if (session->may_reset)
         return swo_stat_reset(session, err);
-    SWO_TRY(swo_link_halt(control->link, err));
+    SWO_TRY(swo_core_halt_by_server(control->link, err));
     SWO_TRY(swo_run_control_read_pc(control, err));
     if (!running && control->pc == session->region.start)
         return SWO_OK;
@@ -55,8 +55,9 @@ static enum swo_status refresh_server(struct swo_run_control *control, struct sw
     bool halted = false;
     SWO_TRY(swo_run_control_read_pc(control, err));
     SWO_TRY(swo_run_control_break_at(control, control->pc, err));
-    if (!control->breakpoint.patched && swo_link_resume(control->link, NULL) == SWO_OK)
-        swo_link_wait_halt(control->link, 1, &halted, NULL);
+    if (!control->breakpoint.patched && swo_core_resume_by_server(control->link, NULL) == SWO_OK &&
+        swo_core_wait_halt(control->link, 1, &halted, NULL) == SWO_OK)
+        swo_core_notify_server(control->link, NULL);
     return swo_run_control_release(control, err);
 }
 

@@ -7,11 +7,10 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "chip/registers.h"
+#include "link/core.h"
 #include "os/wait.h"
 #include "target/identify.h"
 
-#define DHCSR_KEY 0xa05f0000u
-#define DHCSR_C_DEBUGEN 1u
 #define FASTEST_AUTO_HZ 30e6
 #define STALL_SECONDS 1.0
 #define SETTLE_SECONDS 2.0
@@ -64,7 +63,7 @@ static enum swo_status flash(struct swo_session *session, struct swo_error *err)
             settings->presentation.elf);
     SWO_TRY(swo_link_flash(session->link, settings->presentation.elf, err));
     /* It runs for a moment, so that the clock we measure is the one that it sets. */
-    return swo_link_resume(session->link, err);
+    return swo_core_resume_by_server(session->link, err);
 }
 
 static enum swo_status open_steps(struct swo_session *session, bool start_halted,
@@ -116,10 +115,10 @@ static enum swo_status enable_debug(struct swo_session *session, struct swo_erro
 {
     uint32_t dhcsr = 0;
     SWO_TRY(swo_link_read32(session->link, SWO_DHCSR, &dhcsr, err));
-    if (dhcsr & DHCSR_C_DEBUGEN)
+    if (dhcsr & SWO_DHCSR_C_DEBUGEN)
         return SWO_OK;
     session->debug_is_ours = true;
-    return swo_link_write32(session->link, SWO_DHCSR, DHCSR_KEY | DHCSR_C_DEBUGEN, err);
+    return swo_link_write32(session->link, SWO_DHCSR, SWO_DHCSR_DBGKEY | SWO_DHCSR_C_DEBUGEN, err);
 }
 
 /* Not under a core that has since stopped at a breakpoint, which would then fault on it. */
@@ -129,7 +128,7 @@ static void disable_debug(struct swo_session *session)
     if (session->debug_is_ours &&
         swo_link_read32(session->link, SWO_DHCSR, &dhcsr, NULL) == SWO_OK &&
         !(dhcsr & SWO_DHCSR_S_HALT))
-        swo_link_write32(session->link, SWO_DHCSR, DHCSR_KEY, NULL);
+        swo_link_write32(session->link, SWO_DHCSR, SWO_DHCSR_DBGKEY, NULL);
 }
 
 static bool wrote(const struct swo_session *session, uint32_t address)
@@ -179,7 +178,7 @@ enum swo_status swo_session_release(struct swo_session *session, struct swo_erro
 {
     bool held = session->held;
     session->held = false;
-    return held ? swo_link_resume(session->link, err) : SWO_OK;
+    return held ? swo_core_resume_by_server(session->link, err) : SWO_OK;
 }
 
 void swo_session_set_rate(struct swo_session *session, const char *name, double hz)

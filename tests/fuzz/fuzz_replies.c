@@ -2,6 +2,7 @@
  * puts the functions below in place of the sockets. Any split of the replies must read the same. */
 #include "fuzz.h"
 #include "link/backends.h"
+#include "link/core.h"
 #include "link/openocd.h"
 #include "measure/gdb_link.h"
 #include "os/child.h"
@@ -70,7 +71,7 @@ static void use(struct swo_link *link, struct swo_buffer *log)
     seen.done[2] = succeeded(swo_link_write32(link, 0x20000000, 1, &err), &err);
     seen.done[3] = succeeded(swo_link_read_item(link, 1, 0xe00e3000, 4, &seen.item, &err), &err);
     seen.done[4] = succeeded(swo_link_was_reset(link, &seen.reset, &err), &err);
-    seen.done[5] = succeeded(swo_link_set_breakpoint(link, 0x100, &err), &err);
+    seen.done[5] = succeeded(swo_core_read_register(link, SWO_REGISTER_PC, &seen.item, &err), &err);
     swo_buffer_append(log, seen.done, sizeof seen.done);
     if (seen.done[0] && seen.done[1])
         swo_buffer_append(log, &seen, sizeof seen.block + sizeof seen.each);
