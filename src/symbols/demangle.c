@@ -79,12 +79,12 @@ static bool expand_rust(const char *linkage, int options, struct demangled *out)
     return expanded;
 }
 
-const char *swo_demangle(struct swo_symbols *symbols, const char *linkage, bool parameters)
+const char *swo_demangle(struct swo_image *image, const char *linkage, bool parameters)
 {
     if (linkage[0] != '_' || (linkage[1] != 'Z' && linkage[1] != 'R'))
         return linkage;
     struct demangled out;
     int options = DMGL_ANSI | (parameters ? DMGL_PARAMS : 0);
     bool expanded = (linkage[1] == 'R' ? expand_rust : expand)(linkage, options, &out);
-    return expanded ? swo_symbols_keep(symbols, out.text) : linkage;
+    return expanded ? swo_image_keep(image, out.text) : linkage;
 }

@@ -5,11 +5,11 @@
 
 #include "symbols/internal.h"
 
-static struct swo_instruction data_at(const struct swo_symbols *symbols, uint32_t address,
+static struct swo_instruction data_at(const struct swo_image *image, uint32_t address,
                                       const uint8_t *bytes, size_t left)
 {
     unsigned size = 4;
-    while (size > 1 && (size > left || address % size || !swo_is_data(symbols, address + size - 1)))
+    while (size > 1 && (size > left || address % size || !swo_is_data(image, address + size - 1)))
         size /= 2;
     struct swo_instruction data = {.address = address, .size = size, .is_data = true};
     const char *directive = size == 4 ? "word" : size == 2 ? "short" : "byte";
@@ -18,18 +18,18 @@ static struct swo_instruction data_at(const struct swo_symbols *symbols, uint32_
     return data;
 }
 
-static const char *callee_of(struct swo_symbols *symbols, const cs_insn *decoded)
+static const char *callee_of(struct swo_image *image, const cs_insn *decoded)
 {
     const cs_arm *detail = &decoded->detail->arm;
     if ((decoded->id != ARM_INS_B && decoded->id != ARM_INS_BL) || detail->op_count != 1 ||
         detail->operands[0].type != ARM_OP_IMM)
         return NULL;
-    const struct swo_function *target = swo_symbols_function_at(symbols, detail->operands[0].imm);
-    bool leaves = target != swo_symbols_function_at(symbols, decoded->address);
+    const struct swo_function *target = swo_image_function_at(image, detail->operands[0].imm);
+    bool leaves = target != swo_image_function_at(image, decoded->address);
     return target && (leaves || decoded->id == ARM_INS_BL) ? target->name : NULL;
 }
 
-static struct swo_instruction code_at(struct swo_symbols *symbols, csh capstone, cs_insn *decoded,
+static struct swo_instruction code_at(struct swo_image *image, csh capstone, cs_insn *decoded,
                                       uint32_t address, const uint8_t *bytes)
 {
     struct swo_instruction code = {.address = address, .size = swo_thumb_size(bytes)};
@@ -39,7 +39,7 @@ static struct swo_instruction code_at(struct swo_symbols *symbols, csh capstone,
     if (cs_disasm_iter(capstone, &input, &size, &at, decoded)) {
         snprintf(code.text, sizeof code.text, "%.15s%s%.79s", decoded->mnemonic,
                  *decoded->op_str ? " " : "", decoded->op_str);
-        code.callee = callee_of(symbols, decoded);
+        code.callee = callee_of(image, decoded);
     } else if (code.size == 2) {
         snprintf(code.text, sizeof code.text, ".inst.n 0x%04x", swo_little_endian(bytes, 2));
     } else {
@@ -52,13 +52,16 @@ static struct swo_instruction code_at(struct swo_symbols *symbols, csh capstone,
 struct swo_instruction *swo_disassemble(struct swo_symbols *symbols,
                                         const struct swo_function *function, size_t *count)
 {
-    size_t size, capacity = 0;
-    const uint8_t *bytes = swo_symbols_bytes_at(symbols, function->address, &size);
+    size_t size = 0, capacity = 0;
+    struct swo_image *image = NULL;
+    for (size_t i = 0; i < swo_symbols_image_count(symbols); i++)
+        image = symbols->images[i]->name == function->image ? symbols->images[i] : image;
+    const uint8_t *bytes = image ? swo_image_bytes_at(image, function->address, &size) : NULL;
     size = SWO_MIN(size, SWO_MIN(function->size, SWO_DISASSEMBLY_LIMIT));
     *count = 0;
     csh capstone;
     /* Armv8 mode adds the Cortex-M7's and M33's floating-point and acquire/release instructions. */
-    if (!bytes || !symbols->thumb ||
+    if (!bytes || !image->thumb ||
         cs_open(CS_ARCH_ARM, CS_MODE_THUMB | CS_MODE_MCLASS | CS_MODE_V8, &capstone) != CS_ERR_OK)
         return NULL;
     cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
@@ -70,10 +73,10 @@ struct swo_instruction *swo_disassemble(struct swo_symbols *symbols,
         size_t left = size - at;
         list = swo_grow(list, &capacity, *count + 1, sizeof *list);
         if (address % 2 || left < 2 || left < swo_thumb_size(bytes + at) ||
-            swo_is_data(symbols, address))
-            list[*count] = data_at(symbols, address, bytes + at, left);
+            swo_is_data(image, address))
+            list[*count] = data_at(image, address, bytes + at, left);
         else
-            list[*count] = code_at(symbols, capstone, decoded, address, bytes + at);
+            list[*count] = code_at(image, capstone, decoded, address, bytes + at);
     }
     if (decoded)
         cs_free(decoded, 1);

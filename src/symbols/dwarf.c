@@ -17,7 +17,7 @@ struct scope {
 };
 
 struct compile_unit {
-    struct swo_symbols *symbols;
+    struct swo_image *image;
     Dwarf_Die die;
     bool owns_zero, loaded;
     const char **files;
@@ -58,11 +58,11 @@ static const char *linkage_of(Dwarf_Die *die)
 }
 
 /* Whether the symbol table has this function at address 0, with this size. */
-static bool is_at_zero(const struct swo_symbols *symbols, Dwarf_Die *function, Dwarf_Addr end)
+static bool is_at_zero(const struct swo_image *image, Dwarf_Die *function, Dwarf_Addr end)
 {
     const char *name = linkage_of(function);
-    for (size_t i = 0; name && i < symbols->symbol_count && !symbols->table[i].address; i++) {
-        const struct swo_symbol *symbol = &symbols->table[i];
+    for (size_t i = 0; name && i < image->symbol_count && !image->table[i].address; i++) {
+        const struct swo_symbol *symbol = &image->table[i];
         if (symbol->kind == SWO_FUNCTION_SYMBOL && (!symbol->size || symbol->size == end) &&
             strstr(symbol->linkage, name))
             return true;
@@ -77,7 +77,7 @@ static uint32_t add_scope(struct compile_unit *unit, Dwarf_Die *die, uint32_t pa
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
         if (!start && parent == SWO_NO_ITEM) {
-            if (!is_at_zero(unit->symbols, die, end))
+            if (!is_at_zero(unit->image, die, end))
                 continue;
             unit->owns_zero = true;
         }
@@ -130,7 +130,7 @@ static void take_sequence(void *context, const struct swo_line_row *rows, size_t
 {
     struct compile_unit *unit = context;
     if (!rows->address) {
-        const struct swo_function *last = swo_symbols_function_at(unit->symbols, end - 1);
+        const struct swo_function *last = swo_image_function_at(unit->image, end - 1);
         uint32_t own = swo_spans_find(&unit->scope_spans, end - 1);
         if (!unit->owns_zero || own == SWO_NO_ITEM || !last || last->address + last->size != end)
             return;
@@ -174,7 +174,7 @@ static void read_files(struct compile_unit *unit)
         bool join = folder && is_absolute(folder) && !is_absolute(name);
         char *path = swo_format("%.4096s%s%.4096s", join ? folder : "", join ? "/" : "", name);
         tidy_path(path);
-        unit->files[i] = swo_symbols_keep(unit->symbols, path);
+        unit->files[i] = swo_image_keep(unit->image, path);
         free(path);
     }
 }
@@ -187,7 +187,7 @@ static void load_unit(struct compile_unit *unit)
     read_files(unit);
     swo_dwarf_walk(&unit->die, visit_scope, unit);
     swo_spans_sort(&unit->scope_spans);
-    const Elf_Data *programs = unit->symbols->units->line_programs;
+    const Elf_Data *programs = unit->image->units->line_programs;
     uint32_t offset = number_of(&unit->die, DW_AT_stmt_list, UINT32_MAX);
     if (programs && programs->d_buf && offset < programs->d_size)
         swo_line_program_run((const uint8_t *)programs->d_buf + offset, programs->d_size - offset,
@@ -218,7 +218,7 @@ static void place_unit(struct swo_units *units, struct compile_unit *unit, size_
         if (start)
             swo_spans_add(&units->spans, start, end, index);
     }
-    if (!claims_zero || !swo_symbols_function_at(unit->symbols, 0))
+    if (!claims_zero || !swo_image_function_at(unit->image, 0))
         return;
     load_unit(unit);
     for (size_t i = 0; unit->owns_zero && i < unit->scope_spans.count; i++)
@@ -226,29 +226,29 @@ static void place_unit(struct swo_units *units, struct compile_unit *unit, size_
                       index);
 }
 
-static struct swo_units *units_of(struct swo_symbols *symbols)
+static struct swo_units *units_of(struct swo_image *image)
 {
-    if (symbols->units)
-        return symbols->units;
-    struct swo_units *units = symbols->units = swo_alloc(1, sizeof *units);
-    if (!symbols->dwarf)
+    if (image->units)
+        return image->units;
+    struct swo_units *units = image->units = swo_alloc(1, sizeof *units);
+    if (!image->dwarf)
         return units;
-    units->line_programs = find_line_programs(symbols->elf);
+    units->line_programs = find_line_programs(image->elf);
     size_t capacity = 0;
     Dwarf_Die die;
-    for (Dwarf_CU *cu = NULL; swo_dwarf_next_unit(symbols, &cu, &die); units->count++) {
+    for (Dwarf_CU *cu = NULL; swo_dwarf_next_unit(image, &cu, &die); units->count++) {
         units->all = swo_grow(units->all, &capacity, units->count + 1, sizeof *units->all);
-        units->all[units->count] = (struct compile_unit){.symbols = symbols, .die = die};
+        units->all[units->count] = (struct compile_unit){.image = image, .die = die};
         place_unit(units, &units->all[units->count], units->count);
     }
     swo_spans_sort(&units->spans);
     return units;
 }
 
-bool swo_dwarf_next_unit(const struct swo_symbols *symbols, Dwarf_CU **cu, Dwarf_Die *die)
+bool swo_dwarf_next_unit(const struct swo_image *image, Dwarf_CU **cu, Dwarf_Die *die)
 {
     /* Asking for the split unit as well would make libdw open the .dwo file that the ELF names. */
-    while (symbols->dwarf && dwarf_get_units(symbols->dwarf, *cu, cu, NULL, NULL, die, NULL) == 0)
+    while (image->dwarf && dwarf_get_units(image->dwarf, *cu, cu, NULL, NULL, die, NULL) == 0)
         if (die->addr)
             return true;
     return false;
@@ -277,22 +277,22 @@ static struct swo_frame frame_at(const struct compile_unit *unit, uint32_t file,
                               .line = line};
 }
 
-static const char *scope_name(struct swo_symbols *symbols, struct scope *scope)
+static const char *scope_name(struct swo_image *image, struct scope *scope)
 {
     const char *linkage = scope->name ? NULL : linkage_of(&scope->die);
     if (linkage)
-        scope->name = swo_demangle(symbols, linkage, true);
+        scope->name = swo_demangle(image, linkage, true);
     return scope->name;
 }
 
-size_t swo_symbols_frames_at(struct swo_symbols *symbols, uint32_t address,
-                             struct swo_frame frames[SWO_FRAME_LIMIT])
+size_t swo_image_frames_at(struct swo_image *image, uint32_t address,
+                           struct swo_frame frames[SWO_FRAME_LIMIT])
 {
-    const struct swo_function *function = swo_symbols_function_at(symbols, address);
+    const struct swo_function *function = swo_image_function_at(image, address);
     if (!function)
         return 0;
     frames[0] = (struct swo_frame){.function = function->name};
-    struct swo_units *units = units_of(symbols);
+    struct swo_units *units = units_of(image);
     uint32_t at = swo_spans_find(&units->spans, address);
     if (at == SWO_NO_ITEM)
         return 1;
@@ -309,7 +309,7 @@ size_t swo_symbols_frames_at(struct swo_symbols *symbols, uint32_t address,
          at = unit->scopes[at].parent) {
         struct scope *call = &unit->scopes[at];
         if (last + 1 < SWO_FRAME_LIMIT)
-            frames[last++].function = scope_name(symbols, call);
+            frames[last++].function = scope_name(image, call);
         frames[last] = frame_at(unit, call->call_file, call->call_line);
     }
     frames[last].function = function->name;
@@ -324,10 +324,9 @@ static bool path_ends_with(const char *path, const char *tail)
     return size == wanted || path[size - wanted - 1] == '/' || path[size - wanted - 1] == '\\';
 }
 
-struct swo_statement *swo_statements_of(struct swo_symbols *symbols, const char *file,
-                                        size_t *count)
+struct swo_statement *swo_statements_of(struct swo_image *image, const char *file, size_t *count)
 {
-    struct swo_units *units = units_of(symbols);
+    struct swo_units *units = units_of(image);
     size_t capacity = 0;
     struct swo_statement *found = swo_grow(NULL, &capacity, 1, sizeof *found);
     *count = 0;
@@ -342,7 +341,7 @@ struct swo_statement *swo_statements_of(struct swo_symbols *symbols, const char 
             const struct swo_line_row *row = &unit->rows[i];
             const char *path = frame_at(unit, row->file, row->line).file;
             if (!row->statement || !path_ends_with(path, file) ||
-                !swo_symbols_function_at(symbols, row->address))
+                !swo_image_function_at(image, row->address))
                 continue;
             found = swo_grow(found, &capacity, *count + 1, sizeof *found);
             found[(*count)++] = (struct swo_statement){row->address, row->line, path};

@@ -3,15 +3,15 @@
 
 /* A symbol without a size, as assembly leaves it, runs up to the next one that is not a local
  * label, or to the end of its section. */
-static uint32_t implied_size(const struct swo_symbols *symbols, size_t index,
+static uint32_t implied_size(const struct swo_image *image, size_t index,
                              const struct swo_section *section)
 {
-    uint32_t start = symbols->table[index].address;
+    uint32_t start = image->table[index].address;
     if (!section)
         return 2;
     uint32_t end = section->address + section->size;
-    for (size_t i = index + 1; i < symbols->symbol_count && symbols->table[i].address < end; i++) {
-        const struct swo_symbol *next = &symbols->table[i];
+    for (size_t i = index + 1; i < image->symbol_count && image->table[i].address < end; i++) {
+        const struct swo_symbol *next = &image->table[i];
         bool is_label = next->kind == SWO_LABEL_SYMBOL;
         if (next->address > start && !(is_label && (next->binding == STB_LOCAL || next->absolute)))
             return next->address - start;
@@ -19,7 +19,7 @@ static uint32_t implied_size(const struct swo_symbols *symbols, size_t index,
     return end - start;
 }
 
-static bool starts_function(const struct swo_symbols *symbols, const struct swo_symbol *symbol,
+static bool starts_function(const struct swo_image *image, const struct swo_symbol *symbol,
                             const struct swo_section *section, uint64_t covered_to)
 {
     if (symbol->kind == SWO_FUNCTION_SYMBOL)
@@ -27,68 +27,68 @@ static bool starts_function(const struct swo_symbols *symbols, const struct swo_
     if (symbol->kind != SWO_LABEL_SYMBOL || symbol->address < covered_to)
         return false;
     if (symbol->size && (symbol->absolute || (section && section->code)))
-        return !swo_is_data(symbols, symbol->address);
-    return !symbol->absolute && section && section->code && !swo_is_data(symbols, symbol->address);
+        return !swo_is_data(image, symbol->address);
+    return !symbol->absolute && section && section->code && !swo_is_data(image, symbol->address);
 }
 
-void swo_functions_collect(struct swo_symbols *symbols)
+void swo_functions_collect(struct swo_image *image)
 {
-    symbols->functions = swo_alloc(symbols->symbol_count, sizeof *symbols->functions);
+    image->functions = swo_alloc(image->symbol_count, sizeof *image->functions);
     uint64_t covered_to = 0;
-    for (size_t i = 0; i < symbols->symbol_count; i++) {
-        const struct swo_symbol *symbol = &symbols->table[i];
-        const struct swo_section *section = swo_section_at(symbols, symbol->address);
+    for (size_t i = 0; i < image->symbol_count; i++) {
+        const struct swo_symbol *symbol = &image->table[i];
+        const struct swo_section *section = swo_section_at(image, symbol->address);
         bool is_alias = i && symbol[-1].address == symbol->address && !symbol[-1].absolute;
-        size_t count = symbols->function_count;
+        size_t count = image->function_count;
         uint32_t address = symbol->address & ~1u;
-        if (is_alias || (count && symbols->functions[count - 1].address == address) ||
-            !starts_function(symbols, symbol, section, covered_to))
+        if (is_alias || (count && image->functions[count - 1].address == address) ||
+            !starts_function(image, symbol, section, covered_to))
             continue;
-        uint32_t size = symbol->size ? symbol->size : implied_size(symbols, i, section);
+        uint32_t size = symbol->size ? symbol->size : implied_size(image, i, section);
         size = SWO_MIN(size, UINT32_MAX - address);
-        symbols->functions[symbols->function_count++] = (struct swo_function){
+        image->functions[image->function_count++] = (struct swo_function){
             .linkage = symbol->linkage,
+            .image = image->name,
             .address = address,
             .size = size,
             .in_ram = section ? section->in_ram : address >> 29 == 1,
         };
-        swo_spans_add(&symbols->function_spans, address, address + size, count);
+        swo_spans_add(&image->function_spans, address, address + size, count);
         covered_to = SWO_MAX(covered_to, address + size);
     }
-    swo_spans_sort(&symbols->function_spans);
+    swo_spans_sort(&image->function_spans);
 }
 
-const struct swo_function *swo_symbols_function_at(struct swo_symbols *symbols, uint32_t address)
+const struct swo_function *swo_image_function_at(struct swo_image *image, uint32_t address)
 {
-    uint32_t at = symbols ? swo_spans_find(&symbols->function_spans, address) : SWO_NO_ITEM;
+    uint32_t at = swo_spans_find(&image->function_spans, address);
     if (at == SWO_NO_ITEM)
         return NULL;
-    struct swo_function *function = &symbols->functions[at];
+    struct swo_function *function = &image->functions[at];
     if (!function->name)
-        function->name = swo_demangle(symbols, function->linkage, true);
+        function->name = swo_demangle(image, function->linkage, true);
     return function;
 }
 
 /* The next place after `address` where decoding must start afresh: a function or a mapping. */
-static uint32_t next_boundary(const struct swo_symbols *symbols, uint32_t address, uint32_t end)
+static uint32_t next_boundary(const struct swo_image *image, uint32_t address, uint32_t end)
 {
-    const struct swo_spans *functions = &symbols->function_spans;
+    const struct swo_spans *functions = &image->function_spans;
     size_t next =
         swo_count_up_to(functions->all, functions->count, sizeof *functions->all, address);
     if (next < functions->count)
         end = SWO_MIN(end, functions->all[next].start);
-    next = swo_count_up_to(symbols->mappings, symbols->mapping_count, sizeof *symbols->mappings,
-                           address);
-    return next < symbols->mapping_count ? SWO_MIN(end, symbols->mappings[next].address) : end;
+    next = swo_count_up_to(image->mappings, image->mapping_count, sizeof *image->mappings, address);
+    return next < image->mapping_count ? SWO_MIN(end, image->mappings[next].address) : end;
 }
 
-static void mark_instructions(const struct swo_symbols *symbols, struct swo_section *section)
+static void mark_instructions(const struct swo_image *image, struct swo_section *section)
 {
     section->starts = swo_alloc(section->size / 16 + 1, 1);
     uint32_t base = section->address, end = base + section->size;
     for (uint32_t from = base, to; from < end; from = to) {
-        to = next_boundary(symbols, from, end);
-        if (swo_is_data(symbols, from))
+        to = next_boundary(image, from, end);
+        if (swo_is_data(image, from))
             continue;
         for (uint64_t at = from - base; at + 2 <= to - base;
              at += swo_thumb_size(section->bytes + at))
@@ -96,20 +96,18 @@ static void mark_instructions(const struct swo_symbols *symbols, struct swo_sect
     }
 }
 
-enum swo_fit swo_symbols_fit(struct swo_symbols *symbols, uint32_t address)
+enum swo_fit swo_image_fit(struct swo_image *image, uint32_t address)
 {
-    if (!symbols)
-        return SWO_OUTSIDE_CODE;
     address &= ~1u;
-    struct swo_section *section = swo_section_at(symbols, address);
+    struct swo_section *section = swo_section_at(image, address);
     if (!(section && section->code) &&
-        swo_spans_find(&symbols->function_spans, address) == SWO_NO_ITEM)
+        swo_spans_find(&image->function_spans, address) == SWO_NO_ITEM)
         return SWO_OUTSIDE_CODE;
     /* Without the bytes, or the marks that tell code from data, nothing speaks against it. */
-    if (!section || !section->bytes || !symbols->thumb || !symbols->mapping_count)
+    if (!section || !section->bytes || !image->thumb || !image->mapping_count)
         return SWO_FITS;
     if (!section->starts)
-        mark_instructions(symbols, section);
+        mark_instructions(image, section);
     uint32_t at = address - section->address;
     return section->starts[at / 16] >> (at / 2 % 8) & 1 ? SWO_FITS : SWO_MID_INSTRUCTION;
 }

@@ -1,4 +1,5 @@
 /* The ELF file itself: what it is, its sections and its symbol table. */
+#include <search.h>
 #include <string.h>
 
 #include "symbols/internal.h"
@@ -92,32 +93,34 @@ static bool is_copied(Elf *elf, const Elf32_Shdr *section)
     return false;
 }
 
-static void add_section(struct swo_symbols *symbols, const Elf32_Shdr *header, const char *name)
+static void add_section(struct swo_image *image, const Elf32_Shdr *header, const char *name)
 {
     /* A linker script can leave the main flash section writable; it holds the entry point. */
     bool writable = header->sh_flags & SHF_WRITE;
-    bool holds_entry = symbols->entry - header->sh_addr < header->sh_size;
-    bool in_sram = symbols->thumb && header->sh_addr >> 29 == 1;
-    swo_spans_add(&symbols->section_spans, header->sh_addr,
-                  (uint64_t)header->sh_addr + header->sh_size, symbols->section_count);
-    symbols->sections[symbols->section_count++] = (struct swo_section){
+    bool holds_entry = image->entry - header->sh_addr < header->sh_size;
+    bool copied = is_copied(image->elf, header);
+    bool in_sram = image->thumb && header->sh_addr >> 29 == 1;
+    swo_spans_add(&image->section_spans, header->sh_addr,
+                  (uint64_t)header->sh_addr + header->sh_size, image->section_count);
+    image->sections[image->section_count++] = (struct swo_section){
         .name = name,
         .address = header->sh_addr,
         .size = SWO_MIN(header->sh_size, UINT32_MAX - header->sh_addr),
-        .bytes = header->sh_type == SHT_NOBITS ? NULL : symbols->file.data + header->sh_offset,
+        .bytes = header->sh_type == SHT_NOBITS ? NULL : image->file.data + header->sh_offset,
         .code = header->sh_flags & SHF_EXECINSTR,
         .writable = writable,
-        .in_ram = in_sram || (writable && !holds_entry) || is_copied(symbols->elf, header),
+        .in_ram = in_sram || (writable && !holds_entry) || copied,
+        .resident = header->sh_type != SHT_NOBITS && !copied && (!writable || holds_entry),
     };
 }
 
 /* How large a section becomes when libdw inflates it. */
-static uint64_t inflated_size(const struct swo_symbols *symbols, const Elf32_Shdr *header,
+static uint64_t inflated_size(const struct swo_image *image, const Elf32_Shdr *header,
                               const char *name)
 {
     if (header->sh_type == SHT_NOBITS || header->sh_size < sizeof(Elf32_Chdr))
         return 0;
-    const uint8_t *bytes = symbols->file.data + header->sh_offset;
+    const uint8_t *bytes = image->file.data + header->sh_offset;
     if (header->sh_flags & SHF_COMPRESSED)
         return swo_little_endian(bytes + offsetof(Elf32_Chdr, ch_size), 4);
     if (strncmp(name, ".zdebug", 7) != 0)
@@ -126,37 +129,37 @@ static uint64_t inflated_size(const struct swo_symbols *symbols, const Elf32_Shd
                                            : __builtin_bswap32(swo_little_endian(bytes + 8, 4));
 }
 
-static enum swo_status read_sections(struct swo_symbols *symbols, const char *name, Elf_Scn **table,
+static enum swo_status read_sections(struct swo_image *image, const char *name, Elf_Scn **table,
                                      struct swo_error *err)
 {
     size_t count, names;
-    if (elf_getshdrnum(symbols->elf, &count) != 0 || elf_getshdrstrndx(symbols->elf, &names) != 0)
+    if (elf_getshdrnum(image->elf, &count) != 0 || elf_getshdrstrndx(image->elf, &names) != 0)
         return damaged(name, err);
-    symbols->sections = swo_alloc(count, sizeof *symbols->sections);
-    bool linked = elf32_getehdr(symbols->elf)->e_type != ET_REL;
+    image->sections = swo_alloc(count, sizeof *image->sections);
+    bool linked = elf32_getehdr(image->elf)->e_type != ET_REL;
     uint64_t inflated = 0;
-    for (Elf_Scn *scn = NULL; (scn = elf_nextscn(symbols->elf, scn));) {
+    for (Elf_Scn *scn = NULL; (scn = elf_nextscn(image->elf, scn));) {
         Elf32_Shdr *header = elf32_getshdr(scn);
         if (!header || (header->sh_type != SHT_NOBITS &&
-                        (uint64_t)header->sh_offset + header->sh_size > symbols->file.size))
+                        (uint64_t)header->sh_offset + header->sh_size > image->file.size))
             return damaged(name, err);
         /* libelf would inflate a compressed string table, whatever its size. */
         if (header->sh_type == SHT_STRTAB && header->sh_flags & SHF_COMPRESSED)
             return damaged(name, err);
     }
-    for (Elf_Scn *scn = NULL; (scn = elf_nextscn(symbols->elf, scn));) {
+    for (Elf_Scn *scn = NULL; (scn = elf_nextscn(image->elf, scn));) {
         Elf32_Shdr *header = elf32_getshdr(scn);
-        const char *title = elf_strptr(symbols->elf, names, header->sh_name);
+        const char *title = elf_strptr(image->elf, names, header->sh_name);
         title = title ? title : "";
-        inflated += inflated_size(symbols, header, title);
+        inflated += inflated_size(image, header, title);
         if (strstr(title, "debugaltlink") || strstr(title, "debug_sup"))
             header->sh_type = SHT_NOBITS; /* or libdw would open the file that it names */
         else if (header->sh_type == SHT_SYMTAB)
             *table = scn;
         else if (linked && header->sh_flags & SHF_ALLOC && header->sh_size)
-            add_section(symbols, header, title);
+            add_section(image, header, title);
     }
-    swo_spans_sort(&symbols->section_spans);
+    swo_spans_sort(&image->section_spans);
     if (inflated > SWO_ELF_LIMIT)
         return swo_fail_hint(err, SWO_BAD_INPUT, "too_large", "strip its debug information",
                              "%s inflates to over the limit of %zu MiB", name, SWO_ELF_LIMIT >> 20);
@@ -187,14 +190,14 @@ static int compare_mappings(const void *left, const void *right)
     return a->address != b->address ? SWO_COMPARE(a->address, b->address) : b->data - a->data;
 }
 
-static void add_symbol(struct swo_symbols *symbols, const Elf32_Sym *symbol, const char *name)
+static void add_symbol(struct swo_image *image, const Elf32_Sym *symbol, const char *name)
 {
     enum {
         NAME_LIMIT = 16384
     };
     unsigned type = ELF32_ST_TYPE(symbol->st_info);
     if (name[0] == '$' && name[1] && strchr("atd", name[1]) && (!name[2] || name[2] == '.')) {
-        symbols->mappings[symbols->mapping_count++] =
+        image->mappings[image->mapping_count++] =
             (struct swo_mapping){symbol->st_value & ~(name[1] == 'd' ? 0u : 1u), name[1] == 'd'};
         return;
     }
@@ -202,7 +205,7 @@ static void add_symbol(struct swo_symbols *symbols, const Elf32_Sym *symbol, con
     if ((!function && type != STT_OBJECT && type != STT_NOTYPE) || !strncmp(name, ".L", 2) ||
         strnlen(name, NAME_LIMIT) == NAME_LIMIT)
         return;
-    symbols->table[symbols->symbol_count++] = (struct swo_symbol){
+    image->table[image->symbol_count++] = (struct swo_symbol){
         .address = function ? symbol->st_value & ~1u : symbol->st_value,
         .size = symbol->st_size,
         .linkage = name,
@@ -214,17 +217,17 @@ static void add_symbol(struct swo_symbols *symbols, const Elf32_Sym *symbol, con
     };
 }
 
-static bool is_placed(const struct swo_symbols *symbols, const Elf32_Sym *symbol)
+static bool is_placed(const struct swo_image *image, const Elf32_Sym *symbol)
 {
     if (symbol->st_shndx == SHN_ABS)
         return true;
-    if (symbol->st_shndx == SHN_UNDEF || !symbols->section_count)
+    if (symbol->st_shndx == SHN_UNDEF || !image->section_count)
         return false;
-    const Elf32_Shdr *section = elf32_getshdr(elf_getscn(symbols->elf, symbol->st_shndx));
+    const Elf32_Shdr *section = elf32_getshdr(elf_getscn(image->elf, symbol->st_shndx));
     return !section || section->sh_flags & SHF_ALLOC;
 }
 
-static enum swo_status read_table(struct swo_symbols *symbols, const char *name, Elf_Scn *table,
+static enum swo_status read_table(struct swo_image *image, const char *name, Elf_Scn *table,
                                   struct swo_error *err)
 {
     const Elf32_Shdr *header = elf32_getshdr(table);
@@ -233,64 +236,97 @@ static enum swo_status read_table(struct swo_symbols *symbols, const char *name,
         return swo_fail_hint(err, SWO_BAD_INPUT, "too_large", "check that it is the right file",
                              "%s has %zu symbols, and the limit is %d", name, count,
                              SWO_SYMBOL_LIMIT);
-    symbols->table = swo_alloc(count, sizeof *symbols->table);
-    symbols->mappings = swo_alloc(count, sizeof *symbols->mappings);
+    image->table = swo_alloc(count, sizeof *image->table);
+    image->mappings = swo_alloc(count, sizeof *image->mappings);
     for (size_t i = 0; i < count; i++) {
         Elf32_Sym symbol;
-        memcpy(&symbol, symbols->file.data + header->sh_offset + i * sizeof symbol, sizeof symbol);
-        const char *linkage = elf_strptr(symbols->elf, header->sh_link, symbol.st_name);
-        if (linkage && *linkage && is_placed(symbols, &symbol))
-            add_symbol(symbols, &symbol, linkage);
+        memcpy(&symbol, image->file.data + header->sh_offset + i * sizeof symbol, sizeof symbol);
+        const char *linkage = elf_strptr(image->elf, header->sh_link, symbol.st_name);
+        if (linkage && *linkage && is_placed(image, &symbol))
+            add_symbol(image, &symbol, linkage);
     }
-    qsort(symbols->table, symbols->symbol_count, sizeof *symbols->table, compare_symbols);
-    qsort(symbols->mappings, symbols->mapping_count, sizeof *symbols->mappings, compare_mappings);
+    qsort(image->table, image->symbol_count, sizeof *image->table, compare_symbols);
+    qsort(image->mappings, image->mapping_count, sizeof *image->mappings, compare_mappings);
     return SWO_OK;
 }
 
-enum swo_status swo_image_read(struct swo_symbols *symbols, const char *name, struct swo_error *err)
+enum swo_status swo_image_read(struct swo_image *image, const char *name, struct swo_error *err)
 {
-    SWO_TRY(check_header(&symbols->file, name, err));
+    SWO_TRY(check_header(&image->file, name, err));
     elf_version(EV_CURRENT);
-    symbols->elf = elf_memory((char *)symbols->file.data, symbols->file.size);
-    const Elf32_Ehdr *header = symbols->elf ? elf32_getehdr(symbols->elf) : NULL;
+    image->elf = elf_memory((char *)image->file.data, image->file.size);
+    const Elf32_Ehdr *header = image->elf ? elf32_getehdr(image->elf) : NULL;
     if (!header || header->e_shoff % 4)
         return damaged(name, err);
-    symbols->thumb = header->e_machine == EM_ARM;
-    symbols->entry = header->e_entry;
+    image->thumb = header->e_machine == EM_ARM;
+    image->entry = header->e_entry;
 
     Elf_Scn *table = NULL;
-    SWO_TRY(read_sections(symbols, name, &table, err));
+    SWO_TRY(read_sections(image, name, &table, err));
     if (table)
-        SWO_TRY(read_table(symbols, name, table, err));
+        SWO_TRY(read_table(image, name, table, err));
     if (header->e_type != ET_REL)
-        symbols->dwarf = dwarf_begin_elf(symbols->elf, DWARF_C_READ, NULL);
-    else if (!symbols->symbol_count)
+        image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    else if (!image->symbol_count)
         return swo_fail_hint(err, SWO_BAD_INPUT, "not_linked", GIVE_THE_ELF,
                              "%s is an object file, whose code has no addresses yet", name);
     return SWO_OK;
 }
 
-struct swo_section *swo_section_at(const struct swo_symbols *symbols, uint32_t address)
+struct swo_section *swo_section_at(const struct swo_image *image, uint32_t address)
 {
-    uint32_t at = swo_spans_find(&symbols->section_spans, address);
-    return at == SWO_NO_ITEM ? NULL : &symbols->sections[at];
+    uint32_t at = swo_spans_find(&image->section_spans, address);
+    return at == SWO_NO_ITEM ? NULL : &image->sections[at];
 }
 
-bool swo_is_data(const struct swo_symbols *symbols, uint32_t address)
+bool swo_is_data(const struct swo_image *image, uint32_t address)
 {
-    const struct swo_section *section = swo_section_at(symbols, address);
-    size_t before = swo_count_up_to(symbols->mappings, symbols->mapping_count,
-                                    sizeof *symbols->mappings, address);
-    const struct swo_mapping *last = before ? &symbols->mappings[before - 1] : NULL;
+    const struct swo_section *section = swo_section_at(image, address);
+    size_t before =
+        swo_count_up_to(image->mappings, image->mapping_count, sizeof *image->mappings, address);
+    const struct swo_mapping *last = before ? &image->mappings[before - 1] : NULL;
     return section && last && last->address >= section->address && last->data;
 }
 
-const uint8_t *swo_symbols_bytes_at(struct swo_symbols *symbols, uint32_t address, size_t *size)
+const uint8_t *swo_image_bytes_at(struct swo_image *image, uint32_t address, size_t *size)
 {
-    const struct swo_section *section = symbols ? swo_section_at(symbols, address) : NULL;
+    const struct swo_section *section = swo_section_at(image, address);
     *size = 0;
     if (!section || !section->bytes)
         return NULL;
     *size = section->size - (address - section->address);
     return section->bytes + (address - section->address);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+const char *swo_image_keep(struct swo_image *image, const char *text)
+{
+    char **kept = tfind(text, &image->texts, compare_texts);
+    if (!kept)
+        kept = tsearch(swo_strdup(text), &image->texts, compare_texts);
+    return kept ? *kept : "";
+}
+
+void swo_image_close(struct swo_image *image)
+{
+    swo_variables_free(image->variables);
+    swo_units_free(image->units);
+    for (size_t i = 0; i < image->section_count; i++)
+        free(image->sections[i].starts);
+    free(image->sections);
+    free(image->section_spans.all);
+    free(image->table);
+    free(image->mappings);
+    free(image->functions);
+    free(image->function_spans.all);
+    tdestroy(image->texts, free);
+    dwarf_end(image->dwarf);
+    elf_end(image->elf);
+    swo_buffer_free(&image->file);
+    free(image->name);
+    free(image);
 }

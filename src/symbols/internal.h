@@ -7,8 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "symbols/images.h"
 #include "symbols/spans.h"
-#include "symbols/symbols.h"
 #include "wire/packet.h"
 
 #define SWO_FIRST_IRQ 16
@@ -21,6 +21,7 @@ struct swo_section {
     uint32_t address, size;
     const uint8_t *bytes; /* NULL where the file has none */
     bool code, in_ram, writable;
+    bool resident;   /* code or constants that stay where they were loaded */
     uint8_t *starts; /* a bit for each halfword that starts an instruction; made on first use */
 };
 
@@ -44,7 +45,10 @@ struct swo_mapping {
     bool data;
 };
 
-struct swo_symbols {
+struct swo_image {
+    char *name; /* the file's, without its folder */
+    int core;   /* that it was given to, or SWO_EVERY_CORE */
+    bool in_force;
     struct swo_buffer file;
     Elf *elf;
     Dwarf *dwarf;
@@ -68,33 +72,56 @@ struct swo_symbols {
     struct swo_variables *variables;
 
     uint32_t vectors[SWO_EXCEPTION_COUNT]; /* as in the table; 0 where there is none */
+    uint32_t vector_table;                 /* its address, if vectors[1] is not 0 */
+};
+
+struct swo_symbols {
+    unsigned core;
+    struct swo_image *given[SWO_IMAGE_LIMIT]; /* for any core, in the order given */
+    size_t given_count;
+    struct swo_image *images[SWO_IMAGE_LIMIT]; /* this core's; the first to answer wins */
+    size_t count;
+    struct swo_variable *variables; /* of all those; made on first use */
+    size_t variable_count;
     char *svd_names[SWO_EXCEPTION_COUNT];
 };
 
-/* A copy that lives as long as the symbols. Equal texts share one. */
-const char *swo_symbols_keep(struct swo_symbols *symbols, const char *text);
+/* A copy that lives as long as the image. Equal texts share one. */
+const char *swo_image_keep(struct swo_image *image, const char *text);
 
 /* image.c. Reads `file` into the sections, table and mappings. */
-enum swo_status swo_image_read(struct swo_symbols *symbols, const char *name,
-                               struct swo_error *err);
-struct swo_section *swo_section_at(const struct swo_symbols *symbols, uint32_t address);
-bool swo_is_data(const struct swo_symbols *symbols, uint32_t address);
+enum swo_status swo_image_read(struct swo_image *image, const char *name, struct swo_error *err);
+struct swo_section *swo_section_at(const struct swo_image *image, uint32_t address);
+const uint8_t *swo_image_bytes_at(struct swo_image *image, uint32_t address, size_t *size);
+void swo_image_close(struct swo_image *image);
+bool swo_is_data(const struct swo_image *image, uint32_t address);
 
 /* demangle.c. Gives `linkage` itself if it is not mangled. */
-const char *swo_demangle(struct swo_symbols *symbols, const char *linkage, bool parameters);
+const char *swo_demangle(struct swo_image *image, const char *linkage, bool parameters);
 
 /* locate.c. The one symbol of that kind, or label, that answers best to `name`. */
+struct swo_found_symbol {
+    struct swo_image *image;
+    const struct swo_symbol *symbol;
+};
+
 enum swo_status swo_symbol_named(struct swo_symbols *symbols, const char *name,
-                                 enum swo_symbol_kind kind, const struct swo_symbol **found,
+                                 enum swo_symbol_kind kind, struct swo_found_symbol *found,
                                  struct swo_error *err);
+/* How many characters of `name` say which image is meant, as "boot.elf!" does; or 0. */
+size_t swo_image_prefix(const struct swo_symbols *symbols, const char *name);
 
 /* functions.c */
-void swo_functions_collect(struct swo_symbols *symbols);
+void swo_functions_collect(struct swo_image *image);
+const struct swo_function *swo_image_function_at(struct swo_image *image, uint32_t address);
+enum swo_fit swo_image_fit(struct swo_image *image, uint32_t address);
 
 /* dwarf.c */
 void swo_units_free(struct swo_units *units);
+size_t swo_image_frames_at(struct swo_image *image, uint32_t address,
+                           struct swo_frame frames[SWO_FRAME_LIMIT]);
 /* Start with `*cu` NULL. */
-bool swo_dwarf_next_unit(const struct swo_symbols *symbols, Dwarf_CU **cu, Dwarf_Die *die);
+bool swo_dwarf_next_unit(const struct swo_image *image, Dwarf_CU **cu, Dwarf_Die *die);
 /* Gets what the entry's parent returned; SWO_NO_ITEM at the top. */
 typedef uint32_t swo_visit_fn(void *context, Dwarf_Die *die, uint32_t inherited);
 void swo_dwarf_walk(Dwarf_Die *unit, swo_visit_fn *visit, void *context);
@@ -106,18 +133,13 @@ struct swo_statement {
 };
 
 /* The statements of every source whose path ends in `file`. Free the result. */
-struct swo_statement *swo_statements_of(struct swo_symbols *symbols, const char *file,
-                                        size_t *count);
+struct swo_statement *swo_statements_of(struct swo_image *image, const char *file, size_t *count);
 
 /* variables.c */
 void swo_variables_free(struct swo_variables *variables);
 
 /* vectors.c */
-void swo_vectors_read(struct swo_symbols *symbols);
-
-/* svd.c. Fills `svd_names`. */
-enum swo_status swo_svd_read(struct swo_symbols *symbols, const char *name, const uint8_t *bytes,
-                             size_t size, struct swo_error *err);
+void swo_vectors_read(struct swo_image *image);
 
 static inline uint32_t swo_little_endian(const uint8_t *bytes, size_t size)
 {

@@ -28,11 +28,11 @@ static bool matches_loosely(const char *bare, const char *name)
     return !strcmp(tail, name) && (tail[-1] == ':' || tail[-1] == '.');
 }
 
-static enum match_quality match(struct swo_symbols *symbols, const char *linkage, const char *name)
+static enum match_quality match(struct swo_image *image, const char *linkage, const char *name)
 {
-    if (!strcmp(linkage, name) || !strcmp(swo_demangle(symbols, linkage, true), name))
+    if (!strcmp(linkage, name) || !strcmp(swo_demangle(image, linkage, true), name))
         return FULL_MATCH;
-    const char *bare = swo_demangle(symbols, linkage, false);
+    const char *bare = swo_demangle(image, linkage, false);
     if (!strcmp(bare, name))
         return BARE_MATCH;
     return matches_loosely(bare, name) ? LOOSE_MATCH : NO_MATCH;
@@ -43,55 +43,95 @@ static void describe_unknown(struct swo_symbols *symbols, const char *name,
 {
     bool function = kind == SWO_FUNCTION_SYMBOL;
     struct swo_nearest nearest = {.word = name};
-    for (size_t i = 0; i < symbols->symbol_count; i++)
-        if (symbols->table[i].kind == kind)
-            swo_nearest_offer(&nearest, swo_demangle(symbols, symbols->table[i].linkage, false));
+    for (size_t k = 0; k < symbols->count; k++) {
+        struct swo_image *image = symbols->images[k];
+        for (size_t i = 0; i < image->symbol_count; i++)
+            if (image->table[i].kind == kind)
+                swo_nearest_offer(&nearest, swo_demangle(image, image->table[i].linkage, false));
+    }
     swo_error_set(err, SWO_BAD_INPUT, "unknown_symbol", "the ELF has no %s named '%s'",
                   function ? "function" : "variable", name);
     if (nearest.best)
         swo_hint(err, "the nearest is '%s'; %s", nearest.best,
                  function ? "a function that is always inlined or never called has no symbol"
                           : "the compiler drops a variable that nothing needs, unless volatile");
-    else if (!symbols->symbol_count)
+    else if (!symbols->images[0]->symbol_count)
         swo_hint(err, "%s", swo_symbols_shortcoming(symbols));
 }
 
+static size_t prefix_of(const struct swo_image *image, const char *name)
+{
+    size_t size = strlen(image->name);
+    return !strncmp(name, image->name, size) && name[size] == '!' ? size + 1 : 0;
+}
+
+size_t swo_image_prefix(const struct swo_symbols *symbols, const char *name)
+{
+    size_t size = 0;
+    for (size_t i = 0; !size && i < swo_symbols_image_count(symbols); i++)
+        size = prefix_of(symbols->images[i], name);
+    return size;
+}
+
+/* The symbols that answer best so far. */
+struct symbol_search {
+    enum swo_symbol_kind kind;
+    bool names_images;
+    enum match_quality best;
+    struct swo_found_symbol found;
+    size_t count;
+    struct swo_buffer candidates;
+};
+
+static void search_image(struct symbol_search *search, struct swo_image *image, const char *name)
+{
+    for (size_t i = 0; i < image->symbol_count; i++) {
+        const struct swo_symbol *symbol = &image->table[i];
+        if (symbol->kind != search->kind && symbol->kind != SWO_LABEL_SYMBOL)
+            continue;
+        enum match_quality quality = match(image, symbol->linkage, name);
+        if (quality > search->best) {
+            search->best = quality;
+            search->count = 0;
+            swo_buffer_clear(&search->candidates);
+        }
+        if (quality < search->best ||
+            (search->count && search->found.symbol->address == symbol->address))
+            continue;
+        search->found = (struct swo_found_symbol){image, symbol};
+        if (search->count++ < CANDIDATES_SHOWN)
+            swo_buffer_printf(
+                &search->candidates, "%s%s%s%s at 0x%08x", search->count > 1 ? "; " : "",
+                search->names_images ? image->name : "", search->names_images ? "!" : "",
+                swo_demangle(image, symbol->linkage, true), symbol->address);
+    }
+}
+
 enum swo_status swo_symbol_named(struct swo_symbols *symbols, const char *name,
-                                 enum swo_symbol_kind kind, const struct swo_symbol **found,
+                                 enum swo_symbol_kind kind, struct swo_found_symbol *found,
                                  struct swo_error *err)
 {
     if (!swo_symbols_have_elf(symbols))
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_elf", "add --elf FILE, or give an address",
                              "'%s' cannot be looked up without the firmware's ELF", name);
-    enum match_quality best = LOOSE_MATCH;
-    struct swo_buffer candidates = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < symbols->symbol_count; i++) {
-        const struct swo_symbol *symbol = &symbols->table[i];
-        if (symbol->kind != kind && symbol->kind != SWO_LABEL_SYMBOL)
-            continue;
-        enum match_quality quality = match(symbols, symbol->linkage, name);
-        if (quality > best) {
-            best = quality;
-            count = 0;
-            swo_buffer_clear(&candidates);
-        }
-        if (quality < best || (count && (*found)->address == symbol->address))
-            continue;
-        *found = symbol;
-        if (count++ < CANDIDATES_SHOWN)
-            swo_buffer_printf(&candidates, "%s%s at 0x%08x", count > 1 ? "; " : "",
-                              swo_demangle(symbols, symbol->linkage, true), symbol->address);
+    struct symbol_search search = {kind, symbols->count > 1, .best = LOOSE_MATCH};
+    size_t prefix = swo_image_prefix(symbols, name);
+    for (size_t i = 0; i < symbols->count; i++) {
+        struct swo_image *image = symbols->images[i];
+        bool outranked = search.count && search.found.image->in_force && !image->in_force;
+        if (prefix ? prefix_of(image, name) > 0 : !outranked)
+            search_image(&search, image, name + prefix);
     }
-    if (count > 1) {
+    if (search.count > 1) {
         swo_error_set(err, SWO_BAD_INPUT, "ambiguous_symbol", "'%s' could mean %zu symbols: %s",
-                      name, count, swo_buffer_text(&candidates));
+                      name, search.count, swo_buffer_text(&search.candidates));
         swo_hint(err, "give the full name or the address");
     }
-    swo_buffer_free(&candidates);
-    if (!count)
-        describe_unknown(symbols, name, kind, err);
-    return count == 1 ? SWO_OK : SWO_BAD_INPUT;
+    swo_buffer_free(&search.candidates);
+    if (!search.count)
+        describe_unknown(symbols, name + prefix, kind, err);
+    *found = search.found;
+    return search.count == 1 ? SWO_OK : SWO_BAD_INPUT;
 }
 
 enum swo_status swo_symbols_function_named(struct swo_symbols *symbols, const char *name,
@@ -99,12 +139,14 @@ enum swo_status swo_symbols_function_named(struct swo_symbols *symbols, const ch
                                            struct swo_error *err)
 {
     uint64_t address;
-    if (strncmp(name, "0x", 2) != 0 || !swo_parse_unsigned(name, UINT32_MAX, &address)) {
-        const struct swo_symbol *symbol;
-        SWO_TRY(swo_symbol_named(symbols, name, SWO_FUNCTION_SYMBOL, &symbol, err));
-        address = symbol->address;
+    if (strncmp(name, "0x", 2) == 0 && swo_parse_unsigned(name, UINT32_MAX, &address)) {
+        *function = swo_symbols_function_at(symbols, address);
+    } else {
+        struct swo_found_symbol found;
+        SWO_TRY(swo_symbol_named(symbols, name, SWO_FUNCTION_SYMBOL, &found, err));
+        address = found.symbol->address;
+        *function = swo_image_function_at(found.image, address);
     }
-    *function = swo_symbols_function_at(symbols, address);
     if (!*function || (*function)->address != (address & ~1u))
         return swo_fail(err, SWO_BAD_INPUT, "unknown_symbol", "no function starts at '%s'", name);
     return SWO_OK;
@@ -141,6 +183,29 @@ static enum swo_status choose_statement(struct swo_symbols *symbols, const char 
     return functions > 1 ? SWO_BAD_INPUT : SWO_OK;
 }
 
+/* Those of every image that `file` may mean. Free the result. */
+static struct swo_statement *statements_of(struct swo_symbols *symbols, const char *file,
+                                           size_t *count)
+{
+    struct swo_statement *all = swo_alloc(1, sizeof *all);
+    size_t prefix = swo_image_prefix(symbols, file), more;
+    *count = 0;
+    for (size_t i = 0; i < symbols->count; i++) {
+        struct swo_image *image = symbols->images[i];
+        bool outranked = *count && symbols->images[i - 1]->in_force && !image->in_force;
+        if (outranked)
+            break;
+        if (prefix && !prefix_of(image, file))
+            continue;
+        struct swo_statement *own = swo_statements_of(image, file + prefix, &more);
+        all = swo_resize(all, *count + more + 1, sizeof *all);
+        memcpy(all + *count, own, more * sizeof *all);
+        *count += more;
+        free(own);
+    }
+    return all;
+}
+
 static enum swo_status locate_line(struct swo_symbols *symbols, const char *location,
                                    const char *file, unsigned line, uint32_t *address,
                                    struct swo_error *err)
@@ -149,11 +214,11 @@ static enum swo_status locate_line(struct swo_symbols *symbols, const char *loca
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_elf", "add --elf FILE, or give an address",
                              "'%s' cannot be looked up without the firmware's ELF", location);
     size_t count, at = 0, same_file = 0;
-    struct swo_statement *all = swo_statements_of(symbols, file, &count);
+    struct swo_statement *all = statements_of(symbols, file, &count);
     qsort(all, count, sizeof *all, compare_statements);
     while (at < count && all[at].line < line)
         at++;
-    while (same_file < count && all[same_file].file == all->file)
+    while (same_file < count && !strcmp(all[same_file].file, all->file))
         same_file++;
 
     enum swo_status status;
@@ -189,8 +254,8 @@ enum swo_status swo_symbols_locate(struct swo_symbols *symbols, const char *loca
         free(file);
         return status;
     }
-    const struct swo_symbol *symbol;
-    SWO_TRY(swo_symbol_named(symbols, location, SWO_FUNCTION_SYMBOL, &symbol, err));
-    *address = symbol->address & ~1u;
+    struct swo_found_symbol found;
+    SWO_TRY(swo_symbol_named(symbols, location, SWO_FUNCTION_SYMBOL, &found, err));
+    *address = found.symbol->address & ~1u;
     return SWO_OK;
 }

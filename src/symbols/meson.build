@@ -4,6 +4,7 @@ core_sources += files(
   'dwarf.c',
   'functions.c',
   'image.c',
+  'images.c',
   'line_program.c',
   'locate.c',
   'spans.c',

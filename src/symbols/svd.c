@@ -113,8 +113,8 @@ static void copy_as_ascii(struct swo_buffer *out, const uint8_t *bytes, size_t s
         *start = isspace((unsigned char)*start) ? *start : ' ';
 }
 
-enum swo_status swo_svd_read(struct swo_symbols *symbols, const char *name, const uint8_t *bytes,
-                             size_t size, struct swo_error *err)
+enum swo_status swo_symbols_add_svd(struct swo_symbols *symbols, const char *name,
+                                    const uint8_t *bytes, size_t size, struct swo_error *err)
 {
     struct svd_reader reader = {.symbols = symbols, .parser = XML_ParserCreate("US-ASCII")};
     if (!reader.parser)

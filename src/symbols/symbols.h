@@ -1,4 +1,4 @@
-/* What an ELF, and optionally an SVD file, says about addresses and exception numbers.
+/* What one core's ELFs, and optionally an SVD file, say about addresses and exception numbers.
  * Every lookup takes NULL `symbols` and then finds nothing. Returned text lives as long as the
  * symbols do. Lookups fill caches, so one thread uses a `swo_symbols` at a time. */
 #ifndef SWO_SYMBOLS_SYMBOLS_H
@@ -16,7 +16,7 @@
 
 struct swo_symbols;
 
-/* Either path may be NULL. */
+/* Either path may be NULL. For several ELFs, see images.h and swo_settings_open_symbols. */
 enum swo_status swo_symbols_open(const char *elf_path, const char *svd_path,
                                  struct swo_symbols **symbols, struct swo_error *err);
 /* The same from memory, which is copied. Either size may be 0. */
@@ -30,6 +30,7 @@ const char *swo_symbols_shortcoming(const struct swo_symbols *symbols);
 struct swo_function {
     const char *name;    /* demangled */
     const char *linkage; /* as the symbol table spells it */
+    const char *image;   /* the name of its ELF */
     uint32_t address;    /* without the Thumb bit */
     uint32_t size;
     bool in_ram; /* runs from another address than it is loaded at, or from writable memory */
@@ -38,7 +39,7 @@ struct swo_function {
 const struct swo_function *swo_symbols_function_at(struct swo_symbols *symbols, uint32_t address);
 /* By linkage name, demangled name, or demangled name without its parameters or outer scopes; an
  * alias finds the function too. An unknown or ambiguous name fails, naming the nearest or the
- * candidates. */
+ * candidates. Here and below, "boot.elf!main" looks in one image only. */
 enum swo_status swo_symbols_function_named(struct swo_symbols *symbols, const char *name,
                                            const struct swo_function **function,
                                            struct swo_error *err);

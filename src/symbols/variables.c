@@ -11,7 +11,7 @@
 #define LIST_LIMIT 50000
 
 struct swo_variables {
-    struct swo_symbols *symbols;
+    struct swo_image *image;
     struct swo_spans spans; /* items index the symbol table */
     Dwarf_Die *entries;     /* one for each symbol; zero where DWARF has none */
     struct swo_variable *list;
@@ -48,7 +48,7 @@ static uint32_t visit_variable(void *context, Dwarf_Die *die, uint32_t inherited
     uint32_t at = swo_spans_find(&variables->spans, address);
     if (at == SWO_NO_ITEM)
         return inherited;
-    const struct swo_symbol *symbol = &variables->symbols->table[at];
+    const struct swo_symbol *symbol = &variables->image->table[at];
     const char *name = dwarf_diename(die);
     /* Discarded variables are all left at address 0, so there the name must agree too. */
     if (symbol->address == address && (address || (name && strstr(symbol->linkage, name))))
@@ -56,15 +56,15 @@ static uint32_t visit_variable(void *context, Dwarf_Die *die, uint32_t inherited
     return inherited;
 }
 
-static struct swo_variables *variables_of(struct swo_symbols *symbols)
+static struct swo_variables *variables_of(struct swo_image *image)
 {
-    if (symbols->variables)
-        return symbols->variables;
-    struct swo_variables *variables = symbols->variables = swo_alloc(1, sizeof *variables);
-    variables->symbols = symbols;
-    variables->entries = swo_alloc(symbols->symbol_count, sizeof *variables->entries);
-    for (size_t i = 0; i < symbols->symbol_count; i++) {
-        const struct swo_symbol *symbol = &symbols->table[i];
+    if (image->variables)
+        return image->variables;
+    struct swo_variables *variables = image->variables = swo_alloc(1, sizeof *variables);
+    variables->image = image;
+    variables->entries = swo_alloc(image->symbol_count, sizeof *variables->entries);
+    for (size_t i = 0; i < image->symbol_count; i++) {
+        const struct swo_symbol *symbol = &image->table[i];
         bool is_alias =
             i && symbol[-1].address == symbol->address && symbol[-1].size == symbol->size;
         if (symbol->kind == SWO_OBJECT_SYMBOL && !is_alias)
@@ -73,7 +73,7 @@ static struct swo_variables *variables_of(struct swo_symbols *symbols)
     }
     swo_spans_sort(&variables->spans);
     Dwarf_Die unit;
-    for (Dwarf_CU *cu = NULL; swo_dwarf_next_unit(symbols, &cu, &unit);)
+    for (Dwarf_CU *cu = NULL; swo_dwarf_next_unit(image, &cu, &unit);)
         swo_dwarf_walk(&unit, visit_variable, variables);
     return variables;
 }
@@ -94,18 +94,18 @@ static struct swo_variable_place place_of_symbol(struct swo_variables *variables
     struct swo_variable_place place = {.address = symbol->address};
     uint32_t at = swo_spans_find(&variables->spans, symbol->address);
     if (symbol->kind == SWO_OBJECT_SYMBOL && at != SWO_NO_ITEM && variables->entries[at].addr &&
-        variables->symbols->table[at].address == symbol->address)
+        variables->image->table[at].address == symbol->address)
         place = swo_place_of(&variables->entries[at], symbol->address);
     if (!place.size)
         place.size = symbol->size ? symbol->size : 4;
     return place;
 }
 
-static struct swo_variable describe(struct swo_symbols *symbols,
-                                    const struct swo_variable_place *place, const char *name)
+static struct swo_variable describe(struct swo_image *image, const struct swo_variable_place *place,
+                                    const char *name)
 {
     struct swo_variable variable = {
-        .name = swo_symbols_keep(symbols, name),
+        .name = swo_image_keep(image, name),
         .address = place->address,
         .size = place->size,
         .type = swo_place_value_type(place),
@@ -113,7 +113,7 @@ static struct swo_variable describe(struct swo_symbols *symbols,
     if (place->typed) {
         struct swo_buffer type_name = {0};
         swo_place_type_name(place, &type_name);
-        variable.type_name = swo_symbols_keep(symbols, swo_buffer_text(&type_name));
+        variable.type_name = swo_image_keep(image, swo_buffer_text(&type_name));
         swo_buffer_free(&type_name);
     }
     return variable;
@@ -204,20 +204,22 @@ enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const ch
                                            struct swo_variable *variable, struct swo_error *err)
 {
     /* A symbol may hold a dot itself, as "count.0" does. */
-    size_t size = strcspn(path, ".[");
-    const struct swo_symbol *symbol;
-    if (path[size] && swo_symbol_named(symbols, path, SWO_OBJECT_SYMBOL, &symbol, NULL) == SWO_OK)
+    size_t size = swo_image_prefix(symbols, path);
+    size += strcspn(path + size, ".[");
+    struct swo_found_symbol found;
+    if (path[size] && swo_symbol_named(symbols, path, SWO_OBJECT_SYMBOL, &found, NULL) == SWO_OK)
         size = strlen(path);
     char *root = swo_format("%.*s", (int)size, path);
-    enum swo_status status = swo_symbol_named(symbols, root, SWO_OBJECT_SYMBOL, &symbol, err);
+    enum swo_status status = swo_symbol_named(symbols, root, SWO_OBJECT_SYMBOL, &found, err);
     free(root);
     SWO_TRY(status);
 
-    struct swo_variables *variables = variables_of(symbols);
-    struct swo_variable_place place = place_of_symbol(variables, symbol);
+    struct swo_image *image = found.image;
+    struct swo_variables *variables = variables_of(image);
+    struct swo_variable_place place = place_of_symbol(variables, found.symbol);
     status = follow(variables, &place, path + size, err);
     if (status == SWO_OK)
-        *variable = describe(symbols, &place, path);
+        *variable = describe(image, &place, path);
     else
         swo_wrap(err, "%s", path);
     return status;
@@ -248,17 +250,21 @@ static bool narrow(struct swo_variable_place *place, uint32_t address, struct sw
 bool swo_symbols_variable_at(struct swo_symbols *symbols, uint32_t address,
                              struct swo_variable *variable)
 {
-    struct swo_variables *variables = symbols ? variables_of(symbols) : NULL;
+    /* With one image, an absolute symbol outside every section is found too. */
+    struct swo_image *image = swo_symbols_image_count(symbols) == 1
+                                  ? symbols->images[0]
+                                  : swo_symbols_image_at(symbols, address);
+    struct swo_variables *variables = image ? variables_of(image) : NULL;
     uint32_t at = variables ? swo_spans_find(&variables->spans, address) : SWO_NO_ITEM;
     if (at == SWO_NO_ITEM)
         return false;
-    struct swo_variable_place place = place_of_symbol(variables, &symbols->table[at]);
+    struct swo_variable_place place = place_of_symbol(variables, &image->table[at]);
     struct swo_buffer name = {0};
-    swo_buffer_printf(&name, "%s", swo_demangle(symbols, symbols->table[at].linkage, true));
+    swo_buffer_printf(&name, "%s", swo_demangle(image, image->table[at].linkage, true));
     for (unsigned depth = 0; depth < DEPTH_LIMIT; depth++)
         if (swo_place_value_type(&place) != SWO_VALUE_AGGREGATE || !narrow(&place, address, &name))
             break;
-    *variable = describe(symbols, &place, swo_buffer_text(&name));
+    *variable = describe(image, &place, swo_buffer_text(&name));
     swo_buffer_free(&name);
     return true;
 }
@@ -268,7 +274,7 @@ static void list_place(struct swo_variables *variables, const struct swo_variabl
 {
     variables->list = swo_grow(variables->list, &variables->capacity, variables->count + 1,
                                sizeof *variables->list);
-    variables->list[variables->count++] = describe(variables->symbols, place, name);
+    variables->list[variables->count++] = describe(variables->image, place, name);
 }
 
 static void list_members(struct swo_variables *variables, const struct swo_variable_place *place,
@@ -291,36 +297,71 @@ static void list_members(struct swo_variables *variables, const struct swo_varia
 static int compare_names(const void *left, const void *right)
 {
     const struct swo_variable *a = left, *b = right;
-    int order = strcmp(a->name, b->name);
+    return strcmp(a->name, b->name);
+}
+
+static int compare_variables(const void *left, const void *right)
+{
+    const struct swo_variable *a = left, *b = right;
+    int order = compare_names(a, b);
     return order ? order : SWO_COMPARE(a->address, b->address);
 }
 
 static void make_list(struct swo_variables *variables)
 {
-    struct swo_symbols *symbols = variables->symbols;
+    struct swo_image *image = variables->image;
     variables->list = swo_grow(NULL, &variables->capacity, 1, sizeof *variables->list);
     variables->budget = LIST_LIMIT;
     for (size_t i = 0; i < variables->spans.count; i++) {
-        const struct swo_symbol *symbol = &symbols->table[variables->spans.all[i].item];
-        const struct swo_section *section = swo_section_at(symbols, symbol->address);
+        const struct swo_symbol *symbol = &image->table[variables->spans.all[i].item];
+        const struct swo_section *section = swo_section_at(image, symbol->address);
         if (section && !(section->writable && section->in_ram))
             continue;
         struct swo_variable_place place = place_of_symbol(variables, symbol);
-        const char *name = swo_demangle(symbols, symbol->linkage, true);
+        const char *name = swo_demangle(image, symbol->linkage, true);
         list_place(variables, &place, name);
         list_members(variables, &place, name, 0);
     }
     qsort(variables->list, variables->count, sizeof *variables->list, compare_names);
 }
 
+/* A name that another image has too gets its image's in front. */
+static void gather(struct swo_symbols *symbols, struct swo_image *image)
+{
+    const struct swo_variables *variables = image->variables;
+    symbols->variables =
+        swo_resize(symbols->variables, symbols->variable_count + variables->count + 1,
+                   sizeof *symbols->variables);
+    for (size_t i = 0; i < variables->count; i++) {
+        struct swo_variable variable = variables->list[i];
+        bool shared = false;
+        for (size_t k = 0; k < symbols->count; k++) {
+            const struct swo_variables *other = symbols->images[k]->variables;
+            shared |= other != variables &&
+                      bsearch(&variable, other->list, other->count, sizeof variable, compare_names);
+        }
+        if (shared) {
+            char *name = swo_format("%s!%s", image->name, variable.name);
+            variable.name = swo_image_keep(image, name);
+            free(name);
+        }
+        symbols->variables[symbols->variable_count++] = variable;
+    }
+}
+
 const struct swo_variable *swo_symbols_variables(struct swo_symbols *symbols, size_t *count)
 {
     *count = 0;
-    if (!symbols)
+    if (!swo_symbols_have_elf(symbols))
         return NULL;
-    struct swo_variables *variables = variables_of(symbols);
-    if (!variables->list)
-        make_list(variables);
-    *count = variables->count;
-    return variables->list;
+    if (!symbols->variables) {
+        for (size_t i = 0; i < symbols->count; i++)
+            make_list(variables_of(symbols->images[i]));
+        for (size_t i = 0; i < symbols->count; i++)
+            gather(symbols, symbols->images[i]);
+        qsort(symbols->variables, symbols->variable_count, sizeof *symbols->variables,
+              compare_variables);
+    }
+    *count = symbols->variable_count;
+    return symbols->variables;
 }

@@ -11,31 +11,32 @@ static const char *const system_names[SWO_FIRST_IRQ] = {
     "UsageFault", "SecureFault", [11] = "SVCall", "DebugMonitor", [14] = "PendSV", "SysTick",
 };
 
-static bool is_handler(struct swo_symbols *symbols, uint32_t vector)
+static bool is_handler(struct swo_image *image, uint32_t vector)
 {
-    return vector & 1 && swo_symbols_fit(symbols, vector) != SWO_OUTSIDE_CODE;
+    return vector & 1 && swo_image_fit(image, vector) != SWO_OUTSIDE_CODE;
 }
 
 /* Takes a table at `address`, unless it has no reset vector. Where `size` is 0, the table ends at
  * the first word that is code, or neither empty nor a handler. */
-static bool take_table(struct swo_symbols *symbols, uint32_t address, uint32_t size)
+static bool take_table(struct swo_image *image, uint32_t address, uint32_t size)
 {
     size_t left;
-    const uint8_t *words = swo_symbols_bytes_at(symbols, address, &left);
-    if (!words || left < 8 || !is_handler(symbols, swo_little_endian(words + 4, 4)))
+    const uint8_t *words = swo_image_bytes_at(image, address, &left);
+    if (!words || left < 8 || !is_handler(image, swo_little_endian(words + 4, 4)))
         return false;
     size_t count = SWO_MIN((size ? SWO_MIN(size, left) : left) / 4, SWO_EXCEPTION_COUNT);
     for (size_t i = 1; i < count; i++) {
         uint32_t vector = swo_little_endian(words + 4 * i, 4);
-        const struct swo_function *here = swo_symbols_function_at(symbols, address + 4 * i);
+        const struct swo_function *here = swo_image_function_at(image, address + 4 * i);
         if (!size && here && here->address > address)
             break;
         /* Some vendors keep a checksum in a reserved system vector. */
-        if (is_handler(symbols, vector))
-            symbols->vectors[i] = vector;
+        if (is_handler(image, vector))
+            image->vectors[i] = vector;
         else if (!size && vector && i >= SWO_FIRST_IRQ)
             break;
     }
+    image->vector_table = address;
     return true;
 }
 
@@ -45,37 +46,36 @@ static bool names_table(const char *name)
            !strcmp(name, "exception_table");
 }
 
-static bool take_table_at_symbol(struct swo_symbols *symbols, const struct swo_symbol *symbol)
+static bool take_table_at_symbol(struct swo_image *image, const struct swo_symbol *symbol)
 {
     /* A table of just the system vectors is often followed by the device's. */
-    return take_table(symbols, symbol->address,
-                      symbol->size > 4 * SWO_FIRST_IRQ ? symbol->size : 0);
+    return take_table(image, symbol->address, symbol->size > 4 * SWO_FIRST_IRQ ? symbol->size : 0);
 }
 
-void swo_vectors_read(struct swo_symbols *symbols)
+void swo_vectors_read(struct swo_image *image)
 {
-    const struct swo_spans *sections = &symbols->section_spans;
+    const struct swo_spans *sections = &image->section_spans;
     for (size_t i = 0; i < sections->count; i++) {
-        const struct swo_section *section = &symbols->sections[sections->all[i].item];
-        if (names_table(section->name) && take_table(symbols, section->address, section->size))
+        const struct swo_section *section = &image->sections[sections->all[i].item];
+        if (names_table(section->name) && take_table(image, section->address, section->size))
             return;
     }
     /* VTOR needs a table to be aligned, and so rules out most other things called "vector". */
-    for (size_t i = 0; i < symbols->symbol_count; i++) {
-        const struct swo_symbol *symbol = &symbols->table[i];
+    for (size_t i = 0; i < image->symbol_count; i++) {
+        const struct swo_symbol *symbol = &image->table[i];
         if (symbol->kind != SWO_FUNCTION_SYMBOL && symbol->address % 128 == 0 &&
-            names_table(symbol->linkage) && take_table_at_symbol(symbols, symbol))
+            names_table(symbol->linkage) && take_table_at_symbol(image, symbol))
             return;
     }
     for (size_t i = 0; i < sections->count; i++)
-        if (take_table(symbols, sections->all[i].start, 0))
+        if (take_table(image, sections->all[i].start, 0))
             return;
 }
 
-static bool is_shared(const struct swo_symbols *symbols, unsigned number)
+static bool is_shared(const struct swo_image *image, unsigned number)
 {
     for (unsigned i = 1; i < SWO_EXCEPTION_COUNT; i++)
-        if (i != number && symbols->vectors[i] == symbols->vectors[number])
+        if (i != number && image->vectors[i] == image->vectors[number])
             return true;
     return false;
 }
@@ -98,21 +98,42 @@ static bool name_by_convention(const char *handler, struct swo_exception_name *r
     return false;
 }
 
+static const struct swo_function *handler_of(struct swo_image *image, unsigned number)
+{
+    return image->vectors[number] ? swo_image_function_at(image, image->vectors[number] & ~1u)
+                                  : NULL;
+}
+
+/* The handler's bare name, unless it is a default one. */
+static const char *own_handler(struct swo_image *image, unsigned number)
+{
+    const struct swo_function *handler = handler_of(image, number);
+    const char *name = handler ? swo_demangle(image, handler->linkage, false) : NULL;
+    return name && !is_shared(image, number) && !strcasestr(name, "default") ? name : NULL;
+}
+
+/* Secure and non-secure tables are in force together, and only one of them has the handler. */
+static struct swo_image *table_for(const struct swo_symbols *symbols, unsigned number)
+{
+    if (!swo_symbols_have_elf(symbols) || number >= SWO_EXCEPTION_COUNT)
+        return NULL;
+    struct swo_image *const *images = symbols->images;
+    for (size_t i = 0; symbols->count > 1 && i < symbols->count; i++)
+        if (images[i]->in_force == images[0]->in_force && own_handler(images[i], number))
+            return images[i];
+    return images[0];
+}
+
 struct swo_exception_name swo_symbols_exception(struct swo_symbols *symbols, unsigned number)
 {
     struct swo_exception_name result = {0};
-    bool listed = symbols && number < SWO_EXCEPTION_COUNT;
-    const struct swo_function *handler =
-        listed && symbols->vectors[number]
-            ? swo_symbols_function_at(symbols, symbols->vectors[number] & ~1u)
-            : NULL;
+    struct swo_image *image = table_for(symbols, number);
+    const struct swo_function *handler = image ? handler_of(image, number) : NULL;
     result.handler = handler ? handler->name : NULL;
 
     const char *name = number < SWO_FIRST_IRQ ? system_names[number] : NULL;
-    if (number >= SWO_FIRST_IRQ && listed) {
-        const char *own = handler ? swo_demangle(symbols, handler->linkage, false) : NULL;
-        if (own && (is_shared(symbols, number) || strcasestr(own, "default")))
-            own = NULL;
+    if (number >= SWO_FIRST_IRQ && number < SWO_EXCEPTION_COUNT && symbols) {
+        const char *own = image ? own_handler(image, number) : NULL;
         if (own && name_by_convention(own, &result))
             return result;
         name = symbols->svd_names[number] ? symbols->svd_names[number] : own;

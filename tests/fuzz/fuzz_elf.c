@@ -55,10 +55,11 @@ static void read_elf(const uint8_t *data, size_t size)
 {
     struct swo_symbols *symbols;
     struct swo_error err = {0};
-    if (!succeeded(swo_symbols_load(data, size, NULL, 0, &symbols, &err), &err))
+    if (!size || !succeeded(swo_symbols_load(data, size, NULL, 0, &symbols, &err), &err))
         return;
-    for (size_t i = 0; i < symbols->function_count; i += 1 + symbols->function_count / LOOKUP_LIMIT)
-        look_up_address(symbols, symbols->functions[i].address + symbols->functions[i].size / 2);
+    const struct swo_image *image = swo_symbols_image(symbols, 0);
+    for (size_t i = 0; i < image->function_count; i += 1 + image->function_count / LOOKUP_LIMIT)
+        look_up_address(symbols, image->functions[i].address + image->functions[i].size / 2);
     look_up_variables(symbols);
     for (unsigned number = 0; number < 32; number++)
         require(swo_symbols_exception(symbols, number).name[0]);
@@ -68,11 +69,10 @@ static void read_elf(const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size && data[0] == '_') {
-        struct swo_symbols *symbols;
         char *name = take_text(&(struct swo_fields){data, size, false}, "\n");
-        require(swo_symbols_load(NULL, 0, NULL, 0, &symbols, NULL) == SWO_OK);
-        require(swo_demangle(symbols, name, true)[0]);
-        swo_symbols_close(symbols);
+        struct swo_image *image = swo_alloc(1, sizeof *image);
+        require(swo_demangle(image, name, true)[0]);
+        swo_image_close(image);
         free(name);
     } else if (size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0) {
         read_elf(data, size);
