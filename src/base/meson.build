@@ -4,8 +4,13 @@ core_sources += files(
   'error.c',
   'figure.c',
   'json.c',
+  'metric.c',
   'stats.c',
   'tally.c',
   'text.c',
   'units.c',
 )
+core_sources += custom_target('metrics',
+  input: [meson.project_source_root() / 'scripts/metrics_to_c.py', 'metrics.json'],
+  output: 'metrics.c',
+  command: [find_program('python3'), '@INPUT@', '@OUTPUT@'])

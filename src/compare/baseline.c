@@ -6,16 +6,6 @@
 #include "base/text.h"
 #include "compare/check.h"
 
-/* What is compared unless the user says. None moves with the length of a recording, or with which
- * handler happened to pre-empt which. */
-static const char *const steady[] = {
-    "cpu_load",
-    "busy",
-    "ipc_awake",
-    "exceptions.*.mean_self_cycles",
-    "regions.*.per_run.cycles.mean",
-};
-
 static bool matches_any(const char *const *patterns, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++)
@@ -115,7 +105,7 @@ static size_t add_steady(const struct swo_trial *trial)
     size_t count = 0;
     for (size_t i = 0; i < check->pair.before->count; i++) {
         const struct swo_entry *entry = check->pair.before->entries[i];
-        if (!matches_any(steady, SWO_COUNT(steady), entry->name) || is_ignored(check, entry) ||
+        if (entry->metric->gate != SWO_GATE_ALWAYS || is_ignored(check, entry) ||
             !swo_available(entry->figure) || is_excused(check, entry))
             continue;
         add_comparison(trial, entry);
@@ -143,7 +133,7 @@ static void note_newcomers(const struct swo_trial *trial)
     struct swo_pair pair = trial->check->pair;
     for (size_t i = 0; i < pair.after->count; i++) {
         const struct swo_entry *entry = pair.after->entries[i];
-        if (matches_any(steady, SWO_COUNT(steady), entry->name) && swo_available(entry->figure) &&
+        if (entry->metric->gate == SWO_GATE_ALWAYS && swo_available(entry->figure) &&
             !is_ignored(trial->check, entry) &&
             !swo_available(swo_catalogue_counterpart(pair.before, entry)))
             swo_json_note(trial->result, "info", "not_in_baseline",

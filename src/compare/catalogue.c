@@ -4,19 +4,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "settings/settings.h"
 
 /* Where two views have one name, the first gives it. */
 static const char *const views[] = {"dwt-counters", "overview", "exceptions",
                                     "regions",      "tasks",    "profile"};
-
-/* Members that identify, locate or configure something, and measure nothing. */
-static const char not_measures[] =
-    "schema row_count number id address trace_id worst longest_cycle clock_hz swo_hz interval "
-    "rate_hz marker_cycles covered_seconds coverage clean";
-/* Bare numbers that loss does not put in doubt, since they count it or what got through. */
-static const char loss_counts[] = "overflows overflow undecoded_bytes host_losses host_lost_bytes "
-                                  "bytes lost lost_runs gaps dropped overwritten_words";
 
 struct catalogue_walk {
     struct swo_catalogue *catalogue;
@@ -31,9 +22,11 @@ const struct swo_entry *swo_catalogue_find(const struct swo_catalogue *catalogue
     return place ? catalogue->entries[json_integer_value(place)] : NULL;
 }
 
-struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue, const char *table,
-                                    const char *row, const char *field)
+struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue,
+                                    const struct swo_metric *metric, const char *row,
+                                    const char *field)
 {
+    const char *table = metric->table;
     char *name = table[0] ? swo_format("%s.%s.%s", table, row, field) : swo_strdup(field);
     const json_t *place = json_object_get(catalogue->places, name);
     if (place) {
@@ -43,6 +36,7 @@ struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue, const char 
     struct swo_entry *entry = swo_alloc(1, sizeof *entry);
     *entry = (struct swo_entry){.name = name,
                                 .table = table,
+                                .metric = metric,
                                 .row = swo_strdup(row),
                                 .field = name + strlen(name) - strlen(field),
                                 .figure = swo_unavailable("it was not measured")};
@@ -67,40 +61,29 @@ char *swo_lasting_name(const char *function)
     return name;
 }
 
-static struct swo_figure after_loss(const struct swo_entry *entry, double number)
-{
-    static const char reason[] = "packets were lost";
-    if (swo_entry_ends_in(entry, loss_counts))
-        return swo_exact(number);
-    if (swo_entry_ends_in(entry, "min"))
-        return swo_ranged(SWO_UPPER_BOUND, number, -INFINITY, number, reason);
-    if (swo_entry_ends_in(entry, "mean last"))
-        return swo_ranged(SWO_ESTIMATE, number, -INFINITY, INFINITY, reason);
-    return swo_ranged(SWO_LOWER_BOUND, number, number, INFINITY, reason);
-}
-
 /* Rows of one name, such as two static functions, count as one where their figures add up. */
 static struct swo_figure joined(const struct swo_entry *entry, struct swo_figure more)
 {
-    if (strcmp(entry->field, "share") == 0)
-        return swo_clamp(swo_add(entry->figure, more), 0, 1);
-    if (swo_entry_is_total(entry))
-        return swo_add(entry->figure, more);
-    return swo_unavailable("several rows have this name");
+    if (entry->metric->adds == SWO_ADDS_NO)
+        return swo_unavailable("several rows have this name");
+    struct swo_figure sum = swo_add(entry->figure, more);
+    return entry->metric->unit == SWO_UNIT_SHARE ? swo_clamp(sum, 0, 1) : sum;
 }
 
 static void take_number(const struct catalogue_walk *walk, const char *field, const json_t *value)
 {
+    const struct swo_metric *metric = swo_metric_find(walk->table, field);
+    if (!metric)
+        return;
     size_t before = walk->catalogue->count;
-    struct swo_entry *entry = swo_catalogue_add(walk->catalogue, walk->table, walk->row, field);
+    struct swo_entry *entry = swo_catalogue_add(walk->catalogue, metric, walk->row, field);
     bool fresh = walk->catalogue->count > before;
     if (!fresh && !walk->table[0])
         return;
-    entry->plain = json_is_number(value);
     entry->idle = walk->idle;
     struct swo_figure figure = swo_json_to_figure(value);
-    if (entry->plain && walk->lossy)
-        figure = after_loss(entry, figure.value);
+    if (json_is_number(value) && walk->lossy)
+        figure = swo_metric_after_loss(metric, figure, "packets were lost");
     if (!fresh)
         figure = joined(entry, figure);
     entry->figure = walk->distrust && walk->table[0] ? swo_unavailable(walk->distrust) : figure;
@@ -138,8 +121,6 @@ static void take_members(const struct catalogue_walk *walk, const char *path, co
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value) {
-        if (swo_is_listed(key, not_measures))
-            continue;
         char *field = swo_format("%s%s%s", path, path[0] ? "." : "", key);
         if (json_is_number(value) || swo_json_is_figure(value))
             take_number(walk, field, value);
@@ -178,7 +159,7 @@ enum swo_status swo_catalogue_load(struct swo_catalogue *catalogue, struct swo_r
     catalogue->sampling = swo_sampling_of(&selection);
     catalogue->lossy = swo_selection_is_lossy(&selection) || swo_recording_damage(recording);
     /* The views give it without its range. */
-    swo_catalogue_add(catalogue, "", "", "seconds")->figure =
+    swo_catalogue_add(catalogue, swo_metric("", "seconds"), "", "seconds")->figure =
         swo_selection_elapsed_seconds(&selection);
     for (size_t i = 0; i < SWO_COUNT(views); i++)
         take_view(catalogue, swo_catalogue_view(catalogue, views[i]));

@@ -1,9 +1,11 @@
 /* Every number that the views give about a recording, under the name that `diff` prints and `check`
  * reads. A name is the number's path in its view's JSON, with a row's name in place of its index:
- * "cpu_load", "exceptions.SysTick.max_cycles". A figure added to a view needs nothing here. */
+ * "cpu_load", "exceptions.SysTick.max_cycles". A figure added to a view needs only its line in
+ * base/metrics.json. */
 #ifndef SWO_COMPARE_CATALOGUE_H
 #define SWO_COMPARE_CATALOGUE_H
 
+#include "base/metric.h"
 #include "views/profile.h"
 
 struct swo_entry {
@@ -12,8 +14,8 @@ struct swo_entry {
     char *row;         /* "SysTick"; "" outside a table */
     const char *field; /* the rest of `name`: "max_cycles", "per_run.cycles.mean" */
     struct swo_figure figure;
-    bool plain; /* the view has it as a bare number, such as a count of packets */
-    bool idle;  /* of the idle task */
+    const struct swo_metric *metric;
+    bool idle; /* of the idle task */
 };
 
 struct swo_catalogue {
@@ -33,9 +35,10 @@ void swo_catalogue_free(struct swo_catalogue *catalogue);
 
 /* By its exact name; or NULL. */
 const struct swo_entry *swo_catalogue_find(const struct swo_catalogue *catalogue, const char *name);
-/* The entry of that row and field, made unavailable if it is new. `table` must outlive it. */
-struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue, const char *table,
-                                    const char *row, const char *field);
+/* The entry of that row and field, made unavailable if it is new. */
+struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue,
+                                    const struct swo_metric *metric, const char *row,
+                                    const char *field);
 
 static inline const json_t *swo_catalogue_view(const struct swo_catalogue *catalogue,
                                                const char *view)
@@ -46,6 +49,18 @@ static inline const json_t *swo_catalogue_view(const struct swo_catalogue *catal
 /* A function's name without the suffix of a compiler's copy, which changes from build to build:
  * "fir.constprop.0", "fir(int) [clone .isra.0]". Free it. */
 char *swo_lasting_name(const char *function);
+
+/* Whether it grows with the length of the recording. */
+static inline bool swo_entry_is_total(const struct swo_entry *entry)
+{
+    return entry->metric->adds == SWO_ADDS_TIME;
+}
+
+/* 1 if more is worse, as with cycles; -1 if less is, as with IPC; 0 for a period or the like. */
+static inline int swo_entry_cost(const struct swo_entry *entry)
+{
+    return entry->idle ? -entry->metric->better : entry->metric->better;
+}
 
 /* lookup.c */
 
@@ -67,17 +82,5 @@ struct swo_matches {
  * naming the nearest. */
 enum swo_status swo_catalogue_select(struct swo_catalogue *catalogue, const char *pattern,
                                      struct swo_matches *matches, struct swo_error *err);
-
-/* meaning.c: what a field's name says about it. */
-
-/* "share", "ratio", "seconds" or "count". */
-const char *swo_entry_unit(const struct swo_entry *entry);
-bool swo_entry_counts_cycles(const struct swo_entry *entry);
-/* Whether it grows with the length of the recording. */
-bool swo_entry_is_total(const struct swo_entry *entry);
-/* 1 if more is worse, as with cycles; -1 if less is, as with IPC; 0 for a period or the like. */
-int swo_entry_cost(const struct swo_entry *entry);
-/* Whether its field's last part is among `words`, which are joined by spaces. */
-bool swo_entry_ends_in(const struct swo_entry *entry, const char *words);
 
 #endif

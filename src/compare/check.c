@@ -110,7 +110,7 @@ json_t *swo_trial_add(const struct swo_trial *trial, const char *rule,
     swo_json_set_figure(row, "figure", figure);
     swo_json_set_text(row, "operator", swo_relation_name(relation));
     swo_json_set_figure(row, "limit", limit);
-    swo_json_set_text(row, "unit", swo_entry_unit(entry));
+    swo_json_set_text(row, "unit", swo_unit_name(entry->metric->unit));
     swo_json_set(row, "reason",
                  distrusted                 ? swo_json_text(trial->distrust)
                  : outcome == SWO_UNDECIDED ? why_undecided(figure, limit)
@@ -122,8 +122,7 @@ json_t *swo_trial_add(const struct swo_trial *trial, const char *rule,
 static enum swo_status limit_for(const struct swo_rule *rule, const struct swo_entry *entry,
                                  double clock_hz, double *limit, struct swo_error *err)
 {
-    const char *unit = swo_entry_unit(entry);
-    bool share = strcmp(unit, "share") == 0;
+    bool share = entry->metric->unit == SWO_UNIT_SHARE;
     *limit = rule->limit;
     if (rule->unit == SWO_LIMIT_BARE && share && rule->limit > 2) {
         swo_error_set(err, SWO_BAD_INPUT, "bad_rule",
@@ -135,9 +134,9 @@ static enum swo_status limit_for(const struct swo_rule *rule, const struct swo_e
         return swo_fail_hint(err, SWO_BAD_INPUT, "bad_rule",
                              "give a number; for a change in percent, use --baseline",
                              "%.300s is not a share, so its limit is not in percent", entry->name);
-    if (rule->unit != SWO_LIMIT_SECONDS || strcmp(unit, "seconds") == 0)
+    if (rule->unit != SWO_LIMIT_SECONDS || entry->metric->unit == SWO_UNIT_SECONDS)
         return SWO_OK;
-    if (!swo_entry_counts_cycles(entry))
+    if (!entry->metric->in_cycles)
         return swo_fail_hint(err, SWO_BAD_INPUT, "bad_rule", "give a number with no unit",
                              "%.300s is not a time", entry->name);
     if (!(clock_hz > 0))
@@ -225,7 +224,7 @@ json_t *swo_check_list(const struct swo_catalogue *catalogue)
         json_t *row = swo_json_append_object(rows);
         swo_json_set_text(row, "name", catalogue->entries[i]->name);
         swo_json_set_figure(row, "figure", catalogue->entries[i]->figure);
-        swo_json_set_text(row, "unit", swo_entry_unit(catalogue->entries[i]));
+        swo_json_set_text(row, "unit", swo_unit_name(catalogue->entries[i]->metric->unit));
     }
     return result;
 }

@@ -60,12 +60,10 @@ void swo_note_differences(struct swo_pair pair, json_t *result)
 static bool is_notable(const struct swo_entry *entry, struct swo_figure before,
                        struct swo_figure after)
 {
-    if (swo_entry_is_total(entry) || strcmp(entry->field, "breakdown.executing") == 0 ||
-        (swo_entry_ends_in(entry, "per_second") && !strstr(entry->field, "fold")))
+    if (swo_entry_is_total(entry) || entry->metric->repeats)
         return false;
     if (!swo_available(before) || !swo_available(after))
-        return swo_is_listed(entry->field, "mean_cycles per_run.cycles.mean") ||
-               swo_name_matches("tasks.*.share", entry->name);
+        return entry->metric->marks_row;
     return swo_rule_decide(before, SWO_UNEQUAL, after) == SWO_PASS &&
            fabs(after.value - before.value) >= SLIGHT * fabs(before.value);
 }
@@ -85,7 +83,8 @@ static void add_change(struct swo_pair pair, const struct swo_entry *entry, json
     swo_json_set_bool(change, "significant", significant);
     swo_json_set_number(change, "relative", (after.value - before.value) / fabs(before.value));
     swo_json_set_text(change, "effect", cost > 0 ? "worse" : cost < 0 ? "better" : NULL);
-    swo_json_set_text(change, "unit", swo_entry_unit(entry));
+    swo_json_set_text(change, "unit", swo_unit_name(entry->metric->unit));
+    swo_json_set_bool(change, "headline", entry->metric->headline);
     swo_json_set_bool(change, "notable", is_notable(entry, before, after));
     swo_json_set_text(change, "table", entry->table[0] ? entry->table : NULL);
     swo_json_set_text(change, "row", entry->table[0] ? entry->row : NULL);
@@ -116,7 +115,7 @@ json_t *swo_diff(struct swo_pair pair)
         for (size_t i = 0; i < sides[side]->count; i++) {
             const struct swo_entry *entry = sides[side]->entries[i];
             bool done = side && swo_catalogue_find(pair.after, entry->name);
-            if (!done && !entry->plain && (totals || !swo_entry_is_total(entry)))
+            if (!done && !entry->metric->plain && (totals || !swo_entry_is_total(entry)))
                 add_change(pair, entry, changes);
         }
     }

@@ -1,5 +1,4 @@
 /* From a name as someone typed it to entries, including those of rows that a recording lacks. */
-#include <math.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -89,16 +88,17 @@ struct swo_figure swo_catalogue_counterpart(const struct swo_catalogue *catalogu
         return swo_unavailable("it was not measured");
     if (!has_rows(catalogue, table))
         return swo_unavailable(table->empty);
-    bool sampled = strcmp(table->name, "functions") == 0, share = !strcmp(other->field, "share");
+    bool sampled = strcmp(table->name, "functions") == 0;
+    bool share = other->metric->adds == SWO_ADDS_ROWS;
     if (sampled && share)
         return swo_sampled_share(catalogue->sampling, 0);
     /* Hardware reports every function and handler. The other rows may just have lost a marker. */
     bool traced = sampled || strcmp(table->name, "exceptions") == 0;
-    if (!traced || !(share || swo_entry_is_total(other)) || (sampled && !other->plain))
+    if (!traced || !(share || swo_entry_is_total(other)) || (sampled && !other->metric->plain))
         return swo_unavailable(table->absent);
-    if (catalogue->lossy)
-        return swo_ranged(SWO_LOWER_BOUND, 0, 0, share ? 1 : INFINITY, "packets were lost");
-    return swo_exact(0);
+    return catalogue->lossy
+               ? swo_metric_after_loss(other->metric, swo_exact(0), "packets were lost")
+               : swo_exact(0);
 }
 
 static void choose(struct swo_matches *matches, const struct swo_entry *entry)
@@ -115,21 +115,13 @@ static void choose_fitting(const struct swo_catalogue *catalogue, const char *pa
             choose(matches, catalogue->entries[i]);
 }
 
-/* An entry of another row of the table, with the field that `rest` ends in; or NULL. */
-static const struct swo_entry *find_sibling(const struct swo_catalogue *catalogue,
-                                            const struct figure_table *table, const char *rest)
+/* The table's metric with the longest key that `rest` ends in, after a row's name; or NULL. */
+static const struct swo_metric *metric_ending(const struct figure_table *table, const char *rest)
 {
-    const struct swo_entry *best = NULL;
-    size_t size = strlen(rest);
-    for (size_t i = 0; i < catalogue->count; i++) {
-        const struct swo_entry *entry = catalogue->entries[i];
-        size_t length = strlen(entry->field);
-        if (strcmp(entry->table, table->name) == 0 && length + 1 < size &&
-            rest[size - length - 1] == '.' && strcmp(rest + size - length, entry->field) == 0 &&
-            (!best || length > strlen(best->field)))
-            best = entry;
-    }
-    return best;
+    for (const char *dot = strchr(rest, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (dot > rest && swo_metric_find(table->name, dot + 1))
+            return swo_metric_find(table->name, dot + 1);
+    return NULL;
 }
 
 /* The name under which the firmware has such a row, whether or not it ran; or NULL. Free it. */
@@ -155,13 +147,11 @@ static const struct swo_entry *add_missing(struct swo_catalogue *catalogue, cons
 {
     const struct figure_table *table = table_of(name);
     const char *rest = table ? name + strlen(table->name) + 1 : NULL;
-    if (!table || !rest[-1] || !strchr(rest, '.'))
+    const struct swo_metric *metric = table && rest[-1] ? metric_ending(table, rest) : NULL;
+    if (!metric)
         return NULL;
-    const struct swo_entry *sibling = find_sibling(catalogue, table, rest);
     bool empty = !has_rows(catalogue, table);
-    if (!sibling && !empty)
-        return NULL;
-    const char *field = sibling ? sibling->field : strrchr(rest, '.') + 1;
+    const char *field = metric->key;
     char *typed = swo_format("%.*s", (int)(strlen(rest) - strlen(field) - 1), rest);
     char *row =
         empty ? swo_strdup(typed)
@@ -172,11 +162,10 @@ static const struct swo_entry *add_missing(struct swo_catalogue *catalogue, cons
     struct swo_entry wanted = {.name = swo_format("%s.%s.%s", table->name, row, field),
                                .table = table->name,
                                .field = field,
-                               .plain = sibling && sibling->plain};
+                               .metric = metric};
     struct swo_figure figure = swo_catalogue_counterpart(catalogue, &wanted);
-    struct swo_entry *entry = swo_catalogue_add(catalogue, table->name, row, field);
+    struct swo_entry *entry = swo_catalogue_add(catalogue, metric, row, field);
     entry->figure = figure;
-    entry->plain = wanted.plain;
     free(wanted.name);
     free(row);
     return entry;

@@ -5,6 +5,5 @@ core_sources += files(
   'check.c',
   'diff.c',
   'lookup.c',
-  'meaning.c',
   'rule.c',
 )

@@ -54,18 +54,25 @@ static struct swo_phrase show_limit(double limit, enum swo_unit unit, double (*o
     return swo_show_number(limit, unit);
 }
 
-struct swo_phrase swo_show_figure(struct swo_figure figure, enum swo_unit unit)
+struct swo_phrase swo_show_marked(struct swo_figure figure, enum swo_unit unit,
+                                  const char *at_least, const char *at_most, const char *otherwise)
 {
     struct swo_phrase phrase = {"unavailable"};
     if (figure.quality == SWO_LOWER_BOUND && isfinite(figure.low))
-        snprintf(phrase.text, sizeof phrase.text, "at least %.48s",
+        snprintf(phrase.text, sizeof phrase.text, "%s%.48s", at_least,
                  show_limit(figure.low, unit, floor).text);
     else if (figure.quality == SWO_UPPER_BOUND && isfinite(figure.high))
-        snprintf(phrase.text, sizeof phrase.text, "at most %.48s",
+        snprintf(phrase.text, sizeof phrase.text, "%s%.48s", at_most,
                  show_limit(figure.high, unit, ceil).text);
     else if (swo_available(figure))
-        phrase = swo_show_number(figure.value, unit);
+        snprintf(phrase.text, sizeof phrase.text, "%s%.48s", otherwise,
+                 swo_show_number(figure.value, unit).text);
     return phrase;
+}
+
+struct swo_phrase swo_show_figure(struct swo_figure figure, enum swo_unit unit)
+{
+    return swo_show_marked(figure, unit, "at least ", "at most ", "");
 }
 
 struct swo_phrase swo_show_range(struct swo_figure figure, enum swo_unit unit)
@@ -143,6 +150,12 @@ void swo_print_figure(FILE *out, const char *label, struct swo_figure figure, en
         swo_print_field(out, label, "%s  (%s%s)", swo_show_figure(figure, unit).text,
                         figure.quality == SWO_ESTIMATE ? "estimate: " : "",
                         swo_show_range(figure, unit).text);
+}
+
+void swo_print_metric(FILE *out, const json_t *summary, const char *key)
+{
+    const struct swo_metric *metric = swo_metric("", key);
+    swo_print_figure(out, metric->label, swo_metric_in(metric, summary), metric->unit);
 }
 
 void swo_print_heading(FILE *out, const char *format, ...)

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "base/json.h"
+#include "base/metric.h"
 
 enum swo_colour {
     SWO_PLAIN,
@@ -21,13 +21,6 @@ const char *swo_colour(FILE *out, enum swo_colour colour);
 /* Green up to 50 %, amber up to 80 %, red above. */
 enum swo_colour swo_load_colour(double share);
 
-enum swo_unit {
-    SWO_UNIT_COUNT,
-    SWO_UNIT_SHARE,
-    SWO_UNIT_RATIO,
-    SWO_UNIT_SECONDS,
-};
-
 struct swo_phrase {
     char text[128];
 };
@@ -35,11 +28,16 @@ struct swo_phrase {
 struct swo_phrase swo_show_number(double number, enum swo_unit unit); /* "-" for NAN */
 /* "843,776", "at least 843,521", "at most 41.0 %", "unavailable". */
 struct swo_phrase swo_show_figure(struct swo_figure figure, enum swo_unit unit);
+/* The same, with the caller's marks before a lower bound, an upper bound and any other value. */
+struct swo_phrase swo_show_marked(struct swo_figure figure, enum swo_unit unit,
+                                  const char *at_least, const char *at_most, const char *otherwise);
 /* "exact", "±255", "0.655 to 0.664", "" if unavailable. */
 struct swo_phrase swo_show_range(struct swo_figure figure, enum swo_unit unit);
 
 /* "  CPU load      41.2 %  (41.1 % to 41.3 %)", or the reason why there is none. */
 void swo_print_figure(FILE *out, const char *label, struct swo_figure figure, enum swo_unit unit);
+/* The same for a metric of the whole core, with its declared label and unit. */
+void swo_print_metric(FILE *out, const json_t *summary, const char *key);
 void swo_print_field(FILE *out, const char *label, const char *format, ...) SWO_PRINTF(3);
 void swo_print_heading(FILE *out, const char *format, ...) SWO_PRINTF(2);
 /* Wrapped to 100 columns, each line after the first indented by `indent`. */

@@ -36,6 +36,11 @@ void swo_table_count(struct swo_table *table, const json_t *row, const char *key
 void swo_table_figure(struct swo_table *table, const json_t *row, const char *key,
                       enum swo_unit unit);
 
+/* The rows of one of metrics.json's tables: their names under `heading`, then a terse column for
+ * each of `keys`, which end with NULL. */
+void swo_print_metric_rows(FILE *out, const char *heading, const char *table, const json_t *rows,
+                           const char *const *keys);
+
 /* "1.5 s (72,000,000 cycles)", or whichever of the two is known; "" if neither is. */
 struct swo_phrase swo_show_span(double seconds, double cycles);
 

@@ -70,23 +70,15 @@ static void print_breakdown(FILE *out, const json_t *breakdown)
 
 static void print_clean(FILE *out, const json_t *clean)
 {
-    static const struct {
-        const char *key, *label;
-        enum swo_unit unit;
-    } figures[] = {
-        {"cpu_load", "CPU load", SWO_UNIT_SHARE},         {"cycles", "Cycles", SWO_UNIT_COUNT},
-        {"instructions", "Instructions", SWO_UNIT_COUNT}, {"ipc", "IPC", SWO_UNIT_RATIO},
-        {"ipc_awake", "IPC while awake", SWO_UNIT_RATIO},
-    };
+    static const char *const keys[] = {"cpu_load", "cycles", "instructions", "ipc", "ipc_awake"};
     double stretches = swo_json_get_number(clean, "stretches");
     fputc('\n', out);
     swo_print_heading(out, "Over %s clean stretch%s, %s of the time",
                       swo_show_count(stretches).text, stretches == 1 ? "" : "es",
                       swo_show_share(swo_json_get_number(clean, "coverage")).text);
-    for (size_t i = 0; i < SWO_COUNT(figures); i++)
-        if (swo_available(swo_json_get_figure(clean, figures[i].key)))
-            swo_print_figure(out, figures[i].label, swo_json_get_figure(clean, figures[i].key),
-                             figures[i].unit);
+    for (size_t i = 0; i < SWO_COUNT(keys); i++)
+        if (swo_available(swo_json_get_figure(clean, keys[i])))
+            swo_print_metric(out, clean, keys[i]);
     for (size_t i = 0; i < SWO_COUNT(counters); i++) {
         const json_t *row = json_object_get(json_object_get(clean, "counters"), counters[i].key);
         struct swo_figure count = swo_json_get_figure(row, "count");
@@ -105,15 +97,14 @@ void swo_print_counters(FILE *out, const json_t *summary)
                       isfinite(seconds) ? swo_show_seconds(seconds).text : "",
                       swo_json_get_bool(summary, "reliable") ? "" : " (not reliable)");
     if (swo_available(load) || !swo_available(sampled))
-        swo_print_figure(out, "CPU load", load, SWO_UNIT_SHARE);
+        swo_print_metric(out, summary, "cpu_load");
     if (swo_available(sampled))
-        swo_print_figure(out, "CPU load, sampled", sampled, SWO_UNIT_SHARE);
-    swo_print_figure(out, "Cycles", swo_json_get_figure(summary, "cycles"), SWO_UNIT_COUNT);
-    swo_print_figure(out, "Instructions", instructions, SWO_UNIT_COUNT);
+        swo_print_metric(out, summary, "cpu_load_sampled");
+    swo_print_metric(out, summary, "cycles");
+    swo_print_metric(out, summary, "instructions");
     if (swo_available(instructions)) {
-        swo_print_figure(out, "IPC", swo_json_get_figure(summary, "ipc"), SWO_UNIT_RATIO);
-        swo_print_figure(out, "IPC while awake", swo_json_get_figure(summary, "ipc_awake"),
-                         SWO_UNIT_RATIO);
+        swo_print_metric(out, summary, "ipc");
+        swo_print_metric(out, summary, "ipc_awake");
     } else {
         swo_print_field(out, "IPC", "unavailable, for the same reason");
     }

@@ -5,15 +5,10 @@
 #include "base/units.h"
 #include "report/compare.h"
 #include "report/text.h"
-#include "settings/settings.h"
 
 enum swo_unit swo_unit_of(const json_t *row)
 {
-    const char *unit = swo_json_get_text(row, "unit");
-    return strcmp(unit, "share") == 0     ? SWO_UNIT_SHARE
-           : strcmp(unit, "ratio") == 0   ? SWO_UNIT_RATIO
-           : strcmp(unit, "seconds") == 0 ? SWO_UNIT_SECONDS
-                                          : SWO_UNIT_COUNT;
+    return swo_unit_named(swo_json_get_text(row, "unit"));
 }
 
 struct swo_phrase swo_show_relative(double relative)
@@ -47,11 +42,9 @@ static const char *remark_on(const json_t *change)
     return swo_json_get_text(change, "effect")[0] ? swo_json_get_text(change, "effect") : "changed";
 }
 
-/* The load and IPC are news even when they stay the same. */
 static bool is_shown(const json_t *change)
 {
-    return swo_json_get_bool(change, "notable") ||
-           swo_is_listed(swo_json_get_text(change, "name"), "cpu_load ipc");
+    return swo_json_get_bool(change, "notable") || swo_json_get_bool(change, "headline");
 }
 
 static void add_change(struct swo_table *table, const json_t *change)

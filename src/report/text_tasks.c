@@ -34,17 +34,9 @@ static void print_tasks(FILE *out, const json_t *summary)
 
 static void print_spans(FILE *out, const json_t *rows)
 {
-    struct swo_table *table = swo_table_create("Span|>Runs|>Total cycles|>Shortest|>Longest");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        swo_table_cell(table, "%s", swo_json_get_text(row, "name"));
-        swo_table_count(table, row, "runs");
-        swo_table_figure(table, row, "total_cycles", SWO_UNIT_COUNT);
-        swo_table_figure(table, row, "min_cycles", SWO_UNIT_COUNT);
-        swo_table_figure(table, row, "max_cycles", SWO_UNIT_COUNT);
-    }
+    static const char *const keys[] = {"runs", "total_cycles", "min_cycles", "max_cycles", NULL};
     fputc('\n', out);
-    swo_table_print(table, out);
+    swo_print_metric_rows(out, "Span", "spans", rows, keys);
 }
 
 static void print_values(FILE *out, const json_t *rows)
@@ -68,11 +60,11 @@ static void print_load(FILE *out, const json_t *summary)
 {
     struct swo_figure load = swo_json_get_figure(summary, "cpu_load");
     struct swo_figure sampled = swo_json_get_figure(summary, "cpu_load_sampled");
-    swo_print_figure(out, "Busy", swo_json_get_figure(summary, "busy"), SWO_UNIT_SHARE);
+    swo_print_metric(out, summary, "busy");
     if (swo_available(load))
-        swo_print_figure(out, "CPU load", load, SWO_UNIT_SHARE);
+        swo_print_metric(out, summary, "cpu_load");
     if (swo_available(sampled))
-        swo_print_figure(out, "CPU load, sampled", sampled, SWO_UNIT_SHARE);
+        swo_print_metric(out, summary, "cpu_load_sampled");
     if (swo_json_get_bool(summary, "post_mortem")) {
         swo_print_field(out, "Last task", "%s", swo_json_get_text(summary, "last_task"));
         return;
