@@ -12,8 +12,8 @@ struct swo_exception_totals *swo_exception_totals_of(struct swo_exceptions *exce
 
 static void *create(const struct swo_settings *settings)
 {
-    (void)settings;
     struct swo_exceptions *exceptions = swo_alloc(1, sizeof *exceptions);
+    exceptions->settings = settings;
     exceptions->epoch = 1;
     return exceptions;
 }
@@ -25,6 +25,7 @@ static void clear_totals(void *self)
         free(exceptions->totals[number]);
         exceptions->totals[number] = NULL;
     }
+    exceptions->has_edges = false;
 }
 
 static void destroy(void *self)
@@ -36,8 +37,8 @@ static void destroy(void *self)
 /* The depth at which `number` is open, from 1; or 0. */
 static size_t depth_of(const struct swo_exceptions *exceptions, unsigned number)
 {
-    size_t depth = exceptions->depth;
-    while (depth && exceptions->stack[depth - 1].number != number)
+    size_t depth = exceptions->open.depth;
+    while (depth && exceptions->open.runs[depth - 1].number != number)
         depth--;
     return depth;
 }
@@ -52,26 +53,27 @@ static void count_untimed(struct swo_exception_totals *totals, uint64_t cycle)
  * reported, so the runs beneath cannot be trusted either. */
 static void abandon(struct swo_exceptions *exceptions, size_t depth, uint64_t cycle)
 {
-    while (exceptions->depth > depth)
-        count_untimed(
-            swo_exception_totals_of(exceptions, exceptions->stack[--exceptions->depth].number),
-            cycle);
+    while (exceptions->open.depth > depth)
+        count_untimed(swo_exception_totals_of(
+                          exceptions, exceptions->open.runs[--exceptions->open.depth].number),
+                      cycle);
     for (size_t i = 0; i < depth; i++)
-        exceptions->stack[i].timed = false;
+        exceptions->open.runs[i].timed = false;
 }
 
 static void push(struct swo_exceptions *exceptions, unsigned number,
                  const struct swo_packet *packet, bool timed)
 {
-    if (exceptions->depth == SWO_NESTING_LIMIT)
+    if (exceptions->open.depth == SWO_NESTING_LIMIT)
         abandon(exceptions, 0, packet->cycle);
-    struct swo_open_run *open = &exceptions->stack[exceptions->depth++];
+    struct swo_open_run *open = &exceptions->open.runs[exceptions->open.depth++];
     open->run.start = packet->cycle;
     open->run.preemptor_count = 0;
     open->inside = (struct swo_duration){0};
     open->start_slack = packet->slack;
     open->number = number;
     open->timed = timed;
+    open->joined = false;
 }
 
 static void enter(struct swo_exceptions *exceptions, struct swo_exception_totals *totals,
@@ -88,14 +90,15 @@ static void enter(struct swo_exceptions *exceptions, struct swo_exception_totals
                                                                 packet->cycle, packet->slack));
     *last = (struct swo_last_entry){packet->cycle, timed ? exceptions->epoch : 0, packet->slack};
 
-    event->interrupted = exceptions->depth ? (int)exceptions->stack[exceptions->depth - 1].number
+    event->interrupted = exceptions->open.depth
+                             ? (int)exceptions->open.runs[exceptions->open.depth - 1].number
                          : exceptions->grounded ? 0
                                                 : SWO_UNKNOWN_CONTEXT;
     event->tail_chained = exceptions->after_exit;
     totals->tail_chained += exceptions->after_exit;
     push(exceptions, number, packet, timed);
-    event->depth = (unsigned)exceptions->depth;
-    totals->max_depth = SWO_MAX(totals->max_depth, exceptions->depth);
+    event->depth = (unsigned)exceptions->open.depth;
+    totals->max_depth = SWO_MAX(totals->max_depth, exceptions->open.depth);
 }
 
 static void note_preemptor(struct swo_run *run, unsigned number, uint64_t cycles)
@@ -120,18 +123,54 @@ static uint64_t less(uint64_t cycles, uint64_t part)
     return cycles - SWO_MIN(cycles, part);
 }
 
+static struct swo_duration without(struct swo_duration total, struct swo_duration inside)
+{
+    return (struct swo_duration){less(total.value, inside.value), less(total.low, inside.high),
+                                 less(total.high, inside.low)};
+}
+
+const struct swo_open_runs *swo_exceptions_at_start(const struct swo_exceptions *exceptions)
+{
+    return exceptions->has_edges ? &exceptions->at_start : &exceptions->open;
+}
+
+const struct swo_open_runs *swo_exceptions_at_end(const struct swo_exceptions *exceptions)
+{
+    return exceptions->has_edges ? &exceptions->at_end : &exceptions->open;
+}
+
+struct swo_run swo_open_run_until(const struct swo_open_runs *open, size_t index,
+                                  struct swo_duration now)
+{
+    const struct swo_open_run *at = &open->runs[index];
+    struct swo_run run = at->run;
+    run.total = (struct swo_duration){less(now.value, run.start), less(now.low, run.start),
+                                      less(now.high, run.start) + at->start_slack};
+    struct swo_duration inside = at->inside;
+    if (index + 1 < open->depth) {
+        const struct swo_open_run *above = at + 1;
+        struct swo_duration since = {less(now.value, above->run.start),
+                                     less(now.low, above->run.start),
+                                     less(now.high, above->run.start) + above->start_slack};
+        swo_duration_add(&inside, since);
+        note_preemptor(&run, above->number, since.value);
+    }
+    run.self = without(run.total, inside);
+    return run;
+}
+
 static void time_run(struct swo_exception_totals *totals, struct swo_open_run *open,
-                     const struct swo_packet *exit)
+                     const struct swo_packet *exit, unsigned step)
 {
     struct swo_run *run = &open->run;
     run->total = swo_duration_between(run->start, open->start_slack, exit->cycle, exit->slack);
-    run->self = (struct swo_duration){less(run->total.value, open->inside.value),
-                                      less(run->total.low, open->inside.high),
-                                      less(run->total.high, open->inside.low)};
+    run->self = without(run->total, open->inside);
+    if (!totals->total.count)
+        totals->first_start = run->start;
     if (swo_durations_add(&totals->total, run->total))
         totals->worst = *run;
     swo_durations_add(&totals->self, run->self);
-    swo_histogram_add(&totals->histogram, run->total);
+    swo_histogram_add(&totals->histogram, run->total, step);
 }
 
 static void leave(struct swo_exceptions *exceptions, struct swo_exception_totals *totals,
@@ -139,19 +178,21 @@ static void leave(struct swo_exceptions *exceptions, struct swo_exception_totals
 {
     const struct swo_packet *packet = event->packet;
     size_t depth = depth_of(exceptions, number);
-    if (depth < exceptions->depth)
-        abandon(exceptions, depth ? depth : exceptions->depth, packet->cycle);
-    event->depth = (unsigned)(depth ? depth : exceptions->depth + 1);
+    if (depth < exceptions->open.depth)
+        abandon(exceptions, depth ? depth : exceptions->open.depth, packet->cycle);
+    event->depth = (unsigned)(depth ? depth : exceptions->open.depth + 1);
+    if (!depth || exceptions->open.runs[depth - 1].joined)
+        totals->unentered_end = packet->cycle;
     if (!depth)
         return;
 
-    struct swo_open_run *open = &exceptions->stack[--exceptions->depth];
-    struct swo_open_run *beneath = exceptions->depth ? open - 1 : NULL;
+    struct swo_open_run *open = &exceptions->open.runs[--exceptions->open.depth];
+    struct swo_open_run *beneath = exceptions->open.depth ? open - 1 : NULL;
     totals->preempted += open->run.preemptor_count > 0;
-    if (open->timed && !(packet->flags & SWO_UNBOUNDED)) {
-        time_run(totals, open, packet);
+    if (open->timed && !open->joined && !(packet->flags & SWO_UNBOUNDED)) {
+        time_run(totals, open, packet, exceptions->settings->trace.timestamps);
         event->run = &open->run;
-    } else if (open->start_slack != UINT32_MAX) {
+    } else if (!open->joined) {
         count_untimed(totals, packet->cycle);
     }
     if (beneath) {
@@ -165,22 +206,31 @@ static void resume(struct swo_exceptions *exceptions, unsigned number,
                    struct swo_exception_event *event)
 {
     size_t depth = depth_of(exceptions, number);
-    if (depth < exceptions->depth)
+    if (depth < exceptions->open.depth)
         abandon(exceptions, depth, event->packet->cycle);
     if (!number) {
         exceptions->grounded = true;
     } else if (!depth) {
         /* Entered before we were looking, which is no fault of the stream's. */
-        push(exceptions, number, event->packet, false);
-        exceptions->stack[0].start_slack = UINT32_MAX;
+        push(exceptions, number, event->packet, !(event->packet->flags & SWO_UNBOUNDED));
+        exceptions->open.runs[0].joined = true;
         exceptions->grounded = false;
     }
-    event->depth = (unsigned)exceptions->depth;
+    event->depth = (unsigned)exceptions->open.depth;
+}
+
+static void copy_runs(struct swo_open_runs *to, const struct swo_open_runs *from)
+{
+    to->depth = from->depth;
+    memcpy(to->runs, from->runs, from->depth * sizeof from->runs[0]);
 }
 
 static void feed(void *self, const struct swo_stretch *stretch)
 {
     struct swo_exceptions *exceptions = self;
+    if (!exceptions->has_edges)
+        copy_runs(&exceptions->at_start, &exceptions->open);
+    exceptions->has_edges = true;
     for (size_t i = 0; i < stretch->count[SWO_GROUP_EXCEPTIONS]; i++) {
         size_t at = stretch->index[SWO_GROUP_EXCEPTIONS][i];
         struct swo_exception_event event = {.packet = &stretch->batch.packets[at],
@@ -201,10 +251,11 @@ static void feed(void *self, const struct swo_stretch *stretch)
             exceptions->listen(exceptions->listener, &event);
     }
     if (stretch->loss) {
-        exceptions->depth = 0;
+        exceptions->open.depth = 0;
         exceptions->grounded = exceptions->after_exit = false;
         exceptions->epoch++;
     }
+    copy_runs(&exceptions->at_end, &exceptions->open);
 }
 
 const struct swo_analysis swo_exceptions_analysis = {

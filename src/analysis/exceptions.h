@@ -1,12 +1,14 @@
 /* Exception trace into runs: how long each handler took, and what pre-empted it.
  *
  * A run is timed only if its entry and its exit were both seen with no loss between them, since a
- * loss could hide an exit and a fresh entry. It counts in the stretch where it ends. */
+ * loss could hide an exit and a fresh entry. It counts in the stretch where it ends. The totals
+ * also keep the runs that were open at their two edges, so that a view can count the part of each
+ * that lies inside, and a handler that never returns. */
 #ifndef SWO_ANALYSIS_EXCEPTIONS_H
 #define SWO_ANALYSIS_EXCEPTIONS_H
 
 #include "analysis/analysis.h"
-#include "analysis/durations.h"
+#include "analysis/histogram.h"
 
 #define SWO_NESTING_LIMIT 64
 #define SWO_PREEMPTOR_LIMIT 4 /* kept for one run; the briefest give way */
@@ -29,6 +31,8 @@ struct swo_exception_totals {
     uint64_t tail_chained, preempted, max_depth;
     uint64_t untimed;       /* runs that ended with no loss and yet could not be timed */
     uint64_t first_untimed; /* cycle */
+    uint64_t first_start;   /* cycle at which the first timed run began */
+    uint64_t unentered_end; /* cycle at which the last run with no entry packet ended, or 0 */
     struct swo_durations total, self, period;
     struct swo_run worst; /* valid if total.count */
     struct swo_histogram histogram;
@@ -48,14 +52,23 @@ struct swo_open_run {
     struct swo_run run;
     struct swo_duration inside; /* time in the handlers that pre-empted it */
     uint32_t start_slack, number;
-    bool timed;
+    bool timed;  /* its start has a time, and no packet has gone missing since */
+    bool joined; /* its entry was not seen: `run.start` is when a handler returned to it */
+};
+
+/* Outermost first. */
+struct swo_open_runs {
+    size_t depth;
+    struct swo_open_run runs[SWO_NESTING_LIMIT];
 };
 
 struct swo_exceptions {
     struct swo_exception_totals *totals[SWO_EXCEPTION_COUNT]; /* NULL if never seen */
+    bool has_edges;                        /* the totals cover at least one packet */
+    struct swo_open_runs at_start, at_end; /* before the first of those, and after the last */
 
-    struct swo_open_run stack[SWO_NESTING_LIMIT];
-    size_t depth;
+    const struct swo_settings *settings;
+    struct swo_open_runs open;
     bool grounded;   /* thread mode is known to lie beneath the stack */
     bool after_exit; /* and no return yet, so an entry is a tail chain */
     uint64_t epoch;  /* rises at each loss */
@@ -70,6 +83,14 @@ struct swo_exceptions {
 };
 
 extern const struct swo_analysis swo_exceptions_analysis;
+
+/* The runs that were open where the totals begin, and where they end. */
+const struct swo_open_runs *swo_exceptions_at_start(const struct swo_exceptions *exceptions);
+const struct swo_open_runs *swo_exceptions_at_end(const struct swo_exceptions *exceptions);
+/* How long the run at `index` had lasted at the cycle `now`, which is itself known within limits.
+ */
+struct swo_run swo_open_run_until(const struct swo_open_runs *open, size_t index,
+                                  struct swo_duration now);
 
 /* For exceptions_saved.c, which saves and loads all of the above. */
 struct swo_exception_totals *swo_exception_totals_of(struct swo_exceptions *exceptions,

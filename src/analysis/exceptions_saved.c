@@ -26,9 +26,50 @@ static struct swo_run load_preemptors(struct swo_fields *in)
     return run;
 }
 
+static void save_open_runs(const struct swo_open_runs *all, struct swo_buffer *out)
+{
+    swo_put_number(out, all->depth);
+    for (const struct swo_open_run *open = all->runs; open < all->runs + all->depth; open++) {
+        save_preemptors(&open->run, out);
+        swo_duration_save(open->inside, out);
+        swo_put_number(out, open->start_slack);
+        swo_put_number(out, open->number);
+        swo_put_number(out, open->timed);
+        swo_put_number(out, open->joined);
+    }
+}
+
+static void load_open_runs(struct swo_open_runs *all, struct swo_fields *in)
+{
+    all->depth = swo_get_at_most(in, SWO_NESTING_LIMIT);
+    for (struct swo_open_run *open = all->runs; open < all->runs + all->depth; open++) {
+        open->run = load_preemptors(in);
+        open->inside = swo_duration_load(in);
+        open->start_slack = (uint32_t)swo_get_at_most(in, UINT32_MAX);
+        open->number = (uint32_t)swo_get_at_most(in, LAST_NUMBER);
+        open->timed = swo_get_number(in);
+        open->joined = swo_get_number(in);
+    }
+}
+
+static void merge_edges(struct swo_exceptions *exceptions, struct swo_fields *in)
+{
+    if (!swo_get_number(in))
+        return;
+    /* Only the first stretch's start is of use; `at_end` is about to be replaced. */
+    load_open_runs(exceptions->has_edges ? &exceptions->at_end : &exceptions->at_start, in);
+    load_open_runs(&exceptions->at_end, in);
+    exceptions->has_edges = true;
+}
+
 void swo_exceptions_save_totals(const void *self, struct swo_buffer *out)
 {
     const struct swo_exceptions *exceptions = self;
+    swo_put_number(out, exceptions->has_edges);
+    if (exceptions->has_edges) {
+        save_open_runs(&exceptions->at_start, out);
+        save_open_runs(&exceptions->at_end, out);
+    }
     for (size_t number = 0; number < SWO_EXCEPTION_COUNT; number++) {
         const struct swo_exception_totals *totals = exceptions->totals[number];
         if (!totals)
@@ -40,6 +81,8 @@ void swo_exceptions_save_totals(const void *self, struct swo_buffer *out)
         swo_put_number(out, totals->max_depth);
         swo_put_number(out, totals->first_untimed);
         swo_put_number(out, totals->untimed);
+        swo_put_number(out, totals->first_start);
+        swo_put_number(out, totals->unentered_end);
         save_preemptors(&totals->worst, out);
         swo_duration_save(totals->worst.total, out);
         swo_duration_save(totals->worst.self, out);
@@ -53,6 +96,7 @@ void swo_exceptions_save_totals(const void *self, struct swo_buffer *out)
 
 void swo_exceptions_merge_totals(void *self, struct swo_fields *in)
 {
+    merge_edges(self, in);
     for (uint64_t place; (place = swo_get_at_most(in, SWO_EXCEPTION_COUNT));) {
         struct swo_exception_totals *totals = swo_exception_totals_of(self, (unsigned)place - 1);
         swo_add_numbers(in, totals->actions, SWO_COUNT(totals->actions));
@@ -63,6 +107,10 @@ void swo_exceptions_merge_totals(void *self, struct swo_fields *in)
         if (!totals->untimed)
             totals->first_untimed = first_untimed;
         totals->untimed += swo_get_number(in);
+        uint64_t first_start = swo_get_number(in), unentered_end = swo_get_number(in);
+        if (!totals->total.count)
+            totals->first_start = first_start;
+        totals->unentered_end = SWO_MAX(totals->unentered_end, unentered_end);
         struct swo_run worst = load_preemptors(in);
         worst.total = swo_duration_load(in);
         worst.self = swo_duration_load(in);
@@ -79,15 +127,7 @@ void swo_exceptions_save_state(const void *self, struct swo_buffer *out)
     const struct swo_exceptions *exceptions = self;
     swo_put_number(out, exceptions->grounded);
     swo_put_number(out, exceptions->after_exit);
-    swo_put_number(out, exceptions->depth);
-    for (size_t i = 0; i < exceptions->depth; i++) {
-        const struct swo_open_run *open = &exceptions->stack[i];
-        save_preemptors(&open->run, out);
-        swo_duration_save(open->inside, out);
-        swo_put_number(out, open->start_slack);
-        swo_put_number(out, open->number);
-        swo_put_number(out, open->timed);
-    }
+    save_open_runs(&exceptions->open, out);
     for (size_t number = 0; number < SWO_EXCEPTION_COUNT; number++) {
         if (exceptions->entries[number].epoch != exceptions->epoch)
             continue;
@@ -103,15 +143,7 @@ void swo_exceptions_load_state(void *self, struct swo_fields *in)
     struct swo_exceptions *exceptions = self;
     exceptions->grounded = swo_get_number(in);
     exceptions->after_exit = swo_get_number(in);
-    exceptions->depth = swo_get_at_most(in, SWO_NESTING_LIMIT);
-    for (size_t i = 0; i < exceptions->depth; i++) {
-        struct swo_open_run *open = &exceptions->stack[i];
-        open->run = load_preemptors(in);
-        open->inside = swo_duration_load(in);
-        open->start_slack = (uint32_t)swo_get_at_most(in, UINT32_MAX);
-        open->number = (uint32_t)swo_get_at_most(in, LAST_NUMBER);
-        open->timed = swo_get_number(in);
-    }
+    load_open_runs(&exceptions->open, in);
     exceptions->epoch++;
     for (uint64_t place; (place = swo_get_at_most(in, SWO_EXCEPTION_COUNT));) {
         struct swo_last_entry *entry = &exceptions->entries[place - 1];

@@ -7,6 +7,7 @@ core_sources += files(
   'grid.c',
   'grid_saved.c',
   'handler_time.c',
+  'histogram.c',
   'lanes.c',
   'profile.c',
   'record_clock.c',

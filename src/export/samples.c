@@ -69,7 +69,7 @@ static unsigned task_at(struct gatherer *gatherer, const struct swo_packet *pack
 
 static unsigned active_exception(const struct swo_exceptions *exceptions)
 {
-    return exceptions->depth ? exceptions->stack[exceptions->depth - 1].number : 0;
+    return exceptions->open.depth ? exceptions->open.runs[exceptions->open.depth - 1].number : 0;
 }
 
 static void note_change(void *context, const struct swo_exception_event *event)

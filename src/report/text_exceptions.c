@@ -70,6 +70,8 @@ static void print_worst(FILE *out, const json_t *row)
     else
         swo_buffer_printf(&text, "cycle %s",
                           swo_show_count(swo_json_get_number(worst, "cycle")).text);
+    if (!swo_json_get_bool(worst, "finished"))
+        swo_buffer_printf(&text, ", %s", swo_json_get_bool(row, "hung") ? "hung" : "not ended");
     if (swo_json_get_text(worst, "task")[0])
         swo_buffer_printf(&text, ", in task %s", swo_json_get_text(worst, "task"));
     const json_t *culprits = json_object_get(worst, "preempted_by");

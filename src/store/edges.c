@@ -1,6 +1,7 @@
 #include "store/edges.h"
 
 #include "analysis/analysis.h"
+#include "base/alloc.h"
 
 void swo_edge_feed(struct swo_edge *edge, uint64_t cycle, const struct swo_batch *batch,
                    size_t first)
@@ -14,6 +15,9 @@ void swo_edge_feed(struct swo_edge *edge, uint64_t cycle, const struct swo_batch
         if (!next && !strayed)
             return;
         edge->in_gap |= next && swo_is_loss(packet);
+        if (strayed && packet->kind == SWO_EXCEPTION)
+            edge->exception_doubt =
+                SWO_MAX(edge->exception_doubt, packet->slack - (uint32_t)(packet->cycle - cycle));
         if (strayed && packet->kind == SWO_EVENT_COUNTER)
             for (enum swo_counter counter = SWO_CPI; counter < SWO_COUNTER_COUNT; counter++)
                 edge->strays[counter] += packet->value >> counter & 1;

@@ -7,7 +7,8 @@
 
 struct swo_edge {
     uint32_t strays[SWO_COUNTER_COUNT]; /* wraps dated after the edge that may be from before it */
-    bool in_gap;                        /* the next time given is that of a loss */
+    uint32_t exception_doubt; /* how long before the edge a later exception packet may be from */
+    bool in_gap;              /* the next time given is that of a loss */
     bool seen;
     uint64_t next_cycle;
 };

@@ -2,20 +2,23 @@
 
 #include <math.h>
 
-#include "analysis/exceptions.h"
+#include "base/units.h"
 #include "query/task_map.h"
+#include "views/exception_edges.h"
 
 /* The shortest and longest of n runs miss the median 2 / 2^n of the time: under 5 % from six. */
 #define RUNS_FOR_A_RANGE 6
 
 static const char late[] = "some timestamps were late or coarse";
 static const char missing[] = "some runs were lost or could not be timed";
+static const char unfinished[] = "a run had not ended, and had already outlasted the others";
 static const char survivors[] = "over the runs that could be timed; the others may differ";
 
 struct exception_row {
     const struct swo_selection *selection;
     const struct swo_exception_totals *totals;
     bool incomplete; /* some of its runs may be missing */
+    struct swo_exception_time time;
 };
 
 static struct swo_figure as_figure(struct swo_duration duration, double count)
@@ -29,15 +32,26 @@ static struct swo_figure at_least(struct swo_figure figure)
     return swo_ranged(SWO_LOWER_BOUND, figure.value, figure.low, INFINITY, missing);
 }
 
-static struct swo_figure sum_of(const struct exception_row *subject,
-                                const struct swo_durations *all)
+static struct swo_figure sum_of(const struct exception_row *subject, struct swo_duration inside)
 {
-    struct swo_figure sum = as_figure(all->sum, 1);
+    struct swo_figure sum = as_figure(inside, 1);
     if (!subject->incomplete)
         return sum;
     sum = at_least(sum);
-    sum.high = fmax(swo_selection_elapsed(subject->selection).high, (double)all->sum.high);
+    sum.high = fmax(swo_selection_elapsed(subject->selection).high, (double)inside.high);
     return sum;
+}
+
+/* An unfinished run counts among the others once it is surely the longest. */
+static bool outlasts(const struct exception_row *subject, struct swo_duration so_far,
+                     const struct swo_durations *all)
+{
+    return subject->time.open && so_far.low > all->max.low;
+}
+
+static struct swo_figure and_counting(double value, double low)
+{
+    return swo_ranged(SWO_LOWER_BOUND, value, low, INFINITY, unfinished);
 }
 
 static struct swo_figure max_of(const struct exception_row *subject,
@@ -69,7 +83,44 @@ static struct swo_figure typical(const struct exception_row *subject,
 static struct swo_figure mean_of(const struct exception_row *subject,
                                  const struct swo_durations *all)
 {
-    return typical(subject, all, as_figure(all->sum, (double)all->count));
+    struct swo_figure mean = as_figure(all->sum, (double)all->count);
+    /* Late timestamps must not carry it past the extremes. */
+    double value = fmax(fmin(mean.value, (double)all->max.value), (double)all->min.value);
+    mean.value = fmax(fmin(value, mean.high), mean.low);
+    return typical(subject, all, mean);
+}
+
+static struct swo_figure longest_run(const struct exception_row *subject,
+                                     const struct swo_durations *all, struct swo_duration so_far)
+{
+    return outlasts(subject, so_far, all) ? and_counting((double)so_far.value, (double)so_far.low)
+                                          : max_of(subject, all);
+}
+
+static struct swo_figure mean_run(const struct exception_row *subject,
+                                  const struct swo_durations *all, struct swo_duration so_far)
+{
+    if (!outlasts(subject, so_far, all))
+        return mean_of(subject, all);
+    double count = (double)all->count + 1;
+    return and_counting((double)(all->sum.value + so_far.value) / count,
+                        subject->incomplete ? 0 : (double)(all->sum.low + so_far.low) / count);
+}
+
+static struct swo_figure p99_run(const struct exception_row *subject)
+{
+    const struct swo_durations *all = &subject->totals->total;
+    struct swo_duration so_far = subject->time.run.total;
+    double count = (double)all->count, share = 0.99;
+    if (outlasts(subject, so_far, all))
+        share = ceil(share * (count + 1) - 1e-9) / count;
+    if (share > 1)
+        return and_counting((double)so_far.value, subject->incomplete ? 0 : (double)so_far.low);
+    struct swo_figure p99 =
+        as_figure(swo_histogram_quantile(&subject->totals->histogram, all, share), 1);
+    if (p99.quality == SWO_BOUNDED)
+        p99.reason = "durations are kept to 3 %, and timestamps may be late";
+    return typical(subject, all, p99);
 }
 
 static struct swo_figure why_untimed(const struct exception_row *subject, unsigned number)
@@ -89,28 +140,29 @@ static void add_durations(const struct exception_row *subject, unsigned number, 
 {
     const struct swo_exception_totals *totals = subject->totals;
     const struct swo_durations *total = &totals->total, *self = &totals->self;
-    struct swo_figure p99 = as_figure(swo_histogram_quantile(&totals->histogram, total, 0.99), 1);
-    if (p99.quality == SWO_BOUNDED)
-        p99.reason = "durations are kept to 3 %, and timestamps may be late";
+    const struct swo_exception_time *time = &subject->time;
+    bool finished = total->count, any = finished || outlasts(subject, time->run.total, total);
+    struct swo_figure own = sum_of(subject, time->self);
     const struct {
         const char *key;
+        bool known;
         struct swo_figure figure;
     } figures[] = {
-        {"total_cycles", sum_of(subject, total)},
-        {"self_cycles", sum_of(subject, self)},
-        {"min_cycles", min_of(subject, total)},
-        {"mean_cycles", mean_of(subject, total)},
-        {"p99_cycles", typical(subject, total, p99)},
-        {"max_cycles", max_of(subject, total)},
-        {"mean_self_cycles", mean_of(subject, self)},
-        {"max_self_cycles", max_of(subject, self)},
-        {"share",
-         swo_clamp(swo_divide(sum_of(subject, self), swo_selection_elapsed(subject->selection)), 0,
-                   1)},
+        {"total_cycles", any, sum_of(subject, time->total)},
+        {"self_cycles", any, own},
+        {"min_cycles", finished, min_of(subject, total)},
+        {"mean_cycles", any, mean_run(subject, total, time->run.total)},
+        {"p99_cycles", any, p99_run(subject)},
+        {"max_cycles", any, longest_run(subject, total, time->run.total)},
+        {"mean_self_cycles", finished || time->run.self.low,
+         mean_run(subject, self, time->run.self)},
+        {"max_self_cycles", finished || time->run.self.low,
+         longest_run(subject, self, time->run.self)},
+        {"share", any, swo_clamp(swo_divide(own, swo_selection_elapsed(subject->selection)), 0, 1)},
     };
     for (size_t i = 0; i < SWO_COUNT(figures); i++)
         swo_json_set_figure(row, figures[i].key,
-                            total->count ? figures[i].figure : why_untimed(subject, number));
+                            figures[i].known ? figures[i].figure : why_untimed(subject, number));
 }
 
 static void add_period(const struct exception_row *subject, json_t *row)
@@ -138,13 +190,22 @@ static void add_task(const struct swo_selection *selection, uint64_t cycle, json
     swo_task_map_free(&map);
 }
 
-static json_t *describe_worst(const struct swo_selection *selection, const struct swo_run *run)
+static struct swo_figure length_of(struct swo_duration duration, bool finished)
+{
+    return finished ? as_figure(duration, 1)
+                    : swo_ranged(SWO_LOWER_BOUND, (double)duration.value, (double)duration.low,
+                                 INFINITY, "the run had not ended");
+}
+
+static json_t *describe_run(const struct swo_selection *selection, const struct swo_run *run,
+                            bool finished)
 {
     json_t *worst = json_object();
     swo_json_set_count(worst, "cycle", run->start);
     swo_json_set_number(worst, "seconds", swo_selection_seconds_at(selection, run->start));
-    swo_json_set_figure(worst, "cycles", as_figure(run->total, 1));
-    swo_json_set_figure(worst, "self_cycles", as_figure(run->self, 1));
+    swo_json_set_figure(worst, "cycles", length_of(run->total, finished));
+    swo_json_set_figure(worst, "self_cycles", length_of(run->self, finished));
+    swo_json_set_bool(worst, "finished", finished);
     add_task(selection, run->start, worst);
     json_t *culprits = swo_json_add_array(worst, "preempted_by");
     for (size_t i = 0; i < run->preemptor_count; i++) {
@@ -167,14 +228,15 @@ static json_t *describe_worst(const struct swo_selection *selection, const struc
 
 static void add_histogram(const struct swo_histogram *histogram, json_t *row)
 {
+    swo_json_set_count(row, "imprecise_runs", histogram->imprecise);
     json_t *buckets = swo_json_add_array(row, "histogram");
     for (size_t i = 0; i < SWO_HISTOGRAM_BUCKETS; i++) {
-        if (!histogram->buckets[i].count)
+        if (!histogram->precise[i].count)
             continue;
         json_t *bucket = swo_json_append_object(buckets);
-        swo_json_set_count(bucket, "min", histogram->buckets[i].min);
-        swo_json_set_count(bucket, "max", histogram->buckets[i].max);
-        swo_json_set_count(bucket, "count", histogram->buckets[i].count);
+        swo_json_set_count(bucket, "min", histogram->precise[i].min);
+        swo_json_set_count(bucket, "max", histogram->precise[i].max);
+        swo_json_set_count(bucket, "count", histogram->precise[i].count);
     }
 }
 
@@ -184,8 +246,9 @@ static void describe(const struct swo_selection *selection, unsigned number,
     /* A run whose timestamp the end of the stream cut off is no loss. */
     const struct swo_traffic *whole = swo_summary_part(selection->whole, SWO_ANALYSIS_TRAFFIC);
     bool untimed = totals->untimed && totals->first_untimed < whole->last_timestamp;
-    struct exception_row subject = {selection, totals,
-                                    untimed || swo_selection_is_lossy(selection)};
+    struct exception_row subject = {selection, totals, untimed || swo_selection_is_lossy(selection),
+                                    swo_exception_time_of(selection, number, totals)};
+    const struct swo_exception_time *time = &subject.time;
     struct swo_exception_name name =
         swo_symbols_exception(swo_selection_symbols(selection), number);
     swo_json_set_count(row, "number", number);
@@ -200,9 +263,25 @@ static void describe(const struct swo_selection *selection, unsigned number,
     swo_json_set_count(row, "preempted", totals->preempted);
     add_durations(&subject, number, row);
     add_period(&subject, row);
+    swo_json_set_bool(row, "hung", time->hung);
+    swo_json_set(row, "open_run",
+                 time->open ? describe_run(selection, &time->run, false) : json_null());
     swo_json_set(row, "worst",
-                 totals->total.count ? describe_worst(selection, &totals->worst) : json_null());
+                 outlasts(&subject, time->run.total, &totals->total)
+                     ? describe_run(selection, &time->run, false)
+                 : totals->total.count ? describe_run(selection, &totals->worst, true)
+                                       : json_null());
     add_histogram(&totals->histogram, row);
+}
+
+static void note_hung(const json_t *row, json_t *result)
+{
+    const json_t *run = json_object_get(row, "open_run");
+    swo_json_note(result, "warning", "hung",
+                  "%s is hung: it was running at cycle %s, and had not returned %s cycles later.",
+                  swo_json_get_text(row, "name"),
+                  swo_show_count(swo_json_get_number(run, "cycle")).text,
+                  swo_show_count(swo_json_get_figure(run, "cycles").value).text);
 }
 
 void swo_exceptions_describe(const struct swo_selection *selection, uint64_t limit, json_t *result)
@@ -214,17 +293,26 @@ void swo_exceptions_describe(const struct swo_selection *selection, uint64_t lim
                        swo_selection_traffic(selection)->packets[SWO_OVERFLOW]);
     json_t *rows = swo_json_add_array(result, "exceptions");
     uint64_t depth = 0;
+    struct swo_exception_totals *no_totals = swo_alloc(1, sizeof *no_totals);
     /* Thread mode, which is number 0, comes last. */
     for (unsigned place = 1; place <= SWO_EXCEPTION_COUNT; place++) {
         unsigned number = place % SWO_EXCEPTION_COUNT;
         const struct swo_exception_totals *totals = exceptions->totals[number];
-        if (totals && json_array_size(rows) < limit)
-            describe(selection, number, totals, swo_json_append_object(rows));
+        if (!totals && !swo_exception_crosses_edge(selection, number))
+            continue;
+        json_t *row = json_object();
+        describe(selection, number, totals ? totals : no_totals, row);
+        if (swo_json_get_bool(row, "hung"))
+            note_hung(row, result);
+        if (json_array_size(rows) < limit)
+            json_array_append(rows, row);
+        json_decref(row);
         depth = SWO_MAX(depth, totals ? totals->max_depth : 0);
     }
+    free(no_totals);
     swo_json_set_count(result, "max_depth", depth);
 
-    if (!swo_selection_traffic(selection)->packets[SWO_EXCEPTION]) {
+    if (!swo_selection_traffic(selection)->packets[SWO_EXCEPTION] && !json_array_size(rows)) {
         swo_json_note(result, "info", "empty",
                       "There is no exception trace. Record with --exceptions.");
     } else if (swo_selection_is_lossy(selection)) {

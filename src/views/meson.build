@@ -6,6 +6,7 @@ core_sources += files(
   'data.c',
   'data_samples.c',
   'exception_events.c',
+  'exception_edges.c',
   'exceptions.c',
   'live.c',
   'options.c',

@@ -1,0 +1,120 @@
+#include "views/exception_edges.h"
+
+/* A handler is hung once its own time passes this many of its longest finished run... */
+#define HUNG_RUNS 10
+/* ...and either a time that no handler should take, or this many of its own periods. */
+#define HUNG_SECONDS 0.05
+#define HUNG_CYCLES 4000000 /* where the clock is unknown */
+#define HUNG_PERIODS 20
+#define PERIODS_FOR_A_RHYTHM 6
+
+static uint64_t less(uint64_t cycles, uint64_t part)
+{
+    return cycles - SWO_MIN(cycles, part);
+}
+
+static const struct swo_exceptions *exceptions_of(const struct swo_summary *summary)
+{
+    return swo_summary_part(summary, SWO_ANALYSIS_EXCEPTIONS);
+}
+
+/* NULL unless a run of `number` is open, with a known start. */
+static const struct swo_open_run *find(const struct swo_open_runs *open, unsigned number)
+{
+    for (size_t i = 0; i < open->depth; i++)
+        if (open->runs[i].number == number && open->runs[i].timed)
+            return &open->runs[i];
+    return NULL;
+}
+
+bool swo_exception_crosses_edge(const struct swo_selection *selection, unsigned number)
+{
+    const struct swo_exceptions *exceptions = exceptions_of(selection->summary);
+    return find(swo_exceptions_at_start(exceptions), number) ||
+           find(swo_exceptions_at_end(exceptions), number);
+}
+
+/* The last cycle by which an exit would surely have been seen: the stream was alive, and the trace
+ * was still on. */
+static uint64_t surely_traced_until(const struct swo_selection *selection)
+{
+    const struct swo_traffic *whole = swo_summary_part(selection->whole, SWO_ANALYSIS_TRAFFIC);
+    uint64_t alive = whole->packets[SWO_LOCAL_TIMESTAMP] ? whole->last_timestamp : whole->end;
+    return SWO_MIN(alive, less(whole->end, whole->overrun));
+}
+
+/* Until when the runs that are open at the window's end lasted inside it. */
+static struct swo_duration window_end(const struct swo_selection *selection)
+{
+    uint64_t to = selection->to;
+    uint64_t low =
+        SWO_MIN(less(to, selection->edges.to.exception_doubt), surely_traced_until(selection));
+    if (selection->edges.to.in_gap)
+        low = SWO_MIN(low, swo_selection_traffic(selection)->last_timestamp);
+    return (struct swo_duration){low, low, to};
+}
+
+static bool is_hung(const struct swo_selection *selection, const struct swo_open_run *run)
+{
+    const struct swo_exceptions *whole = exceptions_of(selection->whole);
+    const struct swo_open_runs *open = swo_exceptions_at_end(whole);
+    const struct swo_open_run *last = find(open, run->number);
+    const struct swo_exception_totals *totals = whole->totals[run->number];
+    if (!last || !totals || last->run.start != run->run.start)
+        return false;
+    uint64_t end = surely_traced_until(selection);
+    struct swo_duration now = {end, end, end};
+    double own = (double)swo_open_run_until(open, (size_t)(last - open->runs), now).self.low;
+    double clock_hz = selection->settings->trace.clock_hz;
+    bool too_long = own > (clock_hz > 0 ? HUNG_SECONDS * clock_hz : HUNG_CYCLES) ||
+                    (totals->period.count >= PERIODS_FOR_A_RHYTHM &&
+                     own > HUNG_PERIODS * (double)totals->period.max.value);
+    return too_long && own > HUNG_RUNS * (double)totals->self.max.value;
+}
+
+static void take_away(struct swo_duration *sum, struct swo_duration part)
+{
+    *sum = (struct swo_duration){less(sum->value, part.value), less(sum->low, part.high),
+                                 less(sum->high, part.low)};
+}
+
+/* For time that no entry packet vouches for. */
+static void allow_for(struct swo_exception_time *time, uint64_t cycles)
+{
+    time->total.high += cycles;
+    time->self.high += cycles;
+}
+
+struct swo_exception_time swo_exception_time_of(const struct swo_selection *selection,
+                                                unsigned number,
+                                                const struct swo_exception_totals *totals)
+{
+    const struct swo_exceptions *exceptions = exceptions_of(selection->summary);
+    const struct swo_open_runs *at_start = swo_exceptions_at_start(exceptions);
+    const struct swo_open_runs *at_end = swo_exceptions_at_end(exceptions);
+    const struct swo_open_run *first = find(at_start, number), *last = find(at_end, number);
+    struct swo_exception_time time = {.total = totals->total.sum, .self = totals->self.sum};
+    if (last) {
+        time.open = true;
+        time.run = swo_open_run_until(at_end, (size_t)(last - at_end->runs), window_end(selection));
+        time.hung = is_hung(selection, last);
+        swo_duration_add(&time.total, time.run.total);
+        swo_duration_add(&time.self, time.run.self);
+        allow_for(&time, last->joined ? less(last->run.start, selection->from) : 0);
+    }
+    bool first_is_timed = first && totals->total.count && totals->first_start == first->run.start;
+    if (first_is_timed || (first && last && first->run.start == last->run.start)) {
+        uint64_t from = selection->from;
+        struct swo_duration then = {from, less(from, selection->edges.from.exception_doubt), from};
+        struct swo_run before =
+            swo_open_run_until(at_start, (size_t)(first - at_start->runs), then);
+        take_away(&time.total, before.total);
+        take_away(&time.self, before.self);
+    }
+    allow_for(&time, less(totals->unentered_end, selection->from));
+    allow_for(&time, selection->edges.to.exception_doubt);
+    /* A run that seems to begin just inside the window may have begun before it. */
+    time.total.low = less(time.total.low, selection->edges.from.exception_doubt);
+    time.self.low = less(time.self.low, selection->edges.from.exception_doubt);
+    return time;
+}

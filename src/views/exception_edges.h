@@ -1,0 +1,24 @@
+/* The runs of an exception that cross the edges of a window, and handlers that never returned. */
+#ifndef SWO_VIEWS_EXCEPTION_EDGES_H
+#define SWO_VIEWS_EXCEPTION_EDGES_H
+
+#include "analysis/exceptions.h"
+#include "query/selection.h"
+
+struct swo_exception_time {
+    /* Inside the window: the timed runs, cut at its start, and the run that is open at its end. */
+    struct swo_duration total, self;
+    bool open;          /* a run is open at the window's end, and its time so far is known */
+    struct swo_run run; /* that one, from its entry */
+    bool hung;          /* it is still open when the recording ends, after far too long */
+};
+
+/* `totals` are the window's for that exception. */
+struct swo_exception_time swo_exception_time_of(const struct swo_selection *selection,
+                                                unsigned number,
+                                                const struct swo_exception_totals *totals);
+
+/* Whether a run of that exception is open at either edge. */
+bool swo_exception_crosses_edge(const struct swo_selection *selection, unsigned number);
+
+#endif
