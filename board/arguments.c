@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "probe/probe.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -51,8 +53,12 @@ static const struct flag flags[] = {
      "a DWT without the five 8-bit counters"},
     {"probe-socket", "PATH", TEXT, AT(serve.probe_socket), "serve a virtual probe, in real time"},
     {"probe", "KIND", TEXT, AT(serve.probe),
-     "cmsis-dap, cmsis-dap-no-swo, stlink, stlink-v3 or jlink"},
+     "cmsis-dap, cmsis-dap-full-speed, cmsis-dap-no-swo, stlink, stlink-v3 or jlink"},
     {"probe-serial", "TEXT", TEXT, AT(serve.serial), "the probe's serial number"},
+    {"probe-buffer", "BYTES", NUMBER, AT(serve.swo_buffer), "of trace; default: as the real probe",
+     64, PROBE_MAX_SWO_BUFFER},
+    {"usb-round-trip", "US", NUMBER, AT(serve.round_trip_us),
+     "in microseconds; default 250 at full speed, else 125", 1, 100000},
     {"control", "PATH", TEXT, AT(serve.control), "take commands that inject faults on this socket"},
     {"halted", "", SWITCH, AT(board.start_halted), "wait at the reset vector for a debugger"},
     {"version", "", SWITCH, AT(version), "print the version"},

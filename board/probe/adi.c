@@ -26,13 +26,22 @@ enum {
 #define CSW_RESET 0x23000002u
 #define TAR_WRAP 0xFFFu
 
+#define SWD_TRANSFER_BITS 46 /* ADIv5, B4.2: request, acknowledge, data and turnarounds */
+#define DEFAULT_SWD_HZ 1800000
+#define FASTEST_SWD_HZ 24000000
 #define DWT_PCSR 0xE000101Cu
 
 void adi_init(struct adi *adi, struct pacer *pacer)
 {
-    *adi = (struct adi){.pacer = pacer, .connected = true};
+    *adi = (struct adi){.pacer = pacer, .connected = true, .swd_hz = DEFAULT_SWD_HZ};
     for (unsigned i = 0; i < ADI_MAX_APS; i++)
         adi->ap[i].csw = CSW_RESET;
+}
+
+void adi_set_clock(struct adi *adi, uint64_t hz)
+{
+    if (hz)
+        adi->swd_hz = hz < FASTEST_SWD_HZ ? hz : FASTEST_SWD_HZ;
 }
 
 static const struct board_part *part(const struct adi *adi)
@@ -47,9 +56,9 @@ enum adi_ack adi_memory(struct adi *adi, unsigned ap, uint32_t address, unsigned
         return ADI_NO_REPLY;
     if (ap >= part(adi)->ap_count)
         return ADI_FAULT;
-    adi->accesses++;
-    if (read && address == DWT_PCSR)
-        pacer_before_pc_sample(adi->pacer, adi->pc_samples++ == 0);
+    pacer_spend(adi->pacer, SWD_TRANSFER_BITS * SECOND / adi->swd_hz);
+    if (read && address == DWT_PCSR && adi->pc_samples++ == 0)
+        pacer_before_pc_sample(adi->pacer);
     struct board *board = adi->pacer->board;
     bool done = read ? board_read(board, ap, address, size, value)
                      : board_write(board, ap, address, size, *value);

@@ -30,9 +30,9 @@ struct pacer;
 
 struct adi {
     struct pacer *pacer;
-    bool connected;      /* the debug cable is on */
-    unsigned accesses;   /* to the bus in this probe command */
-    unsigned pc_samples; /* likewise */
+    bool connected; /* the debug cable is on */
+    uint32_t swd_hz;
+    unsigned pc_samples; /* in this probe command */
     uint32_t ctrl_stat, select, read_buffer;
     struct {
         uint32_t csw, tar;
@@ -40,6 +40,8 @@ struct adi {
 };
 
 void adi_init(struct adi *adi, struct pacer *pacer);
+
+void adi_set_clock(struct adi *adi, uint64_t hz); /* 0 changes nothing */
 
 /* One SWD transfer. As on the wire, an AP read returns the result of the one before it, and a bus
  * fault shows in the transfer after it. */

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define PACKET_SIZE 1024
+#define MAX_PACKET_SIZE 1024
 #define PACKET_COUNT 4
 
 enum command {
@@ -74,7 +74,10 @@ enum {
 
 /* Each command below reads its arguments from `in`, fills `out` and returns the size of that.
  * Neither includes the command byte. */
-#define ROOM (PACKET_SIZE - 1)
+static size_t room(const struct probe *probe)
+{
+    return (probe->kind->speed == &usb_full_speed ? probe->usb.packet_size : MAX_PACKET_SIZE) - 1;
+}
 
 static size_t info_text(uint8_t *out, const char *text)
 {
@@ -105,11 +108,11 @@ static size_t info(const struct probe *probe, const uint8_t *in, uint8_t *out)
     case INFO_CAPABILITIES:
         return info_number(out, 1, CAN_SWD | (swo ? CAN_SWO_UART | CAN_SWO_MANCHESTER : 0));
     case INFO_SWO_BUFFER_SIZE:
-        return info_number(out, swo ? 4 : 0, PROBE_SWO_BUFFER);
+        return info_number(out, swo ? 4 : 0, probe->swo_buffer);
     case INFO_PACKET_COUNT:
         return info_number(out, 1, PACKET_COUNT);
     case INFO_PACKET_SIZE:
-        return info_number(out, 2, PACKET_SIZE);
+        return info_number(out, 2, room(probe) + 1);
     default:
         return info_number(out, 0, 0);
     }
@@ -120,9 +123,11 @@ static size_t transfer(struct probe *probe, const uint8_t *in, uint8_t *out)
     uint32_t *match_mask = &probe->session.cmsis_dap.match_mask;
     size_t taken = 2, size = 2;
     unsigned done = 0, response = 0;
-    for (; done < in[1] && taken + 5 <= ROOM && size + 4 <= ROOM; done++) {
+    for (; done < in[1] && taken < room(probe); done++) {
         unsigned request = in[taken++];
         bool read = request & ADI_REQUEST_READ, match = read && (request & REQUEST_MATCH_VALUE);
+        if ((read && !match ? size : taken) + 4 > room(probe))
+            break;
         uint32_t argument = 0;
         if (!read || match) {
             argument = get_le(in + taken, 4);
@@ -153,7 +158,7 @@ static size_t transfer_block(struct probe *probe, const uint8_t *in, uint8_t *ou
 {
     unsigned count = get_le(in + 1, 2), request = in[3], done = 0, response = 0;
     bool read = request & ADI_REQUEST_READ;
-    for (; done < count && (read ? 3 : 4) + 4 * (done + 1) <= ROOM; done++) {
+    for (; done < count && (read ? 3 : 4) + 4 * (done + 1) <= room(probe); done++) {
         uint32_t value = read ? 0 : get_le(in + 4 + 4 * done, 4);
         response = adi_transfer_settled(&probe->adi, request, &value);
         if (response != ADI_OK)
@@ -205,11 +210,11 @@ static size_t swo_command(struct probe *probe, uint8_t command, const uint8_t *i
         return status(out, control_swo(probe, in[0] & 1));
     case DAP_SWO_STATUS:
         out[0] = session->capturing;
-        put_le(out + 1, 4, probe_swo_waiting(probe));
+        put_le(out + 1, 4, probe_swo_poll(probe));
         return 5;
     case DAP_SWO_DATA: {
-        size_t wanted = get_le(in, 2);
-        size_t size = probe_swo_take(probe, out + 3, wanted < ROOM - 3 ? wanted : ROOM - 3);
+        size_t wanted = get_le(in, 2), most = room(probe) - 3;
+        size_t size = probe_swo_take(probe, out + 3, wanted < most ? wanted : most);
         out[0] = session->capturing;
         put_le(out + 1, 2, size);
         return 3 + size;
@@ -237,11 +242,13 @@ static size_t run_command(struct probe *probe, uint8_t command, const uint8_t *i
         return status(out, true);
     case DAP_SWJ_PINS:
         return pins(probe, in, out);
+    case DAP_SWJ_CLOCK:
+        adi_set_clock(&probe->adi, get_le(in, 4));
+        return status(out, true);
     case DAP_HOST_STATUS:
     case DAP_DISCONNECT:
     case DAP_TRANSFER_CONFIGURE:
     case DAP_DELAY:
-    case DAP_SWJ_CLOCK:
     case DAP_SWJ_SEQUENCE:
     case DAP_SWD_CONFIGURE:
         return status(out, true);
@@ -252,7 +259,7 @@ static size_t run_command(struct probe *probe, uint8_t command, const uint8_t *i
 
 static size_t handle(struct probe *probe, const uint8_t *bytes, size_t size)
 {
-    uint8_t in[PACKET_SIZE] = {0}, out[PACKET_SIZE];
+    uint8_t in[MAX_PACKET_SIZE] = {0}, out[MAX_PACKET_SIZE];
     memcpy(in, bytes, size < sizeof in ? size : sizeof in);
     size_t result = run_command(probe, in[0], in + 1, out + 1);
     out[0] = result ? in[0] : DAP_INVALID;
@@ -261,22 +268,36 @@ static size_t handle(struct probe *probe, const uint8_t *bytes, size_t size)
 }
 
 /* The IDs of Arm's DAPLink firmware. */
-#define USB_IDENTITY(serial_number)                                                               \
-    {                                                                                             \
-        .vendor_id = 0x0D28, .product_id = 0x0204, .packet_size = 512, .endpoints = {0x01, 0x81}, \
-        .manufacturer = "swoscope", .product = "Virtual CMSIS-DAP", .serial = {serial_number},    \
+#define USB_IDENTITY(serial_number, size)                                                      \
+    {                                                                                          \
+        .vendor_id = 0x0D28, .product_id = 0x0204, .packet_size = (size),                      \
+        .endpoints = {0x01, 0x81}, .manufacturer = "swoscope", .product = "Virtual CMSIS-DAP", \
+        .serial = {serial_number},                                                             \
     }
 
 const struct probe_kind probe_cmsis_dap = {
     .name = "cmsis-dap",
-    .usb = USB_IDENTITY("VIRTUAL0001"),
+    .usb = USB_IDENTITY("VIRTUAL0001", 512),
+    .speed = &usb_high_speed,
+    .swo_buffer = 8192, /* SWO_BUFFER_SIZE in DAPLink's DAP_config.h is 4096 or 8192 */
     .swo_base_hz = 480000000,
     .swo_min_divisor = 20,
     .handle = handle,
 };
 
+const struct probe_kind probe_cmsis_dap_full_speed = {
+    .name = "cmsis-dap-full-speed",
+    .usb = USB_IDENTITY("VIRTUAL0003", 64),
+    .speed = &usb_full_speed,
+    .swo_buffer = 4096,
+    .swo_base_hz = 120000000,
+    .swo_min_divisor = 12,
+    .handle = handle,
+};
+
 const struct probe_kind probe_cmsis_dap_no_swo = {
     .name = "cmsis-dap-no-swo",
-    .usb = USB_IDENTITY("VIRTUAL0002"),
+    .usb = USB_IDENTITY("VIRTUAL0002", 512),
+    .speed = &usb_high_speed,
     .handle = handle,
 };

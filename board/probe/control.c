@@ -7,6 +7,10 @@
 
 #define REPLY(...) snprintf(reply, CONTROL_REPLY_SIZE, __VA_ARGS__)
 
+#define DHCSR 0xE000EDF0u
+#define DHCSR_RESUME 0xA05F0001u
+#define DHCSR_HALT 0xA05F0003u
+
 static bool parse_word(char **text, uint32_t *word)
 {
     char *start = *text;
@@ -77,6 +81,15 @@ static void write_truth(struct board *board, const char *path, char *reply)
         REPLY("error %s", error.message);
 }
 
+static void drop(struct probe *probe, char *arguments, uint64_t unit, char *reply)
+{
+    uint32_t count;
+    if (parse_word(&arguments, &count) && !*arguments)
+        probe_swo_drop(probe, count * unit);
+    else
+        REPLY("error say how many to drop, such as 1");
+}
+
 void control_run(struct control *control, char *line, char reply[CONTROL_REPLY_SIZE])
 {
     struct board *board = control->probe->board;
@@ -96,11 +109,24 @@ void control_run(struct control *control, char *line, char reply[CONTROL_REPLY_S
         write_truth(board, arguments, reply);
     else if (strcmp(line, "cycles") == 0)
         REPLY("ok %" PRIu64, control->probe->pacer.cycles);
+    else if (strcmp(line, "time") == 0)
+        REPLY("ok %" PRId64, control->probe->pacer.elapsed_ns);
+    else if (strcmp(line, "drop") == 0)
+        drop(control->probe, arguments, 1, reply);
+    else if (strcmp(line, "drop-buffers") == 0)
+        drop(control->probe, arguments, control->probe->swo_buffer, reply);
+    else if (strcmp(line, "dropped") == 0)
+        REPLY("ok %" PRIu64, probe_swo_dropped(control->probe));
+    else if (strcmp(line, "halt") == 0)
+        board_write(board, 0, DHCSR, 4, DHCSR_HALT);
+    else if (strcmp(line, "resume") == 0)
+        board_write(board, 0, DHCSR, 4, DHCSR_RESUME);
     else if (strcmp(line, "reset") == 0)
         board_press_reset(board);
     else if (strcmp(line, "quit") == 0)
         control->quit = true;
     else if (!set_switch(control, line))
         REPLY("error unknown command; use unwire, wire, clock, reset, unplug, plug, disconnect, "
-              "connect, deny, allow, read, write, cycles, truth or quit");
+              "connect, deny, allow, drop, drop-buffers, dropped, halt, resume, read, "
+              "write, cycles, time, truth or quit");
 }

@@ -109,7 +109,7 @@ static void reply_word(struct probe *probe, uint32_t value)
 
 static void swo_read(struct probe *probe, size_t wanted)
 {
-    size_t waiting = probe_swo_waiting(probe), size = waiting < wanted ? waiting : wanted;
+    size_t waiting = probe_swo_poll(probe), size = waiting < wanted ? waiting : wanted;
     put_le(probe_reply(probe, 8) + 4, 4, size);
     if (size > 0)
         probe_swo_take(probe, probe_reply(probe, size), size);
@@ -172,7 +172,7 @@ static void one_byte_command(struct probe *probe, uint8_t command)
         put_le(reply + 4, 2, SWD_MIN_DIVISOR);
         break;
     case GET_FREE_MEMORY:
-        reply_word(probe, 2 * PROBE_SWO_BUFFER);
+        reply_word(probe, 2 * probe->swo_buffer);
         break;
     case GET_CAPABILITIES:
         reply_word(probe, CAPABILITIES);
@@ -197,7 +197,10 @@ static size_t handle(struct probe *probe, const uint8_t *bytes, size_t size)
     case SWO:
         return swo(probe, bytes, size);
     case SET_SPEED:
-        return size < 3 ? 0 : 3;
+        if (size < 3)
+            return 0;
+        adi_set_clock(&probe->adi, get_le(bytes + 1, 2) * UINT64_C(1000));
+        return 3;
     case SELECT_INTERFACE:
         if (size < 2)
             return 0;
@@ -219,6 +222,8 @@ const struct probe_kind probe_jlink = {
             .manufacturer = "swoscope",
             .product = "Virtual J-Link",
             .serial = "000900000001"},
+    .speed = &usb_high_speed,
+    .swo_buffer = 16384, /* assumed */
     .swo_base_hz = 240000000,
     .swo_min_divisor = 8,
     .handle = handle,

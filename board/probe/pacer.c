@@ -4,13 +4,8 @@
 
 #include <time.h>
 
-#define MICROSECOND INT64_C(1000)
-#define MILLISECOND INT64_C(1000000)
-#define SECOND INT64_C(1000000000)
-
 #define SLICE_CYCLES 8192
-#define MAX_DEBT (100 * MILLISECOND)     /* time lost beyond this is not made up */
-#define SWD_READ_TIME (12 * MICROSECOND) /* 46 bits at 4 MHz */
+#define MAX_DEBT (100 * MILLISECOND) /* time lost beyond this is not made up */
 #define BUDGET_ON_TIME (2 * MILLISECOND)
 #define BUDGET_LAGGING (200 * MICROSECOND)
 #define REST_RUNNING_MS 2
@@ -53,7 +48,9 @@ static void run(struct pacer *pacer, uint64_t cycles)
         cycles = pacer->cycle_limit - pacer->cycles;
     uint64_t passed = board_run(pacer->board, cycles);
     uint32_t clock_hz = board_clock_hz(pacer->board);
-    pacer->board_ns += (int64_t)((passed * SECOND + clock_hz / 2) / clock_hz);
+    int64_t ns = (int64_t)((passed * SECOND + clock_hz / 2) / clock_hz);
+    pacer->board_ns += ns;
+    pacer->elapsed_ns += ns;
     if (counted)
         pacer->cycles += passed;
 }
@@ -64,7 +61,7 @@ static uint64_t random_below(struct pacer *pacer, uint64_t limit)
     return ((pacer->random >> 32) * limit) >> 32;
 }
 
-int pacer_catch_up(struct pacer *pacer)
+int pacer_catch_up(struct pacer *pacer, int64_t most_ns)
 {
     int64_t start = now_ns();
     if (frozen(pacer)) {
@@ -75,8 +72,9 @@ int pacer_catch_up(struct pacer *pacer)
         pacer->board_ns = start - MAX_DEBT;
 
     int64_t deadline = start + (pacer->lagging ? BUDGET_LAGGING : BUDGET_ON_TIME);
-    while (pacer->board_ns < start && !frozen(pacer)) {
-        uint64_t owed = cycles_in(pacer, start - pacer->board_ns) + 1;
+    int64_t goal = pacer->board_ns + most_ns < start ? pacer->board_ns + most_ns : start;
+    while (pacer->board_ns < goal && !frozen(pacer)) {
+        uint64_t owed = cycles_in(pacer, goal - pacer->board_ns) + 1;
         /* Equal slices would have every request to a lagging board arrive at one phase. */
         uint64_t slice = SLICE_CYCLES - random_below(pacer, SLICE_CYCLES / 4);
         run(pacer, owed < slice || core_stopped(pacer) ? owed : slice);
@@ -85,23 +83,33 @@ int pacer_catch_up(struct pacer *pacer)
             return 0;
         }
     }
+    if (goal < start)
+        return 0;
     pacer->lagging = false;
     return core_stopped(pacer) ? REST_STOPPED_MS : REST_RUNNING_MS;
 }
 
-void pacer_nudge(struct pacer *pacer)
+void pacer_spend(struct pacer *pacer, int64_t ns)
 {
-    run(pacer, SLICE_CYCLES);
-}
-
-void pacer_before_pc_sample(struct pacer *pacer, bool first)
-{
-    /* Sleep takes no time to simulate, so requests to a lagging board nearly all arrive while the
-     * core is awake. Moving on by a random part of a millisecond evens that out. */
-    int64_t span = first && pacer->lagging ? MILLISECOND : 2 * SWD_READ_TIME;
-    run(pacer, 1 + random_below(pacer, cycles_in(pacer, span)));
-
+    /* Within a tenth either way, or a debugger's polls could keep in step with the firmware. */
+    ns += (int64_t)random_below(pacer, ns / 5) - ns / 10;
+    int64_t end = pacer->elapsed_ns + ns;
+    while (pacer->elapsed_ns < end && !frozen(pacer)) {
+        int64_t before = pacer->board_ns;
+        bool stopped = core_stopped(pacer);
+        run(pacer, cycles_in(pacer, end - pacer->elapsed_ns) + 1);
+        if (stopped)
+            pacer->board_ns = before; /* nobody gains by waiting for a core that stands still */
+    }
     int64_t ahead = pacer->board_ns - now_ns();
     if (ahead > MILLISECOND && ahead < SECOND)
         nanosleep(&(struct timespec){.tv_nsec = ahead}, NULL);
+}
+
+void pacer_before_pc_sample(struct pacer *pacer)
+{
+    /* Sleep takes no time to simulate, so requests to a lagging board nearly all arrive while the
+     * core is awake. Moving on by a random part of a millisecond evens that out. */
+    if (pacer->lagging)
+        pacer_spend(pacer, (int64_t)random_below(pacer, MILLISECOND));
 }

@@ -5,11 +5,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
 struct board;
 
 struct pacer {
     struct board *board;
     int64_t board_ns;     /* the host time that the board has reached */
+    int64_t elapsed_ns;   /* the target's time since power-on, halts included */
     uint64_t cycles;      /* that have passed while the core was not halted */
     uint64_t cycle_limit; /* 0 for none */
     uint64_t random;
@@ -19,15 +24,14 @@ struct pacer {
 
 void pacer_init(struct pacer *pacer, struct board *board, uint64_t cycle_limit);
 
-/* Runs the board up to the present, but never for long enough to keep a debugger waiting.
- * Returns the milliseconds for which there is nothing more to do. */
-int pacer_catch_up(struct pacer *pacer);
+/* Runs the board up to the present, for at most `most_ns` of its time, and never for long enough
+ * to keep a debugger waiting. Returns the milliseconds for which there is nothing more to do. */
+int pacer_catch_up(struct pacer *pacer, int64_t most_ns);
 
-/* Runs the board for a moment, whatever the time. */
-void pacer_nudge(struct pacer *pacer);
+/* Lets about `ns` of the target's time pass, however long that takes the host. */
+void pacer_spend(struct pacer *pacer, int64_t ns);
 
-/* Lets the time pass that comes before a read of DWT_PCSR. `first` is set for the first such read
- * of a probe command. */
-void pacer_before_pc_sample(struct pacer *pacer, bool first);
+/* Comes before the first read of DWT_PCSR in a probe command. */
+void pacer_before_pc_sample(struct pacer *pacer);
 
 #endif

@@ -1,12 +1,27 @@
 #include "probe.h"
 
+#include "serve.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#define HOST_POLL_PERIOD MILLISECOND /* OpenOCD's arm_tpiu_swo.c */
+#define BITS_PER_BYTE 10
+
+/* Bulk rates are from USB 2.0, tables 5-9 and 5-10. The round trips are assumed. */
+const struct usb_speed usb_full_speed = {.round_trip_us = 250, .bytes_per_second = 1216000};
+const struct usb_speed usb_high_speed = {.round_trip_us = 125, .bytes_per_second = 53248000};
+
 static const struct probe_kind *const kinds[] = {
-    &probe_cmsis_dap, &probe_cmsis_dap_no_swo, &probe_stlink, &probe_stlink_v3, &probe_jlink, NULL,
+    &probe_cmsis_dap,
+    &probe_cmsis_dap_full_speed,
+    &probe_cmsis_dap_no_swo,
+    &probe_stlink,
+    &probe_stlink_v3,
+    &probe_jlink,
+    NULL,
 };
 
 static const struct probe_kind *find_kind(const char *name, struct board_error *error)
@@ -41,10 +56,11 @@ static bool check_serial(const struct probe_kind *kind, const char *serial,
     return !need;
 }
 
-struct probe *probe_create(struct board *board, const char *kind, const char *serial,
-                           uint64_t cycle_limit, struct board_error *error)
+struct probe *probe_create(struct board *board, const struct board_serve_options *options,
+                           struct board_error *error)
 {
-    const struct probe_kind *found = find_kind(kind, error);
+    const char *serial = options->serial;
+    const struct probe_kind *found = find_kind(options->probe, error);
     if (!found || (serial && !check_serial(found, serial, error)))
         return NULL;
     struct probe *probe = calloc(1, sizeof *probe);
@@ -57,14 +73,43 @@ struct probe *probe_create(struct board *board, const char *kind, const char *se
     if (serial)
         snprintf(probe->usb.serial, sizeof probe->usb.serial, "%s", serial);
     probe->board = board;
-    pacer_init(&probe->pacer, board, cycle_limit);
+    probe->speed = *found->speed;
+    if (options->round_trip_us)
+        probe->speed.round_trip_us = options->round_trip_us;
+    probe->swo_buffer = options->swo_buffer ? options->swo_buffer : found->swo_buffer;
+    pacer_init(&probe->pacer, board, options->cycles);
     adi_init(&probe->adi, &probe->pacer);
     return probe;
 }
 
-static bool swo_full(struct probe *probe)
+static void receive_swo(struct probe *probe)
 {
-    return probe_swo_waiting(probe) == PROBE_SWO_BUFFER;
+    struct probe_session *session = &probe->session;
+    uint8_t bytes[4096];
+    size_t size;
+    while (session->capturing && (size = board_receiver_take(probe->board, bytes, sizeof bytes))) {
+        size_t skipped = size < probe->bytes_to_drop ? size : probe->bytes_to_drop;
+        size_t room = probe->swo_buffer - session->swo_size;
+        size_t kept = size - skipped < room ? size - skipped : room;
+        memcpy(session->swo + session->swo_size, bytes + skipped, kept);
+        session->swo_size += kept;
+        probe->bytes_to_drop -= skipped;
+        probe->bytes_dropped += size - kept;
+    }
+}
+
+/* How long the board may run before the host must fetch trace: a poll period, or for as long as
+ * a quarter of the buffer is sure to last. */
+static int64_t time_until_host_is_late(struct probe *probe)
+{
+    struct probe_session *session = &probe->session;
+    if (!session->capturing)
+        return SECOND;
+    receive_swo(probe);
+    int64_t room = (int64_t)(probe->swo_buffer / 4) - (int64_t)session->swo_size;
+    int64_t until_filled = room * BITS_PER_BYTE * SECOND / session->swo_baud;
+    int64_t until_poll = session->swo_polled_ns + HOST_POLL_PERIOD - probe->pacer.elapsed_ns;
+    return until_poll > until_filled ? until_poll : until_filled;
 }
 
 int probe_run_board(struct probe *probe)
@@ -72,18 +117,27 @@ int probe_run_board(struct probe *probe)
     enum {
         WAIT_FOR_HOST_MS = 50
     };
-    return swo_full(probe) ? WAIT_FOR_HOST_MS : pacer_catch_up(&probe->pacer);
+    int64_t allowed = time_until_host_is_late(probe);
+    return allowed > 0 ? pacer_catch_up(&probe->pacer, allowed) : WAIT_FOR_HOST_MS;
+}
+
+static void spend_on_usb(struct probe *probe, bool round_trip, size_t bytes)
+{
+    pacer_spend(&probe->pacer, (round_trip ? probe->speed.round_trip_us * MICROSECOND : 0) +
+                                   (int64_t)bytes * SECOND / probe->speed.bytes_per_second);
 }
 
 void probe_bulk_out(struct probe *probe, const uint8_t *bytes, size_t size)
 {
     struct probe_session *session = &probe->session;
+    /* A command's data, and commands sent before the last reply was read, share a round trip. */
+    spend_on_usb(probe, session->command_size == 0 && session->reply_count == 0, size);
     if (size > sizeof session->command - session->command_size)
         session->command_size = 0; /* no command is this long */
     memcpy(session->command + session->command_size, bytes, size);
     session->command_size += size;
 
-    probe->adi.accesses = probe->adi.pc_samples = 0;
+    probe->adi.pc_samples = 0;
     while (session->command_size > 0) {
         size_t used = probe->kind->handle(probe, session->command, session->command_size);
         if (used == 0)
@@ -91,16 +145,16 @@ void probe_bulk_out(struct probe *probe, const uint8_t *bytes, size_t size)
         session->command_size -= used;
         memmove(session->command, session->command + used, session->command_size);
     }
-    /* A debugger that waits for the core without fetching trace must not wait for ever. */
-    if (probe->adi.accesses > 0 && swo_full(probe))
-        pacer_nudge(&probe->pacer);
 }
 
 size_t probe_bulk_in(struct probe *probe, uint8_t endpoint, uint8_t *out, size_t capacity)
 {
     struct probe_session *session = &probe->session;
-    if (endpoint == probe->usb.endpoints[2])
-        return probe_swo_take(probe, out, capacity);
+    if (endpoint == probe->usb.endpoints[2]) {
+        size_t size = probe_swo_take(probe, out, capacity);
+        spend_on_usb(probe, true, size);
+        return size;
+    }
     if (endpoint != probe->usb.endpoints[1] || session->reply_count == 0)
         return 0;
 
@@ -112,6 +166,7 @@ size_t probe_bulk_in(struct probe *probe, uint8_t endpoint, uint8_t *out, size_t
         session->first_reply = (session->first_reply + 1) % PROBE_MAX_REPLIES;
         session->reply_count--;
     }
+    spend_on_usb(probe, false, size);
     return size;
 }
 
@@ -158,7 +213,9 @@ void probe_swo_start(struct probe *probe, enum board_encoding encoding, uint32_t
 {
     board_receiver_set(probe->board, encoding, baud);
     probe->session.capturing = baud != 0;
+    probe->session.swo_baud = baud;
     probe->session.swo_size = 0;
+    probe->session.swo_polled_ns = probe->pacer.elapsed_ns;
 }
 
 void probe_swo_stop(struct probe *probe)
@@ -166,20 +223,30 @@ void probe_swo_stop(struct probe *probe)
     probe_swo_start(probe, BOARD_UART, 0);
 }
 
-size_t probe_swo_waiting(struct probe *probe)
+size_t probe_swo_poll(struct probe *probe)
 {
-    struct probe_session *session = &probe->session;
-    if (session->capturing)
-        session->swo_size += board_receiver_take(probe->board, session->swo + session->swo_size,
-                                                 sizeof session->swo - session->swo_size);
-    return session->swo_size;
+    receive_swo(probe);
+    probe->session.swo_polled_ns = probe->pacer.elapsed_ns;
+    return probe->session.swo_size;
+}
+
+uint64_t probe_swo_dropped(struct probe *probe)
+{
+    receive_swo(probe);
+    return probe->bytes_dropped;
+}
+
+void probe_swo_drop(struct probe *probe, uint64_t count)
+{
+    receive_swo(probe);
+    probe->bytes_to_drop += count;
 }
 
 size_t probe_swo_take(struct probe *probe, uint8_t *out, size_t capacity)
 {
     struct probe_session *session = &probe->session;
-    size_t waiting = probe_swo_waiting(probe);
-    size_t size = waiting < capacity ? waiting : capacity;
+    receive_swo(probe);
+    size_t size = session->swo_size < capacity ? session->swo_size : capacity;
     memcpy(out, session->swo, size);
     session->swo_size -= size;
     memmove(session->swo, session->swo + size, session->swo_size);

@@ -7,14 +7,23 @@
 #include "pacer.h"
 #include "usb_wire.h"
 
-#define PROBE_SWO_BUFFER 16384
+#define PROBE_MAX_SWO_BUFFER 65536
 #define PROBE_MAX_REPLIES 8
 
 struct probe;
+struct board_serve_options;
+
+struct usb_speed {
+    uint32_t round_trip_us, bytes_per_second;
+};
+
+extern const struct usb_speed usb_full_speed, usb_high_speed;
 
 struct probe_kind {
     const char *name;
     struct usb_identity usb;
+    const struct usb_speed *speed;
+    uint32_t swo_buffer; /* bytes; what arrives while it is full is lost without a sign */
     /* The UART receives at swo_base_hz / n, with n from swo_min_divisor. A base of 0 means no SWO,
      * and a divisor of 0 any rate up to the base. */
     uint32_t swo_base_hz, swo_min_divisor;
@@ -23,8 +32,8 @@ struct probe_kind {
     size_t (*handle)(struct probe *probe, const uint8_t *bytes, size_t size);
 };
 
-extern const struct probe_kind probe_cmsis_dap, probe_cmsis_dap_no_swo, probe_stlink,
-    probe_stlink_v3, probe_jlink;
+extern const struct probe_kind probe_cmsis_dap, probe_cmsis_dap_full_speed, probe_cmsis_dap_no_swo,
+    probe_stlink, probe_stlink_v3, probe_jlink;
 
 /* What a probe forgets when the host lets go of it. */
 struct probe_session {
@@ -37,8 +46,10 @@ struct probe_session {
     unsigned first_reply, reply_count;
 
     bool capturing;
-    uint8_t swo[PROBE_SWO_BUFFER];
+    uint32_t swo_baud;
+    uint8_t swo[PROBE_MAX_SWO_BUFFER];
     size_t swo_size;
+    int64_t swo_polled_ns; /* the target's time when the host last asked for trace */
 
     struct {
         uint8_t swo_mode;
@@ -55,17 +66,21 @@ struct probe_session {
 struct probe {
     const struct probe_kind *kind;
     struct usb_identity usb;
+    struct usb_speed speed;
+    size_t swo_buffer;
+    uint64_t bytes_to_drop, bytes_dropped;
     struct board *board;
     struct pacer pacer;
     struct adi adi;
     struct probe_session session;
 };
 
-/* `kind` and `serial` may be NULL for the defaults. Free the result with free(). */
-struct probe *probe_create(struct board *board, const char *kind, const char *serial,
-                           uint64_t cycle_limit, struct board_error *error);
+/* Free the result with free(). */
+struct probe *probe_create(struct board *board, const struct board_serve_options *options,
+                           struct board_error *error);
 
-/* Runs the board as pacer_catch_up() does, unless the host has yet to fetch a full SWO buffer. */
+/* Runs the board as pacer_catch_up() does, but waits for a host that is late in fetching trace.
+ * So only time spent on USB and SWD can overfill the buffer, however busy the host is. */
 int probe_run_board(struct probe *probe);
 
 /* The host's side. */
@@ -80,7 +95,9 @@ void probe_drive_reset(struct probe *probe, bool asserted);
 uint32_t probe_swo_rate(const struct probe *probe, uint32_t wanted);
 void probe_swo_start(struct probe *probe, enum board_encoding encoding, uint32_t baud);
 void probe_swo_stop(struct probe *probe);
-size_t probe_swo_waiting(struct probe *probe);
+size_t probe_swo_poll(struct probe *probe); /* the count of bytes waiting */
+uint64_t probe_swo_dropped(struct probe *probe);
+void probe_swo_drop(struct probe *probe, uint64_t count); /* of the next to arrive */
 size_t probe_swo_take(struct probe *probe, uint8_t *out, size_t capacity);
 
 #endif

@@ -221,7 +221,7 @@ int board_serve(struct board *board, const struct board_serve_options *options)
     struct server server = {.owner = NO_OWNER};
     for (int slot = 0; slot < SLOT_COUNT; slot++)
         server.slots[slot].fd = -1;
-    server.probe = probe_create(board, options->probe, options->serial, options->cycles, &error);
+    server.probe = probe_create(board, options, &error);
     server.control.probe = server.probe;
 
     if (server.probe &&

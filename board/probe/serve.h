@@ -13,6 +13,8 @@ struct board_serve_options {
     const char *probe;        /* --probe: a kind in docs/virtual-probes.md; default cmsis-dap */
     const char *serial;       /* --probe-serial: USB serial number; each kind has a default */
     const char *control;      /* --control: Unix socket for line commands that inject faults */
+    unsigned swo_buffer;      /* --probe-buffer: bytes; 0 for the kind's */
+    unsigned round_trip_us;   /* --usb-round-trip: 0 for the kind's */
     uint64_t cycles;          /* --cycles: the core stops advancing after this many; 0 is never */
 };
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define COMMAND_SIZE 16
+#define SWO_BUFFER 4096 /* STLINK_TRACE_SIZE in OpenOCD's stlink_usb.c */
 #define MAX_DATA 6144
 #define MAX_BATCH_ITEMS 1227
 
@@ -261,7 +262,9 @@ static uint8_t action(struct probe *probe, const uint8_t *command)
     case STOP_TRACE:
         probe_swo_stop(probe);
         return STATUS_OK;
-    case SET_SWD_DIVISOR:
+    case SET_SWD_DIVISOR: /* a fit to stlink_khz_to_speed_map_swd in OpenOCD's stlink_usb.c */
+        adi_set_clock(&probe->adi, 4000000 / (get_le(command + 2, 2) + 1));
+        return STATUS_OK;
     case OPEN_AP:
     case CLOSE_AP:
         return STATUS_OK;
@@ -291,7 +294,7 @@ static size_t debug_command(struct probe *probe, const uint8_t *command, size_t 
         probe_reply(probe, 12)[0] = session->stlink.last_status;
         break;
     case GET_TRACE_COUNT:
-        put_le(probe_reply(probe, 2), 2, probe_swo_waiting(probe));
+        put_le(probe_reply(probe, 2), 2, probe_swo_poll(probe));
         break;
     case READ_ALL_REGS:
         reply_all_registers(probe);
@@ -300,6 +303,7 @@ static size_t debug_command(struct probe *probe, const uint8_t *command, size_t 
         reply_frequencies(probe);
         break;
     case SET_FREQUENCY:
+        adi_set_clock(&probe->adi, get_le(command + 4, 4) * UINT64_C(1000));
         memcpy(reply_status(probe, 8, ADI_OK) + 4, command + 4, 4);
         break;
     default:
@@ -355,6 +359,8 @@ const struct probe_kind probe_stlink = {
             .manufacturer = "swoscope",
             .product = "Virtual ST-Link V2",
             .serial = "000000000000000000000002"},
+    .speed = &usb_full_speed,
+    .swo_buffer = SWO_BUFFER,
     .swo_base_hz = 72000000,
     .swo_min_divisor = 32,
     .handle = handle,
@@ -370,6 +376,8 @@ const struct probe_kind probe_stlink_v3 = {
             .manufacturer = "swoscope",
             .product = "Virtual ST-Link V3",
             .serial = "000000000000000000000003"},
+    .speed = &usb_high_speed,
+    .swo_buffer = SWO_BUFFER,
     .swo_base_hz = 24000000,
     .handle = handle,
 };

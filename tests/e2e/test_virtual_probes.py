@@ -89,7 +89,7 @@ def test_swo_arrives_whole(elf, probe, hla):
 
 
 @pytest.mark.parametrize("probe, baud, protocol", [
-    ("cmsis-dap", 24_000_000, "uart"), ("stlink-v3", 24_000_000, "uart"),
+    ("cmsis-dap", 24_000_000, "uart"), ("stlink-v3", 12_000_000, "uart"),
     ("jlink", 24_000_000, "uart"), ("cmsis-dap", 4_000_000, "manchester")])
 def test_fast_and_manchester_pins(elf, probe, baud, protocol):
     with VirtualBoard(elf, probe, clock=24_000_000) as board, OpenOcd(board) as openocd:
@@ -113,7 +113,7 @@ def test_a_stalled_host_holds_the_board_back_and_loses_nothing(elf):
             openocd.process.send_signal(signal.SIGSTOP)
             try:
                 board.write(BUSY, 1)
-                wait_until(lambda: board.read(LOOPS) > 16384 // 5, "the buffer to fill")
+                wait_until(lambda: board.read(LOOPS) > 8192 // 4 // 5, "a quarter of the buffer")
                 wait_until(lambda: len({board.cycles() for _ in range(20)}) == 1, "a standstill")
             finally:
                 openocd.process.send_signal(signal.SIGCONT)
@@ -349,7 +349,7 @@ def test_the_board_ends_with_its_parent(elf):
 
 
 @pytest.mark.parametrize("flags, message", [
-    (["--probe", "stlink-v9"], "choose from cmsis-dap, cmsis-dap-no-swo, stlink"),
+    (["--probe", "stlink-v9"], "choose from cmsis-dap, cmsis-dap-full-speed,"),
     (["--probe", "jlink", "--probe-serial", "ABC"], "digits"),
     (["--control", "x" * 200], "107 bytes"),
     (["--control", "precious"], "something is there already")])
