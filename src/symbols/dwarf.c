@@ -213,10 +213,18 @@ static void place_unit(struct swo_units *units, struct compile_unit *unit, size_
 {
     Dwarf_Addr base, start, end;
     bool claims_zero = false;
+    size_t before = units->spans.count;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit->die, at, &base, &start, &end)) > 0;) {
         claims_zero |= !start && end;
         if (start)
             swo_spans_add(&units->spans, start, end, index);
+    }
+    /* A unit need not say where its code is. Then its lines and functions do. */
+    if (!claims_zero && units->spans.count == before) {
+        load_unit(unit);
+        const struct swo_spans *own = unit->row_count ? &unit->row_spans : &unit->scope_spans;
+        for (size_t i = 0; i < own->count; i++)
+            swo_spans_add(&units->spans, own->all[i].start, own->all[i].end, index);
     }
     if (!claims_zero || !swo_image_function_at(unit->image, 0))
         return;

@@ -13,7 +13,8 @@ static uint32_t implied_size(const struct swo_image *image, size_t index,
     for (size_t i = index + 1; i < image->symbol_count && image->table[i].address < end; i++) {
         const struct swo_symbol *next = &image->table[i];
         bool is_label = next->kind == SWO_LABEL_SYMBOL;
-        if (next->address > start && !(is_label && (next->binding == STB_LOCAL || next->absolute)))
+        if (next->address > start && next->kind != SWO_NUMBER_SYMBOL &&
+            !(is_label && (next->binding == STB_LOCAL || next->absolute)))
             return next->address - start;
     }
     return end - start;

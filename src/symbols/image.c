@@ -190,6 +190,18 @@ static int compare_mappings(const void *left, const void *right)
     return a->address != b->address ? SWO_COMPARE(a->address, b->address) : b->data - a->data;
 }
 
+/* An absolute symbol with no size may be either. Zephyr makes its CONFIG_ constants objects. Linker
+ * scripts give untyped names to sizes, which are small, and to peripherals and RAM. */
+static bool is_number(const Elf32_Sym *symbol)
+{
+    enum {
+        LOWEST_RAM = 0x10000000
+    };
+    unsigned type = ELF32_ST_TYPE(symbol->st_info);
+    return symbol->st_shndx == SHN_ABS && !symbol->st_size &&
+           (type == STT_OBJECT || (type == STT_NOTYPE && symbol->st_value < LOWEST_RAM));
+}
+
 static void add_symbol(struct swo_image *image, const Elf32_Sym *symbol, const char *name)
 {
     enum {
@@ -210,11 +222,36 @@ static void add_symbol(struct swo_image *image, const Elf32_Sym *symbol, const c
         .size = symbol->st_size,
         .linkage = name,
         .kind = function             ? SWO_FUNCTION_SYMBOL
+                : is_number(symbol)  ? SWO_NUMBER_SYMBOL
                 : type == STT_OBJECT ? SWO_OBJECT_SYMBOL
                                      : SWO_LABEL_SYMBOL,
         .binding = ELF32_ST_BIND(symbol->st_info),
         .absolute = symbol->st_shndx == SHN_ABS,
     };
+}
+
+/* ST's start-up files leave Default_Handler an untyped label, and make each unused vector a weak,
+ * typed alias of it. There the label is the function. */
+static void promote_aliased_labels(struct swo_image *image)
+{
+    for (size_t first = 0, end; first < image->symbol_count; first = end) {
+        struct swo_symbol *same = &image->table[first];
+        size_t aliases = 0;
+        for (end = first; end < image->symbol_count && image->table[end].address == same->address;
+             end++)
+            aliases += image->table[end].kind == SWO_FUNCTION_SYMBOL;
+        if (same->kind != SWO_FUNCTION_SYMBOL || same->binding != STB_WEAK ||
+            aliases == end - first)
+            continue;
+        struct swo_symbol *label = same + aliases;
+        if (label->kind != SWO_LABEL_SYMBOL || label->absolute ||
+            !(label->size || (aliases > 1 && label->binding == STB_GLOBAL)))
+            continue;
+        struct swo_symbol function = *label;
+        function.kind = SWO_FUNCTION_SYMBOL;
+        memmove(same + 1, same, aliases * sizeof *same);
+        *same = function;
+    }
 }
 
 static bool is_placed(const struct swo_image *image, const Elf32_Sym *symbol)
@@ -246,6 +283,7 @@ static enum swo_status read_table(struct swo_image *image, const char *name, Elf
             add_symbol(image, &symbol, linkage);
     }
     qsort(image->table, image->symbol_count, sizeof *image->table, compare_symbols);
+    promote_aliased_labels(image);
     qsort(image->mappings, image->mapping_count, sizeof *image->mappings, compare_mappings);
     return SWO_OK;
 }

@@ -169,3 +169,16 @@ struct Dwarf *swo_image_dwarf(const struct swo_image *image)
 {
     return image->dwarf;
 }
+
+bool swo_image_next_resident(const struct swo_image *image, size_t *cursor,
+                             struct swo_resident_bytes *resident)
+{
+    while (*cursor < image->section_spans.count) {
+        const struct swo_section *section =
+            &image->sections[image->section_spans.all[(*cursor)++].item];
+        *resident = (struct swo_resident_bytes){section->address, section->size, section->bytes};
+        if (section->resident)
+            return true;
+    }
+    return false;
+}

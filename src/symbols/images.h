@@ -33,6 +33,16 @@ struct swo_image *swo_symbols_image_of_table(const struct swo_symbols *symbols, 
 void swo_symbols_put_in_force(struct swo_symbols *symbols, struct swo_image *const *images,
                               size_t count);
 
+/* Code or constants that a running target holds just as the file does. */
+struct swo_resident_bytes {
+    uint32_t address, size;
+    const uint8_t *bytes;
+};
+
+/* Steps through them by address; start with `*cursor` at 0. */
+bool swo_image_next_resident(const struct swo_image *image, size_t *cursor,
+                             struct swo_resident_bytes *resident);
+
 /* The file's name, without its folder. */
 const char *swo_image_name(const struct swo_image *image);
 struct Elf *swo_image_elf(const struct swo_image *image);

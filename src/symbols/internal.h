@@ -29,6 +29,7 @@ enum swo_symbol_kind {
     SWO_FUNCTION_SYMBOL,
     SWO_OBJECT_SYMBOL,
     SWO_LABEL_SYMBOL,
+    SWO_NUMBER_SYMBOL, /* a constant of the linker or assembler, which is no address */
 };
 
 struct swo_symbol {
@@ -71,8 +72,9 @@ struct swo_image {
     struct swo_units *units;
     struct swo_variables *variables;
 
-    uint32_t vectors[SWO_EXCEPTION_COUNT]; /* as in the table; 0 where there is none */
-    uint32_t vector_table;                 /* its address, if vectors[1] is not 0 */
+    uint32_t vectors[SWO_EXCEPTION_COUNT];    /* as in the table; 0 where there is none */
+    uint32_t vector_table;                    /* its address, if vectors[1] is not 0 */
+    uint32_t dispatched[SWO_EXCEPTION_COUNT]; /* what a vector's wrapper goes on to call; or 0 */
 };
 
 struct swo_symbols {

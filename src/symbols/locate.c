@@ -45,9 +45,18 @@ static void describe_unknown(struct swo_symbols *symbols, const char *name,
     struct swo_nearest nearest = {.word = name};
     for (size_t k = 0; k < symbols->count; k++) {
         struct swo_image *image = symbols->images[k];
-        for (size_t i = 0; i < image->symbol_count; i++)
-            if (image->table[i].kind == kind)
-                swo_nearest_offer(&nearest, swo_demangle(image, image->table[i].linkage, false));
+        for (size_t i = 0; i < image->symbol_count; i++) {
+            const struct swo_symbol *symbol = &image->table[i];
+            if (symbol->kind == SWO_NUMBER_SYMBOL && strcmp(symbol->linkage, name) == 0) {
+                swo_error_set(err, SWO_BAD_INPUT, "unknown_symbol",
+                              "'%s' is only the number 0x%x in the ELF, not a %s", name,
+                              symbol->address, function ? "function" : "variable");
+                swo_hint(err, "if it is an address, give that in hex");
+                return;
+            }
+            if (symbol->kind == kind)
+                swo_nearest_offer(&nearest, swo_demangle(image, symbol->linkage, false));
+        }
     }
     swo_error_set(err, SWO_BAD_INPUT, "unknown_symbol", "the ELF has no %s named '%s'",
                   function ? "function" : "variable", name);

@@ -16,6 +16,7 @@ struct svd_reader {
     const char *fault;
     unsigned depth;
     unsigned interrupt_depth; /* 0 outside an <interrupt> */
+    bool had_pair;            /* this <interrupt> has given one name and value already */
     struct swo_buffer name, value, *collecting;
 };
 
@@ -24,34 +25,6 @@ static void stop(struct svd_reader *reader, const char *fault)
     if (!reader->fault)
         reader->fault = fault;
     XML_StopParser(reader->parser, XML_FALSE);
-}
-
-static void start_element(void *context, const char *element, const char **attributes)
-{
-    (void)attributes;
-    struct svd_reader *reader = context;
-    bool is_field = reader->interrupt_depth && reader->depth == reader->interrupt_depth;
-    reader->depth++;
-    if (reader->depth == 1 && strcasecmp(element, "device") != 0) {
-        stop(reader, "an SVD file starts with <device>");
-    } else if (reader->depth > DEPTH_LIMIT) {
-        stop(reader, "elements nest more deeply than the limit of 64");
-    } else if (!strcasecmp(element, "interrupt")) {
-        reader->interrupt_depth = reader->depth;
-        swo_buffer_clear(&reader->name);
-        swo_buffer_clear(&reader->value);
-    } else if (is_field && !strcasecmp(element, "name")) {
-        reader->collecting = &reader->name;
-    } else if (is_field && !strcasecmp(element, "value")) {
-        reader->collecting = &reader->value;
-    }
-}
-
-static void take_text(void *context, const char *text, int size)
-{
-    struct svd_reader *reader = context;
-    if (reader->collecting)
-        swo_buffer_append(reader->collecting, text, size);
 }
 
 static const char *trimmed(struct swo_buffer *text)
@@ -76,6 +49,48 @@ static void add_interrupt(struct svd_reader *reader)
     }
 }
 
+/* Some files put several names and values in one <interrupt>. Each pair is an interrupt, and of a
+ * field that repeats before its pair is whole, the first counts. */
+static void start_field(struct svd_reader *reader, struct swo_buffer *field)
+{
+    if (reader->name.size && reader->value.size) {
+        add_interrupt(reader);
+        swo_buffer_clear(&reader->name);
+        swo_buffer_clear(&reader->value);
+        reader->had_pair = true;
+    }
+    reader->collecting = field->size ? NULL : field;
+}
+
+static void start_element(void *context, const char *element, const char **attributes)
+{
+    (void)attributes;
+    struct svd_reader *reader = context;
+    bool is_field = reader->interrupt_depth && reader->depth == reader->interrupt_depth;
+    reader->depth++;
+    if (reader->depth == 1 && strcasecmp(element, "device") != 0) {
+        stop(reader, "an SVD file starts with <device>");
+    } else if (reader->depth > DEPTH_LIMIT) {
+        stop(reader, "elements nest more deeply than the limit of 64");
+    } else if (!strcasecmp(element, "interrupt")) {
+        reader->interrupt_depth = reader->depth;
+        reader->had_pair = false;
+        swo_buffer_clear(&reader->name);
+        swo_buffer_clear(&reader->value);
+    } else if (is_field && !strcasecmp(element, "name")) {
+        start_field(reader, &reader->name);
+    } else if (is_field && !strcasecmp(element, "value")) {
+        start_field(reader, &reader->value);
+    }
+}
+
+static void take_text(void *context, const char *text, int size)
+{
+    struct svd_reader *reader = context;
+    if (reader->collecting)
+        swo_buffer_append(reader->collecting, text, size);
+}
+
 static void end_element(void *context, const char *element)
 {
     (void)element;
@@ -83,7 +98,8 @@ static void end_element(void *context, const char *element)
     reader->collecting = NULL;
     if (reader->depth-- == reader->interrupt_depth) {
         reader->interrupt_depth = 0;
-        add_interrupt(reader);
+        if (reader->value.size || !reader->had_pair)
+            add_interrupt(reader);
     }
 }
 

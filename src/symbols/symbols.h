@@ -94,6 +94,14 @@ struct swo_variable {
  * the nearest. */
 enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const char *path,
                                            struct swo_variable *variable, struct swo_error *err);
+struct swo_enumerator {
+    const char *name;
+    uint64_t bits; /* in two's complement */
+};
+
+/* The named values of the variable at `path`, if it is an enum. Free the result. */
+struct swo_enumerator *swo_symbols_enumerators(struct swo_symbols *symbols, const char *path,
+                                               size_t *count);
 /* The innermost scalar, else the variable, that holds `address`. */
 bool swo_symbols_variable_at(struct swo_symbols *symbols, uint32_t address,
                              struct swo_variable *variable);
@@ -102,7 +110,8 @@ const struct swo_variable *swo_symbols_variables(struct swo_symbols *symbols, si
 
 struct swo_exception_name {
     char name[96];       /* "SysTick", "TIM2", "IRQ101"; "Thread" for 0 */
-    const char *handler; /* the vector's function; NULL if unknown */
+    const char *handler; /* the vector's function, by this vector's alias for it; NULL if unknown */
+    const struct swo_function *function; /* that function; NULL if unknown */
 };
 
 /* Works with NULL `symbols` too, from the architecture's names. */

@@ -122,6 +122,50 @@ static enum swo_value_type encoded_type(Dwarf_Die *type)
     }
 }
 
+/* Compilers give a negative value in the signed form, and others in whichever is shortest. */
+static bool enumerator_value(Dwarf_Die *die, uint64_t *bits, bool *negative)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Sword value = 0;
+    if (dwarf_tag(die) != DW_TAG_enumerator || !dwarf_attr(die, DW_AT_const_value, &attribute))
+        return false;
+    *negative = dwarf_whatform(&attribute) == DW_FORM_sdata &&
+                dwarf_formsdata(&attribute, &value) == 0 && value < 0;
+    *bits = (uint64_t)value;
+    return *negative || dwarf_formudata(&attribute, bits) == 0;
+}
+
+/* Before DWARF 3 an enum has no underlying type, and it is optional since. */
+static enum swo_value_type bare_enum_type(Dwarf_Die *type)
+{
+    Dwarf_Die child;
+    uint64_t bits;
+    bool negative;
+    for (int ended = dwarf_child(type, &child); !ended; ended = dwarf_siblingof(&child, &child))
+        if (enumerator_value(&child, &bits, &negative) && negative)
+            return SWO_VALUE_SIGNED;
+    return encoded_type(type);
+}
+
+struct swo_enumerator *swo_place_enumerators(const struct swo_variable_place *place, size_t *count)
+{
+    struct swo_enumerator *all = NULL;
+    size_t capacity = 0;
+    Dwarf_Die bare, child;
+    *count = 0;
+    if (peel(place, &bare) != DW_TAG_enumeration_type)
+        return NULL;
+    for (int ended = dwarf_child(&bare, &child); !ended; ended = dwarf_siblingof(&child, &child)) {
+        struct swo_enumerator one = {dwarf_diename(&child), 0};
+        bool negative;
+        if (!one.name || !enumerator_value(&child, &one.bits, &negative))
+            continue;
+        all = swo_grow(all, &capacity, *count + 1, sizeof *all);
+        all[(*count)++] = one;
+    }
+    return all;
+}
+
 enum swo_value_type swo_place_value_type(const struct swo_variable_place *outer)
 {
     struct swo_variable_place place = *outer;
@@ -139,7 +183,7 @@ enum swo_value_type swo_place_value_type(const struct swo_variable_place *outer)
             return SWO_VALUE_POINTER;
         case DW_TAG_enumeration_type:
             if (!type_of(&bare, &place.type))
-                return encoded_type(&bare);
+                return bare_enum_type(&bare);
             break;
         case DW_TAG_structure_type:
         case DW_TAG_class_type:

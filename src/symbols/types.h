@@ -27,6 +27,8 @@ bool swo_place_first_element(const struct swo_variable_place *place,
                              struct swo_variable_place *element);
 /* A structure that only wraps a scalar, as atomics do, counts as that scalar. */
 enum swo_value_type swo_place_value_type(const struct swo_variable_place *outer);
+/* Of an enum; else none. Free the result. */
+struct swo_enumerator *swo_place_enumerators(const struct swo_variable_place *place, size_t *count);
 void swo_place_type_name(const struct swo_variable_place *place, struct swo_buffer *out);
 
 #endif

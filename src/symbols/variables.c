@@ -200,8 +200,9 @@ static enum swo_status follow(struct swo_variables *variables, struct swo_variab
     return SWO_OK;
 }
 
-enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const char *path,
-                                           struct swo_variable *variable, struct swo_error *err)
+static enum swo_status find_place(struct swo_symbols *symbols, const char *path,
+                                  struct swo_image **image, struct swo_variable_place *place,
+                                  struct swo_error *err)
 {
     /* A symbol may hold a dot itself, as "count.0" does. */
     size_t size = swo_image_prefix(symbols, path);
@@ -214,15 +215,34 @@ enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const ch
     free(root);
     SWO_TRY(status);
 
-    struct swo_image *image = found.image;
-    struct swo_variables *variables = variables_of(image);
-    struct swo_variable_place place = place_of_symbol(variables, found.symbol);
-    status = follow(variables, &place, path + size, err);
-    if (status == SWO_OK)
-        *variable = describe(image, &place, path);
-    else
+    *image = found.image;
+    struct swo_variables *variables = variables_of(found.image);
+    *place = place_of_symbol(variables, found.symbol);
+    status = follow(variables, place, path + size, err);
+    if (status != SWO_OK)
         swo_wrap(err, "%s", path);
     return status;
+}
+
+enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const char *path,
+                                           struct swo_variable *variable, struct swo_error *err)
+{
+    struct swo_image *image;
+    struct swo_variable_place place;
+    SWO_TRY(find_place(symbols, path, &image, &place, err));
+    *variable = describe(image, &place, path);
+    return SWO_OK;
+}
+
+struct swo_enumerator *swo_symbols_enumerators(struct swo_symbols *symbols, const char *path,
+                                               size_t *count)
+{
+    struct swo_image *image;
+    struct swo_variable_place place;
+    *count = 0;
+    return find_place(symbols, path, &image, &place, NULL) == SWO_OK
+               ? swo_place_enumerators(&place, count)
+               : NULL;
 }
 
 /* Narrows `place` by one step towards `address`, and lengthens its name to match. */

@@ -52,7 +52,7 @@ static bool take_table_at_symbol(struct swo_image *image, const struct swo_symbo
     return take_table(image, symbol->address, symbol->size > 4 * SWO_FIRST_IRQ ? symbol->size : 0);
 }
 
-void swo_vectors_read(struct swo_image *image)
+static void find_table(struct swo_image *image)
 {
     const struct swo_spans *sections = &image->section_spans;
     for (size_t i = 0; i < sections->count; i++) {
@@ -63,8 +63,9 @@ void swo_vectors_read(struct swo_image *image)
     /* VTOR needs a table to be aligned, and so rules out most other things called "vector". */
     for (size_t i = 0; i < image->symbol_count; i++) {
         const struct swo_symbol *symbol = &image->table[i];
-        if (symbol->kind != SWO_FUNCTION_SYMBOL && symbol->address % 128 == 0 &&
-            names_table(symbol->linkage) && take_table_at_symbol(image, symbol))
+        if (symbol->kind != SWO_FUNCTION_SYMBOL && symbol->kind != SWO_NUMBER_SYMBOL &&
+            symbol->address % 128 == 0 && names_table(symbol->linkage) &&
+            take_table_at_symbol(image, symbol))
             return;
     }
     for (size_t i = 0; i < sections->count; i++)
@@ -72,10 +73,46 @@ void swo_vectors_read(struct swo_image *image)
             return;
 }
 
+static bool points_to(struct swo_image *image, uint32_t vector, const char *name)
+{
+    const struct swo_function *function = swo_image_function_at(image, vector & ~1u);
+    return function && strcmp(function->linkage, name) == 0;
+}
+
+/* Zephyr's vectors are all _isr_wrapper, which calls through an {argument, function} pair for each
+ * IRQ (include/zephyr/sw_isr_table.h). Nordic's nrfx_isr goes on to call its argument. */
+static void read_software_table(struct swo_image *image, uint32_t address)
+{
+    size_t size;
+    const uint8_t *pair = swo_image_bytes_at(image, address, &size);
+    for (size_t i = SWO_FIRST_IRQ; size >= 8 && i < SWO_EXCEPTION_COUNT;
+         i++, pair += 8, size -= 8) {
+        if (!image->vectors[i] || !points_to(image, image->vectors[i], "_isr_wrapper"))
+            continue;
+        uint32_t called = swo_little_endian(pair + 4, 4);
+        if (points_to(image, called, "nrfx_isr"))
+            called = swo_little_endian(pair, 4);
+        image->dispatched[i] = is_handler(image, called) ? called : 0;
+    }
+}
+
+void swo_vectors_read(struct swo_image *image)
+{
+    find_table(image);
+    for (size_t i = 0; i < image->symbol_count; i++)
+        if (strcmp(image->table[i].linkage, "_sw_isr_table") == 0)
+            read_software_table(image, image->table[i].address);
+}
+
+static uint32_t handler_address(const struct swo_image *image, unsigned number)
+{
+    return image->dispatched[number] ? image->dispatched[number] : image->vectors[number];
+}
+
 static bool is_shared(const struct swo_image *image, unsigned number)
 {
     for (unsigned i = 1; i < SWO_EXCEPTION_COUNT; i++)
-        if (i != number && image->vectors[i] == image->vectors[number])
+        if (i != number && handler_address(image, i) == handler_address(image, number))
             return true;
     return false;
 }
@@ -100,8 +137,41 @@ static bool name_by_convention(const char *handler, struct swo_exception_name *r
 
 static const struct swo_function *handler_of(struct swo_image *image, unsigned number)
 {
-    return image->vectors[number] ? swo_image_function_at(image, image->vectors[number] & ~1u)
-                                  : NULL;
+    uint32_t address = handler_address(image, number);
+    return address ? swo_image_function_at(image, address & ~1u) : NULL;
+}
+
+/* Whether `alias` is the name that start-up code gives to that exception's handler. */
+static bool belongs_to(const char *alias, unsigned number, const char *name)
+{
+    static const char *const system_words[SWO_FIRST_IRQ] = {
+        [2] = "nmi",   "hardfault",  "memmanage", "busfault",      "usagefault",
+        "securefault", [11] = "svc", "debugmon",  [14] = "pendsv", "systick",
+    };
+    if (number >= SWO_FIRST_IRQ) {
+        struct swo_exception_name given;
+        return strcasecmp(name_by_convention(alias, &given) ? given.name : alias, name) == 0;
+    }
+    char letters[64];
+    size_t count = 0;
+    for (; *alias && count + 1 < sizeof letters; alias++)
+        if (*alias != '_')
+            letters[count++] = *alias;
+    letters[count] = '\0';
+    return system_words[number] && strcasestr(letters, system_words[number]);
+}
+
+/* Of the names of a handler that several vectors share, this vector's own; or NULL. */
+static const char *alias_for(const struct swo_image *image, const struct swo_function *handler,
+                             unsigned number, const char *name)
+{
+    size_t end =
+        swo_count_up_to(image->table, image->symbol_count, sizeof *image->table, handler->address);
+    for (size_t i = end; i-- && image->table[i].address == handler->address;)
+        if (image->table[i].kind != SWO_NUMBER_SYMBOL &&
+            belongs_to(image->table[i].linkage, number, name))
+            return image->table[i].linkage;
+    return NULL;
 }
 
 /* The handler's bare name, unless it is a default one. */
@@ -129,12 +199,14 @@ struct swo_exception_name swo_symbols_exception(struct swo_symbols *symbols, uns
     struct swo_exception_name result = {0};
     struct swo_image *image = table_for(symbols, number);
     const struct swo_function *handler = image ? handler_of(image, number) : NULL;
+    result.function = handler;
     result.handler = handler ? handler->name : NULL;
 
     const char *name = number < SWO_FIRST_IRQ ? system_names[number] : NULL;
     if (number >= SWO_FIRST_IRQ && number < SWO_EXCEPTION_COUNT && symbols) {
         const char *own = image ? own_handler(image, number) : NULL;
-        if (own && name_by_convention(own, &result))
+        /* A Zephyr driver's handler is named after the driver, not the interrupt. */
+        if (own && !image->dispatched[number] && name_by_convention(own, &result))
             return result;
         name = symbols->svd_names[number] ? symbols->svd_names[number] : own;
     }
@@ -144,5 +216,8 @@ struct swo_exception_name swo_symbols_exception(struct swo_symbols *symbols, uns
         snprintf(result.name, sizeof result.name, "Exception%u", number);
     else
         snprintf(result.name, sizeof result.name, "IRQ%u", number - SWO_FIRST_IRQ);
+    const char *alias =
+        handler && is_shared(image, number) ? alias_for(image, handler, number, result.name) : NULL;
+    result.handler = alias ? alias : result.handler;
     return result;
 }

@@ -8,6 +8,7 @@ unit_tests = [
   'capture',
   'symbols',
   'symbol_files',
+  'vendor_symbols',
   'receiver',
   'import',
   'tasks',
