@@ -1,5 +1,5 @@
 board_probe_sources = files(
-  'adi.c', 'cmsis_dap.c', 'control.c', 'jlink.c', 'listen.c', 'pacer.c', 'probe.c', 'serve.c',
+  'adi.c', 'cmsis_dap.c', 'control.c', 'jlink.c', 'listen.c', 'pacer.c', 'probe.c', 'serve.c', 'shared_clock.c',
   'stlink.c')
 
 # Preloaded into OpenOCD, which has no sanitizer runtime. It needs only libusb's header.

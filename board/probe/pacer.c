@@ -9,9 +9,9 @@
 #define BUDGET_ON_TIME (2 * MILLISECOND)
 #define BUDGET_LAGGING (200 * MICROSECOND)
 #define REST_RUNNING_MS 2
-#define REST_STOPPED_MS 50
+#define REST_STOPPED_MS 10
 
-static int64_t now_ns(void)
+int64_t host_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -20,7 +20,7 @@ static int64_t now_ns(void)
 
 void pacer_init(struct pacer *pacer, struct board *board, uint64_t cycle_limit)
 {
-    *pacer = (struct pacer){.board = board, .board_ns = now_ns(), .cycle_limit = cycle_limit};
+    *pacer = (struct pacer){.board = board, .board_ns = host_ns(), .cycle_limit = cycle_limit};
 }
 
 static bool frozen(const struct pacer *pacer)
@@ -63,8 +63,10 @@ static uint64_t random_below(struct pacer *pacer, uint64_t limit)
 
 int pacer_catch_up(struct pacer *pacer, int64_t most_ns)
 {
-    int64_t start = now_ns();
+    int64_t start = host_ns();
     if (frozen(pacer)) {
+        if (pacer->board_ns < start)
+            pacer->elapsed_ns += start - pacer->board_ns;
         pacer->board_ns = start;
         return REST_STOPPED_MS;
     }
@@ -78,7 +80,7 @@ int pacer_catch_up(struct pacer *pacer, int64_t most_ns)
         /* Equal slices would have every request to a lagging board arrive at one phase. */
         uint64_t slice = SLICE_CYCLES - random_below(pacer, SLICE_CYCLES / 4);
         run(pacer, owed < slice || core_stopped(pacer) ? owed : slice);
-        if (pacer->board_ns < start && now_ns() > deadline) {
+        if (pacer->board_ns < start && host_ns() > deadline) {
             pacer->lagging = true;
             return 0;
         }
@@ -101,7 +103,7 @@ void pacer_spend(struct pacer *pacer, int64_t ns)
         if (stopped)
             pacer->board_ns = before; /* nobody gains by waiting for a core that stands still */
     }
-    int64_t ahead = pacer->board_ns - now_ns();
+    int64_t ahead = pacer->board_ns - host_ns();
     if (ahead > MILLISECOND && ahead < SECOND)
         nanosleep(&(struct timespec){.tv_nsec = ahead}, NULL);
 }

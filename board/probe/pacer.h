@@ -22,6 +22,8 @@ struct pacer {
     bool in_reset; /* the probe holds the reset line low */
 };
 
+int64_t host_ns(void);
+
 void pacer_init(struct pacer *pacer, struct board *board, uint64_t cycle_limit);
 
 /* Runs the board up to the present, for at most `most_ns` of its time, and never for long enough

@@ -2,6 +2,7 @@
 
 #include "control.h"
 #include "listen.h"
+#include "shared_clock.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -31,6 +32,7 @@ struct line_buffer {
 struct server {
     struct probe *probe;
     struct control control;
+    struct shared_clock *clock;
     struct pollfd slots[SLOT_COUNT];
     int owner; /* the slot of the USB client that has claimed the probe */
     bool locked_up;
@@ -124,6 +126,7 @@ static void serve_usb(struct server *server, int slot)
     } out;
     size_t size = 0;
     out.reply.status = answer(server, slot, &in.request, out.data, &size);
+    shared_clock_publish(server->clock, server->probe->pacer.elapsed_ns);
     if (send(fd, &out, sizeof out.reply + size, MSG_NOSIGNAL) < 0)
         drop(server, slot);
 }
@@ -198,7 +201,8 @@ static void serve(struct server *server)
     int rest_ms = 0;
     while (!interrupted && !server->control.quit && getppid() == parent) {
         int ready = poll(server->slots, SLOT_COUNT, rest_ms);
-        rest_ms = probe_run_board(server->probe);
+        rest_ms = shared_clock_reader_lags(server->clock) ? 1 : probe_run_board(server->probe);
+        shared_clock_publish(server->clock, server->probe->pacer.elapsed_ns);
         warn_of_lockup(server);
         if (ready > 0) {
             serve_ready(server);
@@ -226,6 +230,7 @@ int board_serve(struct board *board, const struct board_serve_options *options)
 
     if (server.probe &&
         open_listener(&server, USB_LISTENER, options->probe_socket, SOCK_SEQPACKET, &error) &&
+        (server.clock = shared_clock_create(options->probe_socket, &error)) &&
         (!options->control ||
          open_listener(&server, CONTROL_LISTENER, options->control, SOCK_STREAM, &error)))
         serve(&server);
@@ -238,6 +243,7 @@ int board_serve(struct board *board, const struct board_serve_options *options)
         unlink(options->control);
     for (int slot = 0; slot < SLOT_COUNT; slot++)
         drop(&server, slot);
+    shared_clock_destroy(server.clock);
     free(server.probe);
     return error.status;
 }

@@ -212,18 +212,21 @@ static enum swo_status tick(struct swo_capture *capture, struct swo_error *err)
 static enum swo_status stream(struct swo_capture *capture, struct swo_error *err)
 {
     struct swo_source *source = capture->source;
-    double next_tick = swo_monotonic_seconds();
-    double end = capture->options.duration > 0 ? next_tick + capture->options.duration : INFINITY;
+    struct swo_wall_clock *clock = capture->feed.wall_clock;
+    double duration = capture->options.duration;
+    double end = duration > 0 ? swo_wall_seconds(clock) + duration : INFINITY;
+    double next_tick = swo_monotonic_seconds(); /* the screen and the disk go by the host's time */
     const char *reason = NULL;
     while (!reason) {
         if (swo_monotonic_seconds() >= next_tick) {
             next_tick = swo_monotonic_seconds() + TICK_SECONDS;
             SWO_TRY(tick(capture, err));
         }
-        SWO_TRY(source->ops->step(source, fmin(next_tick, end), err));
+        double tick_due = swo_wall_seconds(clock) + next_tick - swo_monotonic_seconds();
+        SWO_TRY(source->ops->step(source, fmin(tick_due, end), err));
         reason = source->ended                     ? "end of stream"
                  : atomic_load(&capture->stopping) ? "stopped"
-                 : swo_monotonic_seconds() >= end  ? "duration"
+                 : swo_wall_seconds(clock) >= end  ? "duration"
                                                    : NULL;
     }
     snprintf(capture->status.ended, sizeof capture->status.ended, "%s", reason);

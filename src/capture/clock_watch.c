@@ -63,10 +63,10 @@ bool swo_clock_watch_aroused(struct swo_clock_watch *clock_watch, const struct s
 
     if (pace_hz > clock_hz) {
         clock_watch->counted_hz = swo_clock_round(pace_hz, PACE_STEADY / 2);
-    } else if (pace_hz && !clock_watch->said_slow && !session->link->simulated) {
+    } else if (pace_hz && !clock_watch->said_slow) {
         clock_watch->said_slow = true;
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "clock_unsure",
-                "CYCCNT now runs at %s, not %s. That may be a slower clock, sleep or a simulator, "
+                "CYCCNT now runs at %s, not %s. That may be a slower clock or sleep, "
                 "and no pin can tell which: cycles are right, but seconds may not be",
                 swo_show_rate(pace_hz).text, swo_show_rate(clock_hz).text);
     }

@@ -15,7 +15,7 @@ void swo_feed_free(struct swo_feed *feed)
 
 double swo_feed_seconds(const struct swo_feed *feed)
 {
-    return feed->start ? swo_monotonic_seconds() - feed->start : 0;
+    return feed->start ? swo_wall_seconds(feed->wall_clock) - feed->start : 0;
 }
 
 static enum swo_status outcome(struct swo_feed *feed, enum swo_status status)

@@ -2,14 +2,16 @@
 #ifndef SWO_CAPTURE_FEED_H
 #define SWO_CAPTURE_FEED_H
 
+#include "os/wall_clock.h"
 #include "target/drain.h"
 #include "timeline/sideband.h"
 
 /* Set `sink`, and zero the rest. */
 struct swo_feed {
     struct swo_sink sink;
-    double start; /* by swo_monotonic_seconds; 0 until the capture's time begins */
-    bool failed;  /* the sink did: the error is not the link's */
+    struct swo_wall_clock *wall_clock; /* the source's */
+    double start;                      /* by `wall_clock`; 0 until the capture's time begins */
+    bool failed;                       /* the sink did: the error is not the link's */
     uint64_t bytes, lost_bytes, polled_samples, channel_bytes;
     unsigned breaks;
 

@@ -136,7 +136,7 @@ enum swo_status swo_monitor_arm(struct swo_monitor *monitor, struct swo_error *e
     monitor->counting = cyccnt_keeps_time(monitor->session);
     monitor->feed->survey = swo_pin_testable(monitor->session);
     SWO_TRY(switch_on(monitor, &doubt, err));
-    monitor->feed->start = swo_monotonic_seconds();
+    monitor->feed->start = swo_wall_seconds(monitor->feed->wall_clock);
     tell_taps_the_time(monitor);
     SWO_TRY(mark(monitor, SWO_MARK_ARMED, doubt, err));
     SWO_TRY(read_back(monitor, err));

@@ -39,7 +39,7 @@ static bool is_live(const struct listener *listener)
 
 static enum swo_status mark(struct listener *listener, struct swo_error *err)
 {
-    listener->next_mark = swo_monotonic_seconds() + MARK_SECONDS;
+    listener->next_mark = swo_wall_seconds(listener->source.feed->wall_clock) + MARK_SECONDS;
     return swo_feed_host_mark(listener->source.feed, listener->source.clock_hz, err);
 }
 
@@ -60,17 +60,18 @@ static enum swo_status step(struct swo_source *source, double deadline, struct s
     struct listener *listener = (struct listener *)source;
     struct swo_feed *feed = source->feed;
     double wait = feed->start ? MARK_SECONDS : FIRST_BYTE_SECONDS;
-    swo_drain_wait(listener->drain, fmin(wait, deadline - swo_monotonic_seconds()));
+    swo_drain_wait(listener->drain, fmin(wait, swo_wall_pause(feed->wall_clock, deadline)));
     struct swo_drain_state state = swo_drain_state(listener->drain);
     if (!feed->start && state.total) {
-        feed->start = swo_monotonic_seconds();
+        feed->start = swo_wall_seconds(feed->wall_clock);
         listener->next_mark = feed->start + MARK_SECONDS;
     }
     SWO_TRY(feed->start ? swo_feed_pump(feed, listener->drain, err) : SWO_OK);
     if (state.ended)
         return note_end(listener, state.error, err);
     source->target_seconds = is_live(listener) ? swo_feed_seconds(feed) : 0;
-    if (feed->start && is_live(listener) && swo_monotonic_seconds() >= listener->next_mark)
+    if (feed->start && is_live(listener) &&
+        swo_wall_seconds(feed->wall_clock) >= listener->next_mark)
         return mark(listener, err);
     return SWO_OK;
 }
@@ -92,6 +93,7 @@ static void close_listener(struct swo_source *source)
     if (listener->oflow)
         swo_oflow_destroy(listener->oflow);
     swo_stream_close(&listener->stream);
+    swo_wall_clock_close(source->feed->wall_clock);
     swo_settings_free(&source->running);
     free(listener);
 }
@@ -125,6 +127,7 @@ enum swo_status swo_source_listen(const struct swo_settings *settings, struct sw
 
     bool can_wait = stream.kind == SWO_STREAM_FILE || stream.kind == SWO_STREAM_PIPE;
     listener->messenger = *messenger;
+    feed->wall_clock = swo_wall_clock_of_environment();
     listener->stream = stream;
     listener->drain =
         swo_drain_start(stream.fd, SWO_DRAIN_LIMIT, can_wait ? INFINITY : STALL_SECONDS);

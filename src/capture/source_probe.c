@@ -22,12 +22,17 @@ struct prober {
     double failing_since; /* 0 while the link works */
 };
 
+static double wall_seconds(const struct prober *prober)
+{
+    return swo_wall_seconds(prober->source.feed->wall_clock);
+}
+
 static enum swo_status start(struct swo_source *source, struct swo_error *err)
 {
     struct prober *prober = (struct prober *)source;
     SWO_TRY(swo_monitor_arm(&prober->monitor, err));
     source->registers = swo_readback_list(prober->session, &prober->monitor.readback);
-    prober->next_check = swo_monotonic_seconds() + CHECK_SECONDS;
+    prober->next_check = wall_seconds(prober) + CHECK_SECONDS;
     return SWO_OK;
 }
 
@@ -52,7 +57,7 @@ static enum swo_status give_up(struct prober *prober, struct swo_error *err)
 
 static enum swo_status bear_failure(struct prober *prober, struct swo_error *err)
 {
-    double now = swo_monotonic_seconds();
+    double now = wall_seconds(prober);
     prober->failing_since = prober->failing_since ? prober->failing_since : now;
     if (prober->source.feed->failed || err->status != SWO_SYSTEM ||
         strcmp(err->code, SWO_LINK_LOST) == 0 || now - prober->failing_since > OUTAGE_SECONDS)
@@ -78,7 +83,7 @@ static enum swo_status check(struct prober *prober, struct swo_error *err)
 {
     struct swo_source *source = &prober->source;
     uint64_t cycles = prober->monitor.cycles;
-    double began = swo_monotonic_seconds();
+    double began = wall_seconds(prober);
     unsigned breaks = source->feed->breaks;
     SWO_TRY(swo_monitor_check(&prober->monitor, err));
     /* A cable that was loose for the probe was loose for the pin, and no packet says so. */
@@ -86,7 +91,7 @@ static enum swo_status check(struct prober *prober, struct swo_error *err)
     if (prober->failing_since && prober->session->drain && source->feed->breaks == breaks)
         SWO_TRY(swo_feed_note(source->feed, loss, err));
     /* A slow link gets most of its time for the taps and the pin. */
-    double now = swo_monotonic_seconds();
+    double now = wall_seconds(prober);
     prober->next_check = now + fmin(fmax(CHECK_SECONDS, 3 * (now - began)), 4 * CHECK_SECONDS);
     follow_monitor(prober, cycles);
     return SWO_OK;
@@ -95,7 +100,7 @@ static enum swo_status check(struct prober *prober, struct swo_error *err)
 static enum swo_status work(struct prober *prober, struct swo_error *err)
 {
     SWO_TRY(swo_feed_pump(prober->source.feed, prober->session->drain, err));
-    if (swo_monotonic_seconds() >= prober->next_check || prober->failing_since)
+    if (wall_seconds(prober) >= prober->next_check || prober->failing_since)
         SWO_TRY(check(prober, err));
     SWO_TRY(swo_taps_poll(&prober->taps, false, err));
     prober->failing_since = 0;
@@ -107,11 +112,12 @@ static enum swo_status step(struct swo_source *source, double deadline, struct s
     struct prober *prober = (struct prober *)source;
     struct swo_drain *drain = prober->session->drain;
     double until = fmin(deadline, fmin(prober->next_check, swo_taps_due(&prober->taps)));
+    double pause = swo_wall_pause(source->feed->wall_clock, until);
     if (drain) {
-        swo_drain_wait(drain, until - swo_monotonic_seconds());
+        swo_drain_wait(drain, pause);
         source->ended = swo_drain_state(drain).ended;
     } else {
-        swo_sleep(until - swo_monotonic_seconds());
+        swo_sleep(pause);
     }
     return work(prober, err) == SWO_OK ? SWO_OK : bear_failure(prober, err);
 }
@@ -164,6 +170,7 @@ enum swo_status swo_source_probe(const struct swo_settings *settings, struct swo
     struct prober *prober = swo_alloc(1, sizeof *prober);
     prober->source = (struct swo_source){.ops = &operations, .feed = feed, .armed_by_us = true};
     prober->session = session;
+    feed->wall_clock = session->link->wall_clock;
     prober->taps.context =
         (struct swo_tap_context){.session = session, .sink = swo_feed_sink(feed)};
     prober->monitor = (struct swo_monitor){.session = session, .feed = feed, .taps = &prober->taps};

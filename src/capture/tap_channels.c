@@ -70,10 +70,11 @@ static enum swo_status look(struct channels *channels, struct swo_error *err)
         if (readable)
             SWO_TRY(check(channels, err));
     }
-    double now = swo_monotonic_seconds();
+    double now = swo_wall_seconds(channels->ring.link->wall_clock);
     if (!is_present(channels) && now >= channels->next_scan) {
         SWO_TRY(scan(channels, err));
-        channels->next_scan = swo_monotonic_seconds() + channels->scan_pause;
+        channels->next_scan =
+            swo_wall_seconds(channels->ring.link->wall_clock) + channels->scan_pause;
         channels->scan_pause *= 2;
     }
     channels->ever_present = is_present(channels);
@@ -93,7 +94,7 @@ static enum swo_status open_channels(struct swo_tap_context *context, void **sta
                                        .source = channels->by_rtt ? SWO_RING_RTT : SWO_RING_RAM,
                                        .channel = session->settings.trace.recorder_port};
     channels->rtt = (struct swo_rtt){.link = session->link, .ring = &channels->ring};
-    channels->began = swo_monotonic_seconds();
+    channels->began = swo_wall_seconds(channels->ring.link->wall_clock);
     channels->scan_pause = FIRST_SCAN_SECONDS;
 
     struct swo_variable block;
@@ -133,7 +134,8 @@ static enum swo_status describe_absence(const struct channels *channels, struct 
 static void warn_of_silence(struct swo_tap_context *context, struct channels *channels)
 {
     const struct swo_messenger *to = &context->session->messenger;
-    if (channels->warned || swo_monotonic_seconds() < channels->began + PATIENCE_SECONDS)
+    if (channels->warned ||
+        swo_wall_seconds(channels->ring.link->wall_clock) < channels->began + PATIENCE_SECONDS)
         return;
     channels->warned = true;
     struct swo_error absence;

@@ -95,7 +95,7 @@ static enum swo_status take_turn(struct swo_tap_context *context, struct turns *
     if (!sources->turn_count)
         return SWO_OK;
 
-    double seconds = swo_monotonic_seconds();
+    double seconds = swo_wall_seconds(context->session->link->wall_clock);
     uint64_t cycles = cycles_of_turn(context, turns, cyccnt, seconds);
     turns->noted = true;
     turns->cyccnt = cyccnt;
@@ -107,11 +107,11 @@ static enum swo_status poll_turns(struct swo_tap_context *context, void *state,
                                   struct swo_error *err)
 {
     struct turns *turns = state;
-    double began = swo_monotonic_seconds();
+    double began = swo_wall_seconds(context->session->link->wall_clock);
     if (began < turns->due)
         return SWO_OK;
     SWO_TRY(take_turn(context, turns, err));
-    double now = swo_monotonic_seconds(), mean = MEAN_TURN_SECONDS;
+    double now = swo_wall_seconds(context->session->link->wall_clock), mean = MEAN_TURN_SECONDS;
     if (context->session->plan.sources.vary_interval)
         mean = fmin(fmax(mean, LEAST_TURN_PER_PAUSE * (now - began)), LONGEST_TURN_SECONDS);
     /* Turns of one length could keep step with the firmware. */

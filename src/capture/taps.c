@@ -31,7 +31,7 @@ enum swo_status swo_taps_open(struct swo_taps *taps, struct swo_error *err)
 enum swo_status swo_taps_poll(struct swo_taps *taps, bool all, struct swo_error *err)
 {
     for (size_t i = 0; i < taps->count; i++) {
-        double now = swo_monotonic_seconds();
+        double now = swo_wall_seconds(taps->context.session->link->wall_clock);
         if (!all && now < taps->open[i].due)
             continue;
         taps->open[i].due = now + taps->open[i].tap->period;

@@ -33,11 +33,8 @@ static enum swo_status measure_and_tune(struct swo_examination *exam, enum swo_p
         tune(session, may_write ? 0 : session->settings.trace.clock_hz, verdict, err);
     if (status != SWO_OK && may_write && strcmp(err->code, "clock_unknown") == 0)
         return tune(session, fallback_hz, verdict, err);
-    /* Without the pin's word for it, a count is only as good as the core's running in step. */
     bool by_pin = *verdict == SWO_PIN_WORKS && swo_pin_follows_core(session);
-    bool in_step =
-        !session->link->simulated || !differs(session->settings.trace.clock_hz, fallback_hz);
-    bool by_count = in_step && !(family && family->stops_in_sleep);
+    bool by_count = !(family && family->stops_in_sleep);
     if (status == SWO_OK && may_write && !exam->clock_unsure && (by_pin || by_count))
         exam->measured_hz = session->settings.trace.clock_hz;
     return status;

@@ -16,12 +16,12 @@
 enum swo_status swo_core_wait_halt(struct swo_link *link, double seconds, bool *halted,
                                    struct swo_error *err)
 {
-    double deadline = swo_monotonic_seconds() + seconds;
+    double deadline = swo_wall_seconds(link->wall_clock) + seconds;
     for (;;) {
         uint32_t dhcsr = 0;
         SWO_TRY(swo_link_read32(link, SWO_DHCSR, &dhcsr, err));
         *halted = dhcsr & SWO_DHCSR_S_HALT;
-        if (*halted || swo_monotonic_seconds() >= deadline)
+        if (*halted || swo_wall_seconds(link->wall_clock) >= deadline)
             return SWO_OK;
         swo_sleep(0.001);
     }
@@ -98,7 +98,7 @@ enum swo_status swo_core_notify_server(struct swo_link *link, struct swo_error *
 
 static enum swo_status wait_for_register(struct swo_link *link, struct swo_error *err)
 {
-    for (double deadline = swo_monotonic_seconds() + READY_SECONDS;;) {
+    for (double deadline = swo_wall_seconds(link->wall_clock) + READY_SECONDS;;) {
         uint32_t dhcsr = 0;
         SWO_TRY(swo_link_read32(link, SWO_DHCSR, &dhcsr, err));
         if ((dhcsr & READY) == READY)
@@ -107,7 +107,7 @@ static enum swo_status wait_for_register(struct swo_link *link, struct swo_error
             return swo_fail_hint(err, SWO_SYSTEM, "not_halted",
                                  "a reset, a watchdog or another debugger may have resumed it",
                                  "the core is running, so its registers cannot be reached");
-        if (swo_monotonic_seconds() > deadline)
+        if (swo_wall_seconds(link->wall_clock) > deadline)
             return swo_fail_hint(err, SWO_SYSTEM, "target_access", "check that its clock runs",
                                  "the core did not hand over a register");
     }
@@ -222,7 +222,7 @@ enum swo_status swo_core_reset(struct swo_link *link, struct swo_error *err)
     SWO_TRY(swo_link_write32(link, SWO_DEMCR, demcr | SWO_DEMCR_VC_CORERESET, err));
     /* The reset may cut the reply off. */
     swo_link_write32(link, SWO_AIRCR, SWO_AIRCR_VECTKEY | SWO_AIRCR_SYSRESETREQ, NULL);
-    swo_sleep(0.05);
+    swo_wall_sleep(link->wall_clock, 0.05);
     SWO_TRY(expect_halt(link, err));
     return swo_link_write32(link, SWO_DEMCR, demcr, err);
 }

@@ -38,9 +38,11 @@ void swo_link_close(struct swo_link *link)
 {
     if (!link)
         return;
+    struct swo_wall_clock *wall_clock = link->wall_clock;
     swo_link_stop_receiver(link);
     if (link->ops->close)
         link->ops->close(link);
+    swo_wall_clock_close(wall_clock);
 }
 
 enum swo_status swo_link_read_item(struct swo_link *link, int port, uint32_t address,

@@ -3,6 +3,7 @@
 #ifndef SWO_LINK_LINK_H
 #define SWO_LINK_LINK_H
 
+#include "os/wall_clock.h"
 #include "settings/settings.h"
 
 /* The error code once the probe or the server is gone for good. A bus fault is "target_access". */
@@ -66,11 +67,12 @@ struct swo_link {
     const struct swo_link_ops *ops;
     /* As --probe spells it, or "stlink-v3"; NULL when the server does not tell. */
     const char *probe;
-    char description[160]; /* "ST-Link through OpenOCD 0.12.0" */
-    bool shared;           /* someone else's server: their debugger may be on it too */
-    bool simulated;        /* the virtual board, whose time may run slower than the host's */
-    bool has_access_ports; /* reaches ports other than SWO_CORE_PORT */
-    double known_clock_hz; /* the clock that we gave a virtual board; else 0 */
+    char description[160];             /* "ST-Link through OpenOCD 0.12.0" */
+    bool shared;                       /* someone else's server: their debugger may be on it too */
+    bool simulated;                    /* a virtual board that we started */
+    bool has_access_ports;             /* reaches ports other than SWO_CORE_PORT */
+    double known_clock_hz;             /* the clock that we gave a virtual board; else 0 */
+    struct swo_wall_clock *wall_clock; /* keeps the time for everything that waits on the target */
 
     bool reset_seen;        /* a read of DHCSR took its reset flag, since swo_link_was_reset */
     bool interrupts_masked; /* by our C_MASKINTS */

@@ -80,13 +80,10 @@ static enum swo_status open_real(const struct swo_settings *settings, const char
     return SWO_OK;
 }
 
-enum swo_status swo_link_open(const struct swo_settings *settings,
-                              const struct swo_link_options *options, struct swo_link **link,
-                              struct swo_error *err)
+static enum swo_status open_backend(const struct swo_settings *settings,
+                                    const struct swo_link_options *options, struct swo_link **link,
+                                    struct swo_error *err)
 {
-    static const struct swo_link_options defaults = {0};
-    options = options ? options : &defaults;
-    *link = NULL;
     if (!swo_link_wanted(settings))
         return swo_fail_hint(
             err, SWO_BAD_INPUT, "usage",
@@ -108,4 +105,16 @@ enum swo_status swo_link_open(const struct swo_settings *settings,
     SWO_TRY(find_probe(settings->connection.probe, &probe, err));
     return probe->is_virtual ? swo_virtual_open(settings, probe->kind, options, link, err)
                              : open_real(settings, probe->kind, options, link, err);
+}
+
+enum swo_status swo_link_open(const struct swo_settings *settings,
+                              const struct swo_link_options *options, struct swo_link **link,
+                              struct swo_error *err)
+{
+    static const struct swo_link_options defaults = {0};
+    *link = NULL;
+    SWO_TRY(open_backend(settings, options ? options : &defaults, link, err));
+    if (!(*link)->wall_clock)
+        (*link)->wall_clock = swo_wall_clock_of_environment();
+    return SWO_OK;
 }

@@ -123,7 +123,7 @@ static enum swo_status wait_for_halt(struct swo_run_control *control, double dea
             return swo_fail_hint(err, SWO_SYSTEM, "locked_up", "find the fault with a debugger",
                                  "the core has locked up");
         SWO_TRY(check_cancel(control, err));
-        if (swo_monotonic_seconds() > deadline)
+        if (swo_wall_seconds(control->link->wall_clock) > deadline)
             return swo_fail(err, SWO_SYSTEM, "timeout", "timed out");
         swo_sleep(nap);
         nap = SWO_MIN(2 * nap, LONGEST_NAP);
@@ -133,7 +133,7 @@ static enum swo_status wait_for_halt(struct swo_run_control *control, double dea
 enum swo_status swo_run_control_run_to(struct swo_run_control *control, uint32_t address,
                                        double deadline, struct swo_error *err)
 {
-    if (swo_monotonic_seconds() > deadline)
+    if (swo_wall_seconds(control->link->wall_clock) > deadline)
         return swo_fail(err, SWO_SYSTEM, "timeout", "timed out");
     if (control->pc == address) {
         SWO_TRY(swo_run_control_step(control, err));

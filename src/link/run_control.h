@@ -41,7 +41,7 @@ enum swo_status swo_run_control_bounce(struct swo_run_control *control, struct s
 /* One instruction, with the breakpoint removed. */
 enum swo_status swo_run_control_step(struct swo_run_control *control, struct swo_error *err);
 /* Executes at least one instruction, and halts at `address`. Fails with "timeout" at `deadline`
- * (of swo_monotonic_seconds), with "cancelled", or with "halted" if it stops elsewhere. */
+ * (by the link's wall clock), with "cancelled", or with "halted" if it stops elsewhere. */
 enum swo_status swo_run_control_run_to(struct swo_run_control *control, uint32_t address,
                                        double deadline, struct swo_error *err);
 

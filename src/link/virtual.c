@@ -42,6 +42,9 @@ static enum swo_status set_up(struct rig *rig, struct swo_error *err)
 static void clear_away(struct rig *rig)
 {
     if (rig->socket) {
+        char *clock = swo_format("%s.clock", rig->socket);
+        unlink(clock);
+        free(clock);
         unlink(rig->socket);
         unlink(rig->shim_link);
         rmdir(rig->folder);
@@ -147,6 +150,8 @@ enum swo_status swo_virtual_open(const struct swo_settings *settings, const char
         status = start_board(settings, &rig, kind, clock_hz, options->start_halted, &board, err);
     if (status == SWO_OK)
         status = attach(settings, &rig, kind, &openocd, err);
+    if (status == SWO_OK)
+        openocd->link.wall_clock = swo_wall_clock_of_board(rig.socket);
     clear_away(&rig);
     if (status != SWO_OK) {
         swo_child_stop(board);

@@ -43,7 +43,8 @@ static enum swo_status take_control(struct swo_stat_session *session, bool runni
     if (!running && control->pc == session->region.start)
         return SWO_OK;
     enum swo_status status = swo_region_leave(
-        control, &session->region, swo_monotonic_seconds() + session->request->end_timeout, err);
+        control, &session->region,
+        swo_wall_seconds(control->link->wall_clock) + session->request->end_timeout, err);
     if (status != SWO_OK)
         swo_wrap(err, "waiting for the run of %s that was under way", session->region.label);
     return status;

@@ -17,7 +17,8 @@ enum swo_status swo_stat_reset(struct swo_stat_session *session, struct swo_erro
     if (!session->region.main)
         return SWO_OK;
     /* Start-up code would copy the region over a BKPT instruction. */
-    double deadline = swo_monotonic_seconds() + session->request->start_timeout;
+    double deadline =
+        swo_wall_seconds(session->control.link->wall_clock) + session->request->start_timeout;
     enum swo_status status =
         swo_run_control_run_to(&session->control, session->region.main, deadline, err);
     if (status != SWO_OK)
@@ -34,8 +35,9 @@ static enum swo_status enter(struct swo_stat_session *session, struct swo_region
                              struct swo_error *err)
 {
     const double seconds = session->request->start_timeout;
-    enum swo_status status = swo_region_enter(&session->control, &session->region,
-                                              swo_monotonic_seconds() + seconds, exit, err);
+    enum swo_status status =
+        swo_region_enter(&session->control, &session->region,
+                         swo_wall_seconds(session->control.link->wall_clock) + seconds, exit, err);
     if (!timed_out(status, err))
         return status;
     return swo_fail_hint(
@@ -52,8 +54,9 @@ static enum swo_status finish(struct swo_stat_session *session, const struct swo
 {
     const double seconds = session->request->end_timeout;
     session->control.mask_interrupts = session->request->mask_interrupts;
-    enum swo_status status = swo_region_run(&session->control, &session->region, exit,
-                                            swo_monotonic_seconds() + seconds, err);
+    enum swo_status status =
+        swo_region_run(&session->control, &session->region, exit,
+                       swo_wall_seconds(session->control.link->wall_clock) + seconds, err);
     session->control.mask_interrupts = session->control.follow_cycles = false;
     if (!timed_out(status, err))
         return status;
@@ -120,13 +123,13 @@ static enum swo_status count_run(struct swo_stat_session *session, unsigned coun
     control->resumes = 0;
     control->cycles = first.reading.cycles;
     control->follow_cycles = true;
-    double began = swo_monotonic_seconds();
+    double began = swo_wall_seconds(session->control.link->wall_clock);
     SWO_TRY(finish(session, exit, err));
-    double seconds = swo_monotonic_seconds() - began;
+    double seconds = swo_wall_seconds(session->control.link->wall_clock) - began;
     SWO_TRY(read_edge(setup, &last, err));
     swo_run_control_note_cycles(control, last.reading.cycles);
-    bool possible = setup->link->simulated || (double)(control->cycles - first.reading.cycles) <
-                                                  (seconds + 1) * FASTEST_CLOCK_HZ;
+    bool possible =
+        (double)(control->cycles - first.reading.cycles) < (seconds + 1) * FASTEST_CLOCK_HZ;
     if ((last.reading.control & enables) != enables || !possible)
         return swo_fail_hint(err, SWO_SYSTEM, "overwritten",
                              "take the firmware's own use of the DWT out of the region",

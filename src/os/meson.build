@@ -4,4 +4,5 @@ core_sources += files(
   'socket.c',
   'usb.c',
   'wait.c',
+  'wall_clock.c',
 )

@@ -6,11 +6,12 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "chip/registers.h"
-#include "os/wait.h"
 
 #define SPANS 3
 #define SPAN_SECONDS 0.12
-#define TRIES 3
+#define LEAST_TRIES 3
+#define MOST_TRIES 12
+#define QUICK_TRIP (SPAN_SECONDS * STEADY)
 #define STEADY 0.005
 #define COUNT_DOUBT 0.003
 #define SLOWEST_HZ 1e4
@@ -31,11 +32,11 @@ static enum swo_status take_reading(struct swo_link *link, struct cycle_reading 
                                     struct swo_error *err)
 {
     double quickest = INFINITY;
-    for (int i = 0; i < TRIES; i++) {
+    for (int i = 0; i < LEAST_TRIES || (i < MOST_TRIES && quickest > QUICK_TRIP); i++) {
         uint32_t cycles = 0;
-        double before = swo_monotonic_seconds();
+        double before = swo_wall_seconds(link->wall_clock);
         SWO_TRY(swo_link_read32(link, SWO_DWT_CYCCNT, &cycles, err));
-        double trip = swo_monotonic_seconds() - before;
+        double trip = swo_wall_seconds(link->wall_clock) - before;
         if (trip < quickest)
             *reading = (struct cycle_reading){cycles, before + trip / 2};
         quickest = fmin(quickest, trip);
@@ -56,7 +57,7 @@ enum swo_status swo_clock_count(struct swo_session *session, struct swo_counted_
         return SWO_OK;
     struct cycle_reading readings[SPANS + 1] = {0};
     for (int i = 0; i <= SPANS; i++) {
-        swo_sleep(i ? SPAN_SECONDS : 0);
+        swo_wall_sleep(session->link->wall_clock, i ? SPAN_SECONDS : 0);
         SWO_TRY(take_reading(session->link, &readings[i], err));
     }
     double hz = rate_between(readings[0], readings[SPANS]);

@@ -65,10 +65,10 @@ enum swo_status swo_journal_write(struct swo_journal *journal, struct swo_regist
 enum swo_status swo_wait_clear(struct swo_link *link, struct swo_register at, uint32_t bits,
                                double seconds, struct swo_error *err)
 {
-    for (double deadline = swo_monotonic_seconds() + seconds;; swo_sleep(0.0003)) {
+    for (double deadline = swo_wall_seconds(link->wall_clock) + seconds;; swo_sleep(0.0003)) {
         uint32_t held = 0;
         SWO_TRY(swo_link_read_item(link, at.port, at.address, at.size, &held, err));
-        if (!(held & bits) || swo_monotonic_seconds() > deadline)
+        if (!(held & bits) || swo_wall_seconds(link->wall_clock) > deadline)
             return SWO_OK;
     }
 }

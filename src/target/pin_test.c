@@ -68,7 +68,8 @@ static enum swo_status send_word(struct swo_session *session, unsigned divisor,
     SWO_TRY(swo_link_write32(session->link, SWO_ITM + 4 * TEST_PORT, word_for(divisor), err));
     SWO_TRY(swo_wait_clear(session->link, swo_core_register(SWO_ITM_TCR), SWO_TCR_BUSY,
                            SEND_SECONDS, err));
-    swo_sleep(TEST_BYTES * 10 / session->receiver_hz); /* the TPIU may still hold it */
+    /* The TPIU may still hold it. */
+    swo_wall_sleep(session->link->wall_clock, TEST_BYTES * 10 / session->receiver_hz);
     return SWO_OK;
 }
 
@@ -89,9 +90,9 @@ static void listen_for(struct test *test, double seconds)
 
 static enum swo_status await_word(struct test *test, struct swo_error *err)
 {
-    double deadline = swo_monotonic_seconds() + ARRIVAL_SECONDS;
+    double deadline = swo_wall_seconds(test->session->link->wall_clock) + ARRIVAL_SECONDS;
     for (listen_for(test, 0); !test->lowest; listen_for(test, 0)) {
-        if (swo_monotonic_seconds() > deadline)
+        if (swo_wall_seconds(test->session->link->wall_clock) > deadline)
             break;
         SWO_TRY(swo_session_settle(test->session, err));
     }
@@ -121,11 +122,12 @@ static enum swo_status scan(struct test *test, double from, double to, double st
     unsigned crawls = 0;
     for (unsigned divisor = (unsigned)fmax(from, 1); divisor <= fmin(to, SWO_DIVISOR_LIMIT);
          divisor = SWO_MAX(divisor + 1, (unsigned)(divisor * step))) {
-        double began = swo_monotonic_seconds();
+        double began = swo_wall_seconds(test->session->link->wall_clock);
         SWO_TRY(send_word(test->session, divisor, err));
         listen_for(test, 0);
         /* Words this slow are far past the right divisor, and would at least arrive as noise. */
-        bool crawled = swo_monotonic_seconds() - began > CRAWL_SECONDS && !test->heard.size;
+        bool crawled = swo_wall_seconds(test->session->link->wall_clock) - began > CRAWL_SECONDS &&
+                       !test->heard.size;
         crawls = crawled ? crawls + 1 : 0;
         if (until_heard && (test->lowest || crawls == CRAWL_LIMIT))
             break;

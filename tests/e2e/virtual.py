@@ -144,6 +144,7 @@ class OpenOcd(Closing):
 
     `script` is a target script such as "target/stm32f4x.cfg"; the default is a bare Cortex-M.
     `commands` run before `init`. `others` are more boards on the same USB bus.
+    While it is open, every swoscope that the test starts keeps time by `board`.
     """
 
     def __init__(self, board, script=None, hla=False, commands=(), others=()):
@@ -159,6 +160,7 @@ class OpenOcd(Closing):
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
         self.reader = threading.Thread(target=self._read_log, daemon=True)
         self.reader.start()
+        os.environ["SWOSCOPE_PROBE_SOCKET"] = str(board.socket)
         try:
             self.tcl_port = self._port("tcl")
             self.gdb_port = self._port("gdb") if "for gdb connections" in self.log else None
@@ -241,6 +243,7 @@ class OpenOcd(Closing):
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=PATIENCE).stdout
 
     def close(self):
+        os.environ.pop("SWOSCOPE_PROBE_SOCKET", None)
         if self.connection:
             self.connection.close()
         stop(self.process)
