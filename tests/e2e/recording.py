@@ -6,8 +6,6 @@ import struct
 import subprocess
 from pathlib import Path
 
-import pytest
-
 from harness import SWOSCOPE, query, run, wait_for
 from virtual import Closing
 
@@ -82,8 +80,3 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except (FileNotFoundError, ProcessLookupError):
         return False
-
-
-def as_measured(hz):
-    """The pin vouches for a clock to a percent or so, and a busy host slows the board's."""
-    return pytest.approx(hz, rel=0.015)

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from harness import FIRMWARE, holds, query, run, run_json, wait_for
-from recording import Recorder, as_measured, breaks, is_running, words
+from recording import Recorder, breaks, is_running, words
 from virtual import DEMCR, DWT_CTRL, ITM_TCR, ITM_TER, VirtualBoard, probe_environment
 from virtual_firmware import BUSY, LOOPS, build_probe_target
 
@@ -102,7 +102,7 @@ def test_the_clock_is_measured_and_the_fastest_rate_agreed(out, ticker, probe, m
         with recorder_on(board, out) as recorder:
             recorder.wait_for_samples()
             result = recorder.stop()
-    assert (result["clock_hz"], result["swo_hz"]) == as_measured((megahertz * 1e6, pin_hz))
+    assert (result["clock_hz"], result["swo_hz"]) == (megahertz * 1e6, pin_hz)
     assert result["breaks"] == 0
     numbers = words(out)
     assert numbers == list(range(numbers[0], numbers[-1] + 1))
@@ -113,7 +113,7 @@ def test_a_wrong_clock_is_corrected(out, ticker):
         with recorder_on(board, out, "--clock", "72M") as recorder:
             recorder.wait_for_samples()
             result = recorder.stop()
-    assert result["clock_hz"] == as_measured(16e6) and "wrong_clock" in codes(result)
+    assert result["clock_hz"] == 16e6 and "wrong_clock" in codes(result)
 
 
 def test_an_stlink_v2_stops_at_2_mbaud(out, ticker):
@@ -193,7 +193,7 @@ def test_a_clock_change_moves_the_divisor(out, ticker):
             recorder.wait_for_samples()
             assert board.read(ACPR) == 23
             board.control("clock 72M")
-            recorder.wait_for_log("from 48 MHz to 7")
+            recorder.wait_for_log("from 48 MHz to 72 MHz")
             recorder.wait_for_samples()
             assert board.read(ACPR) == 35
             recorder.stop()

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import query, run_json
-from recording import Recorder, as_measured, breaks, is_running, words
+from recording import Recorder, breaks, is_running, words
 from virtual import ITM_TCR, OpenOcd, VirtualBoard
 from virtual_firmware import BUSY, LOOPS, build_probe_target
 
@@ -50,7 +50,7 @@ def test_a_shared_openocd_serves_gdb_meanwhile_and_is_left_as_found(out, openocd
                                               "monitor resume", "detach")
         recorder.wait_for_samples()
         result = recorder.stop()
-    assert (result["clock_hz"], result["breaks"]) == (as_measured(16e6), 0)
+    assert (result["clock_hz"], result["breaks"]) == (16e6, 0)
     assert (tpiu_state(openocd), openocd.read(ITM_TCR)) == before
     assert openocd.tcl("chip.cpu curstate") == "running"
     assert len(openocd.lines) < 100, "our polling must not fill its log"
@@ -62,7 +62,7 @@ def test_an_open_trace_port_is_joined_and_stays_open(out, openocd):
         with sharing(openocd, out) as recorder:
             recorder.wait_for_samples()
             result = recorder.stop()
-        assert (result["clock_hz"], result["swo_hz"]) == as_measured((16e6, 1e6))
+        assert (result["clock_hz"], result["swo_hz"]) == (16e6, 1e6)
         assert other.recv(1)
     assert openocd.tcl("chip.tpiu cget -output") == f":{port}" and openocd.read(ACPR) == 15
 
@@ -138,7 +138,7 @@ def test_any_gdb_server_with_its_trace_port(out, openocd, flags):
                   *flags) as recorder:
         recorder.wait_for_samples()
         result = recorder.stop()
-    assert (result["clock_hz"], result["swo_hz"], result["breaks"]) == as_measured((16e6, 1e6, 0))
+    assert (result["clock_hz"], result["swo_hz"], result["breaks"]) == (16e6, 1e6, 0)
     assert query("overview", out)["lossless"]
     assert not openocd.read(DHCSR) & S_HALT
 
@@ -161,7 +161,7 @@ def test_seggers_server_stand_in(out, ticker, tmp_path, found_by):
             server, = recorder.children().values()
             result = recorder.stop()
         assert board.read(ITM_TCR) == 0
-    assert "SEGGER" in result["source"] and result["clock_hz"] == as_measured(16e6)
+    assert "SEGGER" in result["source"] and result["clock_hz"] == 16e6
     assert query("overview", out)["lossless"] and words(out)[:2] == [0, 1]
     assert "-nohalt" in (tmp_path / "packets").read_text() and not is_running(server)
 

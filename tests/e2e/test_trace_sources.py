@@ -83,12 +83,8 @@ def test_a_late_host_gets_names_and_times_that_match_the_board(tmp_path, core, s
     ("tasks", "rtt", "agree"), ("busy-wait", "ram", "idle_awake")])
 def test_the_demos(tmp_path, name, source, verdict):
     path = tmp_path / "demo.swodb"
-    for seconds in 1.5, 6, 24:  # a busy host polls too little to tell at first
-        run("demo", "--firmware", name, "--trace-source", source, "-o", path, "--force",
-            "--duration", seconds)
-        view = query("tasks", path)
-        if view["load_verdict"] != "unknown":
-            break
+    run("demo", "--firmware", name, "--trace-source", source, "-o", path, "--duration", "1.5")
+    view = query("tasks", path)
     assert len(view["tasks"]) == 4 and view["load_verdict"] == verdict
     assert (view["cpu_load"]["value"] is not None) == (source == "swo")
 

@@ -14,7 +14,6 @@ import {
   shows,
   showsRows,
   visit,
-  worded,
 } from "./harness.js";
 
 const server = await serve(["demo", "--firmware=tasks"]);
@@ -33,15 +32,15 @@ test("the demo opens on a CPU at work, with no click", async () => {
 
 test("CPU and Tasks shows what query gives", async () => {
   const { busy, switches, tasks, spans } = query("tasks", path);
-  await shows(value("Tasks busy"), worded(busy, percent));
+  await shows(value("Tasks busy"), percent(busy.value));
   await shows(value("Switches"), count(switches));
   await showsRows(
     page,
     "Tasks",
     tasks.map((task) => ({
       Task: task.name,
-      Share: worded(task.share, percent),
-      "Own cycles": worded(task.cycles, count),
+      Share: percent(task.share.value),
+      "Own cycles": count(task.cycles.value),
     })),
   );
   await showsRows(page, "Spans", [{ Span: "frame", Runs: count(spans[0].runs) }]);

@@ -141,11 +141,3 @@ export async function openRecording(page, path) {
 
 export const count = (number) => Math.round(number).toLocaleString("en-US");
 export const percent = (share) => `${(100 * share).toFixed(1)} %`;
-
-/** A figure of a live capture, which may have had a loss: a bound reads as its limit. */
-export function worded({ value, low, high, quality }, show) {
-  const steps = show === percent ? 1000 : 1;
-  if (quality === "lower_bound") return `at least ${show(Math.floor(low * steps + 1e-6) / steps)}`;
-  if (quality === "upper_bound") return `at most ${show(Math.ceil(high * steps - 1e-6) / steps)}`;
-  return show(value);
-}
