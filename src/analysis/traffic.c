@@ -26,6 +26,22 @@ uint64_t swo_traffic_packets(const struct swo_traffic *traffic)
     return packets;
 }
 
+/* For a packet whose `slack` reaches back to the start of what it reports. */
+static uint64_t start_of(const struct swo_packet *packet)
+{
+    return packet->slack == UINT32_MAX ? 0 : packet->cycle - SWO_MIN(packet->cycle, packet->slack);
+}
+
+uint64_t swo_stretch_loss_start(const struct swo_stretch *stretch)
+{
+    const struct swo_packet *loss = stretch->loss, *same = loss;
+    while (same > stretch->batch.packets && same[-1].cycle == loss->cycle)
+        same--;
+    uint64_t before = same > stretch->batch.packets ? same[-1].cycle : stretch->batch.since;
+    bool reaches_back = loss->kind == SWO_HOST_LOSS || loss->kind == SWO_BREAK;
+    return reaches_back ? SWO_MIN(before, start_of(loss)) : before;
+}
+
 static void *create(const struct swo_settings *settings)
 {
     (void)settings;
@@ -38,23 +54,80 @@ static void add_break(struct swo_traffic *traffic, struct swo_break_record recor
         traffic->breaks[traffic->break_count++] = record;
 }
 
+static void add_gap(struct swo_traffic *traffic, struct swo_gap gap)
+{
+    struct swo_gap *last = traffic->gap_count ? &traffic->gaps[traffic->gap_count - 1] : NULL;
+    if (last && (gap.from <= last->to || traffic->gap_count == SWO_GAP_LIMIT)) {
+        last->from = SWO_MIN(last->from, gap.from);
+        last->to = SWO_MAX(last->to, gap.to);
+    } else {
+        traffic->gaps[traffic->gap_count++] = gap;
+    }
+}
+
+static void add_halt(struct swo_traffic *traffic, struct swo_halt_record halt)
+{
+    if (traffic->halt_count == SWO_HALT_LIMIT)
+        return;
+    if (halt.continued && traffic->halt_count)
+        traffic->halts[traffic->halt_count - 1].microseconds += halt.microseconds;
+    else
+        traffic->halts[traffic->halt_count++] = halt;
+}
+
+static void count_halt(struct swo_traffic *traffic, const struct swo_packet *halt)
+{
+    traffic->debugger_halts += halt->id == SWO_HALT_DEBUGGER;
+    traffic->sample_halts += halt->id == SWO_HALT_SAMPLE;
+    traffic->halted_microseconds += halt->value;
+    traffic->halted_cycles += halt->slack;
+    if (halt->id != SWO_HALT_SAMPLE)
+        add_halt(traffic, (struct swo_halt_record){halt->cycle, halt->value,
+                                                   halt->id == SWO_HALT_CONTINUED});
+}
+
+static void count_mark(struct swo_traffic *traffic, const struct swo_packet *mark)
+{
+    if (mark->id == SWO_MARK_ARMED)
+        traffic->armed_doubt = mark->value;
+    else if (mark->id != SWO_MARK_HOST)
+        traffic->mark_lead = mark->value;
+    if (mark->id == SWO_MARK_FINAL)
+        traffic->overrun = mark->slack;
+}
+
 static void count_other(struct swo_traffic *traffic, const struct swo_packet *packet)
 {
     traffic->packets[packet->kind]++;
-    if (packet->kind < SWO_UNDECODED)
-        return;
-    if (packet->kind == SWO_UNDECODED)
+    switch (packet->kind) {
+    case SWO_UNDECODED:
         traffic->undecoded_bytes += packet->value;
-    else if (packet->kind == SWO_HOST_LOSS)
+        break;
+    case SWO_HOST_LOSS:
         traffic->host_lost_bytes += packet->value;
-    else if (packet->kind == SWO_BREAK)
-        add_break(traffic, (struct swo_break_record){packet->cycle, packet->value, packet->id});
-    else if (packet->kind == SWO_TIME_MARK && packet->id == SWO_MARK_ARMED)
-        traffic->armed_doubt = packet->value;
-    else if (packet->kind == SWO_TIME_MARK && packet->id != SWO_MARK_HOST)
-        traffic->mark_lead = packet->value;
-    if (packet->kind == SWO_TIME_MARK && packet->id == SWO_MARK_FINAL)
-        traffic->overrun = packet->slack;
+        add_gap(traffic,
+                (struct swo_gap){start_of(packet), packet->cycle, packet->id, packet->size});
+        break;
+    case SWO_BREAK:
+        add_break(traffic, (struct swo_break_record){start_of(packet), packet->cycle, packet->value,
+                                                     packet->id});
+        break;
+    case SWO_HALT:
+        count_halt(traffic, packet);
+        break;
+    case SWO_TIME_MARK:
+        count_mark(traffic, packet);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Call it before the losses are counted. */
+static void place_losses(struct swo_traffic *traffic, uint64_t from, uint64_t to)
+{
+    traffic->first_loss = swo_traffic_losses(traffic) ? SWO_MIN(traffic->first_loss, from) : from;
+    traffic->last_loss = SWO_MAX(traffic->last_loss, to);
 }
 
 static void count_timestamps(struct swo_traffic *traffic, const struct swo_stretch *stretch)
@@ -109,6 +182,8 @@ static void feed(void *self, const struct swo_stretch *stretch)
     traffic->packets[SWO_EVENT_COUNTER] += stretch->count[SWO_GROUP_COUNTERS];
     traffic->packets[SWO_EXCEPTION] += stretch->count[SWO_GROUP_EXCEPTIONS];
     traffic->packets[SWO_PC_SAMPLE] += stretch->count[SWO_GROUP_SAMPLES];
+    if (stretch->loss && stretch->loss->kind != SWO_BREAK)
+        place_losses(traffic, swo_stretch_loss_start(stretch), stretch->loss->cycle);
     count_timestamps(traffic, stretch);
     count_ports(traffic, stretch);
     count_data(traffic, stretch);
@@ -121,10 +196,11 @@ static void clear_totals(void *self)
     memset(self, 0, offsetof(struct swo_traffic, breaks));
 }
 
-#define SUMS(traffic)                                                                \
-    {                                                                                \
-        &(traffic)->bytes, &(traffic)->undecoded_bytes, &(traffic)->host_lost_bytes, \
-            &(traffic)->channel_bytes                                                \
+#define SUMS(traffic)                                                                        \
+    {                                                                                        \
+        &(traffic)->bytes, &(traffic)->undecoded_bytes, &(traffic)->host_lost_bytes,         \
+            &(traffic)->channel_bytes, &(traffic)->debugger_halts, &(traffic)->sample_halts, \
+            &(traffic)->halted_microseconds, &(traffic)->halted_cycles                       \
     }
 #define MAXIMA(traffic)                                                           \
     {                                                                             \
@@ -132,10 +208,63 @@ static void clear_totals(void *self)
             &(traffic)->armed_doubt, &(traffic)->overrun, &(traffic)->host_ns     \
     }
 
+static void save_lists(const struct swo_traffic *traffic, struct swo_buffer *out)
+{
+    swo_put_number(out, traffic->break_count);
+    for (size_t i = 0; i < traffic->break_count; i++) {
+        swo_put_number(out, traffic->breaks[i].began);
+        swo_put_number(out, traffic->breaks[i].cycle);
+        swo_put_number(out, traffic->breaks[i].clock_hz);
+        swo_put_number(out, traffic->breaks[i].cause);
+    }
+    swo_put_number(out, traffic->gap_count);
+    for (size_t i = 0; i < traffic->gap_count; i++) {
+        swo_put_number(out, traffic->gaps[i].from);
+        swo_put_number(out, traffic->gaps[i].to);
+        swo_put_number(out, traffic->gaps[i].blame);
+        swo_put_number(out, traffic->gaps[i].witness);
+    }
+    swo_put_number(out, traffic->halt_count);
+    for (size_t i = 0; i < traffic->halt_count; i++) {
+        swo_put_number(out, traffic->halts[i].cycle);
+        swo_put_number(out, traffic->halts[i].microseconds);
+        swo_put_number(out, traffic->halts[i].continued);
+    }
+}
+
+static void merge_lists(struct swo_traffic *traffic, struct swo_fields *in)
+{
+    for (uint64_t left = swo_get_at_most(in, SWO_BREAK_LIMIT); left; left--) {
+        struct swo_break_record record;
+        record.began = swo_get_at_most(in, INT64_MAX);
+        record.cycle = swo_get_at_most(in, INT64_MAX);
+        record.clock_hz = (uint32_t)swo_get_at_most(in, UINT32_MAX);
+        record.cause = (enum swo_break)swo_get_at_most(in, UINT8_MAX);
+        add_break(traffic, record);
+    }
+    for (uint64_t left = swo_get_at_most(in, SWO_GAP_LIMIT); left; left--) {
+        struct swo_gap gap;
+        gap.from = swo_get_at_most(in, INT64_MAX);
+        gap.to = swo_get_at_most(in, INT64_MAX);
+        gap.blame = (enum swo_blame)swo_get_at_most(in, UINT8_MAX);
+        gap.witness = (enum swo_witness)swo_get_at_most(in, UINT8_MAX);
+        add_gap(traffic, gap);
+    }
+    for (uint64_t left = swo_get_at_most(in, SWO_HALT_LIMIT); left; left--) {
+        struct swo_halt_record halt;
+        halt.cycle = swo_get_at_most(in, INT64_MAX);
+        halt.microseconds = swo_get_at_most(in, INT64_MAX);
+        halt.continued = swo_get_at_most(in, 1);
+        add_halt(traffic, halt);
+    }
+}
+
 static void save_totals(const void *self, struct swo_buffer *out)
 {
     const struct swo_traffic *traffic = self;
     const uint64_t *const sums[] = SUMS(traffic), *const maxima[] = MAXIMA(traffic);
+    swo_put_number(out, swo_traffic_losses(traffic) ? traffic->first_loss + 1 : 0);
+    swo_put_number(out, traffic->last_loss);
     swo_put_numbers(out, traffic->packets, SWO_KIND_COUNT);
     swo_put_numbers(out, traffic->console_bytes, SWO_PORT_COUNT);
     for (size_t i = 0; i < SWO_COUNT(sums); i++)
@@ -144,12 +273,7 @@ static void save_totals(const void *self, struct swo_buffer *out)
         swo_put_number(out, *maxima[i]);
     swo_put_number(out, traffic->mark_lead);
     swo_put_number(out, traffic->time_base);
-    swo_put_number(out, traffic->break_count);
-    for (size_t i = 0; i < traffic->break_count; i++) {
-        swo_put_number(out, traffic->breaks[i].cycle);
-        swo_put_number(out, traffic->breaks[i].clock_hz);
-        swo_put_number(out, traffic->breaks[i].cause);
-    }
+    save_lists(traffic, out);
 }
 
 static void merge_totals(void *self, struct swo_fields *in)
@@ -157,6 +281,10 @@ static void merge_totals(void *self, struct swo_fields *in)
     struct swo_traffic *traffic = self;
     uint64_t *const sums[] = SUMS(traffic), *const maxima[] = MAXIMA(traffic);
     uint64_t marks_before = traffic->packets[SWO_TIME_MARK];
+    uint64_t first_loss = swo_get_at_most(in, INT64_MAX),
+             last_loss = swo_get_at_most(in, INT64_MAX);
+    if (first_loss)
+        place_losses(traffic, first_loss - 1, last_loss);
     swo_add_numbers(in, traffic->packets, SWO_KIND_COUNT);
     swo_add_numbers(in, traffic->console_bytes, SWO_PORT_COUNT);
     for (size_t i = 0; i < SWO_COUNT(sums); i++)
@@ -170,13 +298,7 @@ static void merge_totals(void *self, struct swo_fields *in)
         traffic->mark_lead = mark_lead;
     enum swo_time_base base = (enum swo_time_base)swo_get_at_most(in, SWO_TIME_CYCCNT);
     traffic->time_base = SWO_MAX(traffic->time_base, base);
-    for (uint64_t left = swo_get_at_most(in, SWO_BREAK_LIMIT); left; left--) {
-        struct swo_break_record record;
-        record.cycle = swo_get_at_most(in, INT64_MAX);
-        record.clock_hz = (uint32_t)swo_get_at_most(in, UINT32_MAX);
-        record.cause = (enum swo_break)swo_get_at_most(in, UINT8_MAX);
-        add_break(traffic, record);
-    }
+    merge_lists(traffic, in);
 }
 
 const struct swo_analysis swo_traffic_analysis = {

@@ -4,11 +4,27 @@
 
 #include "analysis/analysis.h"
 
-/* Later breaks are counted and not listed. */
+/* Later breaks and halts are counted and not listed. Later gaps lengthen the last in the list. */
 #define SWO_BREAK_LIMIT 1024
+#define SWO_HALT_LIMIT 256
+#define SWO_GAP_LIMIT 256
+
+/* Cycles in which something went missing between the core and the recording. */
+struct swo_gap {
+    uint64_t from, to;
+    enum swo_blame blame;
+    enum swo_witness witness;
+};
+
+/* A halt that was not ours. Cycles stand still in it. */
+struct swo_halt_record {
+    uint64_t cycle, microseconds;
+    bool continued; /* it began before these totals did */
+};
 
 struct swo_break_record {
-    uint64_t cycle;
+    uint64_t began;    /* the last cycle at which all was well */
+    uint64_t cycle;    /* when trace ran again */
     uint32_t clock_hz; /* from here on; 0 if unchanged */
     enum swo_break cause;
 };
@@ -28,16 +44,29 @@ struct swo_traffic {
     uint64_t host_ns;
     enum swo_time_base time_base;
 
-    size_t break_count;
+    /* Of any kind but a break; valid if swo_traffic_losses is not 0. A loss lasts from the last
+     * time given before it to the first one after. */
+    uint64_t first_loss, last_loss; /* the cycles at which the first began, and the last ended */
+
+    uint64_t debugger_halts, sample_halts;
+    uint64_t halted_microseconds; /* in both kinds */
+    uint64_t halted_cycles;       /* that the timestamps counted in them, as some chips' do */
+
+    size_t break_count, gap_count, halt_count;
     struct swo_break_record breaks[SWO_BREAK_LIMIT];
+    struct swo_gap gaps[SWO_GAP_LIMIT];
+    struct swo_halt_record halts[SWO_HALT_LIMIT];
 };
 
 extern const struct swo_analysis swo_traffic_analysis;
 
-/* Overflows, undecoded stretches and losses on the host. Breaks are not among them. */
+/* Overflows, undecoded stretches and gaps. Breaks are not among them. */
 uint64_t swo_traffic_losses(const struct swo_traffic *traffic);
 uint64_t swo_traffic_console_bytes(const struct swo_traffic *traffic);
 /* Valid packets that came over the pin or from target memory. */
 uint64_t swo_traffic_packets(const struct swo_traffic *traffic);
+
+/* The earliest cycle at which a stretch's loss can have begun. */
+uint64_t swo_stretch_loss_start(const struct swo_stretch *stretch);
 
 #endif

@@ -60,9 +60,24 @@ bool swo_selection_is_timed(const struct swo_selection *selection)
     return whole_traffic(selection)->time_base != SWO_TIME_NONE;
 }
 
+bool swo_selection_meets_gap(const struct swo_selection *selection, const struct swo_gap *gap)
+{
+    return gap->to >= selection->from && (gap->from < selection->to || selection->reaches_end);
+}
+
+static size_t gaps_met(const struct swo_selection *selection)
+{
+    const struct swo_traffic *whole = whole_traffic(selection);
+    size_t count = 0;
+    for (size_t i = 0; i < whole->gap_count; i++)
+        count += swo_selection_meets_gap(selection, &whole->gaps[i]);
+    return count;
+}
+
 bool swo_selection_lost_packets(const struct swo_selection *selection)
 {
-    return swo_traffic_losses(swo_selection_traffic(selection)) || selection->edges.to.in_gap;
+    return swo_traffic_losses(swo_selection_traffic(selection)) || selection->edges.to.in_gap ||
+           gaps_met(selection);
 }
 
 bool swo_selection_is_lossy(const struct swo_selection *selection)
@@ -83,6 +98,22 @@ double swo_selection_seconds_at(const struct swo_selection *selection, uint64_t 
     return selection->settings->trace.clock_hz > 0
                ? (double)cycle / selection->settings->trace.clock_hz
                : NAN;
+}
+
+struct swo_clock_range swo_selection_clocks(const struct swo_selection *selection)
+{
+    double hz = selection->recording ? swo_recording_clock_at(selection->recording, selection->from)
+                : selection->settings->trace.clock_hz > 0 ? selection->settings->trace.clock_hz
+                                                          : NAN;
+    struct swo_clock_range range = {hz, hz};
+    const struct swo_traffic *whole = whole_traffic(selection);
+    for (size_t i = 0; i < whole->break_count && !isnan(hz); i++) {
+        const struct swo_break_record *change = &whole->breaks[i];
+        if (change->clock_hz && change->began > selection->from && change->began < selection->to)
+            range = (struct swo_clock_range){fmin(range.slowest_hz, change->clock_hz),
+                                             fmax(range.fastest_hz, change->clock_hz)};
+    }
+    return range;
 }
 
 static bool has_clock(const struct swo_selection *selection)
@@ -241,8 +272,8 @@ char *swo_selection_describe_loss(const struct swo_selection *selection)
     } kinds[] = {
         {traffic->packets[SWO_OVERFLOW], "overflow", "overflows"},
         {traffic->undecoded_bytes, "undecoded byte", "undecoded bytes"},
-        {traffic->packets[SWO_HOST_LOSS], "gap in the received bytes",
-         "gaps in the received bytes"},
+        {swo_selection_is_timed(selection) ? gaps_met(selection) : traffic->packets[SWO_HOST_LOSS],
+         "gap in the received bytes", "gaps in the received bytes"},
         {traffic->packets[SWO_BREAK], "break in the timeline", "breaks in the timeline"},
         {selection->edges.to.in_gap, "loss that spans the window's end", NULL},
     };

@@ -41,6 +41,8 @@ struct swo_symbols *swo_selection_symbols(const struct swo_selection *selection)
 
 /* Whether anything gives packets a time in cycles. */
 bool swo_selection_is_timed(const struct swo_selection *selection);
+/* The window's part of a gap. A witness finds a gap late, so the whole recording lists them. */
+bool swo_selection_meets_gap(const struct swo_selection *selection, const struct swo_gap *gap);
 /* Whether something was lost in the window. */
 bool swo_selection_lost_packets(const struct swo_selection *selection);
 /* The same, or a break fell in it. */
@@ -50,6 +52,13 @@ double swo_selection_cycles(const struct swo_selection *selection);
 double swo_selection_seconds(const struct swo_selection *selection);
 /* NAN if the clock is unknown. */
 double swo_selection_seconds_at(const struct swo_selection *selection, uint64_t cycle);
+
+/* The slowest and the fastest core clock in force in the window; NAN if the clock is unknown. */
+struct swo_clock_range {
+    double slowest_hz, fastest_hz;
+};
+
+struct swo_clock_range swo_selection_clocks(const struct swo_selection *selection);
 
 /* The part of the selection in which the DWT's sources ran. */
 struct swo_window swo_selection_sources_on(const struct swo_selection *selection);

@@ -31,6 +31,21 @@ bool swo_recording_finished(const struct swo_recording *recording)
     return recording->finished;
 }
 
+const char *swo_recording_cut_short(const struct swo_recording *recording)
+{
+    if (!recording->finished)
+        return "it is still being recorded, or its writer was killed or ran out of disk";
+    const char *ended = swo_recording_fact(recording, "ended");
+    if (!ended || strcmp(ended, "duration") == 0)
+        return NULL;
+    bool planned = swo_recording_fact(recording, "duration");
+    if (strcmp(ended, "stopped") == 0)
+        return planned ? "it was stopped before its duration was over" : NULL;
+    if (strcmp(ended, "end of stream") == 0)
+        return planned ? "the stream ended before the duration was over" : NULL;
+    return ended;
+}
+
 const char *swo_recording_damage(const struct swo_recording *recording)
 {
     return recording->damage.size ? swo_buffer_text(&recording->damage) : NULL;
@@ -116,13 +131,20 @@ static struct epoch epoch_at(const struct swo_recording *recording, uint64_t cyc
     struct epoch epoch = {0, 0, recording->settings.trace.clock_hz};
     for (size_t i = 0; i < traffic->break_count && epoch.hz > 0; i++) {
         const struct swo_break_record *change = &traffic->breaks[i];
-        double starts = epoch.seconds + (double)(change->cycle - epoch.cycle) / epoch.hz;
-        if (change->cycle > cycle || starts > seconds)
+        uint64_t began = SWO_MAX(change->began, epoch.cycle);
+        double starts = epoch.seconds + (double)(began - epoch.cycle) / epoch.hz;
+        if (began > cycle || starts > seconds)
             break;
         if (change->clock_hz)
-            epoch = (struct epoch){change->cycle, starts, change->clock_hz};
+            epoch = (struct epoch){began, starts, change->clock_hz};
     }
     return epoch;
+}
+
+double swo_recording_clock_at(const struct swo_recording *recording, uint64_t cycle)
+{
+    double hz = epoch_at(recording, cycle, INFINITY).hz;
+    return hz > 0 ? hz : NAN;
 }
 
 double swo_recording_seconds(const struct swo_recording *recording, uint64_t cycle)

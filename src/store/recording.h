@@ -38,6 +38,9 @@ const struct swo_setting_text *swo_recording_facts(const struct swo_recording *r
 struct swo_symbols *swo_recording_symbols(struct swo_recording *recording);
 /* False while it is being written, or if its writer was killed. */
 bool swo_recording_finished(const struct swo_recording *recording);
+/* Why the capture has not run its course, as a clause; else NULL. The fact "duration" holds the
+ * seconds that were asked for, if any were. */
+const char *swo_recording_cut_short(const struct swo_recording *recording);
 /* What cannot be read of a damaged file, as far as is known yet; else NULL. */
 const char *swo_recording_damage(const struct swo_recording *recording);
 
@@ -51,6 +54,8 @@ enum swo_status swo_recording_summarise(struct swo_recording *recording, struct 
                                         const struct swo_summary **summary, struct swo_edges *edges,
                                         struct swo_error *err);
 
+/* The core clock in force at a cycle, in hertz; NAN if it is unknown. */
+double swo_recording_clock_at(const struct swo_recording *recording, uint64_t cycle);
 /* Seconds from the start, following clock changes; NAN if the clock is unknown. */
 double swo_recording_seconds(const struct swo_recording *recording, uint64_t cycle);
 /* The inverse, rounded up. The clock must be known. */

@@ -5,4 +5,5 @@ core_sources += files(
   'sideband.c',
   'sieve.c',
   'timeline.c',
+  'witness.c',
 )

@@ -8,6 +8,12 @@ const char *swo_break_name(enum swo_break cause)
     return cause < SWO_BREAK_COUNT ? names[cause] : "unknown";
 }
 
+const char *swo_blame_name(enum swo_blame blame)
+{
+    static const char *const names[SWO_BLAME_COUNT] = {"host", "probe", "pin", "target", "unknown"};
+    return names[blame < SWO_BLAME_COUNT ? blame : SWO_BLAME_UNKNOWN];
+}
+
 void swo_sideband_save(const struct swo_sideband *sideband, struct swo_buffer *out)
 {
     swo_put_number(out, sideband->kind);

@@ -13,11 +13,12 @@ enum swo_sideband_kind {
     /* A reading of the clocks; send one every 20 to 250 ms. `cycles`, `host_ns`; `id`: enum
      * swo_mark; `value`: cycles of doubt. It also pushes held-back packets through. */
     SWO_SIDEBAND_MARK = 1,
-    /* Bytes are missing here. `value`: how many, or 0 if unknown. */
+    /* Bytes are missing here. `id`: enum swo_blame; `value`: how many, or 0 if unknown. */
     SWO_SIDEBAND_LOSS = 2,
     /* Nothing may be timed across this. Send it after the last byte from before and ahead of the
      * first from after. `id`: enum swo_break; `cycles`: when trace was re-armed; `value`: the new
-     * core clock in hertz, or 0. */
+     * core clock in hertz, or 0; `data`, if any: a number of cycles, for how long before `cycles`
+     * all was last well. */
     SWO_SIDEBAND_BREAK = 3,
     /* PCSR readings. `data`: little-endian words; SWO_POLLED_ASLEEP for a sleeping core. */
     SWO_SIDEBAND_POLLED = 4,
@@ -27,6 +28,11 @@ enum swo_sideband_kind {
     /* The counters that run from here on. `value`: the mask, or 0 at the end; `cycles`: how long
      * those before them ran, or SWO_NO_CYCLES. */
     SWO_SIDEBAND_COUNTERS = 6,
+    /* The core was halted. Pump the pin first. `id`: enum swo_halt; `value`: for how many
+     * microseconds; `cycles`: from a reading of CYCCNT during the halt, or SWO_NO_CYCLES. */
+    SWO_SIDEBAND_HALT = 20,
+    /* Readings of DHCSR at random moments. `id`: how many; `value`: how many showed sleep. */
+    SWO_SIDEBAND_SLEEP_POLLS = 21,
 };
 
 #define SWO_POLLED_ASLEEP 0xffffffffu
@@ -39,6 +45,24 @@ enum swo_mark {
     SWO_MARK_ARMED,
     /* After all bytes. `cycles` was read once the sources were off, at most `value` cycles late. */
     SWO_MARK_FINAL,
+    /* Trace was switched off and on again, within `value` cycles after `cycles`. */
+    SWO_MARK_REARMED,
+};
+
+/* Where bytes went missing. */
+enum swo_blame {
+    SWO_BLAME_HOST,    /* it fell behind, or the input file has a gap */
+    SWO_BLAME_PROBE,   /* its buffer overran, or it dropped one */
+    SWO_BLAME_PIN,     /* the wire fell silent or was garbled */
+    SWO_BLAME_TARGET,  /* an overflow took timestamps with it */
+    SWO_BLAME_UNKNOWN, /* somewhere between the core and the recording */
+    SWO_BLAME_COUNT,
+};
+
+enum swo_halt {
+    SWO_HALT_DEBUGGER,  /* not ours: a debugger, or a breakpoint */
+    SWO_HALT_CONTINUED, /* the debugger's halt of the last record lasted this much longer */
+    SWO_HALT_SAMPLE,    /* ours, to read a stack: counted, and not listed one by one */
 };
 
 enum swo_break {
@@ -63,6 +87,7 @@ struct swo_sideband {
 
 /* As the views spell it: "reset". */
 const char *swo_break_name(enum swo_break cause);
+const char *swo_blame_name(enum swo_blame blame);
 
 void swo_sideband_save(const struct swo_sideband *sideband, struct swo_buffer *out);
 /* `data` points into the fields. */

@@ -157,10 +157,10 @@ static size_t cut(struct swo_timeline *timeline)
     return unfinished;
 }
 
-static void lose(struct swo_timeline *timeline, enum swo_kind kind, size_t bytes)
+static void lose(struct swo_timeline *timeline, enum swo_kind kind, unsigned id, size_t bytes)
 {
     size_t unfinished = cut(timeline);
-    deliver_one(timeline, kind, 0, (uint32_t)(bytes + (kind == SWO_UNDECODED ? unfinished : 0)));
+    deliver_one(timeline, kind, id, (uint32_t)(bytes + (kind == SWO_UNDECODED ? unfinished : 0)));
     timeline->sieve.after_noise = true;
     timeline->started = true;
     timeline->clock.time_lost = true;
@@ -171,13 +171,13 @@ static void pass_block(struct swo_timeline *timeline, const uint8_t *bytes, size
     bool shifted;
     size_t at = swo_framer_examine(&timeline->framer, bytes, size, &shifted);
     if (shifted)
-        lose(timeline, SWO_UNDECODED, SWO_MAX(at, 1));
+        lose(timeline, SWO_UNDECODED, 0, SWO_MAX(at, 1));
     while (at < size) {
         struct swo_framer_step step =
             swo_framer_step(&timeline->framer, bytes + at, size - at, &timeline->held);
         at += step.used;
         if (step.lost)
-            lose(timeline, SWO_UNDECODED, step.lost);
+            lose(timeline, SWO_UNDECODED, 0, step.lost);
     }
 }
 
@@ -273,8 +273,15 @@ static void take_break(struct swo_timeline *timeline, const struct swo_sideband 
 {
     push_through(timeline, SWO_PUSH_END);
     cut(timeline);
+    uint64_t heard = timeline->clock.stamp_time;
     swo_clock_restart(&timeline->clock, sideband->cycles);
-    deliver_one(timeline, SWO_BREAK, sideband->id, sideband->value);
+    uint64_t length =
+        sideband->size ? swo_get_number(&(struct swo_fields){sideband->data, sideband->size, false})
+        : timeline->clock.has_stamps ? timeline->clock.now - heard
+                                     : 0;
+    make_one(timeline, SWO_BREAK, sideband->id, sideband->value)->slack =
+        (uint32_t)SWO_MIN(length, UINT32_MAX);
+    deliver(timeline, 1, 0);
     timeline->page = 0;
     timeline->started = false;
     timeline->sieve.after_noise = false;
@@ -290,6 +297,12 @@ static void take_counters(struct swo_timeline *timeline, const struct swo_sideba
     deliver(timeline, 1, 0);
 }
 
+static void take_halt(struct swo_timeline *timeline, const struct swo_sideband *halt)
+{
+    push_through(timeline, SWO_PUSH_NOTE);
+    deliver_one(timeline, SWO_HALT, halt->id, halt->value);
+}
+
 void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideband *sideband)
 {
     switch (sideband->kind) {
@@ -298,7 +311,7 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
         break;
     case SWO_SIDEBAND_LOSS:
         push_through(timeline, SWO_PUSH_END);
-        lose(timeline, SWO_HOST_LOSS, sideband->value);
+        lose(timeline, SWO_HOST_LOSS, sideband->id, sideband->value);
         swo_framer_doubt(&timeline->framer);
         break;
     case SWO_SIDEBAND_BREAK:
@@ -310,6 +323,11 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
         break;
     case SWO_SIDEBAND_COUNTERS:
         take_counters(timeline, sideband);
+        break;
+    case SWO_SIDEBAND_HALT:
+        take_halt(timeline, sideband);
+        break;
+    case SWO_SIDEBAND_SLEEP_POLLS:
         break;
     }
 }

@@ -31,6 +31,19 @@ enum swo_time_base {
     SWO_TIME_CYCCNT,
 };
 
+/* What can show that something is missing. */
+enum swo_witness {
+    SWO_WITNESS_RECEIVER,   /* the probe, the host or the input file said so itself */
+    SWO_WITNESS_CYCCNT,     /* read through the probe, against the pin's own time */
+    SWO_WITNESS_PERIODIC,   /* PC samples or cycle events, against the timestamps */
+    SWO_WITNESS_HOST_CLOCK, /* against the pin's own time */
+    SWO_WITNESS_POLLS,      /* sleep as polled, against the sleep counter */
+    SWO_WITNESS_COUNT,
+};
+
+/* As the views spell it: "cyccnt". */
+const char *swo_witness_name(enum swo_witness witness);
+
 #define SWO_BATCH_LIMIT 8192
 
 /* Consecutive packets, in order of time. */

@@ -51,6 +51,54 @@ static void add_packets(const struct swo_selection *selection, json_t *result)
                            traffic->packets[kind] - (kind == SWO_PC_SAMPLE ? profile->polled : 0));
 }
 
+static void set_moment(const struct swo_selection *selection, json_t *row, uint64_t cycle)
+{
+    bool timed = swo_selection_is_timed(selection);
+    swo_json_set_number(row, "cycle", timed ? (double)cycle : NAN);
+    swo_json_set_number(row, "seconds", timed ? swo_selection_seconds_at(selection, cycle) : NAN);
+}
+
+static void add_losses(const struct swo_selection *selection, json_t *result)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    const struct swo_traffic *whole = swo_summary_part(selection->whole, SWO_ANALYSIS_TRAFFIC);
+    uint64_t first = swo_traffic_losses(traffic) ? traffic->first_loss : UINT64_MAX;
+    uint64_t last = traffic->last_loss;
+    json_t *gaps = swo_json_add_array(result, "gaps");
+    for (const struct swo_gap *gap = whole->gaps; gap < whole->gaps + whole->gap_count; gap++) {
+        if (!swo_selection_meets_gap(selection, gap))
+            continue;
+        first = SWO_MIN(first, gap->from);
+        last = SWO_MAX(last, gap->to);
+        json_t *row = swo_json_append_object(gaps);
+        set_moment(selection, swo_json_add_object(row, "from"), gap->from);
+        set_moment(selection, swo_json_add_object(row, "to"), gap->to);
+        swo_json_set_text(row, "blame", swo_blame_name(gap->blame));
+        swo_json_set_text(row, "witness", swo_witness_name(gap->witness));
+    }
+    if (first == UINT64_MAX) {
+        swo_json_set(result, "first_loss", json_null());
+        swo_json_set(result, "last_loss", json_null());
+    } else {
+        set_moment(selection, swo_json_add_object(result, "first_loss"), first);
+        set_moment(selection, swo_json_add_object(result, "last_loss"), last);
+    }
+}
+
+static void add_halts(const struct swo_selection *selection, json_t *result)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    json_t *halts = swo_json_add_array(result, "halts");
+    for (size_t i = 0; i < traffic->halt_count; i++) {
+        json_t *row = swo_json_append_object(halts);
+        set_moment(selection, row, traffic->halts[i].cycle);
+        swo_json_set_number(row, "halted_seconds", (double)traffic->halts[i].microseconds * 1e-6);
+    }
+    swo_json_set_count(result, "debugger_halts", traffic->debugger_halts);
+    swo_json_set_count(result, "sample_halts", traffic->sample_halts);
+    swo_json_set_number(result, "halted_seconds", (double)traffic->halted_microseconds * 1e-6);
+}
+
 static void add_breaks(const struct swo_selection *selection, json_t *result)
 {
     const struct swo_traffic *traffic = swo_selection_traffic(selection);
@@ -58,10 +106,8 @@ static void add_breaks(const struct swo_selection *selection, json_t *result)
     for (size_t i = 0; i < traffic->break_count; i++) {
         const struct swo_break_record *record = &traffic->breaks[i];
         json_t *row = swo_json_append_object(breaks);
-        bool timed = swo_selection_is_timed(selection);
-        swo_json_set_number(row, "cycle", timed ? (double)record->cycle : NAN);
-        swo_json_set_number(row, "seconds",
-                            timed ? swo_selection_seconds_at(selection, record->cycle) : NAN);
+        set_moment(selection, row, record->cycle);
+        set_moment(selection, swo_json_add_object(row, "began"), record->began);
         swo_json_set_text(row, "cause", swo_break_name(record->cause));
         swo_json_set_number(row, "clock_hz", record->clock_hz ? (double)record->clock_hz : NAN);
     }
@@ -72,6 +118,7 @@ static void add_origin(struct swo_recording *recording, json_t *result)
     const struct swo_timeline_status *status = swo_recording_status(recording);
     bool framed = status->framing == SWO_FRAMING_TPIU;
     swo_json_set_bool(result, "finished", swo_recording_finished(recording));
+    swo_json_set_text(result, "cut_short", swo_recording_cut_short(recording));
     swo_json_set_text(result, "framing", framed ? "tpiu" : "raw");
     swo_json_set_number(result, "trace_id",
                         framed && status->trace_id ? (double)status->trace_id : NAN);
@@ -159,7 +206,9 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     swo_json_set_figure(result, "swo_load", pin_load(&selection, (double)bytes));
     swo_profile_describe_sampling(&selection, swo_json_add_object(result, "pc_samples"), "count");
     add_packets(&selection, result);
+    add_losses(&selection, result);
     add_breaks(&selection, result);
+    add_halts(&selection, result);
     add_origin(recording, result);
     add_notes(&selection, result);
     return SWO_OK;

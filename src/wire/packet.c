@@ -19,6 +19,7 @@ const char *swo_kind_name(enum swo_kind kind)
         [SWO_UNDECODED] = "undecoded",
         [SWO_HOST_LOSS] = "host_loss",
         [SWO_BREAK] = "break",
+        [SWO_HALT] = "halt",
         [SWO_TIME_MARK] = "time_mark",
         [SWO_CHANNEL_DATA] = "channel_data",
         [SWO_COUNTERS_SET] = "counters_set",

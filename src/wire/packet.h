@@ -26,8 +26,13 @@ enum swo_kind {
     SWO_UNDECODED,        /* value: how many bytes */
 
     /* Not on the wire: */
-    SWO_HOST_LOSS,    /* value: bytes that the host or the input file lost; 0 if unknown */
-    SWO_BREAK,        /* id: enum swo_break. value: the new core clock in hertz, or 0 */
+    /* Something went missing that no packet owns up to, in the last `slack` cycles. id: enum
+     * swo_blame. size: the enum swo_witness that found it. value: bytes; 0 if unknown. */
+    SWO_HOST_LOSS,
+    /* id: enum swo_break. value: the new core clock in hertz, or 0. It began `slack` cycles ago. */
+    SWO_BREAK,
+    /* id: enum swo_halt. value: microseconds. slack: cycles that the timestamps counted in it. */
+    SWO_HALT,
     SWO_TIME_MARK,    /* id: enum swo_mark. value: cycles of doubt about its time */
     SWO_CHANNEL_DATA, /* bytes read from target memory. id: channel. value, size */
     SWO_COUNTERS_SET, /* value: those that run next. id 1: those before ran for `slack` cycles */
