@@ -107,6 +107,17 @@ static size_t take_wraps(struct swo_regions *self, const struct swo_stretch *str
     return next;
 }
 
+static void note_ending(struct swo_regions *self)
+{
+    self->has_ending = true;
+    for (unsigned slot = 0; slot < SWO_MARKER_SLOTS; slot++) {
+        const struct swo_region_slot *run = &self->runs.slots[slot];
+        bool open = run->begin_word && !run->end_word && run->timed && !run->later_loss;
+        self->ending[slot] = (struct swo_open_region){open ? run->begin_cycle + 1 : 0,
+                                                      run->begin_word & SWO_REGION_LOW_ADDRESS};
+    }
+}
+
 static void feed(void *part, const struct swo_stretch *stretch)
 {
     struct swo_regions *self = part;
@@ -125,6 +136,7 @@ static void feed(void *part, const struct swo_stretch *stretch)
         take_wraps(self, stretch, next_wrap, stretch->batch.count);
     if (self->runs.counting && stretch->loss)
         swo_region_runs_loss(&self->runs, stretch->loss);
+    note_ending(self);
 }
 
 static void clear_totals(void *part)
@@ -132,12 +144,18 @@ static void clear_totals(void *part)
     struct swo_regions *self = part;
     self->count = 0;
     self->runs.lost = 0;
+    self->has_ending = false;
 }
 
 static void save_totals(const void *part, struct swo_buffer *out)
 {
     const struct swo_regions *self = part;
     swo_put_number(out, self->runs.lost);
+    swo_put_number(out, self->has_ending);
+    for (unsigned slot = 0; self->has_ending && slot < SWO_MARKER_SLOTS; slot++) {
+        swo_put_number(out, self->ending[slot].cycle_1);
+        swo_put_number(out, self->ending[slot].low_address);
+    }
     swo_put_number(out, self->count);
     for (size_t i = 0; i < self->count; i++) {
         struct swo_region region = self->regions[i];
@@ -161,6 +179,12 @@ static void merge_totals(void *part, struct swo_fields *in)
 {
     struct swo_regions *self = part;
     self->runs.lost += swo_get_number(in);
+    bool has_ending = swo_get_number(in);
+    self->has_ending |= has_ending;
+    for (unsigned slot = 0; has_ending && slot < SWO_MARKER_SLOTS; slot++) {
+        self->ending[slot].cycle_1 = swo_get_number(in);
+        self->ending[slot].low_address = (uint32_t)swo_get_at_most(in, SWO_REGION_LOW_ADDRESS);
+    }
     for (uint64_t left = swo_get_at_most(in, SWO_REGION_LIMIT); left; left--) {
         struct swo_region region = {.address = (uint32_t)swo_get_number(in)};
         struct swo_fields name = swo_get_bytes(in, SWO_REGION_NAME_LIMIT);

@@ -20,6 +20,14 @@ struct swo_region {
     struct swo_figure min_cycles, max_cycles, min_instructions, max_instructions;
 };
 
+/* A run whose end marker had not come, with nothing lost since it began. */
+struct swo_open_region {
+    uint64_t cycle_1;     /* when it began, plus 1; or 0 for none */
+    uint32_t low_address; /* its begin marker has only 12 bits of the name's address */
+};
+
+#define SWO_REGION_LOW_ADDRESS 0xfffu
+
 typedef void swo_region_run_fn(void *context, const struct swo_region_run *run, uint64_t sequence,
                                uint64_t end_cycle);
 
@@ -28,7 +36,9 @@ struct swo_regions {
     struct swo_region_runs runs;
     struct swo_region *regions; /* in the order first seen */
     size_t count, capacity;
-    swo_region_run_fn *listen; /* may be NULL */
+    bool has_ending;                                 /* the totals cover at least one packet */
+    struct swo_open_region ending[SWO_MARKER_SLOTS]; /* after the last of those */
+    swo_region_run_fn *listen;                       /* may be NULL */
     void *context;
 };
 

@@ -165,6 +165,9 @@ void swo_task_totals_save(const struct swo_task_totals *totals, struct swo_buffe
         totals->overwritten, totals->messages,
     };
     put_numbers(out, numbers, SWO_COUNT(numbers));
+    const struct swo_task_ending *ending = &totals->ending;
+    put_numbers(out, (uint64_t[]){ending->cycle, ending->task_1, ending->slice, ending->run}, 4);
+    swo_put_numbers(out, ending->spans_1, SWO_RECORDER_ID_COUNT);
     for (unsigned id = 0; id < SWO_RECORDER_ID_COUNT; id++)
         save_id(totals, id, out);
     swo_put_number(out, 0);
@@ -187,6 +190,12 @@ void swo_task_totals_merge(struct swo_task_totals *totals, struct swo_fields *in
     totals->dropped += swo_get_number(in);
     totals->overwritten += swo_get_number(in);
     totals->messages += swo_get_number(in);
+    struct swo_task_ending *ending = &totals->ending;
+    *ending = (struct swo_task_ending){.cycle = swo_get_number(in)};
+    ending->task_1 = swo_get_at_most(in, SWO_TASK_COUNT);
+    ending->slice = swo_get_number(in);
+    ending->run = swo_get_number(in);
+    swo_add_numbers(in, ending->spans_1, SWO_RECORDER_ID_COUNT);
     for (unsigned id_1; (id_1 = swo_get_at_most(in, SWO_RECORDER_ID_COUNT));)
         merge_id(totals, id_1 - 1, in);
 }

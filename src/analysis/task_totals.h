@@ -56,6 +56,14 @@ struct swo_label_total {
     double lowest, highest, sum, last;
 };
 
+/* What had not ended at the last record. Lengths are up to that record. */
+struct swo_task_ending {
+    uint64_t cycle;      /* of that record */
+    unsigned task_1;     /* the task that ran, plus 1; or 0 */
+    uint64_t slice, run; /* its cycles that are in no slice yet; its whole run */
+    uint64_t spans_1[SWO_RECORDER_ID_COUNT]; /* an open span's length, plus 1; or 0 */
+};
+
 /* Zero-initialise. */
 struct swo_task_totals {
     bool any;                 /* there is a recorder */
@@ -65,6 +73,7 @@ struct swo_task_totals {
     unsigned last_task_1;     /* the task that was named last, plus 1; or 0 */
     uint64_t unplaced_cycles; /* in slices whose place on the axis is a guess */
     uint64_t gaps, gap_cycles, unmeasured_gaps, dropped, overwritten, messages;
+    struct swo_task_ending ending;
     struct swo_task_total tasks[SWO_TASK_COUNT];
     struct swo_label_total labels[SWO_RECORDER_ID_COUNT];
     char names[SWO_RECORDER_ID_COUNT][SWO_RECORDER_NAME_LIMIT + 1]; /* "" until announced */

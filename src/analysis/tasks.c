@@ -275,6 +275,17 @@ static void take_loss(struct state *state, const struct swo_packet *loss)
         state->clock.has_offset = false;
 }
 
+static void note_ending(const struct state *state, struct swo_task_ending *ending)
+{
+    ending->cycle = state->now.cycle;
+    ending->task_1 = state->task == SWO_NO_TASK ? 0 : state->task + 1;
+    ending->slice = state->now.time - state->began.time;
+    ending->run = state->run + ending->slice;
+    for (unsigned id = 0; id < SWO_RECORDER_ID_COUNT; id++)
+        ending->spans_1[id] =
+            state->span_open[id] ? state->now.time - state->span_began[id].time + 1 : 0;
+}
+
 static void feed(void *self, const struct swo_stretch *stretch)
 {
     struct swo_tasks *tasks = self;
@@ -301,6 +312,8 @@ static void feed(void *self, const struct swo_stretch *stretch)
     }
     if (!state->synced)
         return;
+    if (tasks->totals.any && stretch->count[SWO_GROUP_PORTS])
+        note_ending(state, &tasks->totals.ending);
     for (; next < exception_count; next++)
         swo_handler_time_add(&state->handlers, &packets[exceptions[next]]);
     if (stretch->loss)

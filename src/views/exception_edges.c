@@ -34,9 +34,7 @@ bool swo_exception_crosses_edge(const struct swo_selection *selection, unsigned 
            find(swo_exceptions_at_end(exceptions), number);
 }
 
-/* The last cycle by which an exit would surely have been seen: the stream was alive, and the trace
- * was still on. */
-static uint64_t surely_traced_until(const struct swo_selection *selection)
+uint64_t swo_surely_traced_until(const struct swo_selection *selection)
 {
     const struct swo_traffic *whole = swo_summary_part(selection->whole, SWO_ANALYSIS_TRAFFIC);
     uint64_t alive = whole->packets[SWO_LOCAL_TIMESTAMP] ? whole->last_timestamp : whole->end;
@@ -48,7 +46,7 @@ static struct swo_duration window_end(const struct swo_selection *selection)
 {
     uint64_t to = selection->to;
     uint64_t low =
-        SWO_MIN(less(to, selection->edges.to.exception_doubt), surely_traced_until(selection));
+        SWO_MIN(less(to, selection->edges.to.exception_doubt), swo_surely_traced_until(selection));
     if (selection->edges.to.in_gap)
         low = SWO_MIN(low, swo_selection_traffic(selection)->last_timestamp);
     return (struct swo_duration){low, low, to};
@@ -62,7 +60,7 @@ static bool is_hung(const struct swo_selection *selection, const struct swo_open
     const struct swo_exception_totals *totals = whole->totals[run->number];
     if (!last || !totals || last->run.start != run->run.start)
         return false;
-    uint64_t end = surely_traced_until(selection);
+    uint64_t end = swo_surely_traced_until(selection);
     struct swo_duration now = {end, end, end};
     double own = (double)swo_open_run_until(open, (size_t)(last - open->runs), now).self.low;
     double clock_hz = selection->settings->trace.clock_hz;

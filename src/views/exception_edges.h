@@ -21,4 +21,8 @@ struct swo_exception_time swo_exception_time_of(const struct swo_selection *sele
 /* Whether a run of that exception is open at either edge. */
 bool swo_exception_crosses_edge(const struct swo_selection *selection, unsigned number);
 
+/* The last cycle by which the end of a run would surely have been seen: the stream was alive, and
+ * the trace was still on. */
+uint64_t swo_surely_traced_until(const struct swo_selection *selection);
+
 #endif

@@ -6,7 +6,13 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/units.h"
 #include "query/list.h"
+#include "views/exception_edges.h"
+
+/* What the two markers may add to a run's time on the wire: each waits for the pin a few times,
+ * for SWOSCOPE_MARKER_PATIENCE at most. */
+#define MARKER_WAIT_CYCLES 16384
 
 static struct swo_regions *regions_of(const struct swo_summary *summary)
 {
@@ -32,12 +38,12 @@ struct swo_region_name swo_region_name(struct swo_recording *recording, uint32_t
 }
 
 /* The same name can stand at several addresses. Returns how many are left. */
-static size_t merge_by_name(struct swo_recording *recording, const struct swo_regions *found,
-                            struct swo_region *merged)
+static size_t merge_by_name(struct swo_recording *recording, struct swo_region *merged,
+                            size_t found)
 {
     size_t count = 0;
-    for (size_t i = 0; i < found->count; i++) {
-        struct swo_region region = found->regions[i];
+    for (size_t i = 0; i < found; i++) {
+        struct swo_region region = merged[i];
         memcpy(region.name, swo_region_name(recording, region.address).text, sizeof region.name);
         size_t at = 0;
         while (at < count && strcmp(merged[at].name, region.name) != 0)
@@ -48,6 +54,47 @@ static size_t merge_by_name(struct swo_recording *recording, const struct swo_re
             merged[count++] = region;
     }
     return count;
+}
+
+/* Its counts are unknown, so every total is too low by an unknown amount. */
+static void add_unfinished(struct swo_region *region, struct swo_figure so_far)
+{
+    region->runs++;
+    region->max_cycles = so_far;
+    region->total.cycles = swo_add(so_far, region->total.cycles);
+    struct swo_figure more = swo_ranged(SWO_LOWER_BOUND, 0, 0, INFINITY, so_far.reason);
+    region->max_instructions = swo_add(more, region->max_instructions);
+    for (unsigned i = 1; i < SWO_COUNTS_FIGURES; i++)
+        *swo_counts_figure(&region->total, i) =
+            swo_add(more, *swo_counts_figure(&region->total, i));
+}
+
+/* Counts each run that is open at the recording's end, if it has outlasted its region's others. */
+static void add_open_runs(const struct swo_selection *selection, struct swo_region *regions,
+                          size_t count, json_t *result)
+{
+    const struct swo_regions *whole = regions_of(selection->whole);
+    double until = (double)SWO_MIN(selection->to, swo_surely_traced_until(selection));
+    for (unsigned slot = 0; whole->has_ending && slot < SWO_MARKER_SLOTS; slot++) {
+        const struct swo_open_region *open = &whole->ending[slot];
+        double cycles = until - (double)(open->cycle_1 - 1), low = cycles - MARKER_WAIT_CYCLES;
+        if (!open->cycle_1 || low <= 0)
+            continue;
+        struct swo_region *region = regions, *end = regions + count;
+        while (region < end && (region->address & SWO_REGION_LOW_ADDRESS) != open->low_address)
+            region++;
+        if (region < end && low <= region->max_cycles.high)
+            continue;
+        if (region < end)
+            add_unfinished(region, swo_ranged(SWO_LOWER_BOUND, cycles, low, INFINITY,
+                                              "a run had not ended, and had already outlasted "
+                                              "the others"));
+        swo_json_note(
+            result, "warning", "run_unfinished",
+            "A run of %s began at cycle %s, and had not ended %s cycles later.",
+            region < end ? swo_region_name(selection->recording, region->address).text : "a region",
+            swo_show_count((double)(open->cycle_1 - 1)).text, swo_show_count(cycles).text);
+    }
 }
 
 static int most_cycles_first(const void *left, const void *right)
@@ -143,11 +190,14 @@ static void add_notes(json_t *result, const struct swo_region *regions, size_t c
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
-    const struct swo_summary *summary = NULL;
-    SWO_TRY(swo_recording_summarise(recording, query->window, &summary, NULL, err));
-    const struct swo_regions *found = regions_of(summary);
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
+    const struct swo_regions *found = regions_of(selection.summary);
     struct swo_region *regions = swo_alloc(found->count + 1, sizeof *regions);
-    size_t count = merge_by_name(recording, found, regions);
+    for (size_t i = 0; i < found->count; i++)
+        regions[i] = found->regions[i];
+    add_open_runs(&selection, regions, found->count, result);
+    size_t count = merge_by_name(recording, regions, found->count);
     qsort(regions, count, sizeof *regions, most_cycles_first);
     json_t *rows = swo_json_add_array(result, "regions");
     for (size_t i = 0; i < count && (i < query->limit || query->events); i++)

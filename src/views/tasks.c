@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/exceptions.h"
 #include "base/alloc.h"
 #include "base/units.h"
 #include "views/counters.h"
@@ -15,6 +16,14 @@
 /* The host's pace, not the core's, spaces polled samples, which can bias their load. */
 #define POLLED_AGREEMENT 0.15
 
+/* The recorder has fallen silent once it says nothing for this long, and for this many of the
+ * longest run. A shorter pause at the end is only records on their way. */
+#define SILENT_SECONDS 0.05
+#define SILENT_CYCLES 4000000 /* where the clock is unknown */
+#define SILENT_RUNS 10
+
+static const char unfinished_reason[] = "one had not ended, and had already outlasted the others";
+static const char silent_reason[] = "the recorder fell silent, and its last records may be unsent";
 static const char lost_reason[] = "records were lost; the gaps may belong to any task";
 static const char edges_reason[] =
     "time before the first record and after the last may belong to any task";
@@ -33,6 +42,11 @@ struct frame {
     const struct swo_task_totals *totals, *whole;
     double covered; /* by slices */
     double unseen;  /* at most; the gaps and both ends of the window */
+    /* The window's part of the time after the last record, if the recorder fell silent. It counts
+     * for the task that ran last, unless a handler has taken the core. */
+    double silence;
+    unsigned silent_task;
+    uint64_t end; /* of the window */
 };
 
 static bool tally_event(void *context, const struct swo_task_event *event)
@@ -45,10 +59,43 @@ static bool tally_event(void *context, const struct swo_task_event *event)
     return true;
 }
 
+static void find_silence(struct frame *frame, struct swo_window window)
+{
+    const struct swo_task_ending *ending = &frame->whole->ending;
+    double clock_hz = swo_recording_settings(frame->recording)->trace.clock_hz;
+    double patience = clock_hz > 0 ? SILENT_SECONDS * clock_hz : SILENT_CYCLES;
+    for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
+        if (id != SWO_TASK_IDLE)
+            patience = fmax(patience, SILENT_RUNS * (double)frame->whole->tasks[id].longest);
+    double since = (double)ending->cycle - (double)ending->slice;
+    if (!ending->task_1 || frame->whole->history ||
+        (double)swo_recording_status(frame->recording)->cycle - since < patience)
+        return;
+    frame->silence = fmin(fmax((double)frame->end - fmax(since, window.from), 0), frame->unseen);
+    const struct swo_open_runs *handlers = swo_exceptions_at_end(
+        swo_summary_part(swo_recording_summary(frame->recording), SWO_ANALYSIS_EXCEPTIONS));
+    bool taken = handlers->depth && (double)handlers->runs[0].run.start < since + patience / 2;
+    frame->silent_task = taken ? SWO_NO_TASK : ending->task_1 - 1;
+}
+
+/* How long something that was `age` old at the last record had lasted by the window's end. */
+static struct swo_figure unfinished(const struct frame *frame, double age)
+{
+    double more = (double)frame->end - (double)frame->whole->ending.cycle;
+    double step = frame->whole->clock_step,
+           certain = more < 0 && !frame->whole->history ? age + more : age;
+    return swo_ranged(SWO_LOWER_BOUND, frame->silence ? age + more : certain,
+                      fmax(certain - step, 0), INFINITY,
+                      frame->silence ? silent_reason : unfinished_reason);
+}
+
 static struct frame frame_of(struct swo_recording *recording, const struct swo_task_totals *totals,
                              struct swo_window window)
 {
-    struct frame frame = {recording, totals, swo_recording_tasks(recording), 0, 0};
+    struct frame frame = {.recording = recording,
+                          .totals = totals,
+                          .whole = swo_recording_tasks(recording),
+                          .silent_task = SWO_NO_TASK};
     for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
         frame.covered += totals->tasks[id].cycles;
     uint64_t end = SWO_MIN(window.to, swo_recording_status(recording)->cycle);
@@ -56,6 +103,8 @@ static struct frame frame_of(struct swo_recording *recording, const struct swo_t
     frame.unseen = fmax(length - frame.covered, totals->gap_cycles);
     if (totals->unmeasured_gaps && length < frame.covered)
         frame.unseen = INFINITY;
+    frame.end = end;
+    find_silence(&frame, window);
     return frame;
 }
 
@@ -71,22 +120,27 @@ static struct swo_figure seen_cycles(const struct swo_task_total *task)
                                             : coarse_reason);
 }
 
-static struct swo_figure with_unseen(const struct frame *frame, struct swo_figure seen)
+/* `silence` is the part of the recorder's silence that is taken to belong with `seen`. */
+static struct swo_figure with_unseen(const struct frame *frame, struct swo_figure seen,
+                                     double silence)
 {
     double high = seen.high + frame->unseen;
+    seen.value += silence;
     if (frame->totals->gaps)
         return swo_ranged(SWO_LOWER_BOUND, seen.value, seen.low, high, lost_reason);
     return swo_bounded(seen.value, seen.low, high,
-                       frame->unseen > seen.high - seen.low ? edges_reason : seen.reason);
+                       frame->silence                         ? silent_reason
+                       : frame->unseen > seen.high - seen.low ? edges_reason
+                                                              : seen.reason);
 }
 
-static struct swo_figure share_of(const struct frame *frame, struct swo_figure seen)
+static struct swo_figure share_of(const struct frame *frame, struct swo_figure seen, double silence)
 {
-    if (!frame->covered)
+    if (!frame->covered && !frame->silence)
         return swo_unavailable("no task was seen to run");
-    struct swo_figure share = with_unseen(frame, seen);
+    struct swo_figure share = with_unseen(frame, seen, silence);
     double longest = frame->covered + frame->unseen;
-    share.value /= frame->covered + frame->totals->gap_cycles;
+    share.value /= frame->covered + frame->totals->gap_cycles + frame->silence;
     share.low /= longest;
     share.high = isinf(longest) ? 1 : fmin(share.high / longest, 1);
     share.low = fmin(share.low, share.value);
@@ -116,6 +170,31 @@ static struct swo_figure longest(const struct frame *frame, double cycles)
                                : seen;
 }
 
+/* `open_1` is the age of a run that the last record left open, plus 1; or 0. */
+static bool outlasts(const struct frame *frame, uint64_t open_1, uint64_t cycles)
+{
+    return open_1 && unfinished(frame, (double)open_1 - 1).value > (double)cycles;
+}
+
+static void add_longest(json_t *row, const char *key, const struct frame *frame, uint64_t cycles,
+                        uint64_t end, uint64_t open_1)
+{
+    struct swo_figure figure = longest(frame, (double)cycles);
+    bool open = outlasts(frame, open_1, cycles);
+    if (open) {
+        double low = figure.low;
+        figure = unfinished(frame, (double)open_1 - 1);
+        figure.low = fmax(figure.low, low);
+        cycles = open_1 - 1;
+        end = frame->whole->ending.cycle;
+    } else if (frame->silence > figure.high) {
+        figure = swo_bounded(figure.value, figure.low, frame->silence, silent_reason);
+    }
+    swo_json_set_figure(row, key, figure);
+    swo_json_set_count(row, "longest_cycle", end - SWO_MIN(cycles, end));
+    swo_json_set_bool(row, "longest_finished", !open);
+}
+
 static json_t *add_named(json_t *rows, const struct frame *frame, unsigned id)
 {
     json_t *row = swo_json_append_object(rows);
@@ -138,23 +217,26 @@ static void add_task(json_t *rows, const struct frame *frame, unsigned id)
 {
     const struct swo_task_total *task = &frame->totals->tasks[id];
     json_t *row = add_named(rows, frame, id);
-    struct swo_figure seen = seen_cycles(task), cycles = with_unseen(frame, seen);
-    struct swo_figure share = share_of(frame, seen);
+    double silence = id == frame->silent_task ? frame->silence : 0;
+    struct swo_figure seen = seen_cycles(task), cycles = with_unseen(frame, seen, silence);
+    struct swo_figure share = share_of(frame, seen, silence);
     struct swo_figure interrupts = interrupt_cycles(frame, task);
     swo_json_set_bool(row, "idle", id == SWO_TASK_IDLE);
     swo_json_set_count(row, "switches", task->switches);
     swo_json_set_figure(row, "cycles", cycles);
     swo_json_set_figure(row, "share", share);
     swo_json_set_figure(row, "interrupt_cycles",
-                        swo_available(interrupts) ? with_unseen(frame, interrupts) : interrupts);
-    swo_json_set_figure(row, "longest_cycles", longest(frame, task->longest));
-    swo_json_set_count(row, "longest_cycle",
-                       task->longest_end - SWO_MIN(task->longest, task->longest_end));
+                        swo_available(interrupts) ? with_unseen(frame, interrupts, 0) : interrupts);
+    const struct swo_task_ending *ending = &frame->whole->ending;
+    add_longest(row, "longest_cycles", frame, task->longest, task->longest_end,
+                ending->task_1 == id + 1 ? ending->run + 1 : 0);
 }
 
-static uint64_t own_cycles(const struct swo_task_total *task)
+static double own_cycles(const struct frame *frame, unsigned id)
 {
-    return task->cycles - task->interrupts;
+    const struct swo_task_total *task = &frame->totals->tasks[id];
+    return (double)(task->cycles - task->interrupts) +
+           (id == frame->silent_task ? frame->silence : 0);
 }
 
 /* The busiest first. */
@@ -164,10 +246,10 @@ static void add_tasks(json_t *result, const struct frame *frame, uint64_t limit)
     json_t *rows = swo_json_add_array(result, "tasks");
     unsigned order[SWO_TASK_COUNT], count = 0;
     for (unsigned id = 0; id < SWO_TASK_COUNT; id++) {
-        if (!tasks[id].slices)
+        if (!tasks[id].slices && !own_cycles(frame, id))
             continue;
         unsigned at = count++;
-        for (; at && own_cycles(&tasks[order[at - 1]]) < own_cycles(&tasks[id]); at--)
+        for (; at && own_cycles(frame, order[at - 1]) < own_cycles(frame, id); at--)
             order[at] = order[at - 1];
         order[at] = id;
     }
@@ -175,8 +257,10 @@ static void add_tasks(json_t *result, const struct frame *frame, uint64_t limit)
         add_task(rows, frame, order[i]);
 }
 
-static void add_span(json_t *row, const struct frame *frame, const struct swo_label_total *label)
+static void add_span(json_t *row, const struct frame *frame, unsigned id)
 {
+    const struct swo_label_total *label = &frame->totals->labels[id];
+    uint64_t open_1 = frame->whole->ending.spans_1[id];
     struct swo_figure total = clocked(frame, label->span_cycles, label->spans);
     struct swo_figure shortest = clocked(frame, label->shortest, 1);
     if (frame->totals->gaps) {
@@ -184,12 +268,14 @@ static void add_span(json_t *row, const struct frame *frame, const struct swo_la
         total = swo_ranged(SWO_LOWER_BOUND, total.value, total.low, INFINITY, reason);
         shortest = swo_ranged(SWO_UPPER_BOUND, shortest.value, 0, shortest.high, reason);
     }
+    if (outlasts(frame, open_1, label->longest))
+        total = swo_add(unfinished(frame, (double)open_1 - 1), total);
+    if (!label->spans)
+        shortest = swo_unavailable("none has ended");
     swo_json_set_count(row, "runs", label->spans);
     swo_json_set_figure(row, "total_cycles", total);
     swo_json_set_figure(row, "min_cycles", shortest);
-    swo_json_set_figure(row, "max_cycles", longest(frame, label->longest));
-    swo_json_set_count(row, "longest_cycle",
-                       label->longest_end - SWO_MIN(label->longest, label->longest_end));
+    add_longest(row, "max_cycles", frame, label->longest, label->longest_end, open_1);
 }
 
 static void add_labels(json_t *result, const struct frame *frame)
@@ -199,8 +285,8 @@ static void add_labels(json_t *result, const struct frame *frame)
     /* The recorder gives out these ids from the top. */
     for (unsigned id = SWO_RECORDER_ID_COUNT; id--;) {
         const struct swo_label_total *label = &frame->totals->labels[id];
-        if (label->spans)
-            add_span(add_named(spans, frame, id), frame, label);
+        if (label->spans || outlasts(frame, frame->whole->ending.spans_1[id], 0))
+            add_span(add_named(spans, frame, id), frame, id);
         if (!label->values)
             continue;
         json_t *row = add_named(values, frame, id);
@@ -219,10 +305,12 @@ static void add_totals(json_t *result, const struct frame *frame)
     for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
         swo_task_total_add(&all, &totals->tasks[id]);
     struct swo_figure seen = interrupt_cycles(frame, &all);
+    double silence = frame->silent_task == SWO_NO_TASK ? frame->silence : 0;
     json_t *interrupts = swo_json_add_object(result, "interrupts");
     swo_json_set_figure(interrupts, "cycles",
-                        swo_available(seen) ? with_unseen(frame, seen) : seen);
-    swo_json_set_figure(interrupts, "share", swo_available(seen) ? share_of(frame, seen) : seen);
+                        swo_available(seen) ? with_unseen(frame, seen, silence) : seen);
+    swo_json_set_figure(interrupts, "share",
+                        swo_available(seen) ? share_of(frame, seen, silence) : seen);
     swo_json_set_bool(result, "interrupts_excluded", frame->whole->saw_interrupts);
 
     double gap_cycles = totals->gap_cycles;
@@ -284,9 +372,10 @@ static enum swo_status add_load(json_t *result, const struct frame *frame,
                                 const struct swo_query *query, struct swo_error *err)
 {
     struct swo_figure idle = seen_cycles(&frame->totals->tasks[SWO_TASK_IDLE]);
-    struct swo_figure busy = frame->whole->any
-                                 ? share_of(frame, rest_of(frame, idle))
-                                 : swo_unavailable("no recorder was heard; " SWO_NO_RECORDER_HINT);
+    struct swo_figure busy =
+        frame->whole->any ? share_of(frame, rest_of(frame, idle),
+                                     frame->silent_task == SWO_TASK_IDLE ? 0 : frame->silence)
+                          : swo_unavailable("no recorder was heard; " SWO_NO_RECORDER_HINT);
     struct swo_selection selection;
     SWO_TRY(swo_selection_open(&selection, frame->recording, query->window, err));
     struct swo_figure load = swo_cycle_breakdown_counted(&selection).cpu_load;

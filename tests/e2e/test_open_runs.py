@@ -1,9 +1,12 @@
 """Runs that have not ended, runs that cross a window's edge, and timestamps that came late."""
 
+import csv
+
 import pytest
 
 from harness import holds, import_bytes, query
 from itm_packets import OVERFLOW, after, exception, handler_run, sample
+from task_truth import SAMPLES, build, run_alone
 
 SYSTICK, TIMER = 15, 44
 
@@ -92,3 +95,23 @@ def test_late_timestamps_stay_out_of_the_histogram(tmp_path):
         [{"min": 297, "max": 297, "count": 450}], 50)
     for key in "min", "mean", "p99", "max":
         assert row[f"{key}_cycles"]["value"] == 297 and holds(row[f"{key}_cycles"], 297)
+
+
+def test_a_task_a_span_and_a_region_that_never_end_count(tmp_path):
+    elf = build(tmp_path / "stuck.elf", "stuck.c")
+    stream, events = run_alone(tmp_path, elf, dwt=SAMPLES, cycles=2_000_000, ports=0xFFFFFFFF)
+    with open(events) as log:
+        stuck = 2_000_000 - max(int(row["cycle"]) for row in csv.DictReader(log))
+    assert stuck > 1_500_000
+    recording = import_bytes(tmp_path, stream, "--elf", elf, "--clock=4M")
+    view = query("tasks", recording)
+    worker, [span] = view["tasks"][0], view["spans"]
+    [region] = query("regions", recording)["regions"]
+    assert worker["name"] == "worker" and worker["share"]["value"] > stuck / 2e6 - 0.01
+    for figure in (worker["longest_cycles"], span["max_cycles"],
+                   region["per_run"]["cycles"]["max"]):
+        assert figure["value"] == pytest.approx(stuck, abs=3000)
+        assert (figure["quality"], figure["high"]) == ("lower_bound", None)
+    assert holds(region["cycles"], stuck + 50 * 1000) and holds(span["total_cycles"], stuck)
+    early = query("tasks", recording, "--to=20000cycles")["spans"][0]["max_cycles"]
+    assert early["quality"] == "exact"
