@@ -102,6 +102,7 @@ enum swo_status swo_demo_settings(const char *name, struct swo_settings *setting
         SWO_TRY(swo_settings_set(settings, "probe", "virtual", err));
 
     char *elf = NULL;
+    SWO_TRY(swo_settings_set(settings, "elf", "", err));
     SWO_TRY(swo_locate(demo->elf, &elf, err));
     enum swo_status status = swo_settings_set(settings, "elf", elf, err);
     free(elf);

@@ -9,6 +9,7 @@
 #define SWO_CATALOGUE_FLAGS \
     {"from", "TIME", "Leave out what comes before this, such as the start-up, in each recording.", 0}, \
     {"to", "TIME", "Leave out what comes after this in each recording.", 0}, \
+    {"core-index", "N", "Which core, where a stream holds several. Default 0.", 0}, \
     {"svd", "FILE", "Use this SVD file for interrupt names.", 0}, \
     {"clock", "RATE", "The core clock, to turn cycles into seconds.", 0}, \
     {"counters", "LIST", "The counters that were on, so that one with no wraps counts as 0.", 0}

@@ -22,7 +22,9 @@ static const struct swo_flag flags[] = {
     {"junit", "FILE", "Also write the result as JUnit XML.", 0},
     {"force", NULL, "Replace the JUnit file if it exists.", SWO_FLAG_NEEDS_TRUST},
     {"list", NULL, "List the figures' names and values, and check nothing.", 0},
-    {"elf", "FILE", "Use this ELF, not the one in the recording. The baseline keeps its own.", 0},
+    {"elf", "FILE",
+     "Use this ELF, not those in the recording. The baseline keeps its own. Repeatable.",
+     SWO_FLAG_REPEATS},
     SWO_CATALOGUE_FLAGS,
     {0},
 };

@@ -78,7 +78,7 @@ static void check_watches(const struct swo_settings *settings, json_t *result)
     struct swo_watch watches[SWO_WATCH_LIMIT];
     struct swo_error err;
     if (!settings->trace.watch_count ||
-        swo_symbols_open(settings->presentation.elf, NULL, &symbols, &err) != SWO_OK)
+        swo_settings_open_symbols(settings, &symbols, &err) != SWO_OK)
         return;
     if (swo_watches_resolve(settings, symbols, watches, &err) != SWO_OK)
         swo_json_note(result, "warning", "unnamed_watches",

@@ -58,7 +58,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     struct swo_recording *earlier = NULL;
     const char *like = swo_args_text(args, "like");
     if (args->settings.presentation.elf)
-        SWO_TRY(swo_symbols_open(args->settings.presentation.elf, NULL, &request.symbols, err));
+        SWO_TRY(swo_settings_open_symbols(&args->settings, &request.symbols, err));
     enum swo_status status =
         like ? swo_recording_open(like, &earlier, err) : show(args, &request, NULL, err);
     if (like && status == SWO_OK) {

@@ -162,8 +162,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     if (settings->trace.profiling == SWO_PROFILING_DEFAULT && swo_link_wanted(settings))
         SWO_TRY(swo_settings_set(settings, "profiling", "on-chip", err));
     struct top top = {.args = args, .slices = (size_t)lround(window / TICK_SECONDS)};
-    SWO_TRY(swo_symbols_open(settings->presentation.elf, settings->presentation.svd, &top.symbols,
-                             err));
+    SWO_TRY(swo_settings_open_symbols(settings, &top.symbols, err));
     enum swo_status status = watch(&top, duration, err);
     swo_symbols_close(top.symbols);
     return status;

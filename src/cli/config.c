@@ -100,15 +100,17 @@ static enum swo_status find_setting(const struct swo_command *command, const cha
 static char *beside_file(const struct loader *loader, const struct swo_flag *flag,
                          const char *value)
 {
-    const char *slash = strrchr(loader->path, '/');
+    const char *slash = strrchr(loader->path, '/'), *core = value;
+    if (value && strcmp(flag->name, "elf") == 0)
+        value = swo_image_file_parse(value).path;
     if (!slash || !value || !value[0] || value[0] == '/' || !flag->value ||
         !swo_is_listed(flag->value, "FILE DIR RECORDING") || strcmp(flag->name, "output") == 0)
         return NULL;
     char *path = swo_format("%.*s/%s", (int)(slash - loader->path), loader->path, value);
-    if (access(path, F_OK) == 0)
-        return path;
+    char *found =
+        access(path, F_OK) == 0 ? swo_format("%.*s%s", (int)(value - core), core, path) : NULL;
     free(path);
-    return NULL;
+    return found;
 }
 
 /* The user's --force must not let a file that was only found replace what lies elsewhere. */

@@ -8,7 +8,9 @@
 /* clang-format off */
 #define SWO_RECORDING_FLAGS \
     {"recording", "FILE", "The recording to read.", 0}, \
-    {"elf", "FILE", "Use this ELF, not the one in the recording.", 0}, \
+    {"core-index", "N", "Which core, where the stream holds several. Default 0.", 0}, \
+    {"elf", "FILE", "Use this ELF, not those in the recording. Repeatable; N=FILE is for core N.", \
+     SWO_FLAG_REPEATS}, \
     {"svd", "FILE", "Use this SVD file for interrupt names.", 0}, \
     {"clock", "RATE", "The core clock, to turn cycles into seconds.", 0}, \
     {"swo-freq", "RATE", "The pin's rate, for its load.", 0}, \

@@ -15,7 +15,8 @@ json_t *swo_form_from_settings(const struct swo_settings *settings)
     json_t *form = json_object();
     for (size_t i = 0; i < settings->given_count; i++) {
         const struct swo_setting_text *given = &settings->given[i];
-        if (repeats(given->name)) {
+        bool lone_elf = strcmp(given->name, "elf") == 0 && settings->presentation.image_count < 2;
+        if (repeats(given->name) && !lone_elf) {
             json_t *list = json_object_get(form, given->name);
             json_array_append_new(list ? list : swo_json_add_array(form, given->name),
                                   swo_json_text(given->value));

@@ -52,8 +52,19 @@ enum swo_status swo_route_variables(void *context, const struct swo_request *req
                                     struct swo_reply *reply, struct swo_error *err)
 {
     (void)context;
-    struct swo_symbols *symbols;
-    SWO_TRY(swo_symbols_open(swo_request_parameter(request, "elf"), NULL, &symbols, err));
+    struct swo_symbols *symbols = NULL;
+    struct swo_settings settings;
+    enum swo_status status = SWO_OK;
+    swo_settings_init(&settings);
+    for (size_t i = 0; status == SWO_OK && i < request->parameter_count; i++) {
+        const struct swo_setting_text *parameter = &request->parameters[i];
+        if (swo_is_listed(parameter->name, "elf core-index"))
+            status = swo_settings_set(&settings, parameter->name, parameter->value, err);
+    }
+    if (status == SWO_OK)
+        status = swo_settings_open_symbols(&settings, &symbols, err);
+    swo_settings_free(&settings);
+    SWO_TRY(status);
     size_t count = 0;
     const struct swo_variable *variables = swo_symbols_variables(symbols, &count);
     reply->json = swo_json_result();

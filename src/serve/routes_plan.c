@@ -81,7 +81,7 @@ static enum swo_status plan(struct call *call, struct swo_error *err)
 {
     struct swo_symbols *symbols = NULL;
     if (call->settings.presentation.elf)
-        SWO_TRY(swo_symbols_open(call->settings.presentation.elf, NULL, &symbols, err));
+        SWO_TRY(swo_settings_open_symbols(&call->settings, &symbols, err));
     call->request = (struct swo_plan_request){.settings = &call->settings, .symbols = symbols};
     enum swo_status status =
         call->like ? swo_open_recordings_use(call->server->opened_files, make_plan_like, call, err)

@@ -13,7 +13,10 @@
 #define TRUSTED (SWO_FLAG_CONNECTION | SWO_FLAG_NEEDS_TRUST)
 
 static const struct swo_flag flags[] = {
-    {"elf", "FILE", "The firmware: symbols, lines, types and the vector table.", 0},
+    {"elf", "FILE",
+     "The firmware: symbols, lines, types and the vector table. Repeatable, as for a bootloader "
+     "and its application; N=FILE is for core N only.",
+     SWO_FLAG_REPEATS},
     {"svd", "FILE", "The part's SVD file, for interrupt names.", 0},
     {"device", "PART", "Part number, such as STM32G474RE. A probe asks the chip.", 0},
     {"core", "NAME", "The core, such as Cortex-M33, where the part does not tell.", 0},
@@ -79,6 +82,7 @@ enum syntax {
     INTERVAL,
     PRESCALER,
     COUNTERS,
+    IMAGE,
     WATCH,
     PORT_FORMAT,
 };
@@ -92,7 +96,7 @@ static const struct field {
     uint32_t limit;
     const char *choices;
 } fields[] = {
-    {"elf", AT(presentation.elf), TEXT, 0, NULL},
+    {"elf", AT(presentation.images), IMAGE, 0, NULL},
     {"svd", AT(presentation.svd), TEXT, 0, NULL},
     {"device", AT(trace.device), TEXT, 0, NULL},
     {"core", AT(trace.core), TEXT, 0, NULL},
@@ -292,6 +296,39 @@ static enum swo_status parse_number(const struct field *field, const char *text,
     return refuse(field->name, text, "a whole number from 0 to ", limit, err);
 }
 
+static void forget(struct swo_settings *settings, const char *name)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < settings->given_count; i++) {
+        if (strcmp(settings->given[i].name, name) != 0) {
+            settings->given[kept++] = settings->given[i];
+        } else {
+            free(settings->given[i].name);
+            free(settings->given[i].value);
+        }
+    }
+    settings->given_count = kept;
+}
+
+static enum swo_status add_image(struct swo_settings *settings, const char *text,
+                                 struct swo_error *err)
+{
+    struct swo_presentation *to = &settings->presentation;
+    if (!text[0] || !to->image_count) {
+        to->image_count = 0;
+        to->elf = NULL;
+        forget(settings, "elf");
+    }
+    if (to->image_count == SWO_IMAGE_LIMIT)
+        return swo_fail(err, SWO_BAD_INPUT, "too_large", "the limit is %d ELF files",
+                        SWO_IMAGE_LIMIT);
+    if (text[0]) {
+        to->images[to->image_count] = swo_image_file_parse(text);
+        to->elf = to->images[to->image_count++].path;
+    }
+    return SWO_OK;
+}
+
 /* `text` is the settings' own copy, so members may point at it. */
 static enum swo_status parse(struct swo_settings *settings, const struct field *field,
                              const char *text, struct swo_error *err)
@@ -323,6 +360,8 @@ static enum swo_status parse(struct swo_settings *settings, const struct field *
         return parse_interval(field->name, text, member, err);
     case COUNTERS:
         return parse_counters(text, member, err);
+    case IMAGE:
+        return add_image(settings, text, err);
     case WATCH:
         if (settings->trace.watch_count == SWO_WATCH_LIMIT)
             return swo_fail_hint(err, SWO_BAD_INPUT, "too_many_watches", "most cores have 4",
@@ -337,7 +376,7 @@ static enum swo_status parse(struct swo_settings *settings, const struct field *
 
 static void remember(struct swo_settings *settings, const struct field *field, char *text)
 {
-    bool repeats = field->syntax == WATCH || field->syntax == PORT_FORMAT;
+    bool repeats = field->syntax == IMAGE || field->syntax == WATCH || field->syntax == PORT_FORMAT;
     for (size_t i = 0; !repeats && i < settings->given_count; i++) {
         if (strcmp(settings->given[i].name, field->name) == 0) {
             free(settings->given[i].value);

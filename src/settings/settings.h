@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "symbols/images.h"
 #include "wire/packet.h"
 
 #define SWO_WATCH_LIMIT 16
@@ -97,9 +98,17 @@ struct swo_trace_setup {
     unsigned trace_id; /* formatter source; 0 finds it */
 };
 
+struct swo_image_file {
+    const char *path;
+    int core; /* or SWO_EVERY_CORE */
+};
+
 /* What turns addresses, numbers and port bytes into names and text. */
 struct swo_presentation {
-    const char *elf, *svd;
+    struct swo_image_file images[SWO_IMAGE_LIMIT];
+    size_t image_count;
+    const char *elf; /* the last of those, which gives the firmware its title */
+    const char *svd;
     uint8_t port_formats[SWO_PORT_COUNT];
 };
 
@@ -132,11 +141,25 @@ void swo_settings_copy_without(struct swo_settings *copy, const struct swo_setti
 bool swo_is_listed(const char *word, const char *list);
 
 /* Parses one flag. A switch takes NULL, or yes/no, on/off, true/false. A repeating flag adds;
- * any other replaces. */
+ * any other replaces. An empty "elf" removes those given so far. */
 enum swo_status swo_settings_set(struct swo_settings *settings, const char *name, const char *value,
                                  struct swo_error *err);
 /* The text last given for a flag, or NULL. */
 const char *swo_settings_given(const struct swo_settings *settings, const char *name);
+
+/* image_files.c. Splits "1=app.elf"; the path points into `text`. */
+struct swo_image_file swo_image_file_parse(const char *text);
+bool swo_image_file_runs_on(struct swo_image_file file, unsigned core);
+/* Reads the ELFs and the SVD file that the settings name, for the core that they name. */
+enum swo_status swo_settings_open_symbols(const struct swo_settings *settings,
+                                          struct swo_symbols **symbols, struct swo_error *err);
+/* The same with another source of their contents. `index` counts the images; it is
+ * SWO_IMAGE_LIMIT for the SVD file. */
+typedef enum swo_status swo_read_file_fn(void *context, size_t index, const char *path,
+                                         struct swo_buffer *contents, struct swo_error *err);
+enum swo_status swo_settings_load_symbols(const struct swo_settings *settings,
+                                          swo_read_file_fn *read, void *context,
+                                          struct swo_symbols **symbols, struct swo_error *err);
 
 /* As --profiling spells it. */
 const char *swo_profiling_name(enum swo_profiling level);
