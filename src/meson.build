@@ -1,6 +1,7 @@
 # Each layer includes only those before it; scripts/check_layers.py reads this list.
 layers = [
-  'base', 'os', 'wire', 'timeline', 'symbols', 'settings', 'chip', 'analysis', 'store', 'import',
+  'base', 'os', 'wire', 'timeline', 'symbols', 'unwind',
+  'settings', 'chip', 'analysis', 'store', 'import',
   'link', 'target', 'capture', 'doctor', 'measure', 'query', 'estimate', 'views', 'compare',
   'report', 'export', 'serve', 'api', 'cli',
 ]

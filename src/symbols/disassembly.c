@@ -11,26 +11,29 @@ static struct swo_instruction data_at(const struct swo_image *image, uint32_t ad
     unsigned size = 4;
     while (size > 1 && (size > left || address % size || !swo_is_data(image, address + size - 1)))
         size /= 2;
-    struct swo_instruction data = {.address = address, .size = size, .is_data = true};
+    struct swo_instruction data = {
+        .address = address, .size = size, .is_data = true, .effect.flow = SWO_FLOW_STOP};
     const char *directive = size == 4 ? "word" : size == 2 ? "short" : "byte";
     snprintf(data.text, sizeof data.text, ".%s 0x%0*x", directive, (int)(2 * size),
              swo_little_endian(bytes, size));
     return data;
 }
 
-static const char *callee_of(struct swo_image *image, const cs_insn *decoded)
+static void name_callee(struct swo_image *image, struct swo_instruction *code)
 {
-    const cs_arm *detail = &decoded->detail->arm;
-    if ((decoded->id != ARM_INS_B && decoded->id != ARM_INS_BL) || detail->op_count != 1 ||
-        detail->operands[0].type != ARM_OP_IMM)
-        return NULL;
-    const struct swo_function *target = swo_image_function_at(image, detail->operands[0].imm);
-    bool leaves = target != swo_image_function_at(image, decoded->address);
-    return target && (leaves || decoded->id == ARM_INS_BL) ? target->name : NULL;
+    struct swo_effect *effect = &code->effect;
+    if (effect->flow != SWO_FLOW_BRANCH && effect->flow != SWO_FLOW_CALL)
+        return;
+    const struct swo_function *target = swo_image_function_at(image, effect->target);
+    bool leaves = target != swo_image_function_at(image, code->address);
+    if (target && !leaves && effect->target != target->address)
+        effect->flow = SWO_FLOW_BRANCH; /* Thumb-1 has only BL for a far branch */
+    code->callee = target && (leaves || effect->flow == SWO_FLOW_CALL) ? target->name : NULL;
 }
 
 static struct swo_instruction code_at(struct swo_image *image, csh capstone, cs_insn *decoded,
-                                      uint32_t address, const uint8_t *bytes)
+                                      uint32_t address, const uint8_t *bytes,
+                                      struct swo_effect_history *history)
 {
     struct swo_instruction code = {.address = address, .size = swo_thumb_size(bytes)};
     size_t size = code.size;
@@ -39,7 +42,8 @@ static struct swo_instruction code_at(struct swo_image *image, csh capstone, cs_
     if (cs_disasm_iter(capstone, &input, &size, &at, decoded)) {
         snprintf(code.text, sizeof code.text, "%.15s%s%.79s", decoded->mnemonic,
                  *decoded->op_str ? " " : "", decoded->op_str);
-        code.callee = callee_of(image, decoded);
+        code.effect = swo_effect_of(capstone, decoded, history);
+        name_callee(image, &code);
     } else if (code.size == 2) {
         snprintf(code.text, sizeof code.text, ".inst.n 0x%04x", swo_little_endian(bytes, 2));
     } else {
@@ -67,6 +71,7 @@ struct swo_instruction *swo_disassemble(struct swo_symbols *symbols,
     cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
     cs_insn *decoded = cs_malloc(capstone);
 
+    struct swo_effect_history history = {0};
     struct swo_instruction *list = NULL;
     for (size_t at = 0; decoded && at < size; at += list[(*count)++].size) {
         uint32_t address = function->address + at;
@@ -76,7 +81,7 @@ struct swo_instruction *swo_disassemble(struct swo_symbols *symbols,
             swo_is_data(image, address))
             list[*count] = data_at(image, address, bytes + at, left);
         else
-            list[*count] = code_at(image, capstone, decoded, address, bytes + at);
+            list[*count] = code_at(image, capstone, decoded, address, bytes + at, &history);
     }
     if (decoded)
         cs_free(decoded, 1);

@@ -2,6 +2,7 @@
 #ifndef SWO_SYMBOLS_DISASSEMBLY_H
 #define SWO_SYMBOLS_DISASSEMBLY_H
 
+#include "symbols/effect.h"
 #include "symbols/symbols.h"
 
 /* Of a longer function, only this many bytes are listed. */
@@ -13,6 +14,7 @@ struct swo_instruction {
     bool is_data;       /* a literal pool or jump table: the text is ".word 0x20000000" */
     char text[96];      /* "ldr r0, [pc, #8]" */
     const char *callee; /* the other function that it branches to, or NULL */
+    struct swo_effect effect;
 };
 
 /* In address order, without gaps. `*count` is 0 where the ELF holds no Thumb code for the

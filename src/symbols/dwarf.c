@@ -196,13 +196,14 @@ static void load_unit(struct compile_unit *unit)
 }
 
 /* libdw has inflated the section by now, if it was compressed. */
-static Elf_Data *find_line_programs(Elf *elf)
+Elf_Data *swo_dwarf_section(const struct swo_image *image, const char *wanted)
 {
+    Elf *elf = image->elf;
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
     for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
         const char *name = elf_strptr(elf, names, elf32_getshdr(scn)->sh_name);
-        if (name && (!strcmp(name, ".debug_line") || !strcmp(name, ".zdebug_line")))
+        if (name && name[0] == '.' && !strcmp(name + (name[1] == 'z' ? 2 : 1), wanted))
             return elf_getdata(scn, NULL);
     }
     return NULL;
@@ -241,7 +242,7 @@ static struct swo_units *units_of(struct swo_image *image)
     struct swo_units *units = image->units = swo_alloc(1, sizeof *units);
     if (!image->dwarf)
         return units;
-    units->line_programs = find_line_programs(image->elf);
+    units->line_programs = swo_dwarf_section(image, "debug_line");
     size_t capacity = 0;
     Dwarf_Die die;
     for (Dwarf_CU *cu = NULL; swo_dwarf_next_unit(image, &cu, &die); units->count++) {

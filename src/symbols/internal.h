@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/bytes.h"
 #include "symbols/images.h"
 #include "symbols/spans.h"
 #include "wire/packet.h"
@@ -70,6 +71,7 @@ struct swo_image {
 
     /* Made on first use. */
     struct swo_units *units;
+    Dwarf_CFI *frame_table;
     struct swo_variables *variables;
 
     uint32_t vectors[SWO_EXCEPTION_COUNT];    /* as in the table; 0 where there is none */
@@ -119,6 +121,8 @@ const struct swo_function *swo_image_function_at(struct swo_image *image, uint32
 enum swo_fit swo_image_fit(struct swo_image *image, uint32_t address);
 
 /* dwarf.c */
+/* By its name without the dot, inflated if it was compressed; or NULL. */
+Elf_Data *swo_dwarf_section(const struct swo_image *image, const char *wanted);
 void swo_units_free(struct swo_units *units);
 size_t swo_image_frames_at(struct swo_image *image, uint32_t address,
                            struct swo_frame frames[SWO_FRAME_LIMIT]);
@@ -142,14 +146,6 @@ void swo_variables_free(struct swo_variables *variables);
 
 /* vectors.c */
 void swo_vectors_read(struct swo_image *image);
-
-static inline uint32_t swo_little_endian(const uint8_t *bytes, size_t size)
-{
-    uint32_t value = 0;
-    while (size--)
-        value = value << 8 | bytes[size];
-    return value;
-}
 
 /* From its first halfword (Armv7-M ARM, A5.1). */
 static inline unsigned swo_thumb_size(const uint8_t *instruction)

@@ -2,6 +2,8 @@ core_sources += files(
   'demangle.c',
   'disassembly.c',
   'dwarf.c',
+  'effect.c',
+  'frame_data.c',
   'functions.c',
   'image.c',
   'images.c',
