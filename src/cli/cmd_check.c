@@ -1,9 +1,9 @@
-#include <errno.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "cli/catalogue_args.h"
 #include "compare/check.h"
+#include "export/destination.h"
 #include "report/compare.h"
 
 static const struct swo_flag flags[] = {
@@ -75,14 +75,15 @@ static enum swo_status write_junit(const struct swo_args *args, const json_t *re
     if (!path)
         return SWO_OK;
     SWO_TRY(swo_args_spare_inputs(args, "--junit", path, err));
-    FILE *out = fopen(path, swo_args_switch(args, "force") ? "w" : "wx");
-    if (!out && errno == EEXIST)
-        return swo_fail_exists(err, path);
-    if (!out)
-        return swo_fail_file(err, "create", path);
-    swo_report_junit(out, result, "swoscope");
-    bool failed = ferror(out);
-    return fclose(out) != 0 || failed ? swo_fail_file(err, "write", path) : SWO_OK;
+    struct swo_destination destination;
+    enum swo_status status =
+        swo_destination_open(&destination, path, swo_args_switch(args, "force"), err);
+    if (status == SWO_OK) {
+        swo_report_junit(destination.out, result, "swoscope");
+        status = swo_destination_publish(&destination, err);
+    }
+    swo_destination_close(&destination);
+    return status;
 }
 
 static void print(const struct swo_args *args, const json_t *result, const char *table,

@@ -69,18 +69,18 @@ static enum swo_status write_to(const struct swo_args *args, const struct swo_ex
     catch_interruptions();
     enum swo_status status =
         swo_destination_open(&destination, path, swo_args_switch(args, "force"), err);
-    unfinished_path = destination.temporary;
+    unfinished_path = destination.draft.partial_path;
     export->out = destination.out;
     if (status == SWO_OK && format->binary && isatty(fileno(export->out)))
         status = swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give -o a file, or use a pipe",
                                "%s is binary, and would garble the terminal", format->name);
     if (status == SWO_OK)
         status = swo_export_run(export, format, err);
+    unfinished_path = NULL;
     if (status == SWO_OK)
         status = swo_destination_publish(&destination, err);
     if (status == SWO_OK)
         print_result(args, format, path, export);
-    unfinished_path = NULL;
     swo_destination_close(&destination);
     return status;
 }

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* A sync has five or so. */
+#define LONG_ZEROS 32
+
 static void count_packets(void *context, const struct swo_batch *batch)
 {
     struct swo_census *census = context;
@@ -13,14 +16,29 @@ static void count_packets(void *context, const struct swo_batch *batch)
     }
 }
 
+static void end_zeros(struct swo_census *census)
+{
+    if (census->zeros >= LONG_ZEROS)
+        census->long_zeros += census->zeros;
+    if (census->zeros >= LONG_ZEROS && census->zeros > census->longest_zeros) {
+        census->longest_zeros = census->zeros;
+        census->longest_zeros_at = census->bytes - census->zeros;
+    }
+    census->zeros = 0;
+}
+
 static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t size,
                                   struct swo_error *err)
 {
     (void)err;
     struct swo_census *census = context;
-    census->bytes += size;
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = 0; i < size; i++, census->bytes++) {
         census->byte_counts[bytes[i]]++;
+        if (bytes[i])
+            end_zeros(census);
+        else
+            census->zeros++;
+    }
     swo_timeline_feed(census->timeline, bytes, size);
     return SWO_OK;
 }
@@ -44,6 +62,7 @@ struct swo_sink swo_census_start(struct swo_census *census, unsigned trace_id)
 
 void swo_census_finish(struct swo_census *census)
 {
+    end_zeros(census);
     swo_timeline_finish(census->timeline);
     swo_timeline_status(census->timeline, &census->status);
     swo_timeline_destroy(census->timeline);

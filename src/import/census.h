@@ -9,6 +9,9 @@ struct swo_census {
     uint64_t byte_counts[256];
     uint64_t packets; /* that carry something: neither syncs nor overflows */
     uint64_t overflows, undecoded_bytes;
+    /* Runs of zeros that are too long for a sync: the bytes in all of them, and the longest. */
+    uint64_t long_zeros, longest_zeros, longest_zeros_at;
+    uint64_t zeros;                    /* at the end of what has come */
     struct swo_timeline_status status; /* once finished */
     struct swo_timeline *timeline;
 };

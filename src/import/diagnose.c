@@ -136,6 +136,26 @@ static void check_source(json_t *checks, const struct swo_census *census)
               "says what fits");
 }
 
+/* Where the rest of the stream is packets, long runs of zeros are a fault of their own and say
+ * nothing of the rate. Returns the census without them. */
+static struct swo_census check_zeros(json_t *checks, const struct swo_census *census)
+{
+    struct swo_census rest = *census;
+    rest.bytes -= census->long_zeros;
+    rest.byte_counts[0] -= census->long_zeros;
+    rest.undecoded_bytes -= SWO_MIN(census->long_zeros, census->undecoded_bytes);
+    if (census->undecoded_bytes < census->long_zeros / 2 + 1 || !census->long_zeros ||
+        !census->packets || rest.undecoded_bytes > rest.bytes / 10)
+        return *census;
+    add_check(checks, "zero_run", false,
+              swo_format("a run of %s zero bytes starts at byte %s; the rest is packets",
+                         swo_show_count(census->longest_zeros).text,
+                         swo_show_count(census->longest_zeros_at).text),
+              "the pin was held low, as in a reset or before it is set up for SWO, or the probe "
+              "padded its buffer. The packets around the run can be imported");
+    return rest;
+}
+
 static void check_stream(json_t *checks, const struct swo_census *census, const json_t *import,
                          const struct swo_settings *settings)
 {
@@ -143,6 +163,7 @@ static void check_stream(json_t *checks, const struct swo_census *census, const 
               swo_format("read as %s: %s bytes", swo_json_get_text(import, "format_title"),
                          swo_show_count(census->bytes).text),
               NULL);
+    struct swo_census rest = check_zeros(checks, census);
     if (!census->bytes && census->losses)
         add_check(checks, "baud_rate", false,
                   swo_strdup("wrong baud rate: every byte has a framing error"),
@@ -150,8 +171,8 @@ static void check_stream(json_t *checks, const struct swo_census *census, const 
     else if (!census->bytes)
         add_check(checks, "stream_empty", false, swo_strdup("the stream is empty"),
                   "check that the SWO pin is wired, and " TURN_ITM_ON);
-    else if (check_baud_rate(checks, census, import, settings))
-        check_source(checks, census);
+    else if (check_baud_rate(checks, &rest, import, settings))
+        check_source(checks, &rest);
 }
 
 /* The check that a refusal of `import` amounts to; NULL if it says nothing about the stream. */

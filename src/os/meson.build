@@ -1,5 +1,6 @@
 core_sources += files(
   'child.c',
+  'draft.c',
   'locate.c',
   'socket.c',
   'usb.c',

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "store/draft_vfs.h"
 
 #define BUSY_TIMEOUT_MS 5000
 /* Of one statement. SQLite does not notice a table whose pages repeat, so a few pages can hold

@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #include "base/buffer.h"
-#include "store/draft.h"
+#include "os/draft.h"
 
 #define SWO_FORMAT_VERSION 1
 #define SWO_APPLICATION_ID 0x53574f53 /* "SWOS" */

@@ -3,7 +3,7 @@ core_sources += files(
   'chunk.c',
   'database.c',
   'description.c',
-  'draft.c',
+  'draft_vfs.c',
   'edges.c',
   'indexer.c',
   'recording.c',

@@ -1,7 +1,5 @@
 #include "store/writer.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,9 +19,7 @@
 struct swo_writer {
     char *path;
     struct swo_draft draft;
-    bool live, force;
-    bool published; /* under its own name */
-    bool has_data, dirty, finished;
+    bool live, dirty, finished;
     unsigned commits;
     struct swo_settings settings;
     struct swo_database database;
@@ -38,20 +34,13 @@ enum swo_status swo_writer_check_path(const char *path, bool force, struct swo_e
     if (strcmp(path, "-") == 0)
         return swo_fail_hint(err, SWO_BAD_INPUT, "not_a_file", "name a file, such as run.swodb",
                              "a recording cannot be written to the standard output");
+    SWO_TRY(swo_draft_check(path, force, err));
+    /* SQLite would discard the log, which may be the last second of a recording that was moved. */
+    char *log = swo_format("%s-wal", path);
     struct stat about;
-    if (stat(path, &about) == 0) {
-        if (!S_ISREG(about.st_mode))
-            return swo_fail_hint(err, SWO_BAD_INPUT, "not_a_file", "name a file, such as run.swodb",
-                                 "%s is not a regular file", path);
-        if (!force)
-            return swo_fail_exists(err, path);
-    }
-    char *copy = swo_strdup(path);
-    errno = ENOENT;
-    enum swo_status status = path[0] && access(dirname(copy), W_OK | X_OK) == 0
-                                 ? SWO_OK
-                                 : swo_fail_file(err, "write", path);
-    free(copy);
+    enum swo_status status =
+        !force && stat(log, &about) == 0 && about.st_size ? swo_fail_exists(err, log) : SWO_OK;
+    free(log);
     return status;
 }
 
@@ -98,12 +87,19 @@ static enum swo_status publish(struct swo_writer *writer, struct swo_error *err)
 {
     SWO_TRY(swo_database_run(&writer->database, err, "COMMIT", ""));
     swo_database_close(&writer->database);
-    if (!writer->force && access(writer->path, F_OK) == 0)
-        return swo_fail_exists(err, writer->path);
-    remove_journals(writer->path);
-    SWO_TRY(swo_draft_publish(&writer->draft, err));
-    writer->published = true;
-    return SWO_OK;
+    if (writer->draft.force)
+        swo_database_fold(writer->draft.target);
+    if (writer->draft.force || !swo_draft_would_replace(&writer->draft))
+        remove_journals(writer->draft.target);
+    return swo_draft_publish(&writer->draft, err);
+}
+
+/* Whether what has come so far is mostly trace. */
+static bool holds_trace(const struct swo_writer *writer)
+{
+    struct swo_writer_progress progress = swo_writer_progress(writer);
+    return progress.channel_bytes || (progress.packets + progress.samples > 0 &&
+                                      progress.undecoded_bytes <= progress.bytes / 2);
 }
 
 static enum swo_status put_open_chunk(struct swo_writer *writer, struct swo_error *err)
@@ -117,13 +113,13 @@ static enum swo_status commit(struct swo_writer *writer, struct swo_error *err)
 {
     if (writer->dirty)
         SWO_TRY(put_open_chunk(writer, err));
-    if (writer->published) {
+    if (writer->draft.published) {
         SWO_TRY(swo_database_run(&writer->database, err, "COMMIT", ""));
         if (++writer->commits % COMMITS_PER_CHECKPOINT == 0)
             sqlite3_wal_checkpoint(writer->database.handle, NULL);
     } else {
         /* A capture that gets nothing must not cost the recording that it would replace. */
-        if (!writer->has_data && access(writer->path, F_OK) == 0)
+        if (swo_draft_would_replace(&writer->draft) && !holds_trace(writer))
             return SWO_OK;
         SWO_TRY(publish(writer, err));
         SWO_TRY(swo_database_reopen_live(&writer->database, writer->path, err));
@@ -131,7 +127,7 @@ static enum swo_status commit(struct swo_writer *writer, struct swo_error *err)
     return swo_database_run(&writer->database, err, "BEGIN", "");
 }
 
-static enum swo_status start(struct swo_writer *writer, enum swo_framing framing,
+static enum swo_status start(struct swo_writer *writer, enum swo_framing framing, bool force,
                              struct swo_error *err)
 {
     const struct swo_settings *settings = &writer->settings;
@@ -141,7 +137,7 @@ static enum swo_status start(struct swo_writer *writer, enum swo_framing framing
                                  err));
     swo_symbols_close(symbols);
 
-    SWO_TRY(swo_draft_create(&writer->draft, writer->path, err));
+    SWO_TRY(swo_draft_create(&writer->draft, writer->path, force, err));
     SWO_TRY(swo_database_create(&writer->database, &writer->draft, err));
     SWO_TRY(put_meta(writer, "framing", framing, err));
     for (size_t i = 0; i < settings->given_count; i++)
@@ -162,9 +158,8 @@ enum swo_status swo_writer_create(const struct swo_writer_options *options,
     struct swo_writer *writer = swo_alloc(1, sizeof *writer);
     writer->path = swo_strdup(options->path);
     writer->live = options->live;
-    writer->force = options->force;
     swo_settings_copy(&writer->settings, options->settings);
-    enum swo_status status = start(writer, options->framing, err);
+    enum swo_status status = start(writer, options->framing, options->force, err);
     if (status == SWO_OK)
         *created = writer;
     else
@@ -204,7 +199,6 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
         size_t taken = SWO_MIN(size, SWO_CHUNK_SIZE - writer->chunk.bytes.size);
         swo_buffer_append(&writer->chunk.bytes, bytes, taken);
         swo_timeline_feed(writer->indexer.timeline, bytes, taken);
-        writer->has_data = true;
         seal_if_full(writer);
         bytes += taken;
         size -= taken;
@@ -223,7 +217,6 @@ static enum swo_status take_note(void *context, const struct swo_sideband *sideb
         part.size = SWO_MIN(sideband->size - at, SWO_SIDEBAND_DATA_LIMIT);
         swo_chunk_add_note(&writer->chunk, &part);
         swo_timeline_sideband(writer->indexer.timeline, &part);
-        writer->has_data |= part.size > 0;
         seal_if_full(writer);
     }
     return outcome(writer, err);
@@ -294,21 +287,22 @@ enum swo_status swo_writer_verdict(const struct swo_writer *writer, struct swo_e
                               swo_summary_part(writer->indexer.earlier, SWO_ANALYSIS_TRAFFIC), err);
 }
 
-static void destroy(struct swo_writer *writer, bool keep)
+/* Leaves the whole recording in the one file. */
+static void close_database(struct swo_writer *writer)
 {
     swo_chunk_store_destroy(writer->store);
-    if (keep && writer->published && writer->database.handle) {
+    if (writer->draft.published && writer->database.handle) {
         /* Fails while a reader has it open; then the last reader folds the WAL in. */
         sqlite3_busy_timeout(writer->database.handle, 200);
         swo_database_run(&writer->database, NULL, "PRAGMA wal_checkpoint(TRUNCATE)", "");
         swo_database_run(&writer->database, NULL, "PRAGMA journal_mode=DELETE", "");
     }
     swo_database_close(&writer->database);
+}
+
+static void destroy(struct swo_writer *writer)
+{
     swo_draft_close(&writer->draft);
-    if (writer->published && !keep) {
-        unlink(writer->path);
-        remove_journals(writer->path);
-    }
     swo_indexer_free(&writer->indexer);
     swo_chunk_free(&writer->chunk);
     swo_settings_free(&writer->settings);
@@ -320,18 +314,26 @@ enum swo_status swo_writer_close(struct swo_writer *writer, struct swo_error *er
 {
     if (swo_writer_finish(writer, NULL) == SWO_OK &&
         swo_checksums_write(&writer->database, &writer->failure) == SWO_OK) {
-        if (writer->published)
+        if (writer->draft.published)
             swo_database_run(&writer->database, &writer->failure, "COMMIT", "");
         else
             publish(writer, &writer->failure);
     }
+    close_database(writer);
+    if (writer->draft.published)
+        swo_draft_confirm(&writer->draft, healthy(writer) ? &writer->failure : NULL);
     enum swo_status status = outcome(writer, err);
-    destroy(writer, true);
+    destroy(writer);
     return status;
 }
 
 void swo_writer_discard(struct swo_writer *writer)
 {
-    if (writer)
-        destroy(writer, false);
+    if (!writer)
+        return;
+    close_database(writer);
+    if (swo_draft_has_name(&writer->draft))
+        remove_journals(writer->draft.target);
+    swo_draft_withdraw(&writer->draft);
+    destroy(writer);
 }

@@ -18,7 +18,8 @@ struct swo_writer_options {
     const struct swo_settings *settings;
 };
 
-/* Fails if `path` exists without `force`, or cannot be written: call it before slow work. */
+/* Fails if `path` exists without `force`, is being written or cannot be: call it before slow work.
+ */
 enum swo_status swo_writer_check_path(const char *path, bool force, struct swo_error *err);
 
 enum swo_status swo_writer_create(const struct swo_writer_options *options,
@@ -51,8 +52,7 @@ enum swo_status swo_writer_verdict(const struct swo_writer *writer, struct swo_e
 
 /* Finishes if need be, keeps the file, and frees the writer even on failure. */
 enum swo_status swo_writer_close(struct swo_writer *writer, struct swo_error *err);
-/* Frees the writer and removes its file. A file that it was to replace stays, unless a live
- * writer has already committed data over it. */
+/* Frees the writer and removes its file. A file that it was to replace stays, or comes back. */
 void swo_writer_discard(struct swo_writer *writer);
 
 #endif

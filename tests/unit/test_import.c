@@ -201,6 +201,18 @@ static const char *faults_of_repeated(const char *hex)
     return faults;
 }
 
+TEST(a_run_of_zeros_before_clean_packets_is_no_wrong_rate)
+{
+    struct swo_buffer stream = {0};
+    memset(swo_buffer_extend(&stream, 1500), 0, 1500);
+    for (unsigned i = 0; i < 300; i++)
+        append_hex(&stream, "17 34 12 00 08 C0 E7 07 01 41");
+    const char *faults = faults_of(stream.data, stream.size);
+    assert_contains(faults, "a run of 1,500 zero bytes starts at byte 0");
+    assert_null(strstr(faults, "baud"));
+    swo_buffer_free(&stream);
+}
+
 TEST(other_faults_are_named)
 {
     assert_contains(faults_of("boot ok\n", 8), "already_decoded: ");
@@ -217,6 +229,7 @@ int main(void)
         cmocka_unit_test(damaged_text_is_read_or_refused),
         cmocka_unit_test(the_oflow_filter_unframes_only_oflow),
         cmocka_unit_test(a_wrong_baud_rate_is_found_with_its_ratio),
+        cmocka_unit_test(a_run_of_zeros_before_clean_packets_is_no_wrong_rate),
         cmocka_unit_test(other_faults_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,6 @@
-#include "store/draft.h"
+#include "store/draft_vfs.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
 #include <pthread.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -11,60 +9,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-
-/* Only through here can a file with no name be given one. */
-#define OPEN_FILES "/proc/self/fd"
-
-enum swo_status swo_draft_create(struct swo_draft *draft, const char *path, struct swo_error *err)
-{
-    char *copy = swo_strdup(path);
-    *draft = (struct swo_draft){
-        .fd = access(OPEN_FILES, X_OK) == 0
-                  ? open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, 0644)
-                  : -1,
-        .path = path,
-        .partial_path = swo_format("%s.partial-%ld", path, (long)getpid()),
-    };
-    free(copy);
-    unlink(draft->partial_path);
-    if (draft->fd < 0) {
-        draft->fd = open(draft->partial_path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0644);
-        draft->is_partial = draft->fd >= 0;
-    }
-    return draft->fd >= 0 ? SWO_OK : swo_fail_file(err, "write", path);
-}
-
-enum swo_status swo_draft_publish(struct swo_draft *draft, struct swo_error *err)
-{
-    /* A power cut must not cost both the old file and the new. */
-    if (access(draft->path, F_OK) == 0 && fsync(draft->fd) != 0)
-        return swo_fail_file(err, "write", draft->path);
-    char self[32];
-    snprintf(self, sizeof self, OPEN_FILES "/%d", draft->fd);
-    if (!draft->is_partial)
-        draft->is_partial =
-            linkat(AT_FDCWD, self, AT_FDCWD, draft->partial_path, AT_SYMLINK_FOLLOW) == 0;
-    if (!draft->is_partial || rename(draft->partial_path, draft->path) != 0)
-        return swo_fail_file(err, "write", draft->path);
-    draft->is_partial = false;
-    swo_draft_close(draft);
-    return SWO_OK;
-}
-
-void swo_draft_close(struct swo_draft *draft)
-{
-    if (draft->partial_path && draft->fd >= 0)
-        close(draft->fd);
-    if (draft->partial_path && draft->is_partial)
-        unlink(draft->partial_path);
-    free(draft->partial_path);
-    *draft = (struct swo_draft){0};
-}
-
-bool swo_means_disk_full(int cause)
-{
-    return cause == ENOSPC || cause == EFBIG || cause == EDQUOT;
-}
+#include "os/draft.h"
 
 struct draft_file {
     sqlite3_file base;
