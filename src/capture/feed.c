@@ -91,7 +91,7 @@ enum swo_status swo_feed_pump(struct swo_feed *feed, struct swo_drain *drain, st
         struct swo_sideband loss = {.kind = SWO_SIDEBAND_LOSS,
                                     .value = (uint32_t)SWO_MIN(piece.lost, UINT32_MAX),
                                     .cycles = SWO_NO_CYCLES};
-        if (piece.lost)
+        if (piece.lost || piece.overrun)
             SWO_TRY(swo_feed_note(feed, loss, err));
         if (piece.size)
             SWO_TRY(take_bytes(feed, piece.bytes, piece.size, err));

@@ -11,7 +11,6 @@
 
 #define MARK_SECONDS 0.05
 #define FIRST_BYTE_SECONDS 0.005
-#define STALL_SECONDS 2.0
 
 struct listener {
     struct swo_source source;
@@ -123,13 +122,11 @@ enum swo_status swo_source_listen(const struct swo_settings *settings, struct sw
     if (stream.kind == SWO_STREAM_SERIAL && !settings->trace.swo_hz)
         swo_say(messenger, SWO_MESSAGE_WARNING, "rate_unsure",
                 "the port stays at its present %s; give --swo-freq if the pin runs at another rate",
-                swo_show_rate(stream.hz).text);
+                swo_show_rate(stream.receiver.hz).text);
 
-    bool can_wait = stream.kind == SWO_STREAM_FILE || stream.kind == SWO_STREAM_PIPE;
     listener->messenger = *messenger;
     feed->wall_clock = swo_wall_clock_of_environment();
     listener->stream = stream;
-    listener->drain =
-        swo_drain_start(stream.fd, SWO_DRAIN_LIMIT, can_wait ? INFINITY : STALL_SECONDS);
+    listener->drain = swo_drain_start(&listener->stream.receiver);
     return SWO_OK;
 }

@@ -9,8 +9,6 @@
 #include "import/diagnose.h"
 #include "os/locate.h"
 
-#define STALL_SECONDS 1.0
-
 static void heed(void *context, enum swo_message_level level, const char *code, const char *text)
 {
     (void)level;
@@ -155,7 +153,7 @@ static enum swo_status examine_stream(struct swo_examination *exam, struct swo_e
         swo_check_refused(exam->checks, "stream", err->message, err->hint);
         return SWO_OK;
     }
-    struct swo_drain *drain = swo_drain_start(stream.fd, SWO_DRAIN_LIMIT, STALL_SECONDS);
+    struct swo_drain *drain = swo_drain_start(&stream.receiver);
     enum swo_status status = swo_check_traffic(exam->checks, drain, exam->asked, err);
     swo_drain_stop(drain);
     swo_stream_close(&stream);

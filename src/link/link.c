@@ -150,7 +150,7 @@ enum swo_status swo_link_write_block(struct swo_link *link, uint32_t address, co
 }
 
 enum swo_status swo_link_start_receiver(struct swo_link *link, struct swo_receiver_request request,
-                                        struct swo_receiver *receiver, struct swo_error *err)
+                                        struct swo_receiver **receiver, struct swo_error *err)
 {
     if (!link->ops->start_receiver)
         return swo_fail_hint(err, SWO_BAD_INPUT, "probe_no_swo",

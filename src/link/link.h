@@ -3,6 +3,7 @@
 #ifndef SWO_LINK_LINK_H
 #define SWO_LINK_LINK_H
 
+#include "link/receiver.h"
 #include "os/wall_clock.h"
 #include "settings/settings.h"
 
@@ -36,11 +37,6 @@ struct swo_receiver_request {
     bool spare_itm; /* the server must not write the ITM */
 };
 
-struct swo_receiver {
-    double hz; /* what the probe really listens at; 0 if it does not say */
-    int fd;    /* the raw bytes. The link owns it. Read it without pause: OpenOCD waits for us */
-};
-
 /* Only `read` and `write` are required. The wrappers below refuse, as "unsupported", what a back
  * end leaves NULL, and state each contract. */
 struct swo_link_ops {
@@ -51,7 +47,7 @@ struct swo_link_ops {
     enum swo_status (*transfer)(struct swo_link *link, struct swo_transfer *words, size_t count,
                                 struct swo_error *err);
     enum swo_status (*start_receiver)(struct swo_link *link, struct swo_receiver_request request,
-                                      struct swo_receiver *receiver, struct swo_error *err);
+                                      struct swo_receiver **receiver, struct swo_error *err);
     void (*stop_receiver)(struct swo_link *link);
     /* Only for a server that keeps its own idea of whether the core runs; see link/core.h. */
     enum swo_status (*halt)(struct swo_link *link, struct swo_error *err);
@@ -126,8 +122,8 @@ enum swo_status swo_link_write_block(struct swo_link *link, uint32_t address, co
 /* Starts the probe's receiver, or retunes it. The server may write the TPIU meanwhile, so set
  * the target up afterwards. Fails with "probe_no_swo", "manchester_unsupported" or "swo_rate". */
 enum swo_status swo_link_start_receiver(struct swo_link *link, struct swo_receiver_request request,
-                                        struct swo_receiver *receiver, struct swo_error *err);
-/* Closes the receiver's `fd`, which no thread may still be reading. Harmless when stopped. */
+                                        struct swo_receiver **receiver, struct swo_error *err);
+/* Closes the receiver, which no thread may still be reading. Harmless when stopped. */
 void swo_link_stop_receiver(struct swo_link *link);
 
 /* Whether the core has been reset since the last call. */

@@ -14,5 +14,6 @@ core_sources += files(
   'segger.c',
   'stream.c',
   'tcl.c',
+  'tcl_trace.c',
   'virtual.c',
 )

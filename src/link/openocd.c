@@ -353,7 +353,6 @@ enum swo_status swo_openocd_attach(const struct swo_endpoint *endpoint, struct s
         .server = server,
         .endpoint = *endpoint,
         .tcl = {.fd = -1},
-        .trace_fd = -1,
     };
     enum swo_status status = prepare(openocd, bare, core_index, err);
     if (status == SWO_OK)

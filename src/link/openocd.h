@@ -3,7 +3,8 @@
 #define SWO_LINK_OPENOCD_H
 
 #include "link/link.h"
-#include "link/tcl.h"
+#include "link/stream.h"
+#include "link/tcl_trace.h"
 #include "os/child.h"
 #include "os/socket.h"
 
@@ -14,7 +15,8 @@ struct swo_openocd {
     struct swo_endpoint endpoint;
     struct swo_tcl tcl;
 
-    int trace_fd;    /* -1 while the receiver is stopped */
+    struct swo_stream trace_port; /* the receiver is this or the next, or neither */
+    struct swo_tcl_trace tcl_trace;
     char *undo_tpiu; /* the script that puts the server's TPIU object back, or NULL */
 };
 
@@ -44,7 +46,7 @@ enum swo_status swo_openocd_attach(const struct swo_endpoint *endpoint, struct s
 
 enum swo_status swo_openocd_start_receiver(struct swo_link *link,
                                            struct swo_receiver_request request,
-                                           struct swo_receiver *receiver, struct swo_error *err);
+                                           struct swo_receiver **receiver, struct swo_error *err);
 void swo_openocd_stop_receiver(struct swo_link *link);
 
 /* As people write it: "ST-Link". */

@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
@@ -131,8 +130,8 @@ static enum swo_status enable(struct swo_openocd *openocd, const char *tpiu,
 }
 
 static enum swo_status listen_to(struct swo_openocd *openocd, const char *tpiu,
-                                 struct swo_receiver_request request, struct swo_receiver *receiver,
-                                 struct swo_error *err)
+                                 struct swo_receiver_request request,
+                                 struct swo_receiver **receiver, struct swo_error *err)
 {
     struct swo_tcl *tcl = &openocd->tcl;
     bool enabled = is_enabled(tcl, tpiu);
@@ -142,16 +141,23 @@ static enum swo_status listen_to(struct swo_openocd *openocd, const char *tpiu,
         SWO_TRY(remember_state(openocd, tpiu, enabled, err));
         SWO_TRY(enable(openocd, tpiu, request, &port, err));
     }
-    SWO_TRY(swo_socket_connect(openocd->endpoint.host, port, &openocd->trace_fd, err));
+    const char *probe = openocd->link.probe;
+    if (probe && strncmp(probe, "stlink", strlen("stlink")) == 0) {
+        *receiver = &openocd->tcl_trace.receiver;
+        SWO_TRY(swo_tcl_trace_open(&openocd->endpoint, tcl->hush, &openocd->tcl_trace, err));
+    } else {
+        *receiver = &openocd->trace_port.receiver;
+        SWO_TRY(swo_stream_connect(openocd->endpoint.host, port, &openocd->trace_port, err));
+    }
     /* By its reply OpenOCD has accepted the connection, so that no byte is discarded. */
     SWO_TRY(swo_tcl_ask(tcl, err, "%s cget -pin-freq", tpiu));
-    *receiver = (struct swo_receiver){strtod(swo_tcl_result(tcl), NULL), openocd->trace_fd};
+    (*receiver)->hz = strtod(swo_tcl_result(tcl), NULL);
     return SWO_OK;
 }
 
 enum swo_status swo_openocd_start_receiver(struct swo_link *link,
                                            struct swo_receiver_request request,
-                                           struct swo_receiver *receiver, struct swo_error *err)
+                                           struct swo_receiver **receiver, struct swo_error *err)
 {
     struct swo_openocd *openocd = (struct swo_openocd *)link;
     char *tpiu = NULL;
@@ -167,9 +173,8 @@ void swo_openocd_stop_receiver(struct swo_link *link)
 {
     struct swo_openocd *openocd = (struct swo_openocd *)link;
     /* First, since OpenOCD may be blocked writing to it. */
-    if (openocd->trace_fd >= 0)
-        close(openocd->trace_fd);
-    openocd->trace_fd = -1;
+    swo_stream_close(&openocd->trace_port);
+    swo_tcl_trace_close(&openocd->tcl_trace);
     if (openocd->undo_tpiu)
         swo_tcl_run(&openocd->tcl, NULL, "%s", openocd->undo_tpiu);
     free(openocd->undo_tpiu);

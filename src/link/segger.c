@@ -2,12 +2,12 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "link/backends.h"
 #include "link/core.h"
 #include "link/remote.h"
+#include "link/stream.h"
 #include "os/child.h"
 #include "os/locate.h"
 
@@ -25,7 +25,7 @@ struct segger {
     struct swo_remote remote;
     struct swo_child *server;
     unsigned ports[PORT_COUNT];
-    int trace_fd;
+    struct swo_stream trace;
 };
 
 char *swo_segger_find(const char *folder)
@@ -61,7 +61,7 @@ static enum swo_status nearest_rate(struct segger *segger, double *hz, struct sw
 }
 
 static enum swo_status start_receiver(struct swo_link *link, struct swo_receiver_request request,
-                                      struct swo_receiver *receiver, struct swo_error *err)
+                                      struct swo_receiver **receiver, struct swo_error *err)
 {
     struct segger *segger = (struct segger *)link;
     if (request.protocol == SWO_PROTOCOL_MANCHESTER)
@@ -69,8 +69,9 @@ static enum swo_status start_receiver(struct swo_link *link, struct swo_receiver
                              "a J-Link cannot receive Manchester");
     double hz = request.hz;
     SWO_TRY(nearest_rate(segger, &hz, err));
-    SWO_TRY(swo_socket_connect(SWO_LOOPBACK, segger->ports[SWO_PORT], &segger->trace_fd, err));
-    *receiver = (struct swo_receiver){hz, segger->trace_fd};
+    SWO_TRY(swo_stream_connect(SWO_LOOPBACK, segger->ports[SWO_PORT], &segger->trace, err));
+    segger->trace.receiver.hz = hz;
+    *receiver = &segger->trace.receiver;
 
     /* EnableTarget is what other tools use, but it also writes the ITM. */
     char command[80];
@@ -85,10 +86,9 @@ static enum swo_status start_receiver(struct swo_link *link, struct swo_receiver
 static void stop_receiver(struct swo_link *link)
 {
     struct segger *segger = (struct segger *)link;
-    if (segger->trace_fd < 0)
+    if (segger->trace.kind == SWO_STREAM_CLOSED)
         return;
-    close(segger->trace_fd);
-    segger->trace_fd = -1;
+    swo_stream_close(&segger->trace);
     swo_remote_ask(&segger->remote, "qSeggerSWO:stop", NULL);
 }
 
@@ -194,7 +194,7 @@ enum swo_status swo_segger_open(const struct swo_settings *settings, const char 
     struct segger *segger = swo_alloc(1, sizeof *segger);
     segger->remote.link = (struct swo_link){
         .ops = &operations, .probe = "jlink", .description = "J-Link through SEGGER's GDB server"};
-    segger->remote.fd = segger->trace_fd = -1;
+    segger->remote.fd = -1;
     enum swo_status status = start(segger, settings, program, err);
     if (status == SWO_OK)
         *link = &segger->remote.link;

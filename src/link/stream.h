@@ -1,12 +1,12 @@
-/* What --swo names: TCP, a serial port, a FIFO, a file or standard input. */
+/* A receiver of raw bytes from TCP, a serial port, a FIFO, a file or standard input. */
 #ifndef SWO_LINK_STREAM_H
 #define SWO_LINK_STREAM_H
 
-#include <stdbool.h>
-
 #include "base/error.h"
+#include "link/receiver.h"
 
 enum swo_stream_kind {
+    SWO_STREAM_CLOSED,
     SWO_STREAM_TCP,
     SWO_STREAM_SERIAL,
     SWO_STREAM_FIFO,
@@ -14,15 +14,20 @@ enum swo_stream_kind {
     SWO_STREAM_FILE,
 };
 
+/* All zeros is closed. */
 struct swo_stream {
-    int fd; /* poll it before reading */
+    struct swo_receiver receiver;
     enum swo_stream_kind kind;
-    double hz; /* a serial port's rate; else 0 */
+    int fd;
+    unsigned overruns; /* a serial port's count, as last seen */
 };
 
-/* Never waits for a FIFO's writer. `hz` is for a serial port; 0 keeps the rate that it has. */
+/* What --swo names. Never waits for a FIFO's writer. `hz` is for a serial port; 0 keeps the rate
+ * that it has. */
 enum swo_status swo_stream_open(const char *name, double hz, struct swo_stream *stream,
                                 struct swo_error *err);
+enum swo_status swo_stream_connect(const char *host, unsigned port, struct swo_stream *stream,
+                                   struct swo_error *err);
 /* Harmless once closed. */
 void swo_stream_close(struct swo_stream *stream);
 

@@ -4,12 +4,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
 #include "link/link.h"
 #include "os/child.h"
+#include "os/descriptor.h"
 #include "os/socket.h"
 
 #define END '\x1a'
@@ -17,7 +17,7 @@
 void swo_tcl_close(struct swo_tcl *tcl)
 {
     if (tcl->fd >= 0)
-        close(tcl->fd);
+        swo_descriptor_close(tcl->fd);
     swo_buffer_free(&tcl->in);
     swo_buffer_free(&tcl->result);
     *tcl = (struct swo_tcl){.fd = -1, .broken = true};

@@ -17,7 +17,6 @@
 #define CYCCNT_PERIOD 4294967296.0
 #define FASTEST_CLOCK_HZ 1e9
 #define HALT_TRIALS 3
-#define STALL_SECONDS 1.0
 #define WORD "*(unsigned int *)0x%x"
 
 /* Convenience variables $_perfcount_0 and so on, after one for each counter. */
@@ -336,7 +335,7 @@ enum swo_status swo_perfcount_cortex_pin(struct swo_perfcount *session, struct s
     if (strcmp(name, "off") == 0)
         return SWO_OK;
     SWO_TRY(swo_stream_open(name, hz, &self->stream, err));
-    self->drain = swo_drain_start(self->stream.fd, SWO_DRAIN_LIMIT, STALL_SECONDS);
+    self->drain = swo_drain_start(&self->stream.receiver);
     self->wraps = swo_wraps_start(self->drain);
     SWO_TRY(forward_wraps(session->link, err));
     SWO_TRY(swo_wraps_fence(self->wraps, session->link, &self->fence, &self->heard, err));

@@ -46,7 +46,7 @@ static void decode_arrivals(struct swo_wraps *self)
 {
     struct swo_packet packets[512];
     for (struct swo_drained piece; swo_drain_take(self->drain, &piece);) {
-        self->totals.overflows += piece.lost > 0;
+        self->totals.overflows += piece.lost > 0 || piece.overrun;
         swo_buffer_append(&self->pending, piece.bytes, piece.size);
         size_t at = 0;
         for (bool more = self->pending.size; more;) {

@@ -1,5 +1,6 @@
 core_sources += files(
   'child.c',
+  'descriptor.c',
   'draft.c',
   'locate.c',
   'socket.c',

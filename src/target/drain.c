@@ -1,39 +1,41 @@
 #include "target/drain.h"
 
-#include <errno.h>
-#include <poll.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/eventfd.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
 #include "os/wait.h"
 
-#define BLOCK_SIZE 65536
+#define BLOCK_SIZE SWO_RECEIVER_CAPACITY
+#define QUEUE_LIMIT ((size_t)32 << 20)
 #define BACKLOG (4 * BLOCK_SIZE) /* worth waking the taker for */
 /* A server sends a little every millisecond, and waking for each lot costs more than decoding it.
  * A socket holds many times what the fastest pin sends in this long. */
-#define GATHER_MILLISECONDS 5
+#define GATHER_SECONDS 0.005
+#define READ_SECONDS 0.01 /* how long stopping may take */
+#define STALL_SECONDS 1.0
 
 struct queued_block {
     struct queued_block *next;
     uint64_t lost;
+    bool overrun;
     size_t size;
     uint8_t bytes[BLOCK_SIZE];
 };
 
 struct swo_drain {
-    int fd, stop_fd;
+    struct swo_receiver *receiver;
     size_t limit;
     double patience;
     pthread_t thread;
     struct swo_waiter waiter; /* guards all below */
     struct queued_block *first, *last, *taken;
     struct swo_drain_state state;
-    uint64_t lost; /* since the last block */
+    uint64_t lost; /* this and `overrun`: since the last block */
+    bool overrun;
     bool stopping;
 };
 
@@ -43,7 +45,9 @@ static struct queued_block *append_block(struct swo_drain *drain)
     block->next = NULL;
     block->size = 0;
     block->lost = drain->lost;
+    block->overrun = drain->overrun;
     drain->lost = 0;
+    drain->overrun = false;
     *(drain->last ? &drain->last->next : &drain->first) = block;
     return drain->last = block;
 }
@@ -57,65 +61,72 @@ static bool wait_for_room(struct swo_drain *drain)
     return true;
 }
 
-/* The lock is held throughout, so that every byte is seen either in the kernel or in the total.
- * Returns whether it got all that there was. */
-static bool read_some(struct swo_drain *drain)
+static void enqueue(struct swo_drain *drain, const uint8_t *bytes, size_t size)
 {
-    uint8_t waste[BLOCK_SIZE];
-    struct queued_block *block = NULL;
-    if (wait_for_room(drain)) {
-        bool reuse = drain->last && drain->last->size < BLOCK_SIZE && !drain->lost;
-        block = reuse ? drain->last : append_block(drain);
-    } else if (drain->stopping) {
-        return false;
+    if (!wait_for_room(drain)) {
+        drain->lost += size;
+        return;
     }
-    ssize_t size = block ? read(drain->fd, block->bytes + block->size, BLOCK_SIZE - block->size)
-                         : read(drain->fd, waste, sizeof waste);
-    if (size > 0 && block) {
-        block->size += (size_t)size;
-        drain->state.queued += (size_t)size;
-    } else if (size > 0) {
-        drain->lost += (size_t)size;
-    } else if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
-        drain->state.ended = true;
-        drain->state.error = size ? errno : 0;
-    }
-    drain->state.total += (size_t)SWO_MAX(size, 0);
-    if (drain->state.ended || drain->state.queued >= BACKLOG)
+    struct queued_block *block = drain->last;
+    if (!block || block->size + size > BLOCK_SIZE || drain->lost || drain->overrun)
+        block = append_block(drain);
+    memcpy(block->bytes + block->size, bytes, size);
+    block->size += size;
+    drain->state.queued += size;
+}
+
+/* Returns whether to go on. */
+static bool take_in(struct swo_drain *drain, struct swo_received got, const uint8_t *bytes)
+{
+    swo_waiter_lock(&drain->waiter);
+    if (got.size)
+        enqueue(drain, bytes, got.size);
+    drain->overrun = drain->overrun || got.overrun;
+    drain->state.total += got.size;
+    drain->state.overruns += got.overrun;
+    drain->state.empty_reads += !got.size;
+    drain->state.ended = got.ended;
+    drain->state.error = got.error;
+    if (got.ended || drain->state.queued >= BACKLOG)
         swo_waiter_wake(&drain->waiter);
-    return block && block->size < BLOCK_SIZE && size < BLOCK_SIZE / 2;
+    bool more = !got.ended && !drain->stopping;
+    swo_waiter_unlock(&drain->waiter);
+    return more;
 }
 
 static void *run(void *context)
 {
     struct swo_drain *drain = context;
+    struct swo_receiver *receiver = drain->receiver;
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
-    struct stat file;
-    bool gathers = fstat(drain->fd, &file) == 0 && S_ISSOCK(file.st_mode);
-    for (bool done = false; !done;) {
-        struct pollfd ready[] = {{drain->fd, POLLIN, 0}, {drain->stop_fd, POLLIN, 0}};
-        poll(ready, SWO_COUNT(ready), -1);
-        swo_waiter_lock(&drain->waiter);
-        bool caught_up = ready[0].revents && !drain->stopping && read_some(drain);
-        done = drain->stopping || drain->state.ended;
-        swo_waiter_unlock(&drain->waiter);
-        if (gathers && caught_up && !done)
-            poll(&ready[1], 1, GATHER_MILLISECONDS);
+    uint8_t bytes[SWO_RECEIVER_CAPACITY];
+    for (;;) {
+        struct swo_received got =
+            receiver->read(receiver, bytes, swo_monotonic_seconds() + READ_SECONDS);
+        if (!take_in(drain, got, bytes))
+            return NULL;
+        if (receiver->has_backlog && got.size && got.size < sizeof bytes / 4 && !got.overrun)
+            swo_sleep(GATHER_SECONDS);
     }
-    return NULL;
 }
 
-struct swo_drain *swo_drain_start(int fd, size_t limit, double patience)
+struct swo_drain *swo_drain_start_within(struct swo_receiver *receiver, size_t limit,
+                                         double patience)
 {
     struct swo_drain *drain = swo_alloc(1, sizeof *drain);
-    *drain = (struct swo_drain){
-        .fd = fd, .stop_fd = eventfd(0, EFD_CLOEXEC), .limit = limit, .patience = patience};
+    *drain = (struct swo_drain){.receiver = receiver, .limit = limit, .patience = patience};
     swo_waiter_init(&drain->waiter);
-    if (drain->stop_fd < 0 || pthread_create(&drain->thread, NULL, run, drain) != 0)
+    if (pthread_create(&drain->thread, NULL, run, drain) != 0)
         abort(); /* as when memory runs out */
     return drain;
+}
+
+struct swo_drain *swo_drain_start(struct swo_receiver *receiver)
+{
+    return swo_drain_start_within(receiver, QUEUE_LIMIT,
+                                  receiver->can_wait ? INFINITY : STALL_SECONDS);
 }
 
 void swo_drain_stop(struct swo_drain *drain)
@@ -126,11 +137,9 @@ void swo_drain_stop(struct swo_drain *drain)
     drain->stopping = true;
     swo_waiter_wake(&drain->waiter);
     swo_waiter_unlock(&drain->waiter);
-    eventfd_write(drain->stop_fd, 1);
     pthread_join(drain->thread, NULL);
     for (struct swo_drained piece; swo_drain_take(drain, &piece);)
         continue;
-    close(drain->stop_fd);
     swo_waiter_destroy(&drain->waiter);
     free(drain);
 }
@@ -139,14 +148,14 @@ bool swo_drain_take(struct swo_drain *drain, struct swo_drained *piece)
 {
     swo_waiter_lock(&drain->waiter);
     free(drain->taken);
-    if (!drain->first && drain->lost)
+    if (!drain->first && (drain->lost || drain->overrun))
         append_block(drain);
     struct queued_block *block = drain->taken = drain->first;
     if (block) {
         drain->first = block->next;
         drain->last = block->next ? drain->last : NULL;
         drain->state.queued -= block->size;
-        *piece = (struct swo_drained){block->bytes, block->size, block->lost};
+        *piece = (struct swo_drained){block->bytes, block->size, block->lost, block->overrun};
         swo_waiter_wake(&drain->waiter);
     }
     swo_waiter_unlock(&drain->waiter);
@@ -167,7 +176,6 @@ struct swo_drain_state swo_drain_state(struct swo_drain *drain)
 {
     swo_waiter_lock(&drain->waiter);
     struct swo_drain_state state = drain->state;
-    state.unread = !state.ended && poll(&(struct pollfd){drain->fd, POLLIN, 0}, 1, 0) > 0;
     swo_waiter_unlock(&drain->waiter);
     return state;
 }

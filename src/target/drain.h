@@ -1,19 +1,18 @@
-/* A thread that does nothing but read a stream into a bounded queue, because a reader that stalls
+/* A thread that does nothing but read a receiver into a bounded queue, because a reader that stalls
  * freezes OpenOCD. One other thread takes from it. */
 #ifndef SWO_TARGET_DRAIN_H
 #define SWO_TARGET_DRAIN_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#define SWO_DRAIN_LIMIT ((size_t)32 << 20)
+#include "link/receiver.h"
 
 struct swo_drain;
 
+/* The receiver must outlast the drain. */
+struct swo_drain *swo_drain_start(struct swo_receiver *receiver);
 /* Reading pauses while `limit` bytes are queued. After `patience` seconds of that it goes on, and
- * counts what it reads as lost; INFINITY suits a source that can wait. Does not own `fd`. */
-struct swo_drain *swo_drain_start(int fd, size_t limit, double patience);
+ * counts what it reads as lost. */
+struct swo_drain *swo_drain_start_within(struct swo_receiver *receiver, size_t limit,
+                                         double patience);
 /* Takes NULL. */
 void swo_drain_stop(struct swo_drain *drain);
 
@@ -22,6 +21,7 @@ struct swo_drained {
     const uint8_t *bytes;
     size_t size;
     uint64_t lost;
+    bool overrun; /* so are some that nobody counted: the probe or the port dropped them */
 };
 
 /* False when the queue is empty. */
@@ -32,9 +32,10 @@ void swo_drain_wait(struct swo_drain *drain, double seconds);
 struct swo_drain_state {
     uint64_t total; /* bytes read, lost ones included */
     size_t queued;
-    bool unread; /* more wait in the kernel */
-    bool ended;  /* nothing more will be queued */
-    int error;   /* the errno that ended it, or 0 */
+    uint64_t overruns;
+    uint64_t empty_reads; /* grows only while nothing is on its way */
+    bool ended;           /* nothing more will be queued */
+    int error;            /* the errno that ended it, or 0 */
 };
 
 struct swo_drain_state swo_drain_state(struct swo_drain *drain);

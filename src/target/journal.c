@@ -27,14 +27,30 @@ struct swo_register swo_register_of(const struct swo_link *link,
     return (struct swo_register){SWO_CORE_PORT, write->address, write->size};
 }
 
+/* ITM_TER takes a write only while ITMENA is set (Cortex-M3 TRM, DDI 0337G, page 11-33). */
+static enum swo_status write_port_enables(struct swo_link *link, uint32_t ports,
+                                          struct swo_error *err)
+{
+    uint32_t tcr = 0;
+    SWO_TRY(swo_link_read32(link, SWO_ITM_TCR, &tcr, err));
+    if (tcr & SWO_TCR_ITMENA)
+        return swo_link_write32(link, SWO_ITM_TER, ports, err);
+    struct swo_transfer words[] = {{SWO_ITM_TCR, tcr | SWO_TCR_ITMENA, true},
+                                   {SWO_ITM_TER, ports, true},
+                                   {SWO_ITM_TCR, tcr, true}};
+    return swo_link_transfer(link, words, SWO_COUNT(words), err);
+}
+
 static enum swo_status modify(struct swo_link *link, struct swo_register at, uint32_t value,
                               uint32_t mask, struct swo_error *err)
 {
     uint32_t held = 0;
     if (mask != UINT32_MAX)
         SWO_TRY(swo_link_read_item(link, at.port, at.address, at.size, &held, err));
-    return swo_link_write_item(link, at.port, at.address, at.size, (held & ~mask) | (value & mask),
-                               err);
+    value = (held & ~mask) | (value & mask);
+    if (at.address == SWO_ITM_TER)
+        return write_port_enables(link, value, err);
+    return swo_link_write_item(link, at.port, at.address, at.size, value, err);
 }
 
 enum swo_status swo_journal_save(struct swo_journal *journal, struct swo_register at, uint32_t mask,

@@ -36,9 +36,9 @@ static enum swo_status begin(struct swo_session *session, struct swo_error *err)
     struct swo_journal *journal = &session->journal;
     SWO_TRY(swo_session_apply(session, SWO_PHASE_QUIET, err));
     SWO_TRY(swo_session_apply(session, SWO_PHASE_PIN, err));
+    SWO_TRY(swo_journal_write(journal, swo_core_register(SWO_ITM_TCR), TEST_TCR, ~0u, err));
     SWO_TRY(swo_journal_write(journal, swo_core_register(SWO_ITM_TER), 1u << TEST_PORT, ~0u, err));
     SWO_TRY(swo_journal_write(journal, swo_core_register(SWO_ITM_TPR), 0, ~0u, err));
-    SWO_TRY(swo_journal_write(journal, swo_core_register(SWO_ITM_TCR), TEST_TCR, ~0u, err));
     swo_session_collect(session, 0, NULL);
     return SWO_OK;
 }

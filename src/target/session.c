@@ -12,7 +12,6 @@
 #include "target/identify.h"
 
 #define FASTEST_AUTO_HZ 30e6
-#define STALL_SECONDS 1.0
 #define SETTLE_SECONDS 2.0
 #define SETTLE_STEP 0.01
 #define QUIET_ROUNDS 3
@@ -90,7 +89,6 @@ enum swo_status swo_session_open(const struct swo_settings *settings,
 {
     struct swo_session *session = swo_alloc(1, sizeof *session);
     swo_settings_copy(&session->settings, settings);
-    session->stream.fd = -1;
     session->rate_is_ours = !settings->trace.swo_hz;
     if (options)
         session->messenger = options->messenger;
@@ -239,8 +237,9 @@ static enum swo_status listen_to_stream(struct swo_session *session, double hz,
         return SWO_OK; /* its rate is not ours to change */
     stop_listening(session);
     SWO_TRY(swo_stream_open(session->settings.connection.swo, hz, &session->stream, err));
-    session->receiver_hz = session->stream.hz ? session->stream.hz : session->settings.trace.swo_hz;
-    session->drain = swo_drain_start(session->stream.fd, SWO_DRAIN_LIMIT, STALL_SECONDS);
+    session->receiver_hz =
+        session->stream.receiver.hz ? session->stream.receiver.hz : session->settings.trace.swo_hz;
+    session->drain = swo_drain_start(&session->stream.receiver);
     return SWO_OK;
 }
 
@@ -253,10 +252,10 @@ enum swo_status swo_session_listen(struct swo_session *session, double hz, struc
     struct swo_register unit = swo_session_pin_register(session, 0);
     struct swo_receiver_request request = {hz, session->settings.trace.protocol, unit.port,
                                            unit.address, session->plan.level == SWO_PROFILING_OFF};
-    struct swo_receiver receiver = {0};
+    struct swo_receiver *receiver = NULL;
     SWO_TRY(swo_link_start_receiver(session->link, request, &receiver, err));
-    session->receiver_hz = receiver.hz ? receiver.hz : hz;
-    session->drain = swo_drain_start(receiver.fd, SWO_DRAIN_LIMIT, STALL_SECONDS);
+    session->receiver_hz = receiver->hz ? receiver->hz : hz;
+    session->drain = swo_drain_start(receiver);
     return SWO_OK;
 }
 
@@ -279,7 +278,7 @@ enum swo_status swo_session_settle(struct swo_session *session, struct swo_error
         return SWO_OK;
     bool firmware_sends = session->plan.level == SWO_PROFILING_OFF;
     double deadline = swo_monotonic_seconds() + (firmware_sends ? 0 : SETTLE_SECONDS);
-    uint64_t total = swo_drain_state(session->drain).total;
+    struct swo_drain_state last = swo_drain_state(session->drain);
     unsigned quiet = 0;
     do {
         /* Any request also makes OpenOCD fetch what the probe holds. */
@@ -287,8 +286,10 @@ enum swo_status swo_session_settle(struct swo_session *session, struct swo_error
         SWO_TRY(swo_link_read32(session->link, SWO_ITM_TCR, &tcr, err));
         swo_sleep(SETTLE_STEP);
         struct swo_drain_state state = swo_drain_state(session->drain);
-        quiet = state.total == total && !state.unread ? quiet + 1 : 0;
-        total = state.total;
+        quiet = state.total != last.total
+                    ? 0
+                    : quiet + (state.ended || state.empty_reads != last.empty_reads);
+        last = state;
     } while (quiet < QUIET_ROUNDS && swo_monotonic_seconds() < deadline);
     return SWO_OK;
 }

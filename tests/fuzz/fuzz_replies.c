@@ -89,7 +89,8 @@ static void converse(unsigned peer, struct swo_buffer *log)
     } else if (succeeded((peer ? swo_openocd_share : swo_gdb_open)(&settings, &link, &err), &err)) {
         use(link, log);
         struct swo_receiver_request request = {.hz = 2e6, .port = -1, .unit = 0xe0040000};
-        succeeded(swo_link_start_receiver(link, request, &(struct swo_receiver){0}, &err), &err);
+        succeeded(swo_link_start_receiver(link, request, &(struct swo_receiver *){NULL}, &err),
+                  &err);
         swo_link_close(link);
     }
 }

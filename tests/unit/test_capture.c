@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "capture/clock_watch.h"
 #include "capture/feed.h"
+#include "link/stream.h"
 #include "link/tcl.h"
 #include "os/socket.h"
 #include "os/usb.h"
@@ -62,6 +63,15 @@ static void pump_to_the_end(struct swo_feed *feed, struct swo_drain *drain)
     swo_feed_free(feed);
 }
 
+static struct swo_stream stream_of(int fd)
+{
+    struct swo_stream stream;
+    char *path = swo_format("/dev/fd/%d", fd);
+    assert_int_equal(swo_stream_open(path, 0, &stream, NULL), SWO_OK);
+    free(path);
+    return stream;
+}
+
 static void a_stalled_taker_costs_counted_bytes_and_never_blocks_the_sender(void **state)
 {
     (void)state;
@@ -69,12 +79,14 @@ static void a_stalled_taker_costs_counted_bytes_and_never_blocks_the_sender(void
     assert_int_equal(pipe(ends), 0);
     struct received got = {.in_order = true};
     struct swo_feed feed = {.sink = {take_bytes, take_note, &got}};
-    struct swo_drain *drain = swo_drain_start(ends[0], QUEUE_LIMIT, 0);
+    struct swo_stream stream = stream_of(ends[0]);
+    struct swo_drain *drain = swo_drain_start_within(&stream.receiver, QUEUE_LIMIT, 0);
     send_counting(ends[1], 0, SENT);
     assert_int_equal(swo_feed_pump(&feed, drain, NULL), SWO_OK);
     send_counting(ends[1], SENT / 4, SENT);
     close(ends[1]);
     pump_to_the_end(&feed, drain);
+    swo_stream_close(&stream);
     close(ends[0]);
     assert_true(got.lost > SENT && got.in_order);
     assert_int_equal(got.bytes + got.lost, 2 * SENT);
@@ -89,7 +101,9 @@ static void a_file_waits_for_room(void **state)
     lseek(fileno(file), 0, SEEK_SET);
     struct received got = {.in_order = true};
     struct swo_feed feed = {.sink = {take_bytes, take_note, &got}};
-    pump_to_the_end(&feed, swo_drain_start(fileno(file), QUEUE_LIMIT, INFINITY));
+    struct swo_stream stream = stream_of(fileno(file));
+    pump_to_the_end(&feed, swo_drain_start_within(&stream.receiver, QUEUE_LIMIT, INFINITY));
+    swo_stream_close(&stream);
     fclose(file);
     assert_true(got.in_order);
     assert_int_equal(got.bytes, SENT);
