@@ -1,5 +1,6 @@
 #include "cli/args.h"
 
+#include <getopt.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -98,36 +99,78 @@ enum swo_status swo_args_apply(struct swo_args *args, const struct swo_flag *fla
     return SWO_OK;
 }
 
-/* Takes the flag at `*at`, and the next word too if that is its value. */
-static enum swo_status take_flag(struct swo_args *args, char **words, size_t count, size_t *at,
+/* getopt gives a long flag back as this plus its place in the command's list. */
+#define FIRST_LONG 256
+#define OPERAND 1
+
+static enum swo_status refuse_flag(const struct swo_command *command, const char *word,
+                                   struct swo_error *err)
+{
+    const char *start = strcmp(word, "-o") == 0 ? "output" : word + strspn(word, "-");
+    char *name = swo_format("%.*s", (int)SWO_MIN(strcspn(start, "="), 64), start);
+    const struct swo_flag *flag = NULL;
+    if (swo_command_find_flag(command, name, &flag, err) == SWO_OK ||
+        (word[1] != '-' && (word[1] == 'o' || !word[2])))
+        swo_error_set(err, SWO_BAD_INPUT, "usage",
+                      "%s has no flag %s; the only short flags are -o FILE and -h", command->name,
+                      word);
+    free(name);
+    swo_hint(err, "see 'swoscope %s --help'", command->name);
+    return SWO_BAD_INPUT;
+}
+
+/* getopt also takes a name's first letters, which a later flag could come to share. */
+static bool spells(const char *word, const struct swo_flag *flag)
+{
+    const char *name = word + strspn(word, "-");
+    size_t length = strcspn(name, "=");
+    return strcmp(word, "-o") == 0
+               ? strcmp(flag->name, "output") == 0
+               : length == strlen(flag->name) && !memcmp(name, flag->name, length);
+}
+
+/* `value` is NULL if there was none. */
+static enum swo_status take_flag(struct swo_args *args, const char *word,
+                                 const struct swo_flag *flag, const char *value,
                                  struct swo_error *err)
 {
-    const char *word = words[*at];
-    const char *start = strcmp(word, "-o") == 0 ? "output" : word + strspn(word, "-");
-    const char *value = strchr(start, '=');
-    char name[64];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
-
-    const struct swo_flag *flag = NULL;
-    if (swo_command_find_flag(args->command, name, &flag, err) != SWO_OK) {
-        if (word[1] != '-' && (word[1] == 'o' || !word[2]))
-            swo_error_set(err, SWO_BAD_INPUT, "usage",
-                          "%s has no flag %s; the only short flags are -o FILE and -h",
-                          args->command->name, word);
-        swo_hint(err, "see 'swoscope %s --help'", args->command->name);
+    if (!flag || !spells(word, flag))
+        return refuse_flag(args->command, word, err);
+    if (flag->value && (!value || (!strchr(word, '=') && strncmp(value, "--", 2) == 0))) {
+        swo_error_set(err, SWO_BAD_INPUT, "usage", "%s needs a value", word);
+        swo_hint(err, "--%s %s: %s", flag->name, flag->value, flag->help);
         return SWO_BAD_INPUT;
     }
-    if (value) {
-        value++;
-    } else if (flag->value) {
-        if (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0) {
-            swo_error_set(err, SWO_BAD_INPUT, "usage", "%s needs a value", word);
-            swo_hint(err, "--%s %s: %s", flag->name, flag->value, flag->help);
-            return SWO_BAD_INPUT;
-        }
-        value = words[++*at];
-    }
     return swo_args_apply(args, flag, value, err);
+}
+
+/* `words[0]` is the command's name. */
+static enum swo_status take_words(struct swo_args *args, char **words, int count,
+                                  struct swo_error *err)
+{
+    const struct swo_flag *flags[SWO_COMMAND_FLAG_LIMIT], *output = NULL;
+    struct option options[SWO_COMMAND_FLAG_LIMIT + 1] = {0};
+    for (size_t i = swo_command_flags(args->command, flags); i--;) {
+        options[i] =
+            (struct option){flags[i]->name, flags[i]->value ? required_argument : optional_argument,
+                            NULL, FIRST_LONG + (int)i};
+        output = strcmp(flags[i]->name, "output") == 0 ? flags[i] : output;
+    }
+    optind = 0;
+    for (int at = 1, got; (got = getopt_long_only(count, words, "-:o:", options, NULL)) != -1;
+         at = optind) {
+        int which = got == ':' ? optopt : got;
+        const struct swo_flag *flag = which >= FIRST_LONG ? flags[which - FIRST_LONG]
+                                      : which == 'o'      ? output
+                                                          : NULL;
+        if (got == OPERAND)
+            args->operands[args->operand_count++] = optarg;
+        else
+            SWO_TRY(take_flag(args, words[at], flag, got == ':' ? NULL : optarg, err));
+    }
+    while (optind < count)
+        args->operands[args->operand_count++] = words[optind++];
+    return SWO_OK;
 }
 
 /* Word `index` of the command's usage, such as "INPUT". */
@@ -171,15 +214,7 @@ enum swo_status swo_args_parse(struct swo_args *args, const struct swo_command *
 {
     *args = (struct swo_args){.command = command, .operands = swo_alloc(count, sizeof(char *))};
     swo_settings_init(&args->settings);
-    bool flags_ended = false;
-    for (size_t at = 0; at < count; at++) {
-        if (flags_ended || words[at][0] != '-' || !words[at][1])
-            args->operands[args->operand_count++] = words[at];
-        else if (strcmp(words[at], "--") == 0)
-            flags_ended = true;
-        else
-            SWO_TRY(take_flag(args, words, count, &at, err));
-    }
+    SWO_TRY(take_words(args, words, (int)count, err));
     args->typed_count = args->own_count;
     if (!(command->traits & SWO_HIDDEN))
         SWO_TRY(swo_args_add_config(args, err));

@@ -23,7 +23,7 @@ enum swo_status swo_args_apply(struct swo_args *args, const struct swo_flag *fla
 /* Adds what the config file says and the flags so far do not. */
 enum swo_status swo_args_add_config(struct swo_args *args, struct swo_error *err);
 
-/* Includes the config file. `words` follow the command's name. Free `args` whatever the result. */
+/* Includes the config file. `words` start with the command's name. Free `args` in any case. */
 enum swo_status swo_args_parse(struct swo_args *args, const struct swo_command *command,
                                char **words, size_t count, struct swo_error *err);
 void swo_args_free(struct swo_args *args);

@@ -49,7 +49,7 @@ static enum swo_status run(char **words, size_t count, bool *json, struct swo_er
         return SWO_OK;
     }
     struct swo_args args;
-    enum swo_status status = swo_args_parse(&args, command, words + 1, count - 1, err);
+    enum swo_status status = swo_args_parse(&args, command, words, count, err);
     if (status == SWO_OK) {
         *json = args.output == SWO_OUTPUT_JSON;
         status = command->run(&args, err);

@@ -49,8 +49,8 @@ static void judge(const struct swo_args *args)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *words[WORD_LIMIT];
-    size_t count = 0;
+    char *words[WORD_LIMIT] = {swo_strdup(command.name)};
+    size_t count = 1;
     for (struct swo_fields input = {data, size, false}; input.left && count < WORD_LIMIT;)
         words[count++] = take_text(&input, "\n");
     struct swo_args args;
