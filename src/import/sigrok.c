@@ -67,7 +67,7 @@ static int take_setting(void *context, const char *section, const char *name, co
 {
     struct session *session = context;
     uint64_t probe;
-    if (strcmp(section, "device 1") != 0)
+    if (!value || strcmp(section, "device 1") != 0)
         return true;
     if (!strcmp(name, "capturefile"))
         snprintf(session->capture_file, sizeof session->capture_file, "%s", value);

@@ -10,23 +10,24 @@
 #include "base/units.h"
 #include "settings/config_text.h"
 
-/* inih's line length and its comment rules are fixed when it is built. So it gets each line only up
- * to the value, which is taken from the whole line. */
-struct parser {
+#define LINE_LIMIT (4 << 20) /* more than a file within its own limit can hold */
+
+struct config_reader {
     const char *rest;
-    struct swo_buffer line;
-    char *value; /* in `line`; NULL if there is none */
-    unsigned number;
+    unsigned line;
     struct swo_config *config;
 };
 
 /* Text pasted from a web page has no-break spaces. */
 static void plain_spaces(char *text)
 {
-    for (char *at = text; (at = strstr(at, "\xc2\xa0"));) {
-        *at = ' ';
-        memmove(at + 1, at + 2, strlen(at + 2) + 1);
+    char *out = text;
+    for (; *text; text++) {
+        bool no_break = text[0] == '\xc2' && text[1] == '\xa0';
+        *out++ = (char)(no_break ? ' ' : *text);
+        text += no_break;
     }
+    *out = '\0';
 }
 
 static char *trim(char *text)
@@ -38,13 +39,15 @@ static char *trim(char *text)
     return text;
 }
 
-static void cut_comment(char *text)
+/* Returns whether there was one. */
+static bool cut_comment(char *text)
 {
     for (char *at = text; (at = strpbrk(at, ";#")); at++)
         if (at > text && isspace((unsigned char)at[-1])) {
             *at = '\0';
-            return;
+            return true;
         }
+    return false;
 }
 
 /* Without its quotes or a comment after it. */
@@ -66,26 +69,16 @@ static char *plain_value(char *value)
     return trim(value);
 }
 
+/* As fgets, for inih, which does not say what line it is on. */
 static char *next_line(char *out, int size, void *stream)
 {
-    struct parser *parser = stream;
-    if (!*parser->rest)
+    struct config_reader *reader = stream;
+    if (!*reader->rest)
         return NULL;
-    size_t whole, length = swo_config_line_length(parser->rest, &whole);
-    swo_buffer_clear(&parser->line);
-    swo_buffer_printf(&parser->line, "%.*s ", (int)length, parser->rest);
-    parser->rest += whole;
-    parser->number++;
-
-    plain_spaces((char *)parser->line.data);
-    char *line = trim((char *)parser->line.data);
-    bool is_pair = line[0] && !strchr("[;#", line[0]);
-    char *separator = is_pair ? strpbrk(line, "=:") : NULL;
-    parser->value = separator ? separator + 1 : NULL;
-    if (separator)
-        *separator = '\0';
-    cut_comment(line);
-    snprintf(out, (size_t)size, "%.*s%s\n", size - 4, line, is_pair ? "=" : "");
+    size_t whole, length = swo_config_line_length(reader->rest, &whole);
+    snprintf(out, (size_t)size, "%.*s\n", (int)length, reader->rest);
+    reader->rest += whole;
+    reader->line++;
     return out;
 }
 
@@ -99,21 +92,39 @@ static char *lower_copy(const char *text)
     return copy;
 }
 
-static int take_pair(void *user, const char *section, const char *name, const char *cut_value)
+static int take_pair(void *context, const char *section, const char *name, const char *value)
 {
-    (void)cut_value;
-    struct parser *parser = user;
-    struct swo_config *config = parser->config;
-    if (!name[0] || strpbrk(name, " \t"))
-        return 0;
-    config->entries = swo_resize(config->entries, config->count + 1, sizeof *config->entries);
-    config->entries[config->count++] = (struct swo_config_entry){
-        .section = lower_copy(section),
-        .name = lower_copy(name),
-        .value = parser->value ? swo_strdup(plain_value(parser->value)) : NULL,
-        .line = parser->number,
-    };
-    return 1;
+    struct config_reader *reader = context;
+    struct swo_config *config = reader->config;
+    /* The space, which inih trims, lets a comment take the whole value. */
+    char *key = swo_strdup(name), *text = swo_format(" %s", value ? value : "");
+    bool bare = cut_comment(key) || !value;
+    bool is_one_word = trim(key)[0] && !strpbrk(key, " \t");
+    if (is_one_word) {
+        config->entries = swo_resize(config->entries, config->count + 1, sizeof *config->entries);
+        config->entries[config->count++] = (struct swo_config_entry){
+            .section = lower_copy(section),
+            .name = lower_copy(key),
+            .value = bare ? NULL : swo_strdup(plain_value(text)),
+            .line = reader->line,
+        };
+    }
+    free(key);
+    free(text);
+    return is_one_word;
+}
+
+/* Returns the first bad line, or 0. */
+static int parse(char *text, struct swo_config *config)
+{
+    ini_allow_no_value = true;
+    ini_allow_multiline = false;
+    ini_allow_inline_comments = false; /* it would cut a quoted value too */
+    ini_use_stack = false;
+    ini_max_line = ini_initial_alloc = LINE_LIMIT;
+    plain_spaces(text);
+    struct config_reader reader = {.rest = text, .config = config};
+    return ini_parse_stream(next_line, &reader, take_pair, &reader);
 }
 
 enum swo_status swo_config_read(const char *path, struct swo_config *config, struct swo_error *err)
@@ -121,9 +132,7 @@ enum swo_status swo_config_read(const char *path, struct swo_config *config, str
     *config = (struct swo_config){0};
     struct swo_buffer text = {0};
     enum swo_status status = swo_config_load_text(path, &text, err);
-    struct parser parser = {.rest = swo_buffer_text(&text), .config = config};
-    int bad_line = status == SWO_OK ? ini_parse_stream(next_line, &parser, take_pair, &parser) : 0;
-    swo_buffer_free(&parser.line);
+    int bad_line = status == SWO_OK ? parse((char *)text.data, config) : 0;
     swo_buffer_free(&text);
     if (bad_line)
         return swo_fail_hint(err, SWO_BAD_INPUT, "bad_config",
