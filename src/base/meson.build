@@ -8,8 +8,10 @@ core_sources += files(
   'stats.c',
   'tally.c',
   'text.c',
+  'unicode.c',
   'units.c',
 )
+core_libraries += [dependency('icu-uc'), dependency('icu-i18n')]
 core_sources += custom_target('metrics',
   input: [meson.project_source_root() / 'scripts/metrics_to_c.py', 'metrics.json'],
   output: 'metrics.c',

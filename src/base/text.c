@@ -2,29 +2,25 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include "base/alloc.h"
 
+/* The character at `bytes`, or a negative number if it is malformed. */
+static UChar32 first_character(const uint8_t *bytes, size_t size, size_t *length)
+{
+    int32_t at = 0, limit = (int32_t)SWO_MIN(size, U8_MAX_LENGTH);
+    UChar32 character;
+    U8_NEXT(bytes, at, limit, character);
+    *length = (size_t)at;
+    return character;
+}
+
 size_t swo_utf8_length(const uint8_t *bytes, size_t size)
 {
-    if (!size)
-        return 0;
-    uint8_t lead = bytes[0];
-    if (lead < 0x80)
-        return 1;
-    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    if (lead < 0xc2 || lead > 0xf4 || size < length)
-        return 0;
-    /* The second byte's range rules out overlong forms, surrogates and values past U+10FFFF. */
-    uint8_t lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    uint8_t highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    if (bytes[1] < lowest || bytes[1] > highest)
-        return 0;
-    for (size_t i = 2; i < length; i++)
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-    return length;
+    size_t length = 0;
+    return size && first_character(bytes, size, &length) >= 0 ? length : 0;
 }
 
 void swo_text_append_utf8(struct swo_buffer *out, const void *bytes, size_t size)
@@ -81,12 +77,35 @@ void swo_text_print(FILE *out, const char *text)
     swo_buffer_free(&safe);
 }
 
+/* Unicode's annex 11, as terminals apply it. */
+static size_t columns_of(UChar32 character)
+{
+    if (character < 0x300)
+        return 1;
+    if (U_GET_GC_MASK(character) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK))
+        return 0;
+    int32_t width = u_getIntPropertyValue(character, UCHAR_EAST_ASIAN_WIDTH);
+    return width == U_EA_WIDE || width == U_EA_FULLWIDTH ? 2 : 1;
+}
+
+size_t swo_text_fit(const char *text, size_t *columns)
+{
+    size_t size = strlen(text), at = 0, used = 0;
+    for (size_t length; at < size; at += length) {
+        size_t more = columns_of(first_character((const uint8_t *)text + at, size - at, &length));
+        if (more > *columns - used)
+            break;
+        used += more;
+    }
+    *columns = used;
+    return at;
+}
+
 size_t swo_text_width(const char *text)
 {
-    size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
+    size_t columns = SIZE_MAX;
+    swo_text_fit(text, &columns);
+    return columns;
 }
 
 /* Edits from `a` to `b`, where swapping two neighbours is one edit and case is free. */

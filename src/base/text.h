@@ -17,8 +17,10 @@ void swo_text_append_utf8(struct swo_buffer *out, const void *bytes, size_t size
 void swo_text_append_printable(struct swo_buffer *out, const void *bytes, size_t size);
 void swo_text_print(FILE *out, const char *text);
 
-/* Columns that valid UTF-8 takes, counting one a character. */
+/* The terminal columns that UTF-8 takes: two for a wide character, none for a combining mark. */
 size_t swo_text_width(const char *text);
+/* How many bytes of `text` fit in `*columns`, which becomes the columns that they take. */
+size_t swo_text_fit(const char *text, size_t *columns);
 
 /* Finds the candidate nearest to a mistyped word: set `word`, offer each, read `best`. */
 struct swo_nearest {

@@ -9,26 +9,19 @@
 #define HEAD_SIZE ((size_t)64 << 10)
 #define END (-1)
 
-/* Whether the first few characters are ASCII in UTF-16, with the zero byte at `high`. */
-static bool is_wide_ascii(const struct swo_input *input, unsigned high)
+static void convert_block(struct swo_lines *lines)
 {
-    enum {
-        ENOUGH = 16
-    };
-    for (size_t i = 0; i < ENOUGH && input->size >= ENOUGH; i += 2)
-        if (input->bytes[i + high] || !input->bytes[i + !high])
-            return false;
-    return input->size >= ENOUGH;
+    const struct swo_input *input = lines->input;
+    swo_buffer_clear(&lines->block);
+    swo_unicode_convert(lines->unicode, input->bytes, input->size, input->last, &lines->block);
+    lines->at = 0;
 }
 
 static void start(struct swo_lines *lines, struct swo_input *input)
 {
-    bool little = swo_input_starts_with(input, "\xff\xfe");
-    bool big = swo_input_starts_with(input, "\xfe\xff");
     lines->input = input;
-    lines->at = little || big ? 2 : swo_input_starts_with(input, "\xef\xbb\xbf") ? 3 : 0;
-    lines->big_endian = big || is_wide_ascii(input, 0);
-    lines->wide = little || lines->big_endian || is_wide_ascii(input, 1);
+    lines->unicode = swo_unicode_open(input->bytes, input->size);
+    convert_block(lines);
 }
 
 void swo_lines_open(struct swo_lines *lines, struct swo_input *input)
@@ -47,40 +40,27 @@ void swo_lines_open_head(struct swo_lines *lines, const struct swo_input *input)
 enum swo_status swo_lines_close(struct swo_lines *lines)
 {
     swo_buffer_free(&lines->line);
+    swo_buffer_free(&lines->block);
+    swo_unicode_close(lines->unicode);
     return lines->status;
 }
 
-/* The next code unit, not yet taken. Blocks are of even size, so none is split. */
+/* The next byte of text, not yet taken. */
 static int peek(struct swo_lines *lines, struct swo_error *err)
 {
-    struct swo_input *input = lines->input;
-    if (lines->at + lines->wide >= input->size && lines->status == SWO_OK) {
-        lines->status = swo_input_next(input, err);
-        lines->at = 0;
+    while (lines->at == lines->block.size && !lines->input->last && lines->status == SWO_OK) {
+        lines->status = swo_input_next(lines->input, err);
+        convert_block(lines);
     }
-    if (lines->at + lines->wide >= input->size || lines->status != SWO_OK)
-        return END;
-    const uint8_t *unit = input->bytes + lines->at;
-    return lines->wide ? unit[lines->big_endian] | unit[!lines->big_endian] << 8 : *unit;
+    return lines->at < lines->block.size && lines->status == SWO_OK ? lines->block.data[lines->at]
+                                                                    : END;
 }
 
-static void take_wide(struct swo_lines *lines, unsigned code)
+static void take_to_line_end(struct swo_lines *lines)
 {
-    uint8_t two[] = {0xc0 | code >> 6, 0x80 | (code & 0x3f)}, one = code;
-    if (code < 0x80)
-        swo_buffer_append(&lines->line, &one, 1);
-    else if (code < 0x800)
-        swo_buffer_append(&lines->line, two, 2);
-    else
-        swo_buffer_append(&lines->line, "\xef\xbf\xbd", 3); /* no format gives these a meaning */
-    lines->at += 2;
-}
-
-static void take_narrow(struct swo_lines *lines)
-{
-    const uint8_t *bytes = lines->input->bytes;
+    const uint8_t *bytes = lines->block.data;
     size_t end = lines->at;
-    while (end < lines->input->size && bytes[end] != '\n' && bytes[end] != '\r')
+    while (end < lines->block.size && bytes[end] != '\n' && bytes[end] != '\r')
         end++;
     swo_buffer_append(&lines->line, bytes + lines->at, end - lines->at);
     lines->at = end;
@@ -95,18 +75,14 @@ bool swo_lines_next(struct swo_lines *lines, struct swo_error *err)
         return false;
     lines->number++;
     for (; code != END && code != '\n' && code != '\r'; code = peek(lines, err)) {
-        if (lines->wide)
-            take_wide(lines, code);
-        else
-            take_narrow(lines);
+        take_to_line_end(lines);
         if (lines->line.size > SWO_LINE_LIMIT)
             return swo_lines_fail(lines, err, "break it into shorter lines",
                                   "it is longer than the limit of %zu MiB", SWO_LINE_LIMIT >> 20);
     }
-    size_t unit = lines->wide ? 2 : 1;
-    lines->at += code == END ? 0 : unit;
+    lines->at += code != END;
     lines->ending = code == '\r' && peek(lines, err) != '\n' ? '\r' : '\n';
-    lines->at += code == '\r' && lines->ending == '\n' ? unit : 0;
+    lines->at += code == '\r' && lines->ending == '\n';
     return lines->status == SWO_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef SWO_IMPORT_LINES_H
 #define SWO_IMPORT_LINES_H
 
+#include "base/unicode.h"
 #include "import/input.h"
 
 #define SWO_LINE_LIMIT ((size_t)32 << 20)
@@ -9,15 +10,16 @@
 #define SWO_TITLE_LINES 32
 
 struct swo_lines {
-    struct swo_buffer line; /* without its ending; UTF-16 has become UTF-8 */
+    struct swo_buffer line; /* UTF-8, without its ending */
     char ending;            /* '\r' for a lone CR, else '\n' */
     size_t number;          /* of that line, from 1 */
     enum swo_status status;
 
     struct swo_input *input;
     struct swo_input head;
-    size_t at;
-    bool wide, big_endian;
+    struct swo_unicode *unicode;
+    struct swo_buffer block; /* the input's current block, as UTF-8 */
+    size_t at;               /* in `block` */
 };
 
 /* Starts at the input's head. */

@@ -79,7 +79,9 @@ static bool is_text(const struct swo_input *input)
         for (size_t i = 0, size; i < lines.line.size; i += SWO_MAX(size, 1), letters++) {
             uint8_t byte = lines.line.data[i];
             size = swo_utf8_length(lines.line.data + i, lines.line.size - i);
-            foreign += byte >= 0x80 && (!size || lines.wide);
+            bool malformed = size == 3 && memcmp(lines.line.data + i, "\xef\xbf\xbd", 3) == 0;
+            /* Nearly any bytes are some UTF-16. */
+            foreign += malformed || (size > 1 && !swo_unicode_is_utf8(lines.unicode));
             controls += (byte < ' ' && byte != '\t' && byte != '\033') || byte == 0x7f;
         }
     }

@@ -1,0 +1,70 @@
+#include "base/unicode.h"
+
+#include <string.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
+
+#include "base/alloc.h"
+
+/* Enough for a mark or an ASCII character in any of the encodings. With more, one stray byte in a
+ * comment would count against UTF-8. */
+#define DECIDING_BYTES 4
+#define ENCODINGS "UTF-8 UTF-16LE UTF-16BE"
+#define MARK "\xef\xbb\xbf"
+
+struct swo_unicode {
+    UConverter *from, *to;
+    UChar pivot[1024], *pivot_source, *pivot_target;
+    bool started;
+};
+
+struct swo_unicode *swo_unicode_open(const void *head, size_t size)
+{
+    struct swo_unicode *unicode = swo_alloc(1, sizeof *unicode);
+    unicode->pivot_source = unicode->pivot_target = unicode->pivot;
+    UErrorCode code = U_ZERO_ERROR;
+    unicode->to = ucnv_open("UTF-8", &code);
+    UCharsetDetector *detector = ucsdet_open(&code);
+    ucsdet_setText(detector, size ? head : "", (int32_t)SWO_MIN(size, DECIDING_BYTES), &code);
+    int32_t count = 0;
+    const UCharsetMatch **likeliest = ucsdet_detectAll(detector, &count, &code);
+    for (int32_t i = 0; i < count && !unicode->from; i++) {
+        const char *name = ucsdet_getName(likeliest[i], &code);
+        if (strstr(ENCODINGS, name))
+            unicode->from = ucnv_open(name, &code);
+    }
+    ucsdet_close(detector);
+    return unicode;
+}
+
+void swo_unicode_close(struct swo_unicode *unicode)
+{
+    ucnv_close(unicode->from);
+    ucnv_close(unicode->to);
+    free(unicode);
+}
+
+void swo_unicode_convert(struct swo_unicode *unicode, const void *bytes, size_t size, bool last,
+                         struct swo_buffer *text)
+{
+    size_t before = text->size, room = 3 * size + 8; /* each bad byte may become U+FFFD */
+    const char *source = size ? bytes : "";
+    char *start = (char *)swo_buffer_extend(text, room), *target = start;
+    UErrorCode code = U_ZERO_ERROR;
+    if (unicode->from && unicode->to)
+        ucnv_convertEx(unicode->to, unicode->from, &target, start + room, &source, source + size,
+                       unicode->pivot, &unicode->pivot_source, &unicode->pivot_target,
+                       unicode->pivot + SWO_COUNT(unicode->pivot), false, last, &code);
+    size_t length = (size_t)(target - start), marks = 0;
+    while (!unicode->started && length - marks >= 3 && memcmp(start + marks, MARK, 3) == 0)
+        marks += 3;
+    if (marks)
+        memmove(start, start + marks, length - marks);
+    unicode->started = unicode->started || length > marks;
+    swo_buffer_truncate(text, before + length - marks);
+}
+
+bool swo_unicode_is_utf8(const struct swo_unicode *unicode)
+{
+    return unicode->from && ucnv_getType(unicode->from) == UCNV_UTF8;
+}
