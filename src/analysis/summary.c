@@ -10,6 +10,7 @@
 #include "analysis/tasks.h"
 #include "analysis/traffic.h"
 #include "analysis/turns.h"
+#include "analysis/vector_tables.h"
 #include "analysis/watches.h"
 #include "base/alloc.h"
 
@@ -23,6 +24,7 @@ static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_EXCEPTIONS] = &swo_exceptions_analysis,
     [SWO_ANALYSIS_PROFILE] = &swo_profile_analysis,
     [SWO_ANALYSIS_WATCHES] = &swo_watches_analysis,
+    [SWO_ANALYSIS_VECTOR_TABLES] = &swo_vector_tables_analysis,
 };
 
 static const uint8_t groups[SWO_KIND_COUNT] = {
@@ -46,6 +48,7 @@ static const uint8_t groups[SWO_KIND_COUNT] = {
     [SWO_TIME_MARK] = SWO_GROUP_OTHER,
     [SWO_CHANNEL_DATA] = SWO_GROUP_PORTS,
     [SWO_COUNTERS_SET] = SWO_GROUP_OTHER,
+    [SWO_SIDEBAND] = SWO_GROUP_OTHER,
 };
 
 struct swo_summary {

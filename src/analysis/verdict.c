@@ -1,10 +1,9 @@
 #include "analysis/verdict.h"
 
+#include "analysis/sources.h"
 #include "base/units.h"
 
 enum {
-    USUAL_ETM_ID = 2,
-    TRIGGER_ID = 0x7d,
     /* The two ends of pure noise can leave a packet or two behind. */
     STRAY_PACKETS = 8,
     NOISE_BYTES_PER_STRAY = 16,
@@ -15,11 +14,7 @@ static enum swo_status describe_sources(const struct swo_timeline_status *status
                                         struct swo_error *err)
 {
     struct swo_buffer list = {0};
-    for (unsigned id = 1, listed = 0; id < TRIGGER_ID && listed < 8; id++)
-        if (status->source_bytes[id])
-            swo_buffer_printf(&list, "%ssource %u (%s bytes%s)", listed++ ? ", " : "", id,
-                              swo_show_count((double)status->source_bytes[id]).text,
-                              id == USUAL_ETM_ID ? ", usually ETM instruction trace" : "");
+    swo_sources_describe(status, true, &list);
     swo_error_set(err, SWO_BAD_INPUT, "no_itm",
                   "the stream holds no ITM: it is TPIU formatter frames that carry %s",
                   list.size ? swo_buffer_text(&list) : "only padding");

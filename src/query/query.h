@@ -107,6 +107,8 @@ enum swo_status swo_view_summary(struct swo_recording *recording, const char *na
                                  const struct swo_query *query, json_t **result,
                                  struct swo_error *err);
 
+/* Adds "cores" and "core_index". */
+void swo_view_describe_cores(const struct swo_recording *recording, json_t *result);
 /* Adds or updates the note on a damaged recording. A list can find damage that totals do not. */
 void swo_view_note_damage(const struct swo_recording *recording, json_t *result);
 

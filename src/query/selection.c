@@ -4,6 +4,7 @@
 
 #include "analysis/counters.h"
 #include "analysis/profile.h"
+#include "analysis/vector_tables.h"
 #include "base/alloc.h"
 #include "base/units.h"
 
@@ -42,6 +43,7 @@ struct swo_selection swo_selection_of(const struct swo_summary *summary,
                                       struct swo_symbols *symbols, uint64_t from)
 {
     const struct swo_traffic *traffic = swo_summary_part(summary, SWO_ANALYSIS_TRAFFIC);
+    swo_summary_put_in_force(summary, symbols);
     return (struct swo_selection){.summary = summary,
                                   .whole = summary,
                                   .settings = settings,
@@ -52,7 +54,10 @@ struct swo_selection swo_selection_of(const struct swo_summary *summary,
 
 struct swo_symbols *swo_selection_symbols(const struct swo_selection *selection)
 {
-    return selection->recording ? swo_recording_symbols(selection->recording) : selection->symbols;
+    return selection->recording
+               ? swo_recording_symbols_during(
+                     selection->recording, selection->part ? selection->whole : selection->summary)
+               : selection->symbols;
 }
 
 bool swo_selection_is_timed(const struct swo_selection *selection)

@@ -117,6 +117,9 @@ void swo_print_overview(FILE *out, const json_t *summary)
     if (!swo_json_get_bool(summary, "finished"))
         swo_print_field(out, "State", "still being recorded, or cut short");
     print_stream(out, summary);
+    size_t cores = json_array_size(json_object_get(summary, "cores"));
+    if (cores > 1)
+        swo_print_field(out, "Core", "%s, one of %zu", count_of(summary, "core_index").text, cores);
     print_time(out, summary);
     print_samples(out, json_object_get(summary, "pc_samples"));
     swo_print_field(out, "Exception events", "%s", count_of(packets, "exception").text);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/alloc.h"
+#include "query/query.h"
 #include "serve/form.h"
 
 #define KNOT_LIMIT 512
@@ -60,6 +61,7 @@ static json_t *describe(const struct swo_open_recordings *opened_files, enum swo
         add_knot(knots, recording, 0);
         add_knots(knots, recording, 0, status->cycle);
     }
+    swo_view_describe_cores(recording, result);
     swo_json_set(result, "settings", swo_form_from_settings(swo_recording_settings(recording)));
     size_t count;
     const struct swo_setting_text *facts = swo_recording_facts(recording, &count);
@@ -109,6 +111,34 @@ enum swo_status swo_open_recordings_open(struct swo_open_recordings *opened_file
     publish(opened_files, slot);
     pthread_mutex_unlock(&opened_files->lock);
     return SWO_OK;
+}
+
+struct core_choice {
+    struct swo_open_recordings *opened_files;
+    const char *index;
+};
+
+static enum swo_status choose_core(void *context, struct swo_recording *const *recordings,
+                                   struct swo_error *err)
+{
+    const struct core_choice *choice = context;
+    SWO_TRY(
+        swo_recording_override(recordings[SWO_SLOT_RECORDING], "core-index", choice->index, err));
+    /* A baseline without that core stays as it is. */
+    if (recordings[SWO_SLOT_BASELINE])
+        swo_recording_override(recordings[SWO_SLOT_BASELINE], "core-index", choice->index, NULL);
+    for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++) {
+        choice->opened_files->ids[slot] = ++choice->opened_files->opened;
+        publish(choice->opened_files, slot);
+    }
+    return SWO_OK;
+}
+
+enum swo_status swo_open_recordings_choose_core(struct swo_open_recordings *opened_files,
+                                                const char *index, struct swo_error *err)
+{
+    return swo_open_recordings_use(opened_files, choose_core,
+                                   &(struct core_choice){opened_files, index}, err);
 }
 
 void swo_open_recordings_refresh(struct swo_open_recordings *opened_files)

@@ -20,6 +20,9 @@ void swo_open_recordings_destroy(struct swo_open_recordings *opened_files);
 enum swo_status swo_open_recordings_open(struct swo_open_recordings *opened_files,
                                          enum swo_slot slot, const char *path,
                                          struct swo_error *err);
+/* Shows that core of the open recordings. */
+enum swo_status swo_open_recordings_choose_core(struct swo_open_recordings *opened_files,
+                                                const char *index, struct swo_error *err);
 /* Catches up with recordings that are being written. */
 void swo_open_recordings_refresh(struct swo_open_recordings *opened_files);
 

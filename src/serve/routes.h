@@ -20,7 +20,7 @@ struct swo_server {
 };
 
 /* routes_recording.c */
-swo_route_fn swo_route_view, swo_route_timeline, swo_route_open;
+swo_route_fn swo_route_view, swo_route_timeline, swo_route_open, swo_route_core;
 /* routes_diff.c */
 swo_route_fn swo_route_diff;
 /* routes_capture.c */

@@ -125,3 +125,13 @@ enum swo_status swo_route_open(void *context, const struct swo_request *request,
     reply->json = swo_page_state_copy(server->page_state);
     return SWO_OK;
 }
+
+enum swo_status swo_route_core(void *context, const struct swo_request *request,
+                               struct swo_reply *reply, struct swo_error *err)
+{
+    struct swo_server *server = context;
+    SWO_TRY(swo_open_recordings_choose_core(server->opened_files,
+                                            swo_json_get_text(request->body, "core-index"), err));
+    reply->json = swo_page_state_copy(server->page_state);
+    return SWO_OK;
+}

@@ -24,6 +24,7 @@ static const struct swo_route routes[] = {
     {"GET", "/api/timeline", swo_route_timeline},
     {"GET", "/api/diff", swo_route_diff},
     {"POST", "/api/open", swo_route_open},
+    {"POST", "/api/core", swo_route_core},
     {"GET", "/api/files", swo_route_files},
     {"GET", "/api/variables", swo_route_variables},
     {"POST", "/api/plan", swo_route_plan},

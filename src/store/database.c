@@ -36,6 +36,14 @@ static const char *const cache_tables[] = {
     NULL,
 };
 
+struct swo_file_row swo_image_row(size_t index)
+{
+    struct swo_file_row row = {"elf"};
+    if (index)
+        snprintf(row.name, sizeof row.name, "elf %zu", index);
+    return row;
+}
+
 static bool is_full(const struct swo_database *database, int result)
 {
     result &= 0xff;

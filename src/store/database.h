@@ -20,6 +20,13 @@ struct swo_database {
     bool was_full; /* with no journal, what follows a failed write looks like damage */
 };
 
+/* The row of `files` that holds an image: "elf", "elf 1", "elf 2"... */
+struct swo_file_row {
+    char name[32];
+};
+
+struct swo_file_row swo_image_row(size_t index);
+
 /* With no `draft` it is a temporary one, which vanishes when closed. */
 enum swo_status swo_database_create(struct swo_database *database, const struct swo_draft *draft,
                                     struct swo_error *err);

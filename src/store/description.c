@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/traffic.h"
+#include "analysis/vector_tables.h"
 #include "base/alloc.h"
 #include "store/reader.h"
 
@@ -62,60 +63,71 @@ const struct swo_timeline_status *swo_recording_status(const struct swo_recordin
 }
 
 /* Only a path that this reader's user gave is opened; the one in the settings is a stranger's. */
-static enum swo_status read_file(struct swo_recording *recording, const char *name, size_t limit,
-                                 struct swo_buffer *data, struct swo_error *err)
+static enum swo_status read_file(void *context, size_t index, const char *path,
+                                 struct swo_buffer *contents, struct swo_error *err)
 {
-    const char *path = swo_settings_given(&recording->overrides, name);
-    if (path)
-        return swo_buffer_read_file(data, path, limit, err);
-    if (!swo_settings_given(&recording->settings, name))
-        return SWO_OK;
+    struct swo_recording *recording = context;
+    bool svd = index == SWO_IMAGE_LIMIT;
+    size_t limit = svd ? SWO_SVD_LIMIT : SWO_ELF_LIMIT;
+    if (swo_settings_given(&recording->overrides, svd ? "svd" : "elf"))
+        return swo_buffer_read_file(contents, path, limit, err);
+    struct swo_file_row file = svd ? (struct swo_file_row){"svd"} : swo_image_row(index);
     sqlite3_stmt *row =
-        swo_database_row(&recording->file, "SELECT data FROM files WHERE name = ?", "t", name);
-    if (!swo_database_unpack(&recording->file, row, 0, limit, data))
-        swo_recording_add_damage(recording, "its ELF or SVD file cannot be read");
+        swo_database_row(&recording->file, "SELECT data FROM files WHERE name = ?", "t", file.name);
+    bool read = swo_database_unpack(&recording->file, row, 0, limit, contents);
     sqlite3_finalize(row);
-    return SWO_OK;
+    return read ? SWO_OK
+                : swo_fail_hint(err, SWO_BAD_INPUT, "damaged", "give it again, with --elf or --svd",
+                                "the recording's copy of %s cannot be read", path);
+}
+
+void swo_recording_drop_symbols(struct swo_recording *recording)
+{
+    swo_symbols_close(recording->symbols);
+    recording->symbols = NULL;
+    recording->symbols_tried = false;
+    recording->symbols_follow = NULL;
 }
 
 static enum swo_status load_symbols(struct swo_recording *recording, struct swo_error *err)
 {
-    struct swo_buffer elf = {0}, svd = {0};
-    swo_symbols_close(recording->symbols);
-    recording->symbols = NULL;
+    const struct swo_presentation *files = &recording->settings.presentation;
+    swo_recording_drop_symbols(recording);
     recording->symbols_tried = true;
-    enum swo_status status = read_file(recording, "elf", SWO_ELF_LIMIT, &elf, err);
-    if (status == SWO_OK)
-        status = read_file(recording, "svd", SWO_SVD_LIMIT, &svd, err);
-    if (status == SWO_OK && (elf.size || svd.size))
-        status = swo_symbols_load(elf.data, elf.size, svd.data, svd.size, &recording->symbols, err);
-    swo_buffer_free(&elf);
-    swo_buffer_free(&svd);
-    return status;
+    if (!files->image_count && !files->svd)
+        return SWO_OK;
+    return swo_settings_load_symbols(&recording->settings, read_file, recording,
+                                     &recording->symbols, err);
+}
+
+struct swo_symbols *swo_recording_symbols_during(struct swo_recording *recording,
+                                                 const struct swo_summary *summary)
+{
+    if (!recording->symbols_tried && load_symbols(recording, NULL) != SWO_OK)
+        swo_recording_add_damage(recording, "its ELF or SVD file cannot be read");
+    if (recording->symbols_follow != summary)
+        swo_summary_put_in_force(summary, recording->symbols);
+    recording->symbols_follow = summary;
+    return recording->symbols;
 }
 
 struct swo_symbols *swo_recording_symbols(struct swo_recording *recording)
 {
-    if (!recording->symbols_tried && load_symbols(recording, NULL) != SWO_OK)
-        swo_recording_add_damage(recording, "its ELF or SVD file cannot be read");
-    return recording->symbols;
+    return swo_recording_symbols_during(recording, recording->whole);
 }
 
 enum swo_status swo_recording_override(struct swo_recording *recording, const char *name,
                                        const char *value, struct swo_error *err)
 {
+    bool elf = strcmp(name, "elf") == 0;
+    if (elf && !swo_settings_given(&recording->overrides, name))
+        swo_settings_set(&recording->settings, name, "", NULL);
     SWO_TRY(swo_settings_set(&recording->overrides, name, value, err));
+    if (strcmp(name, "core-index") == 0)
+        return swo_recording_choose_core(recording, recording->overrides.connection.core_index,
+                                         err);
     SWO_TRY(swo_settings_set(&recording->settings, name, value, err));
-    bool names_file = strcmp(name, "elf") == 0 || strcmp(name, "svd") == 0;
-    enum swo_status status = names_file ? load_symbols(recording, err) : SWO_OK;
-    if (status != SWO_OK) {
-        /* Read alone, a faulty file is called by its path. */
-        bool elf = strcmp(name, "elf") == 0;
-        struct swo_symbols *alone = NULL;
-        swo_symbols_open(elf ? value : NULL, elf ? NULL : value, &alone, err);
-        swo_symbols_close(alone);
-    }
-    return status;
+    return elf || strcmp(name, "svd") == 0 ? load_symbols(recording, err) : SWO_OK;
 }
 
 /* A stretch of time at one clock rate. */

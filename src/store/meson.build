@@ -1,6 +1,7 @@
 core_sources += files(
   'checksums.c',
   'chunk.c',
+  'cores.c',
   'database.c',
   'description.c',
   'draft_vfs.c',

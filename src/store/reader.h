@@ -37,7 +37,14 @@ struct swo_recording {
     bool has_window;
     struct swo_timeline_status status;
 
+    struct swo_traced_cores cores;
+    unsigned recorded_core; /* --core-index, as it was given then */
+    unsigned
+        cached_trace_id; /* of the core that the file's cache, and the host's notes, are about */
+    unsigned other_trace_id; /* of the core that is read instead; else 0 */
+
     struct swo_symbols *symbols;
+    const struct swo_summary *symbols_follow; /* whose images are in force; NULL if that is stale */
     bool symbols_tried;
     struct swo_buffer damage;
     bool cache_damaged;
@@ -45,6 +52,20 @@ struct swo_recording {
 
 /* Adds to what swo_recording_damage says, unless that already says it. */
 void swo_recording_add_damage(struct swo_recording *recording, const char *what);
+void swo_recording_drop_symbols(struct swo_recording *recording);
+/* Reads the settings, the facts and the cache afresh, for the core that `other_trace_id` says. */
+enum swo_status swo_recording_load(struct swo_recording *recording, struct swo_error *err);
+
+/* cores.c. Lists the cores, once the status of the one that was cached is known. */
+void swo_recording_find_cores(struct swo_recording *recording);
+enum swo_status swo_recording_choose_core(struct swo_recording *recording, unsigned index,
+                                          struct swo_error *err);
+/* Takes out of the recorded settings and facts what holds only for the core that was cached. */
+void swo_recording_describe_other_core(struct swo_recording *recording);
+/* As swo_chunk_read, less what the host knew only of another core. */
+bool swo_recording_read_chunk(struct swo_recording *recording, struct swo_chunk *chunk,
+                              uint64_t id);
+
 /* Reads a row of the cache into `blob`. Failure sets `cache_damaged`. */
 bool swo_recording_read_cache(struct swo_recording *recording, const char *sql, int64_t key,
                               struct swo_fields *fields);

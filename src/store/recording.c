@@ -59,15 +59,25 @@ static void read_texts(struct swo_recording *recording, const char *sql,
         swo_recording_add_damage(recording, "some of its settings cannot be read");
 }
 
+static void apply_overrides(struct swo_recording *recording)
+{
+    const struct swo_settings *overrides = &recording->overrides;
+    if (swo_settings_given(overrides, "elf"))
+        take_setting(recording, "elf", "");
+    for (size_t i = 0; i < overrides->given_count; i++)
+        if (strcmp(overrides->given[i].name, "core-index") != 0)
+            take_setting(recording, overrides->given[i].name, overrides->given[i].value);
+}
+
 static void read_description(struct swo_recording *recording)
 {
     swo_settings_free(&recording->settings);
     read_texts(recording, "SELECT name, value FROM settings ORDER BY position", take_setting);
-    for (size_t i = 0; i < recording->overrides.given_count; i++)
-        take_setting(recording, recording->overrides.given[i].name,
-                     recording->overrides.given[i].value);
     free_facts(recording);
     read_texts(recording, "SELECT name, value FROM facts ORDER BY position", take_fact);
+    if (recording->other_trace_id)
+        swo_recording_describe_other_core(recording);
+    apply_overrides(recording);
     int64_t framing =
         swo_database_number(&recording->file, "SELECT value FROM meta WHERE name = 'framing'", 0);
     recording->framing = framing > 0 && framing <= SWO_FRAMING_TPIU ? framing : SWO_FRAMING_AUTO;
@@ -150,13 +160,14 @@ static void add_up_growing(struct swo_recording *recording)
 static void read_cache(struct swo_recording *recording)
 {
     recording->has_window = false;
+    recording->symbols_follow = NULL;
     recording->cache_damaged = !read_places(recording);
     if (recording->cache == &recording->file)
         recording->cache_damaged |= recording->chunk_count != stated_chunks(recording) ||
                                     !swo_checksum_holds(&recording->file, SWO_CHECKSUM_PLACES);
     if (recording->cache_damaged)
         return;
-    if (!swo_chunk_read(&recording->last_chunk, &recording->file, recording->chunk_count - 1))
+    if (!swo_recording_read_chunk(recording, &recording->last_chunk, recording->chunk_count - 1))
         swo_recording_add_damage(recording, "its end cannot be read");
     swo_summary_clear_totals(recording->whole);
     if (recording->finished || recording->cache == &recording->rebuilt)
@@ -171,7 +182,7 @@ static enum swo_status index_chunks(struct swo_recording *recording, struct swo_
     struct swo_sink sink = swo_timeline_sink(indexer->timeline);
     uint64_t stated = stated_chunks(recording), readable_end = 0, readable = 0;
     for (uint64_t id = 0; id < stated && id - readable_end < MISSING_CHUNK_LIMIT; id++) {
-        if (swo_chunk_read(&recording->chunk, &recording->file, id)) {
+        if (swo_recording_read_chunk(recording, &recording->chunk, id)) {
             readable_end = id + 1;
             readable++;
         }
@@ -181,7 +192,7 @@ static enum swo_status index_chunks(struct swo_recording *recording, struct swo_
     for (uint64_t id = 0; id < count; id++) {
         if (id)
             SWO_TRY(swo_indexer_next_chunk(indexer, err));
-        swo_chunk_read(&recording->chunk, &recording->file, id);
+        swo_recording_read_chunk(recording, &recording->chunk, id);
         swo_chunk_play(&recording->chunk, &sink, NULL);
     }
     if (readable < stated) {
@@ -215,7 +226,7 @@ enum swo_status swo_recording_rebuild(struct swo_recording *recording, struct sw
                                     : SWO_OK;
 }
 
-static enum swo_status load(struct swo_recording *recording, struct swo_error *err)
+enum swo_status swo_recording_load(struct swo_recording *recording, struct swo_error *err)
 {
     struct swo_database *file = &recording->file;
     /* One transaction, so that a live writer cannot commit between the reads. */
@@ -237,7 +248,18 @@ static enum swo_status load(struct swo_recording *recording, struct swo_error *e
     enum swo_status status =
         recording->cache_damaged ? swo_recording_rebuild(recording, err) : SWO_OK;
     swo_database_run(file, NULL, "COMMIT", "");
+    if (status == SWO_OK && !recording->other_trace_id)
+        swo_recording_find_cores(recording);
     return status;
+}
+
+/* The core that was cached is the first that was heard, which need not be the one asked for. */
+static enum swo_status load_first(struct swo_recording *recording, struct swo_error *err)
+{
+    SWO_TRY(swo_recording_load(recording, err));
+    if (!recording->finished || recording->settings.trace.trace_id || recording->cores.count < 2)
+        return SWO_OK;
+    return swo_recording_choose_core(recording, recording->recorded_core, err);
 }
 
 enum swo_status swo_recording_open(const char *path, struct swo_recording **opened,
@@ -250,7 +272,7 @@ enum swo_status swo_recording_open(const char *path, struct swo_recording **open
     swo_settings_init(&recording->overrides);
     enum swo_status status = swo_database_open(&recording->file, recording->path, err);
     if (status == SWO_OK)
-        status = load(recording, err);
+        status = load_first(recording, err);
     if (status != SWO_OK)
         swo_recording_close(recording);
     *opened = status == SWO_OK ? recording : NULL;
@@ -260,8 +282,9 @@ enum swo_status swo_recording_open(const char *path, struct swo_recording **open
 enum swo_status swo_recording_refresh(struct swo_recording *recording, struct swo_error *err)
 {
     /* A cache that had to be rebuilt has no live writer of this version behind it. */
-    return recording->finished || recording->cache != &recording->file ? SWO_OK
-                                                                       : load(recording, err);
+    return recording->finished || recording->cache != &recording->file
+               ? SWO_OK
+               : swo_recording_load(recording, err);
 }
 
 void swo_recording_close(struct swo_recording *recording)

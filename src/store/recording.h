@@ -2,6 +2,7 @@
 #ifndef SWO_STORE_RECORDING_H
 #define SWO_STORE_RECORDING_H
 
+#include "analysis/sources.h"
 #include "analysis/summary.h"
 #include "store/edges.h"
 #include "symbols/symbols.h"
@@ -27,7 +28,8 @@ void swo_recording_close(struct swo_recording *recording);
 enum swo_status swo_recording_refresh(struct swo_recording *recording, struct swo_error *err);
 
 const struct swo_settings *swo_recording_settings(const struct swo_recording *recording);
-/* Overrides a setting for this reader only: clock, swo-freq, elf, svd, port-format, watch... */
+/* Overrides a setting for this reader only: clock, swo-freq, elf, svd, port-format, watch... The
+ * first "elf" replaces the recorded ones, and later ones add. "core-index" picks a core. */
 enum swo_status swo_recording_override(struct swo_recording *recording, const char *name,
                                        const char *value, struct swo_error *err);
 /* NULL if it has no such fact. */
@@ -36,6 +38,14 @@ const struct swo_setting_text *swo_recording_facts(const struct swo_recording *r
                                                    size_t *count);
 /* Loaded on first use. NULL if it holds neither an ELF nor an SVD file. */
 struct swo_symbols *swo_recording_symbols(struct swo_recording *recording);
+/* The same object, with the images in force that ran during `summary`, one of this recording's. */
+struct swo_symbols *swo_recording_symbols_during(struct swo_recording *recording,
+                                                 const struct swo_summary *summary);
+/* The cores in the stream. Everything else here is about the one that the settings' `core_index`
+ * names. */
+const struct swo_traced_cores *swo_recording_cores(const struct swo_recording *recording);
+/* Whether this reader picked it. */
+bool swo_recording_core_was_chosen(const struct swo_recording *recording);
 /* False while it is being written, or if its writer was killed. */
 bool swo_recording_finished(const struct swo_recording *recording);
 /* Why the capture has not run its course, as a clause; else NULL. The fact "duration" holds the

@@ -23,7 +23,7 @@ static const struct swo_chunk *read_chunk(struct swo_recording *recording, size_
     *whole = true;
     if (id + 1 == recording->chunk_count)
         return &recording->last_chunk;
-    *whole = swo_chunk_read(&recording->chunk, &recording->file, id);
+    *whole = swo_recording_read_chunk(recording, &recording->chunk, id);
     if (!*whole)
         swo_recording_add_damage(recording, "part of its stream cannot be read");
     return &recording->chunk;
@@ -162,6 +162,7 @@ enum swo_status swo_recording_summarise(struct swo_recording *recording, struct 
         if (recording->cache_damaged || !recording->chunk_count)
             SWO_TRY(swo_recording_rebuild(recording, err));
         swo_summary_clear_totals(recording->windowed);
+        recording->symbols_follow = NULL;
         recording->edges =
             swo_recording_add_totals(recording, first_chunk(recording, window.from, 0),
                                      recording->chunk_count, window, recording->windowed);

@@ -132,9 +132,7 @@ static enum swo_status start(struct swo_writer *writer, enum swo_framing framing
 {
     const struct swo_settings *settings = &writer->settings;
     struct swo_symbols *symbols = NULL;
-    if (settings->presentation.elf || settings->presentation.svd)
-        SWO_TRY(swo_symbols_open(settings->presentation.elf, settings->presentation.svd, &symbols,
-                                 err));
+    SWO_TRY(swo_settings_open_symbols(settings, &symbols, err));
     swo_symbols_close(symbols);
 
     SWO_TRY(swo_draft_create(&writer->draft, writer->path, force, err));
@@ -142,7 +140,9 @@ static enum swo_status start(struct swo_writer *writer, enum swo_framing framing
     SWO_TRY(put_meta(writer, "framing", framing, err));
     for (size_t i = 0; i < settings->given_count; i++)
         SWO_TRY(put_setting(writer, settings->given[i].name, settings->given[i].value, err));
-    SWO_TRY(put_file(writer, "elf", settings->presentation.elf, SWO_ELF_LIMIT, err));
+    for (size_t i = 0; i < settings->presentation.image_count; i++)
+        SWO_TRY(put_file(writer, swo_image_row(i).name, settings->presentation.images[i].path,
+                         SWO_ELF_LIMIT, err));
     SWO_TRY(put_file(writer, "svd", settings->presentation.svd, SWO_SVD_LIMIT, err));
     SWO_TRY(swo_indexer_start(&writer->indexer, &writer->database, settings, framing, err));
     writer->store = swo_chunk_store_create(&writer->database, !writer->live);
@@ -277,6 +277,11 @@ enum swo_status swo_writer_finish(struct swo_writer *writer, struct swo_error *e
         put_meta(writer, "finished", 1, &writer->failure);
     writer->finished = true;
     return outcome(writer, err);
+}
+
+void swo_writer_status(const struct swo_writer *writer, struct swo_timeline_status *status)
+{
+    swo_timeline_status(writer->indexer.timeline, status);
 }
 
 enum swo_status swo_writer_verdict(const struct swo_writer *writer, struct swo_error *err)

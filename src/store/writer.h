@@ -45,8 +45,9 @@ struct swo_writer_progress {
 
 struct swo_writer_progress swo_writer_progress(const struct swo_writer *writer);
 
-/* Ends the stream. Then the two calls below describe all of it. */
+/* Ends the stream. Then the calls below describe all of it. */
 enum swo_status swo_writer_finish(struct swo_writer *writer, struct swo_error *err);
+void swo_writer_status(const struct swo_writer *writer, struct swo_timeline_status *status);
 /* Fails with "no_itm" or "empty", saying what the stream does hold, if nothing in it is usable. */
 enum swo_status swo_writer_verdict(const struct swo_writer *writer, struct swo_error *err);
 

@@ -14,6 +14,7 @@ enum {
     PACKETS_PER_FAULT = 16,
     /* A scrap of ETM can decode cleanly, so an unusual source needs this many packets. */
     CONVINCING_PACKETS = 32,
+    SAMPLE_PACKETS = 4096,
 };
 
 /* What one alignment makes of the bytes. */
@@ -162,4 +163,24 @@ unsigned swo_detect_source(struct swo_tpiu tpiu, const uint8_t *bytes, size_t si
     struct alignment reading;
     read_frames(&reading, tpiu, bytes, size, 0);
     return reading.trace_id;
+}
+
+void swo_source_sample_add(struct swo_source_sample *sample, struct swo_tpiu tpiu,
+                           const uint8_t *bytes, size_t size, unsigned id)
+{
+    if (sample->packets + sample->invalid >= SAMPLE_PACKETS)
+        return;
+    uint8_t source[SWO_BLOCK + 2 * SWO_TPIU_FRAME];
+    struct swo_tpiu_tally unused = {0};
+    size_t slips = 0, length = extract(tpiu, bytes, size, id, source, &unused, &slips);
+    struct swo_itm_survey itm = survey_from_start(source, length);
+    sample->packets += (uint32_t)itm.packets;
+    sample->invalid += (uint32_t)itm.invalid;
+}
+
+bool swo_source_sample_is_itm(struct swo_source_sample sample)
+{
+    return sample.packets >= CONVINCING_PACKETS &&
+           worth((struct swo_itm_survey){.packets = sample.packets, .invalid = sample.invalid}) >=
+               0;
 }

@@ -21,4 +21,15 @@ struct swo_detection swo_detect_framing(const uint8_t *bytes, size_t size, unsig
 /* The source that holds ITM in frames that carry on from `tpiu`, or 0. */
 unsigned swo_detect_source(struct swo_tpiu tpiu, const uint8_t *bytes, size_t size);
 
+/* How a source's first bytes read as ITM. Zero-initialise. */
+struct swo_source_sample {
+    uint32_t packets, invalid;
+};
+
+/* Adds source `id`'s share of frames that carry on from `tpiu`, unless the sample is large enough.
+ */
+void swo_source_sample_add(struct swo_source_sample *sample, struct swo_tpiu tpiu,
+                           const uint8_t *bytes, size_t size, unsigned id);
+bool swo_source_sample_is_itm(struct swo_source_sample sample);
+
 #endif

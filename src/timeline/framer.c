@@ -97,17 +97,27 @@ struct swo_framer_step swo_framer_step(struct swo_framer *framer, const uint8_t 
         return (struct swo_framer_step){size, 0};
     }
     struct swo_tpiu_tally tally = {0};
+    const struct swo_tpiu before = framer->tpiu;
     size_t start = out->size;
     struct swo_tpiu_result result = swo_tpiu_deframe(
         &framer->tpiu, bytes, size, framer->trace_id ? framer->trace_id : SWO_TPIU_IDS,
         swo_buffer_extend(out, size + SWO_TPIU_FRAME), &tally);
     swo_buffer_truncate(out, start + result.written);
     size_t lost = count_sources(framer, &tally);
+    for (unsigned id = 1; id <= SWO_TPIU_LAST_SOURCE; id++)
+        if (tally.bytes[id] && framer->source_bytes[id] && id != framer->trace_id)
+            swo_source_sample_add(&framer->samples[id], before, bytes, result.used, id);
     /* A raw stream can pass for frames that never name the ITM's source. */
     if (!result.written && result.used == SWO_BLOCK && swo_itm_survey(bytes, size).invalid <= 1)
         swo_framer_doubt(framer);
     framer->has_frames |= tally.frames > 0;
     return (struct swo_framer_step){result.used, lost + (framer->has_frames ? result.slipped : 0)};
+}
+
+bool swo_framer_holds_itm(const struct swo_framer *framer, unsigned id)
+{
+    return id == framer->trace_id ? id && framer->source_bytes[id]
+                                  : swo_source_sample_is_itm(framer->samples[id]);
 }
 
 void swo_framer_save(const struct swo_framer *framer, struct swo_buffer *out)
@@ -119,8 +129,13 @@ void swo_framer_save(const struct swo_framer *framer, struct swo_buffer *out)
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         swo_put_number(out, numbers[i]);
     swo_put_bytes(out, framer->tpiu.frame, framer->tpiu.fill);
-    for (unsigned id = 0; id < SWO_TPIU_IDS; id++)
+    for (unsigned id = 0; id < SWO_TPIU_IDS; id++) {
         swo_put_number(out, framer->source_bytes[id]);
+        if (framer->source_bytes[id]) {
+            swo_put_number(out, framer->samples[id].packets);
+            swo_put_number(out, framer->samples[id].invalid);
+        }
+    }
 }
 
 void swo_framer_load(struct swo_framer *framer, struct swo_fields *in)
@@ -137,6 +152,9 @@ void swo_framer_load(struct swo_framer *framer, struct swo_fields *in)
     framer->tpiu.fill = (uint8_t)frame.left;
     if (frame.left)
         memcpy(framer->tpiu.frame, frame.at, frame.left);
-    for (unsigned id = 0; id < SWO_TPIU_IDS; id++)
+    for (unsigned id = 0; id < SWO_TPIU_IDS; id++) {
         framer->source_bytes[id] = swo_get_number(in);
+        framer->samples[id].packets = framer->source_bytes[id] ? swo_get_at_most(in, INT32_MAX) : 0;
+        framer->samples[id].invalid = framer->source_bytes[id] ? swo_get_at_most(in, INT32_MAX) : 0;
+    }
 }

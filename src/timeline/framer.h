@@ -13,6 +13,7 @@ struct swo_framer {
     bool has_frames;  /* a whole frame has been read, so a slip is loss and not a cut-off start */
     unsigned resting; /* blocks to leave alone after an examination found nothing */
     uint64_t source_bytes[SWO_TPIU_IDS];
+    struct swo_source_sample samples[SWO_TPIU_IDS]; /* of the sources that are not decoded */
 };
 
 struct swo_framer_step {
@@ -31,6 +32,9 @@ size_t swo_framer_examine(struct swo_framer *framer, const uint8_t *block, size_
 /* Appends ITM bytes to `out`, stopping at a loss. */
 struct swo_framer_step swo_framer_step(struct swo_framer *framer, const uint8_t *bytes, size_t size,
                                        struct swo_buffer *out);
+
+/* Whether a formatter source is the ITM of a core, as far as can be told yet. */
+bool swo_framer_holds_itm(const struct swo_framer *framer, unsigned id);
 
 void swo_framer_save(const struct swo_framer *framer, struct swo_buffer *out);
 void swo_framer_load(struct swo_framer *framer, struct swo_fields *in);

@@ -33,6 +33,14 @@ enum swo_sideband_kind {
     SWO_SIDEBAND_HALT = 20,
     /* Readings of DHCSR at random moments. `id`: how many; `value`: how many showed sleep. */
     SWO_SIDEBAND_SLEEP_POLLS = 21,
+
+    /* The timeline only dates the kinds from here on, and passes them to the analyses as
+     * SWO_SIDEBAND packets. */
+
+    /* Says what a stream is, ahead of its bytes: see timeline/stream.h. */
+    SWO_SIDEBAND_STREAM = 32,
+    /* VTOR has changed, or was read for the first time. `value`: what it holds. */
+    SWO_SIDEBAND_VECTOR_TABLE = 33,
 };
 
 #define SWO_POLLED_ASLEEP 0xffffffffu

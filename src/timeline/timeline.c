@@ -29,7 +29,8 @@ struct swo_timeline {
     uint64_t offset; /* of `held` among the ITM's bytes */
     uint64_t sequence, delivered_time, host_ns;
     uint64_t page, started;
-    size_t waiting; /* whole packets in `held`, as of the last decode */
+    const struct swo_sideband *passing; /* the record that is being passed on */
+    size_t waiting;                     /* whole packets in `held`, as of the last decode */
 
     struct swo_packet packets[SWO_BATCH_LIMIT];
     struct swo_clock_scratch scratch;
@@ -70,6 +71,7 @@ static void deliver(struct swo_timeline *timeline, size_t count, size_t used)
             .since = timeline->delivered_time,
             .bytes = accounted - timeline->accounted_bytes,
             .host_ns = timeline->host_ns,
+            .sideband = timeline->passing,
             .time_base = (enum swo_time_base)timeline->clock.time_base,
         };
         timeline->accounted_bytes = accounted;
@@ -303,6 +305,14 @@ static void take_halt(struct swo_timeline *timeline, const struct swo_sideband *
     deliver_one(timeline, SWO_HALT, halt->id, halt->value);
 }
 
+static void pass_on(struct swo_timeline *timeline, const struct swo_sideband *sideband)
+{
+    push_through(timeline, SWO_PUSH_NOTE);
+    timeline->passing = sideband;
+    deliver_one(timeline, SWO_SIDEBAND, sideband->kind, sideband->value);
+    timeline->passing = NULL;
+}
+
 void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideband *sideband)
 {
     switch (sideband->kind) {
@@ -329,6 +339,8 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
         break;
     case SWO_SIDEBAND_SLEEP_POLLS:
         break;
+    default:
+        pass_on(timeline, sideband);
     }
 }
 
@@ -361,6 +373,8 @@ void swo_timeline_status(const struct swo_timeline *timeline, struct swo_timelin
     status->framing = timeline->framer.framing;
     status->trace_id = timeline->framer.trace_id;
     memcpy(status->source_bytes, timeline->framer.source_bytes, sizeof status->source_bytes);
+    for (unsigned id = 0; id < SWO_TRACE_ID_COUNT; id++)
+        status->holds_itm[id] = swo_framer_holds_itm(&timeline->framer, id);
 }
 
 #define TIMELINE_FIELDS(timeline)                                                           \

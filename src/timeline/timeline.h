@@ -56,6 +56,7 @@ struct swo_batch {
     uint64_t bytes;    /* input bytes that it accounts for, framing included */
     uint64_t host_ns;  /* at the latest mark */
     enum swo_time_base time_base;
+    const struct swo_sideband *sideband; /* if its packet is SWO_SIDEBAND; else NULL */
 };
 
 /* Packets `from` up to `to`, with their share of the bytes. */
@@ -97,6 +98,7 @@ struct swo_timeline_status {
     enum swo_framing framing; /* AUTO while undecided */
     unsigned trace_id;        /* 0 if no source holds ITM */
     uint64_t source_bytes[SWO_TRACE_ID_COUNT];
+    bool holds_itm[SWO_TRACE_ID_COUNT]; /* so that the source is a core */
 };
 
 void swo_timeline_status(const struct swo_timeline *timeline, struct swo_timeline_status *status);

@@ -129,7 +129,10 @@ static void add_origin(struct swo_recording *recording, json_t *result)
         json_t *source = swo_json_append_object(sources);
         swo_json_set_count(source, "id", id);
         swo_json_set_count(source, "bytes", status->source_bytes[id]);
+        swo_json_set_bool(source, "decoded", status->holds_itm[id]);
     }
+    swo_sources_note_undecoded(status, result);
+    swo_view_describe_cores(recording, result);
 
     const struct swo_settings *settings = swo_recording_settings(recording);
     json_t *given = swo_json_add_array(result, "settings");

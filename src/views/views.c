@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -48,6 +49,31 @@ enum swo_status swo_view_find(const char *name, const struct swo_view **found,
                          "there is no view '%s'; did you mean '%s'?", name, nearest.best);
 }
 
+void swo_view_describe_cores(const struct swo_recording *recording, json_t *result)
+{
+    const struct swo_traced_cores *cores = swo_recording_cores(recording);
+    json_t *rows = swo_json_add_array(result, "cores");
+    for (size_t i = 0; i < cores->count; i++) {
+        json_t *row = swo_json_append_object(rows);
+        swo_json_set_count(row, "index", cores->all[i].index);
+        swo_json_set_number(row, "trace_id",
+                            cores->all[i].trace_id ? (double)cores->all[i].trace_id : NAN);
+    }
+    swo_json_set_count(result, "core_index",
+                       swo_recording_settings(recording)->connection.core_index);
+}
+
+static void note_cores(const struct swo_recording *recording, json_t *result)
+{
+    const struct swo_settings *settings = swo_recording_settings(recording);
+    size_t count = swo_recording_cores(recording)->count;
+    if (count > 1 && !swo_recording_core_was_chosen(recording))
+        swo_json_note(result, "info", "several_cores",
+                      "The recording holds %zu cores, and this is core %u. --core-index picks "
+                      "another.",
+                      count, settings->connection.core_index);
+}
+
 enum swo_status swo_view_summary(struct swo_recording *recording, const char *name,
                                  const struct swo_query *query, json_t **result,
                                  struct swo_error *err)
@@ -64,6 +90,7 @@ enum swo_status swo_view_summary(struct swo_recording *recording, const char *na
     }
     if (!json_object_get(summary, "notes"))
         swo_json_add_array(summary, "notes");
+    note_cores(recording, summary);
     swo_view_note_damage(recording, summary);
     *result = summary;
     return SWO_OK;

@@ -36,6 +36,7 @@ enum swo_kind {
     SWO_TIME_MARK,    /* id: enum swo_mark. value: cycles of doubt about its time */
     SWO_CHANNEL_DATA, /* bytes read from target memory. id: channel. value, size */
     SWO_COUNTERS_SET, /* value: those that run next. id 1: those before ran for `slack` cycles */
+    SWO_SIDEBAND,     /* alone in its batch, whose `sideband` it stands for. id: its kind. value */
     SWO_KIND_COUNT,
 };
 

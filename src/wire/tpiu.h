@@ -9,7 +9,8 @@
 
 #define SWO_TPIU_FRAME 16
 #define SWO_TPIU_IDS 128
-#define SWO_TPIU_NO_ID 0x7f /* illegal on the wire; the source until a frame names one */
+#define SWO_TPIU_LAST_SOURCE 0x6f /* higher ids are reserved, or mark flushes and triggers */
+#define SWO_TPIU_NO_ID 0x7f       /* illegal on the wire; the source until a frame names one */
 
 /* Start at a frame boundary with all zero and `id` SWO_TPIU_NO_ID. */
 struct swo_tpiu {
