@@ -14,6 +14,7 @@
 #define CCR_DIV_0_TRP BIT(4)
 #define STUB_ADDRESS 0x9FFFF000
 #define STUB_SIZE 0x1000
+#define ANY_STACK_ADDRESS 0x20000000 /* times like the real one, which is slow to ask for */
 
 /* QEMU's exception numbers, as Unicorn reports them. */
 enum trap {
@@ -34,7 +35,9 @@ static __attribute__((noinline)) void fill(struct board *board, struct instructi
     instruction->function = image_function_at(&board->image, address);
     instruction->marked =
         debug_breaks_at(board, address) || watch_names_instruction(board, address);
-    instruction->notable = instruction->marked || instruction->is.kind != INSTRUCTION_PLAIN;
+    instruction->notable = instruction->marked ||
+                           instruction->is.kind > INSTRUCTION_LONG_MULTIPLY ||
+                           instruction->is.kind == INSTRUCTION_DIVIDE;
     memory_note_executed(&board->memory, address);
 }
 
@@ -65,9 +68,10 @@ static __attribute__((noinline)) void charge_slowly(struct board *board, unsigne
     clock_spend(board, COUNT_CPI, cpi);
 }
 
-static inline void charge(struct board *board, struct function *function, unsigned cpi,
-                          unsigned lsu, bool folded)
+static inline void charge(struct board *board, struct function *function, struct cost cost)
 {
+    const unsigned cpi = cost.cpi, lsu = cost.lsu;
+    const bool folded = cost.folded;
     struct totals *total = &board->total;
     uint64_t *room = board->dwt.room;
     function->instructions++;
@@ -99,52 +103,101 @@ static uint8_t next_itstate(uint8_t itstate)
     return itstate & 7 ? (itstate & 0xE0) | (itstate << 1 & 0x1F) : 0;
 }
 
-/* Charges the instruction at the PC, after which the one at `next` runs. */
-static inline __attribute__((always_inline)) void
-retire(struct board *board, const struct instruction *instruction, uint32_t next)
+static bool condition_passes(const struct board *board, unsigned condition)
 {
-    struct cpu *cpu = &board->cpu;
+    uint32_t flags = cpu_get(board, UC_ARM_REG_APSR_NZCV);
+    bool n = flags & BIT(31), z = flags & BIT(30), c = flags & BIT(29), v = flags & BIT(28);
+    bool tests[] = {z, c, n, v, c && !z, n == v, !z && n == v};
+    return condition >= 14 || tests[condition / 2] != (condition & 1);
+}
+
+static bool is_skipped(const struct board *board)
+{
+    return board->cpu.itstate && !condition_passes(board, board->cpu.itstate >> 4);
+}
+
+static uint32_t general_register(const struct board *board, unsigned number)
+{
+    return cpu_get(board, number < REGISTER_SP    ? UC_ARM_REG_R0 + (int)number
+                          : number == REGISTER_SP ? UC_ARM_REG_SP
+                                                  : UC_ARM_REG_LR);
+}
+
+static inline uint32_t data_address(const struct board *board,
+                                    const struct instruction *instruction)
+{
     const struct decoded *is = &instruction->is;
-    unsigned overlap = cpu->offers & is->wants;
-    bool folded = overlap & (OVERLAP_IT | OVERLAP_DUAL);
-    unsigned cpi = is->cpi, lsu = is->lsu - !!(overlap & OVERLAP_LOAD);
-    cpu->offers = folded ? 0 : is->offers;
-    if (is->literal)
-        lsu += memory_wait_states(&board->memory, cpu->pc);
-    if (next != cpu->pc + is->size) {
-        cpi += board->core->refill + memory_wait_states(&board->memory, next);
-        cpu->offers = 0;
-    }
-    if (is->kind == INSTRUCTION_DIVIDE)
-        cpi += cpu->divide_cycles;
-    charge(board, instruction->function, cpi, lsu, folded);
-    cpu->pc = next;
+    uint32_t address = is->base == REGISTER_PC   ? instruction->address & ~3U
+                       : is->base == REGISTER_SP ? ANY_STACK_ADDRESS
+                                                 : general_register(board, is->base);
+    if (is->index != NO_REGISTER)
+        address += general_register(board, is->index) << is->shift;
+    return address + is->offset % 4;
 }
 
-/* An instruction whose condition failed takes one cycle, and counts as executed. */
-static void skip(struct board *board)
+static __attribute__((noinline)) unsigned operand_cycles(const struct board *board,
+                                                         const struct instruction *instruction)
 {
-    struct cpu *cpu = &board->cpu;
-    const struct instruction *instruction = fetch(board, cpu->pc);
-    charge(board, instruction->function, 0, 0, false);
-    cpu->offers = instruction->is.offers & OVERLAP_IT;
-    cpu->pc += instruction->is.size;
-    cpu->itstate = next_itstate(cpu->itstate);
+    uint32_t code = instruction->code;
+    uint32_t first = general_register(board, code & 15);
+    uint32_t second = general_register(board, code >> 16 & 15);
+    return instruction->is.kind == INSTRUCTION_DIVIDE
+               ? pipeline_divide_cycles(code, first, second)
+               : pipeline_long_multiply_cycles(code, first, second);
 }
 
-/* The general form of retire(): it also follows ITSTATE, and charges what Unicorn skipped. */
+/* For an instruction that is next to run, so that the registers hold its operands. */
+static inline __attribute__((always_inline)) struct issue
+issue_of(const struct board *board, const struct instruction *instruction, bool skipped)
+{
+    struct issue issue = {skipped ? decode_skipped(&instruction->is) : instruction->is,
+                          instruction->address,
+                          .wait_states = memory_wait_states(&board->memory, instruction->address),
+                          .conditional = board->cpu.itstate};
+    if (issue.is.beats) {
+        issue.address = data_address(board, instruction);
+        issue.data_wait_states = memory_wait_states(&board->memory, issue.address);
+    } else if (issue.is.kind == INSTRUCTION_DIVIDE || issue.is.kind == INSTRUCTION_LONG_MULTIPLY) {
+        issue.extra_cycles = operand_cycles(board, instruction);
+    }
+    return issue;
+}
+
+/* Charges the instruction at the PC to `function`, and moves on to `next`. */
+static inline __attribute__((always_inline)) void
+retire(struct board *board, struct function *function, const struct instruction *next, bool skipped)
+{
+    struct issue issue = issue_of(board, next, skipped);
+    charge(board, function, pipeline_advance(&board->cpu.pipeline, &issue));
+    board->cpu.pc = issue.pc;
+}
+
+/* The general form of retire(): it also follows ITSTATE, and charges what Unicorn skipped. An
+ * instruction whose condition fails counts as executed. */
 static void complete(struct board *board, const struct instruction *instruction, uint32_t next)
 {
     struct cpu *cpu = &board->cpu;
-    bool opens_block = instruction->is.kind == INSTRUCTION_IT;
-    cpu->itstate = opens_block ? instruction->code & 0xFF : next_itstate(cpu->itstate);
-    /* Only a block's last instruction may branch. */
-    bool skips = cpu->engine_runs_it && cpu->itstate;
-    retire(board, instruction, skips ? cpu->pc + instruction->is.size : next);
-    while (skips && cpu->itstate && cpu->pc != next)
-        skip(board);
+    for (bool more = true; more;) {
+        struct function *function = instruction->function;
+        bool opens_block = instruction->is.kind == INSTRUCTION_IT;
+        cpu->itstate = opens_block ? instruction->code & 0xFF : next_itstate(cpu->itstate);
+        cpu->engine_runs_it = cpu->engine_runs_it && cpu->itstate;
+        /* Only a block's last instruction may branch. */
+        uint32_t address = cpu->engine_runs_it ? cpu->pc + instruction->is.size : next;
+        more = address != next;
+        instruction = fetch(board, address);
+        retire(board, function, instruction, cpu->engine_runs_it ? more : is_skipped(board));
+    }
+}
+
+/* For an instruction after which there is nothing to fetch. */
+static void complete_last(struct board *board, const struct instruction *instruction, uint32_t next)
+{
+    struct cpu *cpu = &board->cpu;
+    charge(board, instruction->function, pipeline_drain(&cpu->pipeline));
+    cpu->itstate = next_itstate(cpu->itstate);
     cpu->pc = next;
-    cpu->engine_runs_it = cpu->engine_runs_it && cpu->itstate;
+    cpu->flushed = true;
 }
 
 static bool may_trap_on_zero(const struct board *board, const struct instruction *instruction)
@@ -170,11 +223,6 @@ static bool block_must_be_divisible(struct board *board, const struct instructio
     return false;
 }
 
-static uint32_t general_register(const struct board *board, unsigned number)
-{
-    return cpu_get(board, number <= 12 ? UC_ARM_REG_R0 + (int)number : UC_ARM_REG_LR);
-}
-
 static uint32_t divisor_of(const struct board *board, const struct instruction *divide)
 {
     return general_register(board, divide->code >> 16 & 15);
@@ -183,12 +231,8 @@ static uint32_t divisor_of(const struct board *board, const struct instruction *
 static void begin(struct board *board, const struct instruction *instruction)
 {
     struct cpu *cpu = &board->cpu;
-    uint32_t code = instruction->code;
     cpu->current = instruction;
-    if (instruction->is.kind == INSTRUCTION_DIVIDE)
-        cpu->divide_cycles = decode_divide_cycles(code, general_register(board, code & 15),
-                                                  divisor_of(board, instruction));
-    else if (instruction->is.kind == INSTRUCTION_UNMASK && nvic_best_pending(board))
+    if (instruction->is.kind == INSTRUCTION_UNMASK && nvic_best_pending(board))
         cpu->attention = true;
     else if (instruction->is.kind == INSTRUCTION_EXCLUSIVE)
         cpu->exclusive = true;
@@ -233,8 +277,9 @@ static void on_instruction(uc_engine *engine, uint64_t address, uint32_t size, v
         on_unusual_instruction(board, address);
         return;
     }
-    retire(board, cpu->current, address);
+    struct function *function = cpu->current->function; /* fetching may take over its entry */
     const struct instruction *instruction = fetch(board, address);
+    retire(board, function, instruction, false);
     if (cpu->attention | instruction->notable)
         begin_or_leave(board, instruction);
     else
@@ -291,9 +336,13 @@ static void handle_trap(struct board *board, uc_err error)
     cpu_set(board, UC_ARM_REG_EPSR, XPSR_THUMB);
     cpu->current = NULL;
     if (instruction && returns) {
-        complete(board, instruction, cpu->pc + instruction->is.size);
+        complete_last(board, instruction, cpu->pc + instruction->is.size);
     } else if (instruction && !cpu->bad_access && (pc != cpu->pc || !thumb)) {
-        complete(board, instruction, pc); /* it is the next one that faults */
+        /* It is the next one that faults. */
+        if (memory_holds(&board->memory, pc, 2))
+            complete(board, instruction, pc);
+        else
+            complete_last(board, instruction, pc);
         cpu->thumb = thumb;
     }
     cpu->engine_runs_it = false;
@@ -321,14 +370,6 @@ static void run_engine(struct board *board)
         handle_trap(board, error);
 }
 
-static bool condition_passes(const struct board *board, unsigned condition)
-{
-    uint32_t flags = cpu_get(board, UC_ARM_REG_APSR_NZCV);
-    bool n = flags & BIT(31), z = flags & BIT(30), c = flags & BIT(29), v = flags & BIT(28);
-    bool tests[] = {z, c, n, v, c && !z, n == v, !z && n == v};
-    return condition >= 14 || tests[condition / 2] != (condition & 1);
-}
-
 static void emulate(struct board *board, const struct instruction *instruction)
 {
     struct cpu *cpu = &board->cpu;
@@ -343,6 +384,19 @@ static void emulate(struct board *board, const struct instruction *instruction)
         cpu->event = true;
     else if (instruction->is.kind == INSTRUCTION_WFI || instruction->is.kind == INSTRUCTION_WFE)
         run_sleep(board, instruction->is.kind == INSTRUCTION_WFE);
+}
+
+/* A debugger may have changed the code or its operands since the pipeline last saw them. */
+static void resume_pipeline(struct board *board, const struct instruction *instruction,
+                            bool skipped)
+{
+    struct cpu *cpu = &board->cpu;
+    struct issue issue = issue_of(board, instruction, skipped);
+    if (cpu->flushed || issue.pc != cpu->pipeline.current.pc)
+        pipeline_restart(&cpu->pipeline, board->core, &issue);
+    else
+        cpu->pipeline.current = issue;
+    cpu->flushed = false;
 }
 
 void cpu_execute(struct board *board)
@@ -361,8 +415,10 @@ void cpu_execute(struct board *board)
     if (instruction->marked)
         watch_instruction(board, cpu->pc);
 
-    if (cpu->itstate && !condition_passes(board, cpu->itstate >> 4))
-        skip(board);
+    bool skipped = is_skipped(board);
+    resume_pipeline(board, instruction, skipped);
+    if (skipped)
+        complete(board, instruction, cpu->pc + instruction->is.size);
     else if (may_trap_on_zero(board, instruction) && divisor_of(board, instruction) == 0)
         exception_fault(board, FAULT_DIVIDE_BY_ZERO);
     else if (kind > INSTRUCTION_IT ||
@@ -431,6 +487,6 @@ void cpu_reset(struct board *board)
     cpu_set(board, UC_ARM_REG_SP, memory_word(&board->memory, board->image.vector_table) & ~3U);
     cpu_set(board, UC_ARM_REG_LR, 0xFFFFFFFF);
     cpu->pc = reset & ~1U;
-    cpu->offers = 0;
+    cpu->flushed = true;
     cpu->event = cpu->exclusive = false;
 }

@@ -116,7 +116,8 @@ static void start_handler(struct board *board, uint32_t exc_return, unsigned ove
     cpu_set(board, UC_ARM_REG_LR, exc_return);
     board->cpu.pc = vector & ~1U;
     board->cpu.thumb = vector & 1;
-    board->cpu.itstate = board->cpu.offers = 0;
+    board->cpu.itstate = 0;
+    board->cpu.flushed = true;
     board->cpu.event = true;
     board->exceptions[number].enters++;
     dwt_trace_exception(board, EXCEPTION_ENTER, number);
@@ -218,7 +219,7 @@ void exception_return(struct board *board, uint32_t exc_return)
     }
     pop_frame(board, exc_return);
     clock_spend(board, COUNT_EXC, board->core->leave + fp_stacking_cycles(board, exc_return));
-    board->cpu.offers = 0;
+    board->cpu.flushed = true;
     board->cpu.event = true;
     dwt_trace_exception(board, EXCEPTION_RETURN, nvic_current(nvic));
     truth_log(board, "return", nvic_current(nvic), cpu_get(board, UC_ARM_REG_SP));

@@ -2,7 +2,8 @@ subdir('probe')
 
 board_model_sources = files(
   'board.c', 'bus.c', 'clock.c', 'cpu.c', 'debug.c', 'decode.c', 'dwt.c', 'exception.c', 'flash.c',
-  'image.c', 'itm.c', 'memory.c', 'nvic.c', 'part.c', 'pin.c', 'receiver.c', 'registers.c',
+  'image.c', 'itm.c', 'memory.c', 'nvic.c', 'part.c', 'pin.c', 'pipeline.c',
+  'receiver.c', 'registers.c',
   'rom.c', 'run.c', 'scb.c', 'timers.c', 'truth.c', 'vendor.c', 'watch.c')
 board_libraries = [dependency('unicorn', version: '>=2.0'), dependency('libelf'), jansson, math]
 

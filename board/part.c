@@ -6,7 +6,10 @@
 #include <unicorn/unicorn.h>
 
 #define BASELINE_TIMING .refill = 1, .entry = 15, .leave = 10, .tail_chain = 11
-#define MAINLINE .mainline = true, .comparators = 4, .entry = 12, .leave = 10, .tail_chain = 6
+/* EXCCNT on a CC2650 reads 11 for an entry, 9 for a return and 6 for a tail chain. */
+#define M3_TIMING .three_stages = true, .entry = 11, .leave = 9, .tail_chain = 6
+#define MAINLINE_TIMING .refill = 1, .entry = 12, .leave = 10, .tail_chain = 6
+#define MAINLINE .mainline = true, .comparators = 4
 #define SINGLE_PRECISION .mvfr0 = 0x10110021, .mvfr1 = 0x11000011
 
 static const struct core cores[CORE_KINDS] = {
@@ -18,16 +21,17 @@ static const struct core cores[CORE_KINDS] = {
                   .rom_part = 0x4CB, .comparators = 2, .breakpoints = 4, BASELINE_TIMING,
                   .v8 = true, .wide_breakpoints = true},
     [CORE_M3] = {"Cortex-M3", UC_CPU_ARM_CORTEX_M3, 0x412FC231, 0x2BA01477, 0x24770011,
-                 .rom_part = 0x4C3, .tpiu_part = 0x923, .breakpoints = 6, .refill = 2, MAINLINE},
+                 .rom_part = 0x4C3, .tpiu_part = 0x923, .breakpoints = 6, M3_TIMING, MAINLINE},
     [CORE_M4] = {"Cortex-M4", UC_CPU_ARM_CORTEX_M4, 0x410FC241, 0x2BA01477, 0x24770011,
                  SINGLE_PRECISION, .rom_part = 0x4C4, .tpiu_part = 0x9A1, .breakpoints = 6,
-                 .refill = 2, MAINLINE},
+                 M3_TIMING, MAINLINE},
     [CORE_M7] = {"Cortex-M7", UC_CPU_ARM_CORTEX_M7, 0x411FC271, 0x5BA02477, 0x74770001, 0x10110221,
-                 0x12000011, .rom_part = 0x4C7, .tpiu_part = 0x9A9, .breakpoints = 8, .refill = 1,
-                 MAINLINE, .dual_issue = true, .locks = true, .wide_breakpoints = true},
+                 0x12000011, .rom_part = 0x4C7, .tpiu_part = 0x9A9, .breakpoints = 8,
+                 MAINLINE_TIMING, MAINLINE, .dual_issue = true, .locks = true,
+                 .wide_breakpoints = true},
     [CORE_M33] = {"Cortex-M33", UC_CPU_ARM_CORTEX_M33, 0x410FD214, 0x0BE12477, 0x14770015,
                   SINGLE_PRECISION, .rom_part = 0x4C9, .tpiu_part = 0xD21, .breakpoints = 8,
-                  .refill = 1, MAINLINE, .v8 = true, .wide_breakpoints = true},
+                  MAINLINE_TIMING, MAINLINE, .v8 = true, .wide_breakpoints = true},
 };
 
 enum {

@@ -23,7 +23,8 @@ struct core {
     uint32_t mvfr0, mvfr1;        /* zero without an FPU */
     uint16_t rom_part, tpiu_part; /* CoreSight part numbers */
     uint8_t comparators, breakpoints;
-    uint8_t refill;                   /* cycles after a taken branch */
+    bool three_stages; /* the M3's pipeline is modelled; else costs come from a table */
+    uint8_t refill;    /* in that table, cycles after a taken branch */
     uint8_t entry, leave, tail_chain; /* cycles of exception overhead */
     bool mainline;                    /* has IT, configurable faults, the ITM and counters */
     bool v8, dual_issue, locks, wide_breakpoints;

@@ -6,8 +6,8 @@
 #include <unicorn/unicorn.h>
 
 #include "board.h"
-#include "decode.h"
 #include "part.h"
+#include "pipeline.h"
 
 #define NEVER UINT64_MAX
 
@@ -59,7 +59,7 @@ struct instruction {
     struct function *function;
     struct decoded is;
     bool marked;  /* a breakpoint or comparator names its address */
-    bool notable; /* marked, or not INSTRUCTION_PLAIN */
+    bool notable; /* marked, or of a kind that the board must look at */
 };
 
 #define INSTRUCTION_CACHE 16384
@@ -69,8 +69,8 @@ struct cpu {
     uc_context *reset_context;
     uint32_t pc;
     const struct instruction *current; /* begun at `pc` and not yet charged */
-    unsigned divide_cycles;            /* of `current` */
-    uint8_t offers;                    /* enum overlap, from the last instruction */
+    struct pipeline pipeline;
+    bool flushed; /* the pipeline is to start afresh at `pc` */
     uint8_t itstate;
     bool engine_runs_it; /* Unicorn is in an IT block, where it cannot stop */
     bool attention;      /* leave Unicorn before the next instruction */

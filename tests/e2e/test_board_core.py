@@ -74,32 +74,76 @@ def counts(run):
 
 @pytest.mark.parametrize("code, flags, want", [
     ("movs r0, #1; muls r0, r0", [], dict(cycles=2, instructions=2)),
-    ("b 1f; nop; 1:", [], dict(cycles=3, instructions=1, cpi=2)),
-    ("b 1f; nop; 1:", ["--wait-states", 5], dict(cycles=8, instructions=1, cpi=7)),
+    ("b 1f; nop; 1:", [], dict(cycles=2, instructions=1, cpi=1)),
+    ("b 1f; nop; 1:", ["--wait-states", 5], dict(cycles=7, instructions=1, cpi=6)),
     ("ldr r0, =0x12345678", ["--wait-states", 5], dict(cycles=7, instructions=1, lsu=6)),
-    ("ldr r0, [sp]; ldr r1, [sp]; str r0, [sp]", [], dict(cycles=4, instructions=3, lsu=1)),
+    ("ldr r0, [sp]; ldr r1, [sp]; str r0, [sp]", [], dict(cycles=3, instructions=3)),
     ("push {r0-r3}; ldrd r0, r1, [sp]", [], dict(cycles=8, instructions=2, lsu=6)),
     ("cmp r0, r0; itee ne; movne r0, #1; moveq r0, #2; moveq r1, #3", [],
      dict(cycles=4, instructions=5, fold=1)),
     ("cmp.w r0, r0; it ne; movne r0, #1", [], dict(cycles=3, instructions=3)),
     ("movs r0, #1; mvn r1, #0; udiv r2, r1, r0", [], dict(cycles=14, instructions=3, cpi=11)),
-    ("movs r0, #1; mvn r1, #0; udiv r2, r0, r1", [], dict(cycles=4, instructions=3, cpi=1)),
+    ("movs r0, #1; mvn r1, #0; udiv r2, r0, r1", [], dict(cycles=5, instructions=3, cpi=2)),
     ("vdiv.f32 s0, s0, s1; vmla.f32 s0, s0, s1; vadd.f32 s0, s0, s1", [],
      dict(cycles=18, instructions=3, cpi=15)),
     ("mla r0, r0, r0, r0", ["--core", "m3"], dict(cycles=2, instructions=1, cpi=1)),
     ("movs r0, #1; movs r1, #1; movs r2, #1; movs r3, #1", ["--core", "m7"],
      dict(cycles=2, instructions=4, fold=2)),
-    ("svc 0", [], dict(cycles=24, instructions=2, exc=22)),
+    ("svc 0", [], dict(cycles=22, instructions=2, exc=20)),
 ])
 def test_cycles_follow_the_timing_tables(tmp_path, code, flags, want):
     assert counts(run_board(assemble(tmp_path, code), *flags)) == want
+
+
+# What an STM32F100 counted between two loads from the DWT, the second of which is included:
+# cycles, CPI and LSU. r0 is the DWT, r1 and r2 point to RAM, r3 is 0, and r4 is 1.
+@pytest.mark.parametrize("code, want", [
+    ("add.w r6, r6; add.w r5, r1, r3; ldr.w r7, [r5, r3]; add.w r6, r6", (8, 1, 2)),
+    ("add.w r6, r6; adds r5, r1, r3; ldr r5, [r2, r3]; add.w r6, r6", (7, 0, 2)),
+    ("ldr r5, [r1]; ldr r5, [r1, #4]", (5, 0, 2)),
+    ("ldr.w r7, [r1, #4]!; ldr.w r8, [r1, #4]!", (6, 0, 3)),
+    ("ldr.w r7, [r1, #4]!; nop", (4, 0, 1)),
+    ("add.w r6, r6, #1; mov r5, r3; str r3, [r1]; add.w r6, r6, #1", (6, 0, 1)),
+    ("str.w r7, [r1, #4]!; str.w r8, [r1, #4]!; str.w r9, [r1, #4]!", (8, 2, 2)),
+    ("str.w r5, [r1, #2]", (5, 0, 3)),
+    ("add.w r5, r1, #0; ldm.w r5, {r6, r7}", (7, 1, 3)),
+    ("ldrd r5, r6, [r1]; ldrd r5, r6, [r1]", (8, 0, 5)),
+    ("b 1f; .balign 4; 1:", (4, 1, 1)),
+    ("cbz r3, 1f; .balign 4; 1:", (5, 2, 1)),
+    ("adds.w r7, r4, r3; cbnz r7, 1f; .balign 4; nop; 1:", (7, 3, 1)),
+])
+def test_cycles_equal_a_real_cortex_m3s(tmp_path, code, want):
+    got = []
+    for offset in 4, 8, 20:
+        elf = assemble(tmp_path, f"""
+            ldr r0, =0xE0001000; ldr r1, =0x20000100; mov r2, r1; movs r3, #0; movs r4, #1
+            .balign 4; isb; ldr.w r10, [r0, #{offset}]; {code}; ldr.w r11, [r0, #{offset}]""")
+        run = run_board(elf, "--core", "m3", writes=[(0xE000EDFC, 1 << 24), (0xE0001000, 0x3E0001)])
+        got.append(run.register(11) - run.register(10))
+    assert tuple(got) == want
+
+
+# As an STM32F100 took them.
+@pytest.mark.parametrize("instruction, first, second, cycles", [
+    ("udiv r2,", 0, 2, 2), ("udiv r2,", 2, 2, 5), ("udiv r2,", 0x1000, 1, 8),
+    ("udiv r2,", 0xCE1AC140, 0x62F, 10), ("sdiv r2,", 0xFFFF0000, 1, 9),
+    ("sdiv r2,", 0x80000000, 0xF1614C6C, 5), ("smull r2, r3,", 0x2DA0, 0x480, 3),
+    ("smull r2, r3,", 0x402DF0A0, 0x480, 4), ("umull r2, r3,", 0xA942F28C, 0x977E0B46, 5),
+    ("smlal r2, r3,", 0x80000060, 0x0E000000, 7),
+])
+def test_operands_decide_how_long_an_m3_multiplies_and_divides(tmp_path, instruction, first, second,
+                                                               cycles):
+    code = "; ".join(f"movw r{n}, #{value & 0xFFFF}; movt r{n}, #{value >> 16}"
+                     for n, value in enumerate((first, second)))
+    run = run_board(assemble(tmp_path, f"{code}; {instruction} r0, r1"), "--core", "m3")
+    assert run.truth["cycles"] == 4 + cycles
 
 
 def test_a_tail_chain_takes_six_cycles(tmp_path):
     run = run_board(assemble(tmp_path, "store 0xE000ED04, 0x14000000; nop"))
     assert [(e["event"], e["number"]) for e in run.events[:5]] == [
         ("enter", 14), ("exit", 14), ("enter", 15), ("exit", 15), ("return", 0)]
-    assert run.truth["exc"] == 12 + 6 + 10
+    assert run.truth["exc"] == 11 + 6 + 9
 
 
 @pytest.mark.parametrize("start, number, period", [

@@ -49,9 +49,9 @@ def test_postcnt_drives_samples_or_cycle_events(tmp_path):
 
 
 def test_counters_wrap_at_256_and_keep_the_rest(tmp_path):
-    code = "movs r2, #201; 1: subs r2, #1; bne 1b; ldr r0, =0xE0001008; ldr r0, [r0]"
+    code = "ldr r0, =0xE0001008; movw r2, #401; 1: subs r2, #1; bne 1b; nop; nop; ldr r0, [r0]"
     run = run_board(assemble(tmp_path, code), writes=trace_setup(dwt=FIVE_COUNTERS))
-    assert (run.pin.hex(), run.register(0)) == ("0501", 2 * 200 - 256)
+    assert (run.pin.hex(), run.register(0)) == ("0501", 400 - 256)
 
 
 def test_a_stimulus_write_overtakes_a_wrap_packet(tmp_path):
@@ -162,5 +162,5 @@ def test_what_counts_in_sleep(tmp_path, device, dbgmcu_cr, cyccnt_sleeps, cpi_sl
     run = run_board(assemble(tmp_path, code), "--device", device, writes=writes)
     asleep = run.register(2)
     assert asleep == run.truth["sleep"] > 190
-    assert run.register(0) == run.truth["cycles"] - 1 - (0 if cyccnt_sleeps else asleep)
+    assert run.register(0) == run.truth["cycles"] - 2 - (0 if cyccnt_sleeps else asleep)
     assert run.register(1) == (asleep if cpi_sleeps else 0)
