@@ -1,6 +1,7 @@
 #include "arguments.h"
 
 #include "probe/probe.h"
+#include "quirks.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -14,6 +15,7 @@ enum flag_type {
     RATE,
     NUMBER,
     CYCLES,
+    QUIRK,
     WRITE
 };
 
@@ -26,6 +28,7 @@ struct flag {
 };
 
 #define AT(member) .field = offsetof(struct arguments, member)
+#define FLAGS_VARIABLE "SWOSCOPE_BOARD_FLAGS"
 #define LONGEST_NAME 40
 
 /* clang-format off */
@@ -33,6 +36,7 @@ static const struct flag flags[] = {
     {"core", "NAME", TEXT, AT(board.core), "m0, m0plus, m3, m4 (the default), m7, m23 or m33"},
     {"device", "PART", TEXT, AT(board.device), "be this chip, which needs its vendor's set-up"},
     {"clock", "RATE", RATE, AT(board.clock_hz), "default: the ELF's SystemCoreClock, else 16MHz"},
+    {"hse", "RATE", RATE, AT(board.hse_hz), "an STM32's crystal; default 8MHz, or 24MHz on a G4"},
     {"cycles", "N", CYCLES, AT(cycles), "stop after N cycles, if no bkpt comes first",
      1, INT64_MAX},
     {"swo-out", "FILE", TEXT, AT(board.swo_path), "save the bytes that the pin sends"},
@@ -51,9 +55,11 @@ static const struct flag flags[] = {
     {"no-cycle-counter", "", SWITCH, AT(board.no_cycle_counter), "a DWT without CYCCNT"},
     {"no-profiling-counters", "", SWITCH, AT(board.no_profiling_counters),
      "a DWT without the five 8-bit counters"},
+    {"quirk", "NAME", QUIRK, AT(board.quirks_on), "turn one of the quirks below on; repeatable"},
+    {"no-quirk", "NAME", QUIRK, AT(board.quirks_off), "turn one off"},
     {"probe-socket", "PATH", TEXT, AT(serve.probe_socket), "serve a virtual probe, in real time"},
     {"probe", "KIND", TEXT, AT(serve.probe),
-     "cmsis-dap, cmsis-dap-full-speed, cmsis-dap-no-swo, stlink, stlink-v3 or jlink"},
+     "cmsis-dap, cmsis-dap-full-speed, cmsis-dap-no-swo, stlink, stlink-old, stlink-v3 or jlink"},
     {"probe-serial", "TEXT", TEXT, AT(serve.serial), "the probe's serial number"},
     {"probe-buffer", "BYTES", NUMBER, AT(serve.swo_buffer), "of trace; default: as the real probe",
      64, PROBE_MAX_SWO_BUFFER},
@@ -77,6 +83,9 @@ void arguments_print_help(void)
         int width = printf("  --%s %s", flags[i].name, flags[i].value_name);
         printf("%*s%s\n", 28 - width, "", flags[i].help);
     }
+    puts("\nQuirks:");
+    quirks_print();
+    puts("\nFlags in " FLAGS_VARIABLE " come first.");
     puts("\nExample:\n  swoscope-board app.elf --core m4 --clock 48MHz --cycles 48000000 \\\n"
          "      --swo-out pin.bin --truth truth.json");
 }
@@ -147,6 +156,18 @@ static bool add_write(struct arguments *arguments, const char *text, struct boar
     return true;
 }
 
+static bool switch_quirk(struct board_options *options, uint32_t *set, const char *name,
+                         struct board_error *error)
+{
+    enum quirk quirk = quirk_find(name);
+    if (quirk == QUIRKS)
+        return board_fail(error, BOARD_BAD_INPUT, "there is no quirk '%s'; --help lists them",
+                          name);
+    options->quirks_off &= ~(1U << quirk); /* the later flag wins */
+    *set |= 1U << quirk;
+    return true;
+}
+
 static bool apply(struct arguments *arguments, const struct flag *flag, const char *text,
                   struct board_error *error)
 {
@@ -158,6 +179,8 @@ static bool apply(struct arguments *arguments, const struct flag *flag, const ch
         *(const char **)field = text;
     } else if (flag->type == WRITE) {
         return add_write(arguments, text, error);
+    } else if (flag->type == QUIRK) {
+        return switch_quirk(&arguments->board, field, text, error);
     } else if (flag->type == RATE) {
         return board_parse_rate(text, field) ||
                board_fail(error, BOARD_BAD_INPUT, "--%s takes a rate such as 48MHz, not '%s'",
@@ -209,9 +232,30 @@ static bool check_together(const struct arguments *arguments, struct board_error
     return true;
 }
 
+/* They reach a board that another program starts, as `swoscope --probe virtual` does. */
+static bool take_environment(struct arguments *arguments, struct board_error *error)
+{
+    const char *text = getenv(FLAGS_VARIABLE);
+    char *words[sizeof arguments->environment / 2 + 1] = {0}, *rest = NULL;
+    if (!text)
+        return true;
+    if (strlen(text) >= sizeof arguments->environment)
+        return board_fail(error, BOARD_BAD_INPUT, FLAGS_VARIABLE " may hold at most %zu bytes",
+                          sizeof arguments->environment - 1);
+    words[0] = strtok_r(strcpy(arguments->environment, text), " ", &rest);
+    for (size_t i = 0; words[i]; i++)
+        words[i + 1] = strtok_r(NULL, " ", &rest);
+    for (char **next = words; *next;)
+        if (!take_flag(&next, arguments, error))
+            return false;
+    return true;
+}
+
 bool arguments_parse(int argc, char **argv, struct arguments *arguments, struct board_error *error)
 {
     *arguments = (struct arguments){.board.comparators = BOARD_DEFAULT};
+    if (!take_environment(arguments, error))
+        return false;
     for (char **next = argv + 1; next < argv + argc;) {
         if (**next == '-') {
             if (!take_flag(&next, arguments, error))

@@ -15,6 +15,7 @@ struct arguments {
         uint32_t address, value;
     } writes[MAX_EARLY_WRITES];
     size_t write_count;
+    char environment[1024]; /* the words of SWOSCOPE_BOARD_FLAGS */
     bool force, help, version;
 };
 

@@ -43,23 +43,42 @@ static bool choose_part(struct board *board, const struct board_options *options
     return true;
 }
 
-static void describe_part(struct board *board)
+static bool is_device(const struct board_options *options, const char *prefix)
+{
+    return options->device && strncasecmp(options->device, prefix, strlen(prefix)) == 0;
+}
+
+bool board_is_early_m7(const struct board *board)
+{
+    return board->core == core_of_kind(CORE_M7) &&
+           (has_quirk(board, QUIRK_EARLY_M7) || strcmp(board->family_name, "STM32F7") == 0);
+}
+
+static void describe_part(struct board *board, const struct board_options *options)
 {
     const char *prefixes = board->family->designer ? board->family->prefixes : "";
     snprintf(board->family_name, sizeof board->family_name, "%.*s", (int)strcspn(prefixes, " "),
              prefixes);
     struct board_part *part = &board->part;
-    *part = (struct board_part){board->core->name,
-                                board->family_name,
-                                board->core->dpidr,
-                                1,
-                                {{board->core->ap_idr, rom_base(board) | 3}}};
+    *part = (struct board_part){board->core->name, board->family_name, board->core->dpidr,
+                                .ap_count = 1, .ap = {{board->core->ap_idr, rom_base(board) | 3}}};
     if (board->family->flags & FAMILY_SWO_UNIT) {
         part->dpidr = 0x6BA02477;
         part->ap_count = 3;
         part->ap[0].idr = part->ap[1].idr = 0x84770001;
         part->ap[2].idr = 0x54770002;
         part->ap[1].base = part->ap[2].base = 2; /* no ROM table */
+    }
+    if (board->family->flags & FAMILY_NORDIC) {
+        part->port = PORT_NORDIC;
+        part->locked = has_quirk(board, QUIRK_LOCKED);
+    } else if (is_device(options, "RP2040") && has_quirk(board, QUIRK_MULTIDROP)) {
+        part->port = PORT_MULTIDROP;
+        part->dpidr = 0x0BC12477;
+    } else if (is_device(options, "RP235") && has_quirk(board, QUIRK_ADI_V6)) {
+        part->port = PORT_ADI_V6;
+        part->dpidr = 0x4C013477;
+        part->ap[0].idr = 0x34770008;
     }
 }
 
@@ -96,6 +115,7 @@ static void reset_trace(struct board *board)
 {
     pin_drain(board);
     vendor_reset(board);
+    board->stm32.freeze = 0;
     itm_reset(board);
     dwt_reset(board);
     pin_reset(board);
@@ -104,12 +124,16 @@ static void reset_trace(struct board *board)
 static void reset_core(struct board *board)
 {
     struct debug *debug = &board->debug;
-    debug->reset_requested = false;
-    debug->was_reset = true;
+    debug->reset_reads = has_quirk(board, QUIRK_RESET_FLAG_LINGERS) ? 2 : 1;
+    debug->pended_before_mask = false;
+    debug->transfer_ready = 0;
     debug->halt_reasons = 0;
     debug->dhcsr &= ~DHCSR_C_HALT;
     board->first_fault[0] = '\0';
     nvic_reset(board);
+    cache_configure(board);
+    stm32_reset(board);
+    debug->reset_requested = false;
     timers_reset(board);
     cpu_reset(board);
     run_set_state(board, BOARD_RUNNING);
@@ -158,7 +182,9 @@ struct board *board_create(const struct board_options *options, struct board_err
         board_destroy(board);
         return NULL;
     }
-    describe_part(board);
+    board->quirks = (quirks_by_default() | options->quirks_on) & ~options->quirks_off;
+    describe_part(board, options);
+    stm32_create(board, options->hse_hz);
     board->clock_hz = options->clock_hz ? options->clock_hz : board->image.system_core_clock;
     if (board->clock_hz == 0)
         board->clock_hz = DEFAULT_CLOCK_HZ;
@@ -187,6 +213,7 @@ void board_destroy(struct board *board)
     cpu_destroy(&board->cpu);
     memory_destroy(&board->memory);
     image_free(&board->image);
+    free(board->behind_cache);
     free(board->fifo.bytes);
     free(board->receiver.bytes);
     free(board);
@@ -215,6 +242,7 @@ uint32_t board_clock_hz(const struct board *board)
 void board_set_clock(struct board *board, uint32_t clock_hz)
 {
     pin_drain(board);
+    watchdog_rescale(board, clock_hz);
     board->clock_hz = clock_hz;
     pin_configure(board);
 }

@@ -32,12 +32,21 @@ struct board_options {
     const char *truth_path; /* where board_write_truth() writes; may be NULL */
     const char *event_path; /* log of exceptions, stimulus writes and halts; may be NULL */
     uint32_t clock_hz;      /* 0 for the ELF's SystemCoreClock, or else 16 MHz */
-    unsigned fifo_bytes;    /* 0 for the default */
-    unsigned wait_states;   /* of flash */
-    unsigned halt_cycles;   /* that CYCCNT counts at each resume or step */
-    int comparators;        /* or BOARD_DEFAULT for the core's usual number */
+    uint32_t hse_hz;        /* an STM32's crystal; 0 for that of its usual board */
+    uint32_t quirks_on, quirks_off; /* sets of enum quirk that differ from the default */
+    unsigned fifo_bytes;            /* 0 for the default */
+    unsigned wait_states;           /* of flash */
+    unsigned halt_cycles;           /* that CYCCNT counts at each resume or step */
+    int comparators;                /* or BOARD_DEFAULT for the core's usual number */
     bool no_trace_packets, no_cycle_counter, no_profiling_counters;
     bool start_halted; /* at the reset vector, with halting debug on */
+};
+
+enum board_debug_port {
+    PORT_PLAIN,
+    PORT_NORDIC,    /* access port 1 is the CTRL-AP */
+    PORT_MULTIDROP, /* one for each of two cores, on the same wires */
+    PORT_ADI_V6,    /* two cores, whose access ports have addresses */
 };
 
 /* What a debug port reports about the part. Strings live as long as the board. */
@@ -45,6 +54,8 @@ struct board_part {
     const char *core;   /* "Cortex-M4" */
     const char *family; /* "STM32F4", or "" for a bare core */
     uint32_t dpidr;
+    enum board_debug_port port;
+    bool locked;       /* the access ports reach nothing */
     unsigned ap_count; /* 1, or 3 on an STM32H7; others read as zero */
     struct {
         uint32_t idr, base;
@@ -91,6 +102,13 @@ const char *board_first_fault(const struct board *board);
  * DHCSR, and a reset through AIRCR, are complete when the write returns. */
 bool board_read(struct board *board, unsigned ap, uint32_t address, unsigned size, uint32_t *value);
 bool board_write(struct board *board, unsigned ap, uint32_t address, unsigned size, uint32_t value);
+
+/* False while the chip's debug port has no clock. */
+bool board_answers_probe(const struct board *board);
+
+/* The same accesses as a probe gets them, which a sleeping bus or a data cache can mislead. */
+bool board_probe_access(struct board *board, unsigned ap, uint32_t address, unsigned size,
+                        bool read, bool cacheable, uint32_t *value);
 
 /* Points a receiver at the pin and empties it; a rate of 0 turns it off. At the wrong rate it gets
  * what a UART would, and in the wrong encoding or from an unwired pin, nothing. A Manchester

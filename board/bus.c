@@ -71,7 +71,15 @@ static uint32_t read_word(struct board *board, uint32_t address)
         return port_read(&board->pin.tpiu, offset);
     if (within(address, PERIPHERALS, TIM2_SIZE))
         return tim2_read(board, offset);
-    return vendor_read(board, address);
+    return stm32_read(board, address, &value) ? value : vendor_read(board, address);
+}
+
+/* A register of RCC may also be one of the pin's gates. */
+static void write_vendor_word(struct board *board, uint32_t address, uint32_t value,
+                              enum master master)
+{
+    stm32_write(board, address, value);
+    vendor_write(board, address, value, master);
 }
 
 static void write_word(struct board *board, uint32_t address, uint32_t value, enum master master)
@@ -96,7 +104,7 @@ static void write_word(struct board *board, uint32_t address, uint32_t value, en
     else if (within(address, PERIPHERALS, TIM2_SIZE))
         tim2_write(board, offset, value);
     else
-        vendor_write(board, address, value, master);
+        write_vendor_word(board, address, value, master);
 }
 
 static uint32_t size_mask(unsigned size)
@@ -114,8 +122,9 @@ static void write_register(struct board *board, uint32_t address, unsigned size,
 {
     value &= size_mask(size);
     if (within(address, ITM, STIMULUS_SIZE)) {
-        itm_stimulus(board, (address - ITM) / 4, size, value,
-                     master != BY_FIRMWARE || !board->itm.tpr || cpu_privileged(board));
+        if (master == BY_FIRMWARE || !has_quirk(board, QUIRK_NO_DEBUGGER_STIMULUS))
+            itm_stimulus(board, (address - ITM) / 4, size, value,
+                         master != BY_FIRMWARE || !board->itm.tpr || cpu_privileged(board));
         return;
     }
     unsigned shift = address % 4 * 8;
@@ -224,6 +233,37 @@ bool board_write(struct board *board, unsigned ap, uint32_t address, unsigned si
     return route(board, ap, size, &address) &&
            write_from_outside(board, address, size, value,
                               ap == H7_DEBUG_PORT ? BY_DEBUG_BUS : BY_DEBUGGER);
+}
+
+bool board_answers_probe(const struct board *board)
+{
+    return !stm32_debug_is_off(board);
+}
+
+static bool reads_zero_asleep(const struct board *board, uint32_t address)
+{
+    if (within(address, SYSTEM, SYSTEM_SIZE) || !stm32_bus_sleeps(board))
+        return false;
+    return !is_register(address) || has_quirk(board, QUIRK_SLEEPING_PERIPHERALS);
+}
+
+bool board_probe_access(struct board *board, unsigned ap, uint32_t address, unsigned size,
+                        bool read, bool cacheable, uint32_t *value)
+{
+    uint8_t *behind = ap == 0 && !cacheable ? cache_ram_behind(board, address, size) : NULL;
+    if (board->part.locked)
+        return false;
+    if (!read && !behind)
+        return board_write(board, ap, address, size, *value);
+    if (!read) {
+        memcpy(behind, value, size);
+        return true;
+    }
+    *value = 0;
+    if (behind)
+        memcpy(value, behind, size);
+    return behind || reads_zero_asleep(board, address) ||
+           board_read(board, ap, address, size, value);
 }
 
 bool board_firmware_write(struct board *board, uint32_t address, uint32_t value)

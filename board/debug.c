@@ -16,6 +16,7 @@ enum {
 #define DHCSR_S_RETIRE_ST BIT(24)
 #define DHCSR_S_RESET_ST BIT(25)
 #define DCRSR_WRITE BIT(16)
+#define REGISTER_TRANSFER_TICKS 256
 #define DEMCR_WRITABLE 0x010F07F1
 
 enum selector {
@@ -109,17 +110,42 @@ static void write_core_register(struct board *board, unsigned selector, uint32_t
     }
 }
 
+static void finish_transfer(struct board *board)
+{
+    struct debug *debug = &board->debug;
+    if (debug->transfer & DCRSR_WRITE)
+        write_core_register(board, debug->transfer & 0x7F, debug->dcrdr);
+    else
+        debug->dcrdr = read_core_register(board, debug->transfer & 0x7F);
+    debug->transfer_ready = 0;
+}
+
+static void finish_transfer_if_due(struct board *board)
+{
+    if (board->debug.transfer_ready && board->debug.transfer_ready <= board_now(board))
+        finish_transfer(board);
+}
+
+/* A transfer that is still under way is lost; the architecture leaves that unpredictable. */
+static void start_transfer(struct board *board, uint32_t dcrsr)
+{
+    board->debug.transfer = dcrsr;
+    board->debug.transfer_ready = board_now(board) + REGISTER_TRANSFER_TICKS;
+    if (!has_quirk(board, QUIRK_SLOW_REGISTERS))
+        finish_transfer(board);
+}
+
 static uint32_t read_dhcsr(struct board *board)
 {
     static const uint32_t state_bits[] = {[BOARD_SLEEPING] = DHCSR_S_SLEEP,
                                           [BOARD_HALTED] = DHCSR_S_HALT,
                                           [BOARD_LOCKED_UP] = DHCSR_S_LOCKUP};
     struct debug *debug = &board->debug;
-    uint32_t value = debug->dhcsr | DHCSR_S_REGRDY | state_bits[board->state] |
-                     (debug->was_reset ? DHCSR_S_RESET_ST : 0);
+    uint32_t value = debug->dhcsr | (debug->transfer_ready ? 0 : DHCSR_S_REGRDY) |
+                     state_bits[board->state] | (debug->reset_reads ? DHCSR_S_RESET_ST : 0);
     if (debug->instructions_seen != board->total.instructions)
         value |= DHCSR_S_RETIRE_ST;
-    debug->was_reset = false;
+    debug->reset_reads -= debug->reset_reads > 0;
     debug->instructions_seen = board->total.instructions;
     return value;
 }
@@ -127,11 +153,15 @@ static uint32_t read_dhcsr(struct board *board)
 static void write_dhcsr(struct board *board, uint32_t value)
 {
     struct debug *debug = &board->debug;
+    if (!(debug->dhcsr & DHCSR_C_MASKINTS))
+        debug->pended_before_mask = has_quirk(board, QUIRK_STEP_ERRATUM) &&
+                                    board_is_early_m7(board) && nvic_preempting(board, true);
     debug->dhcsr = value & DHCSR_C_DEBUGEN ? value & 15 : 0;
     board->cpu.attention = true;
     if (debug->dhcsr & DHCSR_C_HALT) {
         debug_halt(board, board->state == BOARD_HALTED ? 0 : HALT_REQUEST);
     } else if (board->state == BOARD_HALTED) {
+        debug->transfer_ready = 0;
         run_set_state(board, BOARD_RUNNING);
         clock_spend(board, COUNT_CPI, board->halt_cycles);
         if (debug->dhcsr & DHCSR_C_STEP)
@@ -141,6 +171,7 @@ static void write_dhcsr(struct board *board, uint32_t value)
 
 uint32_t debug_read(struct board *board, uint32_t offset)
 {
+    finish_transfer_if_due(board);
     return offset == DHCSR   ? read_dhcsr(board)
            : offset == DCRDR ? board->debug.dcrdr
            : offset == DEMCR ? board->debug.demcr
@@ -150,13 +181,11 @@ uint32_t debug_read(struct board *board, uint32_t offset)
 void debug_write(struct board *board, uint32_t offset, uint32_t value, enum master master)
 {
     struct debug *debug = &board->debug;
+    finish_transfer_if_due(board);
     if (offset == DHCSR && value >> 16 == DHCSR_KEY && master != BY_FIRMWARE) {
         write_dhcsr(board, value);
     } else if (offset == DCRSR && board->state == BOARD_HALTED) {
-        if (value & DCRSR_WRITE)
-            write_core_register(board, value & 0x7F, debug->dcrdr);
-        else
-            debug->dcrdr = read_core_register(board, value & 0x7F);
+        start_transfer(board, value);
     } else if (offset == DCRDR) {
         debug->dcrdr = value;
     } else if (offset == DEMCR) {

@@ -30,6 +30,14 @@ static bool enabled(const struct board *board, uint32_t bits)
     return (board->debug.demcr & DEMCR_TRCENA) && (board->dwt.ctrl & bits);
 }
 
+static bool counts(const struct board *board, uint32_t enable)
+{
+    uint32_t dead = (has_quirk(board, QUIRK_DEAD_LSU_COUNTER) ? EVTENA(COUNT_LSU) : 0) |
+                    (has_quirk(board, QUIRK_DEAD_SLEEP_COUNTER) ? EVTENA(COUNT_SLEEP) : 0);
+    return enabled(board, enable & ~dead) &&
+           !(board->debug.stepping && has_quirk(board, QUIRK_NO_COUNT_IN_STEP));
+}
+
 static bool is_counting(const struct dwt *dwt, enum counter counter)
 {
     return dwt->room[counter] <= 256;
@@ -43,7 +51,7 @@ static uint8_t counter_value(const struct dwt *dwt, enum counter counter)
 static void set_counter(struct board *board, enum counter counter, uint8_t value)
 {
     board->dwt.held[counter] = value;
-    board->dwt.room[counter] = enabled(board, EVTENA(counter)) ? 256U - value : VAST;
+    board->dwt.room[counter] = counts(board, EVTENA(counter)) ? 256U - value : VAST;
 }
 
 void dwt_count(struct board *board, enum counter counter, uint64_t amount)
@@ -53,7 +61,8 @@ void dwt_count(struct board *board, enum counter counter, uint64_t amount)
     if (dwt->room[counter] == 0) {
         dwt->room[counter] = 256;
         dwt->wraps[counter]++;
-        itm_wrap(board, counter);
+        if (dwt->wraps[counter] % 2 || !has_quirk(board, QUIRK_LOST_WRAPS))
+            itm_wrap(board, counter);
     }
 }
 
@@ -111,7 +120,7 @@ void dwt_update(struct board *board)
 {
     struct dwt *dwt = &board->dwt;
     catch_up(board);
-    dwt->cycling = enabled(board, CYCCNTENA) &&
+    dwt->cycling = counts(board, CYCCNTENA) &&
                    !(board->state == BOARD_SLEEPING && vendor_stops_cyccnt_in_sleep(board));
     for (enum counter counter = 0; counter < COUNTERS; counter++)
         set_counter(board, counter, counter_value(dwt, counter));
@@ -134,8 +143,22 @@ void dwt_reset(struct board *board)
     dwt_update(board);
 }
 
+void dwt_wait_halted(struct board *board, uint64_t ticks)
+{
+    struct dwt *dwt = &board->dwt;
+    if (board->state != BOARD_HALTED || !has_quirk(board, QUIRK_COUNTS_IN_HALT))
+        return;
+    if (dwt->cycling)
+        dwt->cyccnt += ticks;
+    if (is_counting(dwt, COUNT_CPI))
+        set_counter(board, COUNT_CPI, counter_value(dwt, COUNT_CPI) + ticks);
+    dwt_update(board);
+}
+
 void dwt_trace_exception(struct board *board, enum exception_event event, unsigned number)
 {
+    if (event == EXCEPTION_RETURN && has_quirk(board, QUIRK_NO_RETURN_PACKETS))
+        return;
     if (enabled(board, EXCTRCENA))
         itm_hardware(board, PACKET_EXCEPTION, ID_EXCEPTION, 2, event << 12 | number);
 }

@@ -97,15 +97,20 @@ static void pay_stamp(struct board *board)
         itm->stamp_delays |= STAMP_WAS_LATE;
         return;
     }
-    uint64_t payload = earlier((cycle - itm->stamp_origin - 1) / prescaler(itm), LONGEST_STAMP);
+    uint64_t lost = !has_quirk(board, QUIRK_EXACT_TIMESTAMPS);
+    uint64_t payload = earlier((cycle - itm->stamp_origin - lost) / prescaler(itm), LONGEST_STAMP);
     uint8_t bytes[LONGEST_PACKET];
     size_t size = encode_stamp(payload, itm->stamp_delays, bytes);
-    if (!fits(board, size)) {
+    if (fits(board, size)) {
+        put(board, PACKET_LOCAL_TIMESTAMP, bytes, size);
+    } else if (has_quirk(board, QUIRK_OVERFLOW_LOSES_TIME)) {
+        board->dropped[PACKET_LOCAL_TIMESTAMP]++;
+        itm->owes_overflow = true;
+    } else {
         itm->stamp_delays |= STAMP_WAS_LATE;
         return;
     }
-    put(board, PACKET_LOCAL_TIMESTAMP, bytes, size);
-    itm->stamp_origin += payload * prescaler(itm) + 1;
+    itm->stamp_origin += payload * prescaler(itm) + lost;
     itm->owes_stamp = false;
     itm->stamp_delays = 0;
 }
@@ -215,7 +220,8 @@ void itm_wrap(struct board *board, unsigned bit)
 void itm_hardware(struct board *board, enum packet_kind kind, unsigned id, unsigned size,
                   uint32_t payload)
 {
-    if (!forwards_dwt(board))
+    if (!forwards_dwt(board) ||
+        (kind == PACKET_DATA_VALUE && has_quirk(board, QUIRK_NO_VALUE_PACKETS)))
         return;
     send_wrap(board); /* the DWT's own packets stay in order */
     send(board, kind, id << 3 | HEADER_HARDWARE, size, payload, board->total.cycles);
@@ -325,7 +331,8 @@ void itm_write(struct board *board, uint32_t offset, uint32_t value, enum master
     if (!(board->debug.demcr & DEMCR_TRCENA) || (itm->locked && master == BY_FIRMWARE))
         return;
     if (offset == TER) {
-        itm->ter = value;
+        if ((itm->tcr & TCR_ITMENA) || !has_quirk(board, QUIRK_TER_NEEDS_ITMENA))
+            itm->ter = value;
     } else if (offset == TPR) {
         itm->tpr = value & 15;
     } else if (offset == TCR) {

@@ -38,7 +38,13 @@ static inline uint64_t board_now(const struct board *board)
     return board->total.cycles + board->stopped_ticks;
 }
 
+static inline bool has_quirk(const struct board *board, enum quirk quirk)
+{
+    return board->quirks & BIT(quirk);
+}
+
 /* board.c */
+bool board_is_early_m7(const struct board *board);
 void board_system_reset(struct board *board);
 
 /* image.c */
@@ -70,6 +76,12 @@ static inline unsigned memory_wait_states(const struct memory *memory, uint32_t 
 
 /* bus.c */
 bool bus_map_into_engine(struct board *board);
+
+/* cache.c */
+void cache_configure(struct board *board); /* after CCR changes */
+void cache_maintain(struct board *board, uint32_t offset,
+                    uint32_t value); /* any write to the SCB */
+uint8_t *cache_ram_behind(const struct board *board, uint32_t address, unsigned size); /* or NULL */
 
 /* clock.c: charges `cycles` to a counter (COUNTERS: to none), running each event on its cycle. */
 void clock_spend(struct board *board, enum counter counter, uint64_t cycles);
@@ -155,6 +167,7 @@ void exception_call_supervisor(struct board *board);
 /* timers.c */
 void timers_reset(struct board *board);
 void timers_update(struct board *board);
+void timers_wait_stopped(struct board *board, uint64_t ticks); /* that have just passed */
 uint32_t systick_read(struct board *board, uint32_t offset);
 void systick_write(struct board *board, uint32_t offset, uint32_t value);
 uint32_t tim2_read(struct board *board, uint32_t offset);
@@ -189,6 +202,7 @@ enum exception_event {
 void dwt_reset(struct board *board);
 void dwt_update(struct board *board); /* at its deadline, and when its clock may start or stop */
 void dwt_count(struct board *board, enum counter counter, uint64_t amount); /* up to its room */
+void dwt_wait_halted(struct board *board, uint64_t ticks);
 void dwt_trace_exception(struct board *board, enum exception_event event, unsigned number);
 uint32_t dwt_read(struct board *board, uint32_t offset);
 void dwt_write(struct board *board, uint32_t offset, uint32_t value, enum master master);

@@ -1,10 +1,11 @@
 subdir('probe')
 
 board_model_sources = files(
-  'board.c', 'bus.c', 'clock.c', 'cpu.c', 'debug.c', 'decode.c', 'dwt.c', 'exception.c', 'flash.c',
+  'board.c', 'bus.c', 'cache.c', 'clock.c', 'cpu.c', 'debug.c', 'decode.c', 'dwt.c', 'exception.c', 'flash.c',
   'image.c', 'itm.c', 'memory.c', 'nvic.c', 'part.c', 'pin.c', 'pipeline.c',
-  'receiver.c', 'registers.c',
-  'rom.c', 'run.c', 'scb.c', 'timers.c', 'truth.c', 'vendor.c', 'watch.c')
+  'quirks.c', 'receiver.c', 'registers.c',
+  'rom.c', 'run.c', 'scb.c', 'stm32.c', 'stm32_clock.c', 'stm32_uart.c', 'stm32_watchdog.c',
+  'timers.c', 'truth.c', 'vendor.c', 'watch.c')
 board_libraries = [dependency('unicorn', version: '>=2.0'), dependency('libelf'), jansson, math]
 
 # Hidden, or the board's cpu_reset() would replace the one that Unicorn exports.

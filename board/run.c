@@ -31,6 +31,16 @@ static bool wakes(struct board *board)
     return nvic_preempting(board, cpu->waits_for_event) != 0;
 }
 
+static void take_exception(struct board *board)
+{
+    bool halts_in_handler = has_quirk(board, QUIRK_HALT_ERRATUM) &&
+                            board->core == core_of_kind(CORE_M7) && !board->debug.stepping &&
+                            debug_breaks_at(board, board->cpu.pc);
+    exception_enter(board);
+    if (halts_in_handler)
+        debug_halt_soon(board, HALT_BREAKPOINT | HALT_REQUEST);
+}
+
 /* Acts on whatever asked for attention. Returns true if that changed what runs next. */
 static bool attend(struct board *board)
 {
@@ -43,22 +53,32 @@ static bool attend(struct board *board)
     } else if (board->state == BOARD_SLEEPING) {
         if (!wakes(board))
             return false;
+        if (stm32_in_stop(board))
+            rcc_leave_stop(board);
         run_set_state(board, BOARD_RUNNING);
     } else {
         if (!nvic_preempting(board, true))
             return false;
-        exception_enter(board);
+        take_exception(board);
     }
     return true;
 }
 
 void run_step(struct board *board)
 {
-    board->debug.stepping = true;
-    if (!attend(board))
+    struct debug *debug = &board->debug;
+    uint32_t mask = debug->dhcsr & DHCSR_C_MASKINTS;
+    if (debug->pended_before_mask)
+        debug->dhcsr &= ~mask;
+    debug->pended_before_mask = false;
+    debug->stepping = true;
+    dwt_update(board);
+    bool attended = attend(board);
+    debug->dhcsr |= mask;
+    if (!attended)
         cpu_execute(board);
-    board->debug.stepping = false;
-    debug_halt(board, HALT_REQUEST | board->debug.halt_reasons);
+    debug->stepping = false;
+    debug_halt(board, HALT_REQUEST | debug->halt_reasons);
 }
 
 static bool is_stopped(const struct board *board)
@@ -76,7 +96,6 @@ static void sleep_until_attention(struct board *board)
     }
 }
 
-/* Only the pin moves while the core is stopped. */
 static void wait_stopped(struct board *board, uint64_t ticks)
 {
     while (ticks > 0) {
@@ -92,6 +111,10 @@ uint64_t board_run(struct board *board, uint64_t cycles)
     uint64_t start = board_now(board);
     if (is_stopped(board)) {
         wait_stopped(board, cycles);
+        dwt_wait_halted(board, cycles);
+        timers_wait_stopped(board, cycles);
+        if (board->debug.reset_requested)
+            board_system_reset(board);
         return cycles;
     }
     uint64_t end = board->total.cycles + earlier(cycles, UINT64_MAX / 4);

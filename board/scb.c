@@ -23,6 +23,7 @@ enum {
 };
 
 #define CPUID_M3_R1P1 0x411FC231
+#define CPUID_M7_R0P1 0x410FC271
 #define AIRCR_KEY 0x05FA
 #define AIRCR_RESETS (BIT(0) | BIT(2)) /* VECTRESET, SYSRESETREQ */
 #define ICSR_NMIPENDSET BIT(31)
@@ -72,6 +73,8 @@ uint32_t scb_read(struct board *board, uint32_t offset)
     case ICTR:
         return board->core->mainline ? EXCEPTIONS / 32 - 1 : 0;
     case CPUID:
+        if (board_is_early_m7(board))
+            return CPUID_M7_R0P1;
         return board->family->flags & FAMILY_EARLY_M3 ? CPUID_M3_R1P1 : board->core->cpuid;
     case ICSR:
         return read_icsr(board);
@@ -130,6 +133,7 @@ void scb_write(struct board *board, uint32_t offset, uint32_t value)
         break;
     case CCR:
         nvic->ccr = value;
+        cache_configure(board);
         break;
     case SHCSR:
         for (unsigned fault = EXCEPTION_MEM_MANAGE; fault <= EXCEPTION_USAGE_FAULT; fault++)
@@ -156,6 +160,7 @@ void scb_write(struct board *board, uint32_t offset, uint32_t value)
             nvic_pend(board, EXCEPTION_IRQ0 + (value & 0x1FF));
         break;
     default:
+        cache_maintain(board, offset, value);
         break;
     }
 }

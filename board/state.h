@@ -8,6 +8,8 @@
 #include "board.h"
 #include "part.h"
 #include "pipeline.h"
+#include "quirks.h"
+#include "stm32.h"
 
 #define NEVER UINT64_MAX
 
@@ -133,7 +135,11 @@ struct timers {
 struct debug {
     uint32_t dhcsr, dcrdr, demcr, dfsr;
     uint32_t halt_reasons; /* DFSR bits of a halt due before the next instruction */
-    bool reset_requested, was_reset, stepping;
+    bool reset_requested, stepping;
+    unsigned reset_reads;    /* that will still show S_RESET_ST */
+    bool pended_before_mask; /* an exception was due when C_MASKINTS was set */
+    uint32_t transfer;       /* the DCRSR of a core register that is not yet ready */
+    uint64_t transfer_ready; /* as board_now(); 0 with none under way */
     uint64_t instructions_seen;
     bool fpb_enabled;
     uint32_t fp_comp[MAX_BREAKPOINTS];
@@ -246,6 +252,9 @@ struct board {
     struct pin pin;
     struct receiver receiver;
     struct vendor vendor;
+    struct stm32 stm32;
+    uint8_t *behind_cache; /* while the data cache is on */
+    uint32_t quirks;
     struct board_part part;
     char family_name[16];
     char first_fault[160];

@@ -1,5 +1,5 @@
-/* SysTick, and an up-counting timer with the registers of an STM32's TIM2. Both stop while the
- * core is halted, so that a halt changes nothing that firmware can see. */
+/* SysTick, and an up-counting timer with the registers of an STM32's TIM2. By default both stop
+ * while the core is halted, so that a halt changes nothing that firmware can see. */
 #include "machine.h"
 
 enum {
@@ -66,7 +66,9 @@ static uint64_t update_tim2(struct board *board)
         timer->at = now;
         return NEVER;
     }
-    uint64_t divider = timer->prescaler + 1ULL, period = timer->reload + 1ULL;
+    unsigned apb_divider = rcc_bus_divider(board, 1); /* timers get twice a divided bus clock */
+    uint64_t divider = (timer->prescaler + 1ULL) * ((apb_divider + 1) / 2),
+             period = timer->reload + 1ULL;
     uint64_t ticks = (now - timer->at) / divider;
     timer->at += ticks * divider;
     if (timer->count + ticks >= period)
@@ -78,8 +80,16 @@ static uint64_t update_tim2(struct board *board)
 void timers_update(struct board *board)
 {
     uint64_t systick = update_systick(board);
-    board->timers.deadline = earlier(systick, update_tim2(board));
+    board->timers.deadline = earlier(earlier(systick, update_tim2(board)), watchdog_update(board));
     clock_schedule(board);
+}
+
+void timers_wait_stopped(struct board *board, uint64_t ticks)
+{
+    if (has_quirk(board, QUIRK_TIMER_RUNS_IN_HALT))
+        board->timers.tim2.at -= ticks;
+    watchdog_wait_stopped(board, ticks);
+    timers_update(board);
 }
 
 void timers_reset(struct board *board)

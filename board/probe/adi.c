@@ -29,6 +29,31 @@ enum {
 #define SWD_TRANSFER_BITS 46 /* ADIv5, B4.2: request, acknowledge, data and turnarounds */
 #define DEFAULT_SWD_HZ 1800000
 #define FASTEST_SWD_HZ 24000000
+#define SYSTEM_REGION 0xE0000000u
+#define CPUID 0xE000ED00u
+#define DHCSR 0xE000EDF0u
+#define DHCSR_C_HALT (1u << 1)
+#define DHCSR_HALTED 0x30000u
+#define DHCSR_SLEEPING 0x50000u
+
+/* From OpenOCD's nrf52.cfg, rp2040.cfg and rp2350.cfg. */
+#define CTRL_AP 1
+#define CTRL_AP_IDR 0x02880000u
+#define CTRL_AP_APPROTECTSTATUS 0x0C
+#define RP2040_TARGET 0x01002927u
+#define TARGET_INSTANCE_SHIFT 28
+#define V6_CORE_0 0x2D00u /* a v6 access port has its registers from 0xD00 */
+#define V6_CORE_1 0x4D00u
+#define V6_ADDRESS_BITS 20
+#define SECOND_CORE_AP 1
+#define NO_AP 0xFF
+
+enum dp_bank {
+    BANK_DPIDR1 = 1,
+    BANK_TARGETID = 2,
+    BANK_DLPIDR = 3
+};
+
 #define DWT_PCSR 0xE000101Cu
 
 void adi_init(struct adi *adi, struct pacer *pacer)
@@ -49,19 +74,49 @@ static const struct board_part *part(const struct adi *adi)
     return board_part(adi->pacer->board);
 }
 
+static bool answers(const struct adi *adi)
+{
+    if (part(adi)->port == PORT_MULTIDROP &&
+        (adi->target & ~(1u << TARGET_INSTANCE_SHIFT)) != RP2040_TARGET)
+        return false;
+    return adi->connected && board_answers_probe(adi->pacer->board);
+}
+
+static bool is_second_core(const struct adi *adi, unsigned ap)
+{
+    return ap == SECOND_CORE_AP &&
+           (part(adi)->port == PORT_MULTIDROP || part(adi)->port == PORT_ADI_V6);
+}
+
+/* The second core never runs: it sleeps or halts, and its other registers read zero. */
+static void access_second_core(struct adi *adi, uint32_t address, bool read, uint32_t *value)
+{
+    uint32_t *dhcsr = &adi->second_core_dhcsr;
+    if (!read)
+        *dhcsr = address == DHCSR ? *value & 0xF : *dhcsr;
+    else if (address == DHCSR)
+        *value = *dhcsr | (*dhcsr & DHCSR_C_HALT ? DHCSR_HALTED : DHCSR_SLEEPING);
+    else if (address != CPUID || !board_read(adi->pacer->board, 0, address, 4, value))
+        *value = 0;
+}
+
 enum adi_ack adi_memory(struct adi *adi, unsigned ap, uint32_t address, unsigned size, bool read,
                         uint32_t *value)
 {
-    if (!adi->connected)
+    bool second_core = is_second_core(adi, ap);
+    if (!answers(adi))
         return ADI_NO_REPLY;
-    if (ap >= part(adi)->ap_count)
+    if (ap >= part(adi)->ap_count && !second_core)
         return ADI_FAULT;
     pacer_spend(adi->pacer, SWD_TRANSFER_BITS * SECOND / adi->swd_hz);
+    if (second_core && address >= SYSTEM_REGION) {
+        access_second_core(adi, address, read, value);
+        return ADI_OK;
+    }
     if (read && address == DWT_PCSR && adi->pc_samples++ == 0)
         pacer_before_pc_sample(adi->pacer);
-    struct board *board = adi->pacer->board;
-    bool done = read ? board_read(board, ap, address, size, value)
-                     : board_write(board, ap, address, size, *value);
+    bool done = board_probe_access(adi->pacer->board, second_core ? 0 : ap, address, size, read,
+                                   adi->ap[ap].csw & ADI_CSW_CACHEABLE, value);
     return done ? ADI_OK : ADI_FAULT;
 }
 
@@ -89,15 +144,16 @@ static void access_drw(struct adi *adi, unsigned ap, bool read, uint32_t *value)
 
 static uint32_t read_ap_setting(const struct adi *adi, unsigned ap, unsigned address)
 {
+    unsigned described = is_second_core(adi, ap) ? 0 : ap;
     switch (address) {
     case AP_CSW:
-        return adi->ap[ap].csw | CSW_DEVICE_ENABLED;
+        return adi->ap[ap].csw | (part(adi)->locked ? 0 : CSW_DEVICE_ENABLED);
     case AP_TAR:
         return adi->ap[ap].tar;
     case AP_BASE:
-        return part(adi)->ap[ap].base;
+        return part(adi)->ap[described].base;
     case AP_IDR:
-        return part(adi)->ap[ap].idr;
+        return part(adi)->ap[described].idr;
     default:
         return 0;
     }
@@ -107,7 +163,10 @@ static void access_ap(struct adi *adi, unsigned ap, unsigned address, bool read,
 {
     if (read)
         *value = 0;
-    if (ap >= part(adi)->ap_count)
+    if (read && ap == CTRL_AP && part(adi)->port == PORT_NORDIC)
+        *value = address == AP_IDR ? CTRL_AP_IDR
+                                   : address == CTRL_AP_APPROTECTSTATUS && !part(adi)->locked;
+    if (ap >= part(adi)->ap_count && !is_second_core(adi, ap))
         return;
     if (address == AP_DRW)
         access_drw(adi, ap, read, value);
@@ -121,15 +180,31 @@ static void access_ap(struct adi *adi, unsigned ap, unsigned address, bool read,
         adi->ap[ap].tar = *value;
 }
 
+static unsigned selected_ap(const struct adi *adi)
+{
+    if (part(adi)->port == PORT_ADI_V6) {
+        uint32_t page = adi->select & ~0xFFu;
+        return page == V6_CORE_0 ? 0 : page == V6_CORE_1 ? SECOND_CORE_AP : NO_AP;
+    }
+    if (part(adi)->port == PORT_MULTIDROP)
+        return adi->select >> 24 ? NO_AP : adi->target >> TARGET_INSTANCE_SHIFT;
+    return adi->select >> 24;
+}
+
 static uint32_t read_dp(const struct adi *adi, unsigned address)
 {
+    unsigned bank = adi->select & SELECT_DPBANK;
+    if (address == DP_DPIDR && bank && part(adi)->port == PORT_ADI_V6)
+        return bank == BANK_DPIDR1 ? V6_ADDRESS_BITS : 0;
     if (address == DP_DPIDR)
         return part(adi)->dpidr;
     if (address != DP_CTRL_STAT)
         return adi->read_buffer;
-    if (adi->select & SELECT_DPBANK)
-        return 0;
-    return adi->ctrl_stat | (adi->ctrl_stat & CTRL_POWER_REQUESTS) << 1;
+    if (bank == BANK_TARGETID && part(adi)->port == PORT_MULTIDROP)
+        return RP2040_TARGET;
+    if (bank == BANK_DLPIDR && part(adi)->port == PORT_MULTIDROP)
+        return adi->target >> TARGET_INSTANCE_SHIFT << TARGET_INSTANCE_SHIFT | 1;
+    return bank ? 0 : adi->ctrl_stat | (adi->ctrl_stat & CTRL_POWER_REQUESTS) << 1;
 }
 
 static void write_dp(struct adi *adi, unsigned address, uint32_t value)
@@ -144,7 +219,7 @@ static void write_dp(struct adi *adi, unsigned address, uint32_t value)
 
 static enum adi_ack status(const struct adi *adi)
 {
-    if (!adi->connected)
+    if (!answers(adi))
         return ADI_NO_REPLY;
     return adi->ctrl_stat & STAT_STICKYERR ? ADI_FAULT : ADI_OK;
 }
@@ -154,6 +229,11 @@ enum adi_ack adi_transfer(struct adi *adi, unsigned request, uint32_t *value)
     unsigned address = request & ADI_REQUEST_ADDRESS;
     bool read = request & ADI_REQUEST_READ, to_ap = request & ADI_REQUEST_AP;
     bool ignores_errors = !to_ap && (address == DP_DPIDR || (read && address == DP_CTRL_STAT));
+    if (!to_ap && !read && address == DP_RDBUFF) { /* no target acknowledges TARGETSEL */
+        adi->target = *value;
+        adi->select = 0;
+        return ADI_NO_REPLY;
+    }
     enum adi_ack ack = status(adi);
     if (ack == ADI_NO_REPLY || (ack == ADI_FAULT && !ignores_errors))
         return ack;
@@ -164,7 +244,7 @@ enum adi_ack adi_transfer(struct adi *adi, unsigned request, uint32_t *value)
             *value = adi->read_buffer;
             data = &adi->read_buffer;
         }
-        access_ap(adi, adi->select >> 24, (adi->select & SELECT_APBANK) | address, read, data);
+        access_ap(adi, selected_ap(adi), (adi->select & SELECT_APBANK) | address, read, data);
     } else if (read) {
         *value = read_dp(adi, address);
     } else {
@@ -189,5 +269,5 @@ enum adi_ack adi_transfer_settled(struct adi *adi, unsigned request, uint32_t *v
     if (!(request & ADI_REQUEST_AP))
         return adi_transfer(adi, request, value);
     unsigned address = (adi->select & SELECT_APBANK) | (request & ADI_REQUEST_ADDRESS);
-    return adi_ap_register(adi, adi->select >> 24, address, request & ADI_REQUEST_READ, value);
+    return adi_ap_register(adi, selected_ap(adi), address, request & ADI_REQUEST_READ, value);
 }

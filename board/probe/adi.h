@@ -1,4 +1,4 @@
-/* The chip's serial-wire debug port and memory access ports (Arm Debug Interface v5). */
+/* The chip's serial-wire debug port and memory access ports (Arm Debug Interface v5 and v6). */
 #ifndef BOARD_PROBE_ADI_H
 #define BOARD_PROBE_ADI_H
 
@@ -18,13 +18,15 @@ enum adi_dp_register {
     DP_DPIDR = 0x0, /* ABORT when written */
     DP_CTRL_STAT = 0x4,
     DP_SELECT = 0x8, /* RESEND when read */
-    DP_RDBUFF = 0xC,
+    DP_RDBUFF = 0xC, /* TARGETSEL when written */
 };
 
 /* The low bits of an SWD request, which CMSIS-DAP uses too; bits 3:2 are the register address. */
 #define ADI_REQUEST_AP 0x1u
 #define ADI_REQUEST_READ 0x2u
 #define ADI_REQUEST_ADDRESS 0xCu
+
+#define ADI_CSW_CACHEABLE (1u << 27)
 
 struct pacer;
 
@@ -34,9 +36,11 @@ struct adi {
     uint32_t swd_hz;
     unsigned pc_samples; /* in this probe command */
     uint32_t ctrl_stat, select, read_buffer;
+    uint32_t target; /* the last TARGETSEL */
     struct {
         uint32_t csw, tar;
     } ap[ADI_MAX_APS];
+    uint32_t second_core_dhcsr;
 };
 
 void adi_init(struct adi *adi, struct pacer *pacer);

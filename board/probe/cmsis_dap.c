@@ -27,6 +27,7 @@ enum command {
     DAP_SWO_CONTROL = 0x1A,
     DAP_SWO_STATUS = 0x1B,
     DAP_SWO_DATA = 0x1C,
+    DAP_SWD_SEQUENCE = 0x1D,
     DAP_INVALID = 0xFF,
 };
 
@@ -185,6 +186,17 @@ static size_t status(uint8_t *out, bool ok)
     return 1;
 }
 
+/* Hosts use it for TARGETSEL alone: a request, five bits read, then the value. */
+static size_t swd_sequence(struct probe *probe, const uint8_t *in, uint8_t *out)
+{
+    static const uint8_t targetsel[] = {3, 8, 0x99, 0x85, 33};
+    if (memcmp(in, targetsel, sizeof targetsel) != 0)
+        return status(out, false);
+    adi_transfer(&probe->adi, DP_RDBUFF, &(uint32_t){get_le(in + sizeof targetsel, 4)});
+    out[1] = 0x1F;
+    return status(out, true) + 1;
+}
+
 static bool control_swo(struct probe *probe, bool start)
 {
     uint8_t mode = probe->session.cmsis_dap.swo_mode;
@@ -240,6 +252,8 @@ static size_t run_command(struct probe *probe, uint8_t command, const uint8_t *i
     case DAP_WRITE_ABORT:
         adi_transfer(&probe->adi, DP_DPIDR, &(uint32_t){get_le(in + 1, 4)});
         return status(out, true);
+    case DAP_SWD_SEQUENCE:
+        return swd_sequence(probe, in, out);
     case DAP_SWJ_PINS:
         return pins(probe, in, out);
     case DAP_SWJ_CLOCK:

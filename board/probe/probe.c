@@ -19,6 +19,7 @@ static const struct probe_kind *const kinds[] = {
     &probe_cmsis_dap_full_speed,
     &probe_cmsis_dap_no_swo,
     &probe_stlink,
+    &probe_stlink_old,
     &probe_stlink_v3,
     &probe_jlink,
     NULL,

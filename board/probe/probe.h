@@ -33,7 +33,7 @@ struct probe_kind {
 };
 
 extern const struct probe_kind probe_cmsis_dap, probe_cmsis_dap_full_speed, probe_cmsis_dap_no_swo,
-    probe_stlink, probe_stlink_v3, probe_jlink;
+    probe_stlink, probe_stlink_old, probe_stlink_v3, probe_jlink;
 
 /* What a probe forgets when the host lets go of it. */
 struct probe_session {

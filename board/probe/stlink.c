@@ -1,5 +1,5 @@
-/* An ST-Link V2 (firmware J37) or V3 (J7), with the commands that OpenOCD's hla and dapdirect
- * drivers send. A command is 16 bytes; data to be written follows it. */
+/* An ST-Link V2 (firmware J37, or J21) or V3 (J7), with the commands that OpenOCD's hla and
+ * dapdirect drivers send. A command is 16 bytes; data to be written follows it. */
 #include "bytes.h"
 #include "probe.h"
 
@@ -48,6 +48,7 @@ enum debug_command {
     BATCH_OUT = 0x51,
     BATCH_IN = 0x52,
     READ_MEM_32_FIXED = 0x54,
+    GET_BOARD_IDENTIFIERS = 0x56,
     SET_FREQUENCY = 0x61,
     GET_FREQUENCIES = 0x62,
 };
@@ -78,6 +79,8 @@ enum {
 
 #define AIRCR 0xE000ED0Cu
 #define AIRCR_SYSRESETREQ 0x05FA0004u
+#define DHCSR 0xE000EDF0u
+#define DHCSR_S_REGRDY (1u << 16)
 #define DCRSR 0xE000EDF4u
 #define DCRSR_WRITE (1u << 16)
 #define DCRDR 0xE000EDF8u
@@ -109,9 +112,18 @@ static enum adi_ack write_word(struct probe *probe, uint32_t address, uint32_t v
     return adi_memory(&probe->adi, 0, address, 4, false, &value);
 }
 
+static enum adi_ack transfer_core_register(struct probe *probe, uint32_t dcrsr)
+{
+    enum adi_ack ack = write_word(probe, DCRSR, dcrsr);
+    uint32_t dhcsr = 0;
+    for (int tries = 0; ack == ADI_OK && !(dhcsr & DHCSR_S_REGRDY) && tries < 1000; tries++)
+        ack = read_word(probe, DHCSR, &dhcsr);
+    return ack;
+}
+
 static enum adi_ack read_core_register(struct probe *probe, unsigned number, uint32_t *value)
 {
-    write_word(probe, DCRSR, number);
+    transfer_core_register(probe, number);
     return read_word(probe, DCRDR, value);
 }
 
@@ -122,6 +134,7 @@ static enum adi_ack enter(struct probe *probe, uint8_t transport)
     adi_transfer(&probe->adi, DP_DPIDR, &(uint32_t){CLEAR_ERRORS});
     adi_transfer(&probe->adi, DP_SELECT, &(uint32_t){0});
     enum adi_ack ack = adi_transfer(&probe->adi, DP_CTRL_STAT, &(uint32_t){POWER_UP});
+    probe->adi.ap[0].csw |= ADI_CSW_CACHEABLE; /* assumed of its firmware; hla cannot choose */
     probe->session.stlink.debugging = ack == ADI_OK;
     return ack;
 }
@@ -157,6 +170,9 @@ static size_t access_memory(struct probe *probe, const struct memory_command *ho
         return 0;
 
     uint8_t *reply = how->read ? probe_reply(probe, length < 2 ? 2 : length) : NULL;
+    uint32_t csw = get_le(command + 9, 3) << 8;
+    if (csw && command[8] < ADI_MAX_APS)
+        probe->adi.ap[command[8]].csw = csw | (probe->adi.ap[command[8]].csw & 0xFF);
     enum adi_ack ack = ADI_OK;
     for (size_t at = 0; at + how->width <= length && ack == ADI_OK; at += how->width) {
         uint32_t value = reply ? 0 : get_le(command + COMMAND_SIZE + at, how->width);
@@ -247,7 +263,7 @@ static uint8_t action(struct probe *probe, const uint8_t *command)
         return status_of(write_word(probe, AIRCR, AIRCR_SYSRESETREQ));
     case WRITE_CORE_REG:
         write_word(probe, DCRDR, get_le(command + 3, 4));
-        return status_of(write_word(probe, DCRSR, DCRSR_WRITE | command[2]));
+        return status_of(transfer_core_register(probe, DCRSR_WRITE | command[2]));
     case WRITE_DEBUG_REG:
         return status_of(write_word(probe, get_le(command + 2, 4), get_le(command + 6, 4)));
     case WRITE_DAP_REG:
@@ -299,6 +315,9 @@ static size_t debug_command(struct probe *probe, const uint8_t *command, size_t 
     case READ_ALL_REGS:
         reply_all_registers(probe);
         break;
+    case GET_BOARD_IDENTIFIERS: /* the size is from pyOCD's stlink.py; zeros name no board */
+        reply_status(probe, 128, ADI_OK);
+        break;
     case GET_FREQUENCIES:
         reply_frequencies(probe);
         break;
@@ -316,7 +335,8 @@ static size_t debug_command(struct probe *probe, const uint8_t *command, size_t 
 static void reply_version(struct probe *probe, bool extended)
 {
     /* Big-endian fields of 4, 6 and 6 bits; a V3 leaves the last two to the extended form. */
-    unsigned packed = probe->kind == &probe_stlink_v3 ? 3 << 12 : 2 << 12 | 37 << 6 | 7;
+    unsigned jtag = probe->kind == &probe_stlink_old ? 21 : 37;
+    unsigned packed = probe->kind == &probe_stlink_v3 ? 3 << 12 : 2 << 12 | jtag << 6 | 7;
     static const uint8_t v3_versions[8] = {3, 1, 7, 2, 4}; /* V, S, J, M, B */
     uint8_t *reply = probe_reply(probe, extended ? 12 : 6);
     if (extended) {
@@ -349,22 +369,24 @@ static size_t handle(struct probe *probe, const uint8_t *bytes, size_t size)
     return COMMAND_SIZE;
 }
 
-const struct probe_kind probe_stlink = {
-    .name = "stlink",
-    .usb = {.vendor_id = 0x0483,
-            .product_id = 0x3748,
-            .packet_size = 64,
-            .interface_subclass = 0xFF,
-            .endpoints = {0x02, 0x81, 0x83},
-            .manufacturer = "swoscope",
-            .product = "Virtual ST-Link V2",
-            .serial = "000000000000000000000002"},
-    .speed = &usb_full_speed,
-    .swo_buffer = SWO_BUFFER,
-    .swo_base_hz = 72000000,
-    .swo_min_divisor = 32,
-    .handle = handle,
-};
+#define STLINK_V2(kind_name, serial_number)                                          \
+    {                                                                                \
+        .name = (kind_name),                                                         \
+        .usb = {.vendor_id = 0x0483,                                                 \
+                .product_id = 0x3748,                                                \
+                .packet_size = 64,                                                   \
+                .interface_subclass = 0xFF,                                          \
+                .endpoints = {0x02, 0x81, 0x83},                                     \
+                .manufacturer = "swoscope",                                          \
+                .product = "Virtual ST-Link V2",                                     \
+                .serial = {serial_number}},                                          \
+        .speed = &usb_full_speed, .swo_buffer = SWO_BUFFER, .swo_base_hz = 72000000, \
+        .swo_min_divisor = 32, .handle = handle,                                     \
+    }
+
+const struct probe_kind probe_stlink = STLINK_V2("stlink", "000000000000000000000002");
+/* Before J24 it cannot reach the debug port's registers, so only OpenOCD's hla driver takes it. */
+const struct probe_kind probe_stlink_old = STLINK_V2("stlink-old", "000000000000000000000001");
 
 const struct probe_kind probe_stlink_v3 = {
     .name = "stlink-v3",

@@ -17,6 +17,7 @@
 #define RUN 0xA05F0001
 #define HALT 0xA05F0003
 #define STEP 0xA05F0005
+#define S_REGRDY (1 << 16)
 #define PC 15
 #define XPSR 16
 #define ITSTATE_BITS 0x0600FC00
@@ -35,16 +36,23 @@ static uint32_t peek(struct board *board, uint32_t address)
     return value;
 }
 
+static void transfer_core_register(struct board *board, uint32_t dcrsr)
+{
+    poke(board, DCRSR, dcrsr);
+    while (!(peek(board, DHCSR) & S_REGRDY))
+        board_run(board, 64);
+}
+
 static uint32_t core_register(struct board *board, unsigned selector)
 {
-    poke(board, DCRSR, selector);
+    transfer_core_register(board, selector);
     return peek(board, DCRDR);
 }
 
 static void set_core_register(struct board *board, unsigned selector, uint32_t value)
 {
     poke(board, DCRDR, value);
-    poke(board, DCRSR, 1 << 16 | selector);
+    transfer_core_register(board, 1 << 16 | selector);
 }
 
 /* The demo, with every trace source on and a receiver at the pin's 2 Mbaud. */
