@@ -150,15 +150,19 @@ static __attribute__((noinline)) unsigned operand_cycles(const struct board *boa
 static inline __attribute__((always_inline)) struct issue
 issue_of(const struct board *board, const struct instruction *instruction, bool skipped)
 {
-    struct issue issue = {skipped ? decode_skipped(&instruction->is) : instruction->is,
-                          instruction->address,
-                          .wait_states = memory_wait_states(&board->memory, instruction->address),
-                          .conditional = board->cpu.itstate};
-    if (issue.is.beats) {
-        issue.address = data_address(board, instruction);
-        issue.data_wait_states = memory_wait_states(&board->memory, issue.address);
-    } else if (issue.is.kind == INSTRUCTION_DIVIDE || issue.is.kind == INSTRUCTION_LONG_MULTIPLY) {
-        issue.extra_cycles = operand_cycles(board, instruction);
+    const uint32_t pc = instruction->address;
+    const enum instruction_kind kind = instruction->is.kind;
+    struct issue issue = {pc, instruction->code, .conditional = board->cpu.itstate != 0,
+                          .skipped = skipped,
+                          .wait_states = memory_wait_states(&board->memory, pc)};
+    if (instruction->is.beats && !skipped) {
+        uint32_t address = data_address(board, instruction);
+        issue.data_bus = bus_of(address);
+        issue.misalignment = address & (instruction->is.width - 1U);
+        issue.data_wait_states = memory_wait_states(&board->memory, address);
+        issue.data_beside_code = address >> 24 == pc >> 24;
+    } else if ((kind == INSTRUCTION_DIVIDE || kind == INSTRUCTION_LONG_MULTIPLY) && !skipped) {
+        issue.operand_cycles = operand_cycles(board, instruction);
     }
     return issue;
 }
@@ -168,7 +172,7 @@ static inline __attribute__((always_inline)) void
 retire(struct board *board, struct function *function, const struct instruction *next, bool skipped)
 {
     struct issue issue = issue_of(board, next, skipped);
-    charge(board, function, pipeline_advance(&board->cpu.pipeline, &issue));
+    charge(board, function, pipeline_advance(&board->cpu.pipeline, issue));
     board->cpu.pc = issue.pc;
 }
 
@@ -393,7 +397,7 @@ static void resume_pipeline(struct board *board, const struct instruction *instr
     struct cpu *cpu = &board->cpu;
     struct issue issue = issue_of(board, instruction, skipped);
     if (cpu->flushed || issue.pc != cpu->pipeline.current.pc)
-        pipeline_restart(&cpu->pipeline, board->core, &issue);
+        pipeline_restart(&cpu->pipeline, board->core, issue);
     else
         cpu->pipeline.current = issue;
     cpu->flushed = false;

@@ -5,86 +5,109 @@
 #include "pipeline.h"
 
 #define FETCH_TO_EXECUTE 3
-#define FIRST_START 64 /* so that the times before it are positive */
-#define FREED (FETCH_QUEUE_WORDS + 1)
+#define LONG_AGO (-12) /* nothing earlier can hold a fetch up */
 
-enum bus {
-    BUS_CODE,
-    BUS_SYSTEM,
-    BUS_PRIVATE
+/* An issue, decoded. */
+struct step {
+    struct issue issue;
+    struct decoded is;
 };
 
-static uint64_t later(uint64_t a, uint64_t b)
+static int later(int a, int b)
 {
     return a > b ? a : b;
 }
 
-static enum bus bus_of(uint32_t address)
+static struct step step_of(const struct core *core, struct issue issue)
 {
-    return address < 0x20000000 ? BUS_CODE : address < 0xE0000000 ? BUS_SYSTEM : BUS_PRIVATE;
+    struct decoded is = decode(core, issue.code);
+    return (struct step){issue, issue.skipped ? decode_skipped(&is) : is};
 }
 
 /* An unaligned transfer is made of two or three aligned ones. */
-static unsigned beats_of(const struct issue *issue)
+static int beats_of(const struct step *step)
 {
-    unsigned misaligned = issue->address & (issue->is.width - 1U);
-    if (!misaligned || issue->is.beats != 1)
-        return issue->is.beats;
-    return issue->is.width == 4 && (misaligned & 1) ? 3 : 2;
+    unsigned misaligned = step->issue.misalignment;
+    if (!misaligned || step->is.beats != 1)
+        return step->is.beats;
+    return step->is.width == 4 && (misaligned & 1) ? 3 : 2;
 }
 
-static bool jumps_to(const struct issue *current, const struct issue *next)
+static uint32_t last_word_of(const struct step *step)
 {
-    return next->pc != current->pc + current->is.size || (current->is.traits & TRAIT_JUMPS);
+    return (step->issue.pc + step->is.size - 1) / 4;
+}
+
+static bool jumps_to(const struct step *current, const struct step *next)
+{
+    return next->issue.pc != current->issue.pc + current->is.size ||
+           (current->is.traits & TRAIT_JUMPS);
 }
 
 /* The system bus registers a fetch, so each takes two cycles and arrives later. */
-static unsigned fetch_period(uint32_t pc)
+static int fetch_period(uint32_t pc)
 {
     return 1 + (bus_of(pc) != BUS_CODE);
 }
 
-static unsigned fetch_latency(uint32_t pc)
+static int fetch_latency(uint32_t pc)
 {
     return FETCH_TO_EXECUTE + 2 * (bus_of(pc) != BUS_CODE);
 }
 
-static void fetch_from(struct pipeline *pipeline, uint32_t pc, uint64_t requested)
+/* The fetch unit, on the same clock as `struct stages` but with room for any time. */
+struct fetcher {
+    int requested, freed[FETCH_QUEUE_WORDS];
+    uint8_t blocked_before;          /* as `fetch_blocked` */
+    int blocked_from, blocked_until; /* by the current instruction */
+};
+
+static struct fetcher fetcher_at(int requested)
 {
-    pipeline->word = pc / 4;
-    pipeline->requested = requested;
-    pipeline->fetch_blocked = 0;
-    for (int i = 0; i < FREED; i++)
-        pipeline->freed[i] = 0;
+    return (struct fetcher){requested, {LONG_AGO, LONG_AGO, LONG_AGO}, .blocked_before = 0};
 }
 
-/* When `next` could start if only fetching held it up. */
-static inline uint64_t fetch(struct pipeline *pipeline, const struct issue *next, uint64_t now)
+static bool is_blocked(const struct fetcher *fetcher, int time)
 {
-    uint32_t word = (next->pc + next->is.size - 1) / 4;
-    if (word != pipeline->word) {
-        uint64_t at = later(pipeline->requested + fetch_period(next->pc),
-                            pipeline->freed[(word - FETCH_QUEUE_WORDS) % FREED]);
-        while (now - at - 1 < 64 && pipeline->fetch_blocked >> (now - at - 1) & 1)
-            at++;
-        pipeline->word = word;
-        pipeline->requested = at;
-    }
-    return pipeline->requested + fetch_latency(next->pc);
+    return (time >= fetcher->blocked_from && time < fetcher->blocked_until) ||
+           (time < 0 && time >= -8 && fetcher->blocked_before >> (-1 - time) & 1);
 }
 
-void pipeline_restart(struct pipeline *pipeline, const struct core *core, const struct issue *first)
+static void fetch_a_word(struct fetcher *fetcher, uint32_t pc)
 {
-    *pipeline = (struct pipeline){core, *first, .start = FIRST_START, .decoded = FIRST_START - 1};
-    fetch_from(pipeline, first->pc + first->is.size - 1, FIRST_START - fetch_latency(first->pc));
+    int time = later(fetcher->requested + fetch_period(pc), fetcher->freed[FETCH_QUEUE_WORDS - 1]);
+    while (is_blocked(fetcher, time))
+        time++;
+    fetcher->requested = time;
+    memmove(fetcher->freed + 1, fetcher->freed, sizeof fetcher->freed - sizeof(int));
+}
+
+/* Moves the clock on to `now`, when the next instruction starts. */
+static struct stages stages_at(const struct fetcher *fetcher, int decoded, int now)
+{
+    struct stages stages = {.decoded = (int8_t)later(decoded - now, LONG_AGO),
+                            .requested = (int8_t)later(fetcher->requested - now, LONG_AGO)};
+    for (int i = 0; i < FETCH_QUEUE_WORDS; i++)
+        stages.freed[i] = (int8_t)later(fetcher->freed[i] - now, LONG_AGO);
+    for (int i = 0; i < 8; i++)
+        stages.fetch_blocked |= is_blocked(fetcher, now - 1 - i) << i;
+    return stages;
+}
+
+void pipeline_restart(struct pipeline *pipeline, const struct core *core, struct issue first)
+{
+    struct fetcher fetcher = fetcher_at(-fetch_latency(first.pc));
+    pipeline->core = core;
+    pipeline->current = first;
+    pipeline->stages = stages_at(&fetcher, -1, 0);
 }
 
 /* Whether the next instruction starts while a single load or store still moves its data. */
-static bool overlaps(const struct issue *current, const struct issue *next, bool depends,
+static bool overlaps(const struct step *current, const struct step *next, bool depends,
                      bool decoded_in_time)
 {
     const struct decoded *is = &current->is, *then = &next->is;
-    bool same_bus = bus_of(current->address) == bus_of(next->address);
+    bool same_bus = current->issue.data_bus == next->issue.data_bus;
     if (is->unit == UNIT_LOAD)
         return decoded_in_time &&
                (then->unit == UNIT_NOP || ((then->unit == UNIT_LOAD || then->unit == UNIT_STORE) &&
@@ -108,98 +131,116 @@ static bool stalls_for_address(const struct decoded *is, const struct decoded *t
     return (then->early_reads & is->results) && (is->unit != UNIT_LOAD || is->updates);
 }
 
-static bool hosts_it(const struct issue *issue)
+static bool hosts_it(const struct step *step)
 {
-    const struct decoded *is = &issue->is;
+    const struct decoded *is = &step->is;
     return is->size == 2 && !is->beats && !(is->traits & TRAIT_NO_FOLD) &&
-           !(issue->conditional && (is->traits & TRAIT_COMPARES));
+           !(step->issue.conditional && (is->traits & TRAIT_COMPARES));
 }
 
-/* `plain` is a constant, for speed: the instruction takes one cycle and goes straight on. */
-static inline __attribute__((always_inline)) struct cost
-advance_three_stages(struct pipeline *pipeline, const struct issue *next, const bool plain)
+/* Where fetching stands once the current instruction, which ends at `end`, has had its effect. */
+static struct fetcher fetch_for(const struct step *next, const struct step *current,
+                                const struct stages *stages, int end)
 {
-    const struct issue *current = &pipeline->current;
     const struct decoded *is = &current->is;
-    const uint64_t start = pipeline->start, first_cycle = plain || !pipeline->folded;
-    const bool jumps = !plain && jumps_to(current, next);
-    const unsigned beats = plain ? 0 : beats_of(current);
-    unsigned lsu = beats ? beats + current->data_wait_states + jumps : 0;
-    const uint64_t end = start + first_cycle + lsu + (plain ? 0 : is->cpi + current->extra_cycles);
-
-    pipeline->fetch_blocked = end - start < 64 ? pipeline->fetch_blocked << (end - start) : 0;
-    if (jumps) {
-        bool early = (is->traits & TRAIT_EARLY_BRANCH) && !pipeline->waited;
-        uint64_t target_known = early ? later(pipeline->decoded, start - 2) : end - 1;
-        fetch_from(pipeline, next->pc, target_known + next->wait_states);
-    } else if (beats && (current->address ^ current->pc) >> 24 == 0) { /* one memory serves both */
-        pipeline->fetch_blocked |= ((1ULL << beats % 64) - 1) << 1;
-    } else if (!plain && (is->traits & TRAIT_SPECULATES)) {
-        pipeline->fetch_blocked |= 1U << 1;
+    struct fetcher fetcher = {stages->requested,
+                              {stages->freed[0], stages->freed[1], stages->freed[2]},
+                              .blocked_before = stages->fetch_blocked};
+    uint32_t word = last_word_of(current);
+    if (jumps_to(current, next)) {
+        bool early = (is->traits & TRAIT_EARLY_BRANCH) && !stages->waited;
+        int target_known = early ? later(stages->decoded, -2) : end - 1;
+        fetcher = fetcher_at(target_known + next->issue.wait_states);
+        word = next->issue.pc / 4;
+    } else if (current->issue.data_beside_code) {
+        fetcher.blocked_until = beats_of(current);
+    } else if (is->traits & TRAIT_SPECULATES) {
+        fetcher.blocked_from = -1;
     }
-    const uint64_t fetched = fetch(pipeline, next, end);
-    const bool depends = next->is.early_reads & (is->results | is->updates);
-    const bool overlapped = beats && !jumps && overlaps(current, next, depends, fetched < end);
-    uint64_t follows = end + jumps - overlapped;
-    if (depends && !jumps)
-        follows += stalls_for_address(is, &next->is, overlapped);
-    follows = later(follows, fetched);
-    lsu -= overlapped;
-    const struct cost cost = {follows - start - first_cycle - lsu, lsu, !first_cycle};
-
-    pipeline->fetch_blocked =
-        follows < end ? pipeline->fetch_blocked >> 1 : pipeline->fetch_blocked << (follows - end);
-    pipeline->decoded = jumps ? follows - 1 : later(start - !first_cycle, fetched - 1);
-    pipeline->freed[next->pc / 4 % FREED] = pipeline->decoded;
-    pipeline->freed[pipeline->word % FREED] = pipeline->decoded;
-    pipeline->start = follows;
-    pipeline->waited = depends;
-    pipeline->folded = next->is.unit == UNIT_IT && fetched <= start && !jumps && hosts_it(current);
-    return cost;
+    if (word != last_word_of(next))
+        fetch_a_word(&fetcher, next->issue.pc);
+    return fetcher;
 }
 
-static struct cost advance_by_table(struct pipeline *pipeline, const struct issue *next)
+static void advance_three_stages(const struct step *current, const struct step *next,
+                                 struct transition *out)
 {
-    const struct core *core = pipeline->core;
-    const struct issue *current = &pipeline->current;
+    const struct decoded *is = &current->is;
+    const int first_cycle = !out->before.folded;
+    const bool jumps = jumps_to(current, next);
+    const bool depends = next->is.early_reads & (is->results | is->updates);
+    const int lsu = is->beats ? beats_of(current) + current->issue.data_wait_states + jumps : 0;
+    const int end = first_cycle + lsu + is->cpi + current->issue.operand_cycles;
+
+    struct fetcher fetcher = fetch_for(next, current, &out->before, end);
+    const int fetched = fetcher.requested + fetch_latency(next->issue.pc);
+    const bool overlapped = !jumps && overlaps(current, next, depends, fetched < end);
+    const bool stalls = jumps || (depends && stalls_for_address(is, &next->is, overlapped));
+    const int follows = later(end - overlapped + stalls, fetched);
+    const int decoded = jumps ? follows - 1 : later(first_cycle - 1, fetched - 1);
+
+    fetcher.freed[0] = fetcher.freed[last_word_of(next) - next->issue.pc / 4] = decoded;
+    out->after = stages_at(&fetcher, decoded, follows);
+    out->after.waited = depends;
+    out->after.folded = next->is.unit == UNIT_IT && fetched <= 0 && !jumps && hosts_it(current);
+    out->cost.lsu = lsu - overlapped;
+    out->cost.cpi = follows - first_cycle - out->cost.lsu;
+}
+
+static void advance_by_table(const struct core *core, const struct step *current,
+                             const struct step *next, struct transition *out)
+{
     const struct decoded *is = &current->is, *then = &next->is;
     const bool jumps = jumps_to(current, next);
-    struct cost cost = {is->cpi + current->extra_cycles, is->beats + current->data_wait_states,
-                        pipeline->folded};
     bool then_waits =
         then->unit == UNIT_LOAD || (then->unit == UNIT_STORE && then->index != NO_REGISTER);
-    if (jumps)
-        cost.cpi += core->refill + next->wait_states;
-    else if (core->mainline)
-        cost.lsu -=
-            is->unit == UNIT_LOAD ? then_waits : is->unit == UNIT_STORE && is->index == NO_REGISTER;
+    bool overlapped =
+        is->unit == UNIT_LOAD ? then_waits : is->unit == UNIT_STORE && is->index == NO_REGISTER;
     bool pairs = core->dual_issue && then->unit == UNIT_ALU &&
                  (is->unit == UNIT_ALU || is->unit == UNIT_LOAD);
-    pipeline->folded =
-        !jumps && !cost.folded && (pairs || (then->unit == UNIT_IT && is->size == 2));
-    return cost;
+    out->cost.cpi = is->cpi + current->issue.operand_cycles +
+                    (jumps ? core->refill + next->issue.wait_states : 0);
+    out->cost.lsu =
+        is->beats + current->issue.data_wait_states - (overlapped && core->mainline && !jumps);
+    out->after.folded =
+        !jumps && !out->before.folded && (pairs || (then->unit == UNIT_IT && is->size == 2));
 }
 
-static __attribute__((noinline)) struct cost advance_in_general(struct pipeline *pipeline,
-                                                                const struct issue *next)
+static void work_out(const struct pipeline *pipeline, struct issue next,
+                     struct transition *transition)
 {
-    return pipeline->core->three_stages ? advance_three_stages(pipeline, next, false)
-                                        : advance_by_table(pipeline, next);
+    const struct core *core = pipeline->core;
+    const struct step from = step_of(core, pipeline->current), to = step_of(core, next);
+    *transition = (struct transition){pipeline->stages, .current = from.issue, .next = next,
+                                      .cost.folded = pipeline->stages.folded};
+    if (core->three_stages)
+        advance_three_stages(&from, &to, transition);
+    else
+        advance_by_table(core, &from, &to, transition);
 }
 
-struct cost pipeline_advance(struct pipeline *pipeline, const struct issue *next)
+const struct transition *pipeline_find(struct pipeline *pipeline, struct issue next)
 {
-    bool plain = pipeline->current.is.unit == UNIT_ALU && pipeline->core->three_stages;
-    struct cost cost =
-        plain ? advance_three_stages(pipeline, next, true) : advance_in_general(pipeline, next);
-    pipeline->current = *next;
-    return cost;
+    const size_t set = next.pc / 2 % TRANSITION_SETS;
+    struct transition found;
+    int way = 1;
+    while (way < TRANSITION_WAYS && !pipeline_is_at(pipeline, &next, &pipeline->known[way][set]))
+        way++;
+    if (way < TRANSITION_WAYS) {
+        found = pipeline->known[way][set];
+    } else {
+        way = 1 + (int)(pipeline->misses++ % (TRANSITION_WAYS - 1));
+        work_out(pipeline, next, &found);
+    }
+    pipeline->known[way][set] = pipeline->known[0][set];
+    pipeline->known[0][set] = found; /* the first way is the quick one */
+    return &pipeline->known[0][set];
 }
 
 struct cost pipeline_drain(const struct pipeline *pipeline)
 {
-    const struct decoded *is = &pipeline->current.is;
-    return (struct cost){is->cpi, is->beats + (is->beats && pipeline->core->three_stages), false};
+    const struct decoded is = step_of(pipeline->core, pipeline->current).is;
+    return (struct cost){is.cpi, is.beats + (is.beats && pipeline->core->three_stages), false};
 }
 
 static unsigned leading_zeros(uint32_t value)
