@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/alloc.h"
 
@@ -71,6 +70,15 @@ const char *swo_buffer_text(const struct swo_buffer *buffer)
     return buffer->data ? (const char *)buffer->data : "";
 }
 
+/* 0 for a pipe, which is read up to the limit instead. */
+static size_t size_of(FILE *file)
+{
+    long at = ftell(file), end = at >= 0 && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
+    if (at >= 0)
+        fseek(file, at, SEEK_SET);
+    return (size_t)SWO_MAX(end, 0);
+}
+
 enum swo_status swo_buffer_read_file(struct swo_buffer *buffer, const char *path, size_t limit,
                                      struct swo_error *err)
 {
@@ -80,13 +88,12 @@ enum swo_status swo_buffer_read_file(struct swo_buffer *buffer, const char *path
     FILE *file = fopen(path, "rbe");
     if (!file)
         return swo_fail_file(err, "read", path);
-    /* A pipe has no size, so it is read up to the limit. */
-    struct stat about;
-    bool too_large = fstat(fileno(file), &about) == 0 && (uint64_t)about.st_size > limit;
+    bool too_large = false;
     for (size_t start = buffer->size, got = STEP; got == STEP && !too_large;) {
         got = fread(swo_buffer_extend(buffer, STEP), 1, STEP, file);
         swo_buffer_truncate(buffer, buffer->size - STEP + got);
-        too_large = buffer->size - start > limit;
+        too_large =
+            buffer->size - start > limit || (buffer->size - start == STEP && size_of(file) > limit);
     }
 
     enum swo_status status = SWO_OK;

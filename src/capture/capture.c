@@ -1,7 +1,6 @@
 #include "capture/capture.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -12,6 +11,7 @@
 #include "chip/probes.h"
 #include "import/import.h"
 #include "link/link.h"
+#include "os/thread.h"
 #include "store/writer.h"
 
 #define TICK_SECONDS 0.25
@@ -22,7 +22,7 @@ struct swo_capture {
     char *path;
     atomic_bool stopping;
 
-    pthread_mutex_t lock;
+    struct swo_lock lock;
     struct swo_capture_status published;
 
     /* The running thread's own: */
@@ -44,7 +44,7 @@ struct swo_capture *swo_capture_create(const struct swo_capture_options *options
     capture->path = options->path ? swo_strdup(options->path) : NULL;
     capture->status.load = capture->status.mean_load = capture->peak_load = NAN;
     capture->published = capture->status;
-    pthread_mutex_init(&capture->lock, NULL);
+    swo_lock_init(&capture->lock);
     return capture;
 }
 
@@ -52,7 +52,7 @@ void swo_capture_destroy(struct swo_capture *capture)
 {
     if (!capture)
         return;
-    pthread_mutex_destroy(&capture->lock);
+    swo_lock_destroy(&capture->lock);
     swo_settings_free(&capture->settings);
     free(capture->path);
     free(capture);
@@ -65,17 +65,17 @@ void swo_capture_stop(struct swo_capture *capture)
 
 struct swo_capture_status swo_capture_status(struct swo_capture *capture)
 {
-    pthread_mutex_lock(&capture->lock);
+    swo_lock(&capture->lock);
     struct swo_capture_status status = capture->published;
-    pthread_mutex_unlock(&capture->lock);
+    swo_unlock(&capture->lock);
     return status;
 }
 
 static void publish(struct swo_capture *capture)
 {
-    pthread_mutex_lock(&capture->lock);
+    swo_lock(&capture->lock);
     capture->published = capture->status;
-    pthread_mutex_unlock(&capture->lock);
+    swo_unlock(&capture->lock);
 }
 
 static void measure_load(struct swo_capture *capture)

@@ -1,12 +1,14 @@
 #include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cli/recording_args.h"
 #include "export/destination.h"
 #include "export/export.h"
+#include "os/path.h"
+#include "os/signals.h"
+#include "os/terminal.h"
 #include "report/print.h"
 
 static const char *volatile unfinished_path;
@@ -14,17 +16,8 @@ static const char *volatile unfinished_path;
 static void remove_unfinished(int number)
 {
     if (unfinished_path)
-        unlink(unfinished_path);
+        swo_path_remove(unfinished_path);
     raise(number);
-}
-
-static void catch_interruptions(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction action = {.sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND}, before;
-    for (size_t i = 0; i < SWO_COUNT(numbers); i++)
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
 }
 
 static enum swo_status check_usage(const struct swo_args *args,
@@ -66,12 +59,12 @@ static enum swo_status write_to(const struct swo_args *args, const struct swo_ex
                                 const char *path, struct swo_export *export, struct swo_error *err)
 {
     struct swo_destination destination;
-    catch_interruptions();
+    swo_on_stop_request(remove_unfinished, SWO_STOP_ONCE);
     enum swo_status status =
         swo_destination_open(&destination, path, swo_args_switch(args, "force"), err);
     unfinished_path = destination.draft.partial_path;
     export->out = destination.out;
-    if (status == SWO_OK && format->binary && isatty(fileno(export->out)))
+    if (status == SWO_OK && format->binary && swo_is_terminal(export->out))
         status = swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give -o a file, or use a pipe",
                                "%s is binary, and would garble the terminal", format->name);
     if (status == SWO_OK)
@@ -98,7 +91,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     struct swo_query query;
     SWO_TRY(swo_args_open_recording(args, &export.recording, &query, err));
     export.window = query.window;
-    export.title = basename(swo_args_text(args, "recording"));
+    export.title = swo_path_name(swo_args_text(args, "recording"));
     export.result = swo_json_result();
     enum swo_status status = write_to(args, format, path, &export, err);
     json_decref(export.result);

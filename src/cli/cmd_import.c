@@ -1,7 +1,5 @@
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/sources.h"
 #include "base/alloc.h"
@@ -11,6 +9,9 @@
 #include "chip/watch.h"
 #include "cli/command.h"
 #include "import/import.h"
+#include "os/path.h"
+#include "os/signals.h"
+#include "os/terminal.h"
 #include "report/print.h"
 #include "store/writer.h"
 #include "symbols/symbols.h"
@@ -20,18 +21,6 @@ static volatile sig_atomic_t caught_signal;
 static void catch_signal(int number)
 {
     caught_signal = number;
-}
-
-/* Without SA_RESTART, so that a read from a silent pipe returns. */
-static void catch_interruptions(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction action = {.sa_handler = catch_signal}, before;
-    for (size_t i = 0; i < SWO_COUNT(numbers); i++) {
-        sigaction(numbers[i], &action, &before);
-        if (numbers[i] == SIGHUP && before.sa_handler == SIG_IGN) /* under nohup */
-            sigaction(SIGHUP, &before, NULL);
-    }
 }
 
 struct progress {
@@ -134,22 +123,15 @@ static enum swo_status fill(struct swo_writer *writer, struct swo_import *import
     return SWO_OK;
 }
 
-static bool is_same_file(const struct swo_input *input, const char *path)
-{
-    struct stat in, out;
-    return fstat(input->fd, &in) == 0 && stat(path, &out) == 0 && in.st_dev == out.st_dev &&
-           in.st_ino == out.st_ino;
-}
-
 static enum swo_status convert(struct swo_import *import, const struct swo_writer_options *options,
                                struct swo_error *err)
 {
-    if (is_same_file(import->input, options->path))
+    if (swo_is_same_file(swo_descriptor_info(import->input->fd), swo_path_info(options->path)))
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give -o another name",
                              "%s is both the input and the output", options->path);
     struct swo_writer *writer;
     SWO_TRY(swo_writer_create(options, &writer, err));
-    struct progress progress = {.terminal = isatty(STDERR_FILENO),
+    struct progress progress = {.terminal = swo_is_terminal(stderr),
                                 .due = swo_monotonic_seconds() + 1};
     import->input->progress = show_progress;
     import->input->context = &progress;
@@ -222,7 +204,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     SWO_TRY(swo_capabilities_assume(&args->settings, &chip, err));
     SWO_TRY(swo_writer_check_path(options.path, options.force, err));
 
-    catch_interruptions();
+    swo_on_stop_request(catch_signal, SWO_STOP_BREAKS_READS);
     import.result = swo_json_result();
     swo_json_set_text(import.result, "recording", options.path);
     enum swo_status status = swo_input_open(&input, args->operands[0], err);

@@ -1,10 +1,10 @@
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cli/recording_args.h"
+#include "os/path.h"
 #include "report/print.h"
 #include "views/console.h"
 
@@ -43,7 +43,7 @@ static enum swo_status find_view(const char *name, const struct swo_view **view,
                                  struct swo_error *err)
 {
     enum swo_status status = swo_view_find(name, view, err);
-    if (status == SWO_OK || !strpbrk(name, "./") || access(name, F_OK) != 0)
+    if (status == SWO_OK || !strpbrk(name, "./") || !swo_path_exists(name))
         return status;
     swo_error_set(err, SWO_BAD_INPUT, "usage", "query needs a view first, and %s is a file", name);
     swo_hint(err, "swoscope query overview --recording %s", name);

@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 #include "cli/command.h"
 #include "measure/stat.h"
+#include "os/signals.h"
 #include "report/counts.h"
 
 #define START_TIMEOUT 10
@@ -61,10 +62,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
 {
     struct swo_stat_request request;
     SWO_TRY(read_request(args, &request, err));
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < SWO_COUNT(signals); i++)
-        sigaction(signals[i], &(struct sigaction){.sa_handler = cancel, .sa_flags = SA_RESTART},
-                  NULL);
+    swo_on_stop_request(cancel, 0);
     json_t *result = NULL;
     SWO_TRY(swo_stat(&request, &result, err));
     if (args->output == SWO_OUTPUT_JSON) {

@@ -1,10 +1,10 @@
 /* The config file's flags, under those of the command line. */
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/args.h"
+#include "os/path.h"
 #include "settings/config_file.h"
 
 /* A flag on the command line also sets aside what the file says against it. */
@@ -108,7 +108,7 @@ static char *beside_file(const struct loader *loader, const struct swo_flag *fla
         return NULL;
     char *path = swo_format("%.*s/%s", (int)(slash - loader->path), loader->path, value);
     char *found =
-        access(path, F_OK) == 0 ? swo_format("%.*s%s", (int)(value - core), core, path) : NULL;
+        swo_path_exists(path) ? swo_format("%.*s%s", (int)(value - core), core, path) : NULL;
     free(path);
     return found;
 }
@@ -118,9 +118,9 @@ static enum swo_status check_output(const struct loader *loader,
                                     const struct swo_config_entry *entry, struct swo_error *err)
 {
     if (!entry->value || !swo_is_listed(entry->name, "output junit") ||
-        !swo_args_switch(loader->args, "force") || access(entry->value, F_OK) != 0)
+        !swo_args_switch(loader->args, "force") || !swo_path_exists(entry->value))
         return SWO_OK;
-    char *here = realpath(".", NULL), *there = realpath(entry->value, NULL);
+    char *here = swo_path_resolve("."), *there = swo_path_resolve(entry->value);
     bool inside =
         here && there && strncmp(there, here, strlen(here)) == 0 && there[strlen(here)] == '/';
     free(here);
@@ -167,7 +167,7 @@ static enum swo_status take_entry(const struct loader *loader, size_t index, str
 enum swo_status swo_args_add_config(struct swo_args *args, struct swo_error *err)
 {
     const char *named = swo_args_text(args, "config");
-    if (!named && access(SWO_CONFIG_DEFAULT, F_OK) != 0)
+    if (!named && !swo_path_exists(SWO_CONFIG_DEFAULT))
         return SWO_OK;
     struct loader loader = {args, named ? named : SWO_CONFIG_DEFAULT, named != NULL, {0}, NULL};
     enum swo_status status = swo_config_read(loader.path, &loader.config, err);

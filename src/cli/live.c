@@ -1,15 +1,14 @@
 #include "cli/live.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "os/signals.h"
+#include "os/terminal.h"
 #include "report/print.h"
 
 /* `timeout` and some shells send a signal twice, which is not impatience. */
@@ -20,12 +19,11 @@ static _Atomic long first_signal_at;
 
 static void on_signal(int number)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    if (first_signal_at && now.tv_sec - first_signal_at > IMPATIENCE_SECONDS)
-        _exit(128 + number);
+    long now = (long)swo_monotonic_seconds();
+    if (first_signal_at && now - first_signal_at > IMPATIENCE_SECONDS)
+        _Exit(128 + number);
     if (!first_signal_at)
-        first_signal_at = now.tv_sec;
+        first_signal_at = now;
     struct swo_capture *capture = signalled_capture;
     if (capture)
         swo_capture_stop(capture); /* NOLINT(bugprone-signal-handler): it only sets a flag */
@@ -33,16 +31,11 @@ static void on_signal(int number)
 
 void swo_stop_on_signals(struct swo_capture *capture)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     signalled_capture = capture;
-    for (size_t i = 0; i < SWO_COUNT(numbers) && capture; i++) {
-        struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, old;
-        sigaction(numbers[i], &action, &old);
-        if (numbers[i] == SIGHUP && old.sa_handler == SIG_IGN) /* under nohup */
-            sigaction(SIGHUP, &old, NULL);
-    }
+    if (capture)
+        swo_on_stop_request(on_signal, 0);
     /* A closed pipe must not end us before the core is put back. */
-    signal(SIGPIPE, SIG_IGN);
+    swo_survive_closed_pipes();
 }
 
 struct live {
@@ -175,7 +168,7 @@ static void print_summary(const char *path, const struct swo_capture_status *sta
 
 enum swo_status swo_record_live(struct swo_args *args, struct swo_error *err)
 {
-    struct live live = {.on_terminal = isatty(STDERR_FILENO)};
+    struct live live = {.on_terminal = swo_is_terminal(stderr)};
     struct swo_capture_options options = {
         .settings = &args->settings,
         .force = swo_args_switch(args, "force"),

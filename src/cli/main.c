@@ -1,9 +1,9 @@
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "cli/args.h"
+#include "os/signals.h"
 #include "report/print.h"
 
 static bool has_word(char **words, size_t count, const char *word)
@@ -64,8 +64,7 @@ int main(int argc, char **argv)
         swo_print_overall_help(stderr);
         return SWO_BAD_INPUT;
     }
-    /* A limit on file sizes is then reported as a full disk is. */
-    signal(SIGXFSZ, SIG_IGN);
+    swo_survive_size_limit();
     struct swo_error err = {0};
     bool json = has_word(argv + 1, (size_t)argc - 1, "--json");
     enum swo_status status = run(argv + 1, (size_t)argc - 1, &json, &err);

@@ -24,5 +24,4 @@ cli_sources += files(
   'live.c',
   'main.c',
   'recording_args.c',
-  'screen.c',
 )

@@ -1,9 +1,9 @@
 #include "cli/recording_args.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "os/path.h"
 
 static bool is_among(const char *name, const struct swo_flag *flags)
 {
@@ -56,13 +56,13 @@ enum swo_status swo_args_open_recording(const struct swo_args *args,
 enum swo_status swo_args_spare_inputs(const struct swo_args *args, const char *flag,
                                       const char *path, struct swo_error *err)
 {
-    struct stat in, out;
-    for (size_t i = 0; i < args->own_count && stat(path, &out) == 0; i++) {
+    struct swo_path_info output = swo_path_info(path);
+    for (size_t i = 0; i < args->own_count; i++) {
         const char *name = args->own[i].name, *input = args->own[i].value;
         if (strcmp(name, "elf") == 0)
             input = swo_image_file_parse(input).path;
-        if (swo_is_listed(name, "recording baseline elf svd") && stat(input, &in) == 0 &&
-            in.st_dev == out.st_dev && in.st_ino == out.st_ino) {
+        if (swo_is_listed(name, "recording baseline elf svd") &&
+            swo_is_same_file(swo_path_info(input), output)) {
             swo_error_set(err, SWO_BAD_INPUT, "usage", "%s is both an input and the output", path);
             swo_hint(err, "give %s another name", flag);
             return SWO_BAD_INPUT;

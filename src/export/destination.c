@@ -1,21 +1,21 @@
 #include "export/destination.h"
 
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "os/file.h"
+#include "os/path.h"
 
 enum swo_status swo_destination_open(struct swo_destination *destination, const char *path,
                                      bool force, struct swo_error *err)
 {
     *destination = (struct swo_destination){.path = path};
-    struct stat about;
     if (strcmp(path, "-") == 0) {
         destination->out = stdout;
-    } else if (stat(path, &about) == 0 && (S_ISFIFO(about.st_mode) || S_ISCHR(about.st_mode))) {
+    } else if (swo_path_info(path).kind == SWO_PATH_STREAM) {
         destination->out = fopen(path, "we");
     } else {
         SWO_TRY(swo_draft_create(&destination->draft, path, force, err));
-        destination->out = fdopen(dup(destination->draft.fd), "w");
+        destination->out = swo_file_write_stream(destination->draft.fd);
     }
     return destination->out ? SWO_OK : swo_fail_file(err, "write", path);
 }

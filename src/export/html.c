@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "os/path.h"
 #include "query/list.h"
 #include "query/task_events.h"
 #include "report/text.h"
@@ -50,9 +51,10 @@ static void put_header(const struct swo_export *export, const struct swo_selecti
     swo_html_wrap(out, loss[0] ? "<span class=\"badge lossy\">" : "<span class=\"badge\">",
                   loss[0] ? loss : "Lossless", "</span><p>");
     if (selection->settings->presentation.elf)
-        swo_html_wrap(out, "<span>", basename(selection->settings->presentation.elf), "</span>");
+        swo_html_wrap(out, "<span>", swo_path_name(selection->settings->presentation.elf),
+                      "</span>");
     if (source)
-        swo_html_wrap(out, "<span>", source[0] == '/' ? basename(source) : source, "</span>");
+        swo_html_wrap(out, "<span>", source[0] == '/' ? swo_path_name(source) : source, "</span>");
     if (selection->settings->trace.clock_hz > 0)
         swo_html_wrap(out, "<span>", swo_show_rate(selection->settings->trace.clock_hz).text,
                       "</span>");
@@ -175,7 +177,7 @@ static void put_capture(FILE *out, const json_t *overview)
         const char *name = swo_json_get_text(json_array_get(settings, i), "name");
         const char *value = swo_json_get_text(json_array_get(settings, i), "value");
         swo_html_wrap(out, "<span>--", name, " ");
-        swo_html_wrap(out, "", basename(value),
+        swo_html_wrap(out, "", swo_path_name(value),
                       "</span> "); /* folders are no one else's business */
     }
     fputs("</code></p>\n", out);

@@ -1,12 +1,12 @@
 #include "import/input.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
+#include "os/descriptor.h"
+#include "os/file.h"
+#include "os/path.h"
 
 #define BLOCK_SIZE ((size_t)256 << 10)
 
@@ -20,16 +20,16 @@ enum swo_status swo_input_open(struct swo_input *input, const char *path, struct
     bool standard = strcmp(path, "-") == 0;
     *input = (struct swo_input){
         .name = standard ? "the standard input" : path,
-        .fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC),
+        .fd = swo_file_open(standard ? NULL : path),
     };
-    struct stat about;
-    if (input->fd < 0 || fstat(input->fd, &about) != 0)
+    if (input->fd < 0)
         return errno == EINTR ? interrupted(err) : swo_fail_file(err, "read", input->name);
-    if (S_ISDIR(about.st_mode))
+    struct swo_path_info info = swo_descriptor_info(input->fd);
+    if (info.kind == SWO_PATH_FOLDER)
         return swo_fail_hint(err, SWO_BAD_INPUT, "not_a_file", "name one of the files in it",
                              "%s is a folder", input->name);
-    input->seekable = S_ISREG(about.st_mode) && lseek(input->fd, 0, SEEK_CUR) == 0;
-    input->total = input->seekable ? about.st_size : 0;
+    input->seekable = info.kind == SWO_PATH_FILE && swo_file_is_at_start(input->fd);
+    input->total = input->seekable ? info.size : 0;
     input->block = swo_alloc(BLOCK_SIZE, 1);
     return SWO_OK;
 }
@@ -43,7 +43,7 @@ struct swo_input swo_input_from_memory(const char *name, const void *bytes, size
 void swo_input_close(struct swo_input *input)
 {
     if (input->fd >= 0)
-        close(input->fd);
+        swo_descriptor_close(input->fd);
     free(input->block);
     *input = (struct swo_input){.fd = -1};
 }
@@ -63,11 +63,12 @@ enum swo_status swo_input_next(struct swo_input *input, struct swo_error *err)
     input->bytes = input->block;
     while (!input->last && input->size < BLOCK_SIZE) {
         SWO_TRY(swo_input_report(input, input->done, input->total, err));
-        ssize_t got = read(input->fd, input->block + input->size, BLOCK_SIZE - input->size);
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got < 0)
+        size_t got = 0;
+        if (!swo_file_read(input->fd, input->block + input->size, BLOCK_SIZE - input->size, &got)) {
+            if (errno == EINTR)
+                continue;
             return swo_fail_file(err, "read", input->name);
+        }
         input->size += got;
         input->done += got;
         input->last = !got;
@@ -77,13 +78,10 @@ enum swo_status swo_input_next(struct swo_input *input, struct swo_error *err)
 
 static enum swo_status copy_to(struct swo_input *input, int copy, struct swo_error *err)
 {
-    while (input->size) {
-        for (size_t done = 0; done < input->size;) {
-            ssize_t wrote = write(copy, input->bytes + done, input->size - done);
-            if (wrote < 0)
-                return swo_fail_file(err, "write", "a temporary copy of the input");
-            done += wrote;
-        }
+    for (uint64_t offset = 0; input->size;) {
+        if (!swo_file_write_at(copy, offset, input->bytes, input->size))
+            return swo_fail_file(err, "write", "a temporary copy of the input");
+        offset += input->size;
         SWO_TRY(swo_input_next(input, err));
     }
     return SWO_OK;
@@ -91,19 +89,14 @@ static enum swo_status copy_to(struct swo_input *input, int copy, struct swo_err
 
 static enum swo_status spool(struct swo_input *input, struct swo_error *err)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path = swo_format("%s/swoscope-XXXXXX", folder && *folder ? folder : "/tmp");
-    int copy = mkostemp(path, O_CLOEXEC);
-    enum swo_status status = copy < 0 ? swo_fail_file(err, "write", path) : SWO_OK;
-    if (copy >= 0) {
-        unlink(path);
-        status = copy_to(input, copy, err);
-        close(input->fd);
-        input->fd = copy;
-        input->seekable = true;
-        input->total = input->done;
-    }
-    free(path);
+    int copy = swo_file_open_temporary();
+    if (copy < 0)
+        return swo_fail_file(err, "write", swo_temporary_parent());
+    enum swo_status status = copy_to(input, copy, err);
+    swo_descriptor_close(input->fd);
+    input->fd = copy;
+    input->seekable = true;
+    input->total = input->done;
     return status;
 }
 
@@ -115,7 +108,7 @@ enum swo_status swo_input_rewind(struct swo_input *input, struct swo_error *err)
     }
     if (!input->seekable)
         SWO_TRY(spool(input, err));
-    if (lseek(input->fd, 0, SEEK_SET) < 0)
+    if (!swo_file_rewind(input->fd))
         return swo_fail_file(err, "read", input->name);
     input->done = 0;
     input->last = false;

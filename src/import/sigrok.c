@@ -1,12 +1,13 @@
 /* A sigrok session: a ZIP archive of "metadata" and chunks of samples. */
 #include <ini.h>
 #include <string.h>
-#include <unistd.h>
 #include <zip.h>
 
 #include "base/units.h"
 #include "import/format.h"
 #include "import/logic.h"
+#include "os/descriptor.h"
+#include "os/file.h"
 
 #define METADATA_LIMIT 65536
 #define BLOCK_SAMPLES 65536
@@ -39,10 +40,10 @@ static enum swo_status open_archive(struct session *session, struct swo_error *e
 {
     const struct swo_input *input = session->input;
     if (input->fd >= 0) {
-        int copy = dup(input->fd);
+        int copy = swo_file_duplicate(input->fd);
         session->zip = zip_fdopen(copy, 0, NULL);
         if (!session->zip && copy >= 0)
-            close(copy);
+            swo_descriptor_close(copy);
     } else {
         zip_source_t *source = zip_source_buffer_create(input->bytes, input->size, 0, NULL);
         session->zip = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;

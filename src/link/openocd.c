@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "link/core.h"
+#include "os/path.h"
 
 #define CPUID 0xe000ed00u
 #define FLASH_SECONDS 600
@@ -181,7 +182,7 @@ static enum swo_status reset(struct swo_link *link, struct swo_error *err)
 
 static enum swo_status flash(struct swo_link *link, const char *elf, struct swo_error *err)
 {
-    char *path = realpath(elf, NULL);
+    char *path = swo_path_resolve(elf);
     if (!path)
         return swo_fail_file(err, "read", elf);
     struct swo_tcl *tcl = tcl_of(link);

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "os/descriptor.h"
 
 #define PATIENCE 20.0
 #define SMALLEST_TRANSFER 64
@@ -198,7 +198,7 @@ enum swo_status swo_remote_connect(struct swo_remote *remote, const struct swo_e
 void swo_remote_close(struct swo_remote *remote)
 {
     if (remote->fd >= 0)
-        close(remote->fd);
+        swo_descriptor_close(remote->fd);
     swo_buffer_free(&remote->in);
     swo_buffer_free(&remote->reply);
     swo_buffer_free(&remote->console);

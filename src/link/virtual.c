@@ -1,12 +1,13 @@
 /* The virtual board behind a virtual probe, with the real OpenOCD attached. */
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "link/backends.h"
 #include "link/openocd.h"
 #include "os/locate.h"
+#include "os/path.h"
 #include "symbols/symbols.h"
 
 #define DEFAULT_CLOCK_HZ 16e6
@@ -23,17 +24,16 @@ static enum swo_status set_up(struct rig *rig, struct swo_error *err)
 {
     SWO_TRY(swo_locate("swoscope-board", &rig->board, err));
     SWO_TRY(swo_locate("libswoscope-usb.so", &rig->shim, err));
-    const char *temporary = getenv("TMPDIR");
-    if (!temporary || temporary[0] != '/' || strlen(temporary) > FOLDER_LIMIT ||
-        strpbrk(temporary, " :"))
+    const char *temporary = swo_temporary_parent();
+    if (temporary[0] != '/' || strlen(temporary) > FOLDER_LIMIT || strpbrk(temporary, " :"))
         temporary = "/tmp";
-    rig->folder = swo_format("%s/swoscope-XXXXXX", temporary);
-    if (!mkdtemp(rig->folder))
+    rig->folder = swo_folder_make_temporary(temporary);
+    if (!rig->folder)
         return swo_fail_file(err, "write", temporary);
     rig->socket = swo_format("%s/usb", rig->folder);
     /* LD_PRELOAD cannot name a path with a space or a colon in it. */
     rig->shim_link = swo_format("%s/libswoscope-usb.so", rig->folder);
-    if (symlink(rig->shim, rig->shim_link) != 0)
+    if (!swo_path_link(rig->shim, rig->shim_link))
         return swo_fail_file(err, "write", rig->shim_link);
     return SWO_OK;
 }
@@ -41,14 +41,8 @@ static enum swo_status set_up(struct rig *rig, struct swo_error *err)
 /* OpenOCD keeps its connection, so this is done at once and a kill -9 leaves nothing behind. */
 static void clear_away(struct rig *rig)
 {
-    if (rig->socket) {
-        char *clock = swo_format("%s.clock", rig->socket);
-        unlink(clock);
-        free(clock);
-        unlink(rig->socket);
-        unlink(rig->shim_link);
-        rmdir(rig->folder);
-    }
+    if (rig->folder)
+        swo_folder_remove(rig->folder);
     free(rig->board);
     free(rig->shim);
     free(rig->folder);
@@ -66,9 +60,7 @@ static double firmware_clock(const char *elf)
     if (swo_symbols_open(elf, NULL, &symbols, NULL) == SWO_OK &&
         swo_symbols_variable_named(symbols, "SystemCoreClock", &variable, NULL) == SWO_OK)
         bytes = swo_symbols_bytes_at(symbols, variable.address, &size);
-    uint32_t hz = 0;
-    for (size_t i = 0; bytes && size >= 4 && i < 4; i++)
-        hz |= (uint32_t)bytes[i] << 8 * i;
+    uint32_t hz = bytes && size >= 4 ? swo_little_endian(bytes, 4) : 0;
     swo_symbols_close(symbols);
     return hz >= SLOWEST_CLOCK_HZ ? hz : DEFAULT_CLOCK_HZ;
 }

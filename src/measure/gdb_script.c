@@ -1,15 +1,14 @@
 #include "measure/gdb_script.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "measure/gdb_template.h"
 #include "measure/perfcount.h"
 #include "os/locate.h"
+#include "os/path.h"
+#include "os/process.h"
 
 #define FOLDER_MARK "@FOLDER@"
 
@@ -20,16 +19,6 @@ static bool is_plain(const char *path)
 }
 
 /* GDB runs what it finds there, so no one else may write to it. */
-static bool make_private(const char *path)
-{
-    struct stat status;
-    if ((mkdir(path, 0700) != 0 && errno != EEXIST) || lstat(path, &status) != 0)
-        return false;
-    errno = EACCES;
-    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 077) &&
-           access(path, W_OK) == 0;
-}
-
 static char *cache_folder(const char *name)
 {
     const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
@@ -38,9 +27,9 @@ static char *cache_folder(const char *name)
     char *folder = swo_format("%s/%s", ours, name);
     bool usable = (home || xdg) && is_plain(folder);
     if (usable) {
-        mkdir(cache, 0700);
-        mkdir(ours, 0700);
-        usable = make_private(folder);
+        swo_folder_make_private(cache);
+        swo_folder_make_private(ours);
+        usable = swo_folder_make_private(folder);
     }
     free(cache);
     free(ours);
@@ -60,8 +49,9 @@ static enum swo_status choose_folder(const char *program, char **folder, struct 
     snprintf(name, sizeof name, "gdb-%08x", hash);
     if ((*folder = cache_folder(name)))
         return SWO_OK;
-    *folder = swo_format("/tmp/swoscope-%ld-%s", (long)geteuid(), name);
-    return make_private(*folder) ? SWO_OK : swo_fail_file(err, "make the folder", *folder);
+    *folder = swo_format("/tmp/swoscope-%ld-%s", swo_user_id(), name);
+    return swo_folder_make_private(*folder) ? SWO_OK
+                                            : swo_fail_file(err, "make the folder", *folder);
 }
 
 static void write_subcommand(FILE *out, const struct swo_perfcount_command *command)
@@ -97,13 +87,13 @@ static bool write_text(const char *path, const char *folder)
 static enum swo_status fill_folder(const char *folder, const char *program, const char *script,
                                    struct swo_error *err)
 {
-    char *draft = swo_format("%s/%ld.draft", folder, (long)getpid());
+    char *draft = swo_format("%s/%ld.draft", folder, swo_process_id());
     char *shortcut = swo_format("%s/swoscope", folder);
-    unlink(draft);
-    bool done = symlink(program, draft) == 0 && rename(draft, shortcut) == 0 &&
+    swo_path_remove(draft);
+    bool done = swo_path_link(program, draft) && rename(draft, shortcut) == 0 &&
                 write_text(draft, folder) && rename(draft, script) == 0;
     enum swo_status status = done ? SWO_OK : swo_fail_file(err, "write", script);
-    unlink(draft);
+    swo_path_remove(draft);
     free(draft);
     free(shortcut);
     return status;

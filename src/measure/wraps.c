@@ -1,11 +1,10 @@
 #include "measure/wraps.h"
 
-#include <pthread.h>
-
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/units.h"
 #include "chip/registers.h"
+#include "os/thread.h"
 #include "os/wait.h"
 #include "wire/itm.h"
 
@@ -17,8 +16,8 @@
 #define NAP_SECONDS 0.02
 
 struct swo_wraps {
-    pthread_t thread;
-    pthread_mutex_t lock; /* over the rest */
+    struct swo_thread thread;
+    struct swo_lock lock; /* over the rest */
     struct swo_drain *drain;
     struct swo_buffer pending;
     bool stopping;
@@ -66,10 +65,10 @@ static void *keep_up(void *context)
 {
     struct swo_wraps *self = context;
     for (bool done = false; !done; swo_sleep(NAP_SECONDS)) {
-        pthread_mutex_lock(&self->lock);
+        swo_lock(&self->lock);
         decode_arrivals(self);
         done = self->stopping;
-        pthread_mutex_unlock(&self->lock);
+        swo_unlock(&self->lock);
     }
     return NULL;
 }
@@ -78,7 +77,8 @@ struct swo_wraps *swo_wraps_start(struct swo_drain *drain)
 {
     struct swo_wraps *self = swo_alloc(1, sizeof *self);
     self->drain = drain;
-    if (pthread_mutex_init(&self->lock, NULL) || pthread_create(&self->thread, NULL, keep_up, self))
+    swo_lock_init(&self->lock);
+    if (!swo_thread_start(&self->thread, keep_up, self))
         abort(); /* as good as out of memory */
     return self;
 }
@@ -87,11 +87,11 @@ void swo_wraps_stop(struct swo_wraps *wraps)
 {
     if (!wraps)
         return;
-    pthread_mutex_lock(&wraps->lock);
+    swo_lock(&wraps->lock);
     wraps->stopping = true;
-    pthread_mutex_unlock(&wraps->lock);
-    pthread_join(wraps->thread, NULL);
-    pthread_mutex_destroy(&wraps->lock);
+    swo_unlock(&wraps->lock);
+    swo_thread_join(&wraps->thread);
+    swo_lock_destroy(&wraps->lock);
     swo_buffer_free(&wraps->pending);
     free(wraps);
 }
@@ -99,11 +99,11 @@ void swo_wraps_stop(struct swo_wraps *wraps)
 static bool arrived(struct swo_wraps *self, double seconds, struct swo_wrap_totals *totals)
 {
     for (double deadline = swo_monotonic_seconds() + seconds;; swo_sleep(0.0005)) {
-        pthread_mutex_lock(&self->lock);
+        swo_lock(&self->lock);
         decode_arrivals(self);
         bool heard = !self->awaited;
         *totals = self->at_fence;
-        pthread_mutex_unlock(&self->lock);
+        swo_unlock(&self->lock);
         if (heard || swo_monotonic_seconds() > deadline)
             return heard;
     }
@@ -127,9 +127,9 @@ static enum swo_status send_word(struct swo_link *link, uint32_t word, struct sw
 enum swo_status swo_wraps_fence(struct swo_wraps *wraps, struct swo_link *link,
                                 struct swo_wrap_totals *totals, bool *heard, struct swo_error *err)
 {
-    pthread_mutex_lock(&wraps->lock);
+    swo_lock(&wraps->lock);
     uint32_t word = wraps->awaited = FENCE_TAG | (++wraps->serial & 0xffff);
-    pthread_mutex_unlock(&wraps->lock);
+    swo_unlock(&wraps->lock);
     *heard = false;
     for (int tries = 0; tries < FENCE_TRIES && !*heard; tries++) {
         SWO_TRY(send_word(link, word, err));

@@ -1,5 +1,6 @@
 #include "os/socket.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -106,6 +107,49 @@ void swo_free_ports(unsigned *ports, size_t count)
     for (size_t i = 0; i < count; i++)
         close(held[i]);
     free(held);
+}
+
+enum swo_status swo_listen_on_loopback(unsigned *port, int *listener, struct swo_error *err)
+{
+    struct sockaddr_in address = {
+        .sin_family = AF_INET,
+        .sin_port = htons((uint16_t)*port),
+        .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
+    };
+    socklen_t size = sizeof address;
+    int on = 1;
+    *listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (*listener < 0 || setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+        bind(*listener, (struct sockaddr *)&address, size) != 0 ||
+        listen(*listener, SOMAXCONN) != 0 ||
+        getsockname(*listener, (struct sockaddr *)&address, &size) != 0) {
+        swo_error_set(err, SWO_SYSTEM, "cannot_listen", "cannot listen on port %u: %s", *port,
+                      strerror(errno));
+        swo_hint(err, "choose another with --port; 0 picks a free one");
+        if (*listener >= 0)
+            close(*listener);
+        return SWO_SYSTEM;
+    }
+    *port = ntohs(address.sin_port);
+    return SWO_OK;
+}
+
+bool swo_endpoint_is_loopback(const char *endpoint)
+{
+    const char *colon = strrchr(endpoint, ':');
+    size_t length = colon ? (size_t)(colon - endpoint) : 0;
+    bool bracketed = length >= 2 && endpoint[0] == '[' && endpoint[length - 1] == ']';
+    char host[64];
+    if (length >= sizeof host || (!colon && endpoint[strspn(endpoint, "0123456789")]))
+        return false;
+    snprintf(host, sizeof host, "%.*s", (int)length - 2 * bracketed, endpoint + bracketed);
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (inet_pton(AF_INET, host, &v4) == 1)
+        return ntohl(v4.s_addr) >> 24 == 127;
+    if (inet_pton(AF_INET6, host, &v6) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&v6);
+    return !host[0] || strcasecmp(host, "localhost") == 0;
 }
 
 bool swo_socket_send(int fd, const void *data, size_t size)

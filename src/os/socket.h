@@ -16,6 +16,12 @@ struct swo_endpoint {
 enum swo_status swo_endpoint_parse(const char *flag, const char *text,
                                    struct swo_endpoint *endpoint, struct swo_error *err);
 
+/* Only a literal address or "localhost" counts: any other name would be looked up. */
+bool swo_endpoint_is_loopback(const char *endpoint);
+
+/* Port 0 is any that is free, and `*port` becomes the one that it got. */
+enum swo_status swo_listen_on_loopback(unsigned *port, int *listener, struct swo_error *err);
+
 /* Fails with "connect_failed". */
 enum swo_status swo_socket_connect(const char *host, unsigned port, int *fd, struct swo_error *err);
 

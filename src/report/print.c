@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "os/terminal.h"
 
 enum {
     LINE_WIDTH = 100,
@@ -20,7 +20,7 @@ const char *swo_colour(FILE *out, enum swo_colour colour)
     static const char *const codes[] = {"\033[0m",  "\033[1m",  "\033[2m",
                                         "\033[32m", "\033[33m", "\033[31m"};
     const char *refusal = getenv("NO_COLOR");
-    return (refusal && refusal[0]) || !isatty(fileno(out)) ? "" : codes[colour];
+    return (refusal && refusal[0]) || !swo_is_terminal(out) ? "" : codes[colour];
 }
 
 enum swo_colour swo_load_colour(double share)

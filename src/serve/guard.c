@@ -5,15 +5,14 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/random.h>
 
 #include "base/alloc.h"
+#include "os/process.h"
 
 enum swo_status swo_token_create(char token[SWO_TOKEN_LENGTH + 1], struct swo_error *err)
 {
     uint8_t random[SWO_TOKEN_LENGTH / 2];
-    if (getentropy(random, sizeof random) != 0)
+    if (!swo_random_bytes(random, sizeof random))
         return swo_fail(err, SWO_SYSTEM, "system", "cannot make a token: %s", strerror(errno));
     for (size_t i = 0; i < sizeof random; i++)
         snprintf(token + 2 * i, 3, "%02x", random[i]);

@@ -1,11 +1,10 @@
 #include "serve/http.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
+#include "os/socket.h"
 #include "serve/guard.h"
 #include "serve/respond.h"
 
@@ -163,38 +162,12 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     *state = NULL;
 }
 
-/* Sets `*port` to the one that it got. */
-static enum swo_status listen_on_loopback(unsigned *port, int *listener, struct swo_error *err)
-{
-    struct sockaddr_in address = {
-        .sin_family = AF_INET,
-        .sin_port = htons((uint16_t)*port),
-        .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
-    };
-    socklen_t size = sizeof address;
-    int on = 1;
-    *listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (*listener < 0 || setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(*listener, (struct sockaddr *)&address, size) != 0 ||
-        listen(*listener, SOMAXCONN) != 0 ||
-        getsockname(*listener, (struct sockaddr *)&address, &size) != 0) {
-        swo_error_set(err, SWO_SYSTEM, "cannot_listen", "cannot listen on port %u: %s", *port,
-                      strerror(errno));
-        swo_hint(err, "choose another with --port; 0 picks a free one");
-        if (*listener >= 0)
-            close(*listener);
-        return SWO_SYSTEM;
-    }
-    *port = ntohs(address.sin_port);
-    return SWO_OK;
-}
-
 static enum swo_status start(struct swo_http *http, struct swo_error *err)
 {
     unsigned port = http->options.port;
     int listener;
     SWO_TRY(swo_token_create(http->token, err));
-    SWO_TRY(listen_on_loopback(&port, &listener, err));
+    SWO_TRY(swo_listen_on_loopback(&port, &listener, err));
     snprintf(http->url, sizeof http->url, "http://127.0.0.1:%u/?token=%s", port, http->token);
     /* clang-format off */
     http->daemon = MHD_start_daemon(

@@ -1,9 +1,9 @@
 #include "serve/open_recordings.h"
 
 #include <math.h>
-#include <pthread.h>
 
 #include "base/alloc.h"
+#include "os/thread.h"
 #include "query/query.h"
 #include "serve/form.h"
 
@@ -13,7 +13,7 @@
 static const char *const slot_names[SWO_SLOT_COUNT] = {"recording", "baseline"};
 
 struct swo_open_recordings {
-    pthread_mutex_t lock;
+    struct swo_lock lock;
     struct swo_page_state *page_state;
     struct swo_recording *recordings[SWO_SLOT_COUNT];
     char *paths[SWO_SLOT_COUNT];
@@ -79,7 +79,7 @@ static void publish(const struct swo_open_recordings *opened_files, enum swo_slo
 struct swo_open_recordings *swo_open_recordings_create(struct swo_page_state *page_state)
 {
     struct swo_open_recordings *opened_files = swo_alloc(1, sizeof *opened_files);
-    pthread_mutex_init(&opened_files->lock, NULL);
+    swo_lock_init(&opened_files->lock);
     opened_files->page_state = page_state;
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++)
         publish(opened_files, slot);
@@ -90,7 +90,7 @@ void swo_open_recordings_destroy(struct swo_open_recordings *opened_files)
 {
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++)
         swo_open_recordings_open(opened_files, slot, NULL, NULL);
-    pthread_mutex_destroy(&opened_files->lock);
+    swo_lock_destroy(&opened_files->lock);
     free(opened_files);
 }
 
@@ -101,7 +101,7 @@ enum swo_status swo_open_recordings_open(struct swo_open_recordings *opened_file
     struct swo_recording *recording = NULL;
     if (path)
         SWO_TRY(swo_recording_open(path, &recording, err));
-    pthread_mutex_lock(&opened_files->lock);
+    swo_lock(&opened_files->lock);
     if (opened_files->recordings[slot])
         swo_recording_close(opened_files->recordings[slot]);
     free(opened_files->paths[slot]);
@@ -109,7 +109,7 @@ enum swo_status swo_open_recordings_open(struct swo_open_recordings *opened_file
     opened_files->paths[slot] = path ? swo_strdup(path) : NULL;
     opened_files->ids[slot] = ++opened_files->opened;
     publish(opened_files, slot);
-    pthread_mutex_unlock(&opened_files->lock);
+    swo_unlock(&opened_files->lock);
     return SWO_OK;
 }
 
@@ -143,7 +143,7 @@ enum swo_status swo_open_recordings_choose_core(struct swo_open_recordings *open
 
 void swo_open_recordings_refresh(struct swo_open_recordings *opened_files)
 {
-    pthread_mutex_lock(&opened_files->lock);
+    swo_lock(&opened_files->lock);
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++) {
         struct swo_recording *recording = opened_files->recordings[slot];
         /* A refresh that fails leaves what was read so far, and the next one tries again. */
@@ -151,18 +151,18 @@ void swo_open_recordings_refresh(struct swo_open_recordings *opened_files)
             swo_recording_refresh(recording, NULL) == SWO_OK)
             publish(opened_files, slot);
     }
-    pthread_mutex_unlock(&opened_files->lock);
+    swo_unlock(&opened_files->lock);
 }
 
 enum swo_status swo_open_recordings_use(struct swo_open_recordings *opened_files,
                                         swo_open_recordings_fn *use, void *context,
                                         struct swo_error *err)
 {
-    pthread_mutex_lock(&opened_files->lock);
+    swo_lock(&opened_files->lock);
     enum swo_status status = opened_files->recordings[SWO_SLOT_RECORDING]
                                  ? use(context, opened_files->recordings, err)
                                  : swo_fail_hint(err, SWO_BAD_INPUT, "no_recording",
                                                  "record, or open a file", "no recording is open");
-    pthread_mutex_unlock(&opened_files->lock);
+    swo_unlock(&opened_files->lock);
     return status;
 }

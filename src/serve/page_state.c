@@ -1,15 +1,13 @@
 #include "serve/page_state.h"
 
-#include <pthread.h>
-#include <time.h>
-
 #include "base/alloc.h"
+#include "base/units.h"
+#include "os/wait.h"
 
 #define KEEP_ALIVE_SECONDS 5
 
 struct swo_page_state {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    struct swo_waiter waiter;
     json_t *state;
     uint64_t version;
     bool closed;
@@ -18,8 +16,7 @@ struct swo_page_state {
 struct swo_page_state *swo_page_state_create(void)
 {
     struct swo_page_state *page_state = swo_alloc(1, sizeof *page_state);
-    pthread_mutex_init(&page_state->lock, NULL);
-    pthread_cond_init(&page_state->changed, NULL);
+    swo_waiter_init(&page_state->waiter);
     page_state->state = swo_json_result();
     page_state->version = 1;
     return page_state;
@@ -28,47 +25,43 @@ struct swo_page_state *swo_page_state_create(void)
 void swo_page_state_destroy(struct swo_page_state *page_state)
 {
     json_decref(page_state->state);
-    pthread_cond_destroy(&page_state->changed);
-    pthread_mutex_destroy(&page_state->lock);
+    swo_waiter_destroy(&page_state->waiter);
     free(page_state);
 }
 
 void swo_page_state_set(struct swo_page_state *page_state, const char *key, json_t *value)
 {
-    pthread_mutex_lock(&page_state->lock);
+    swo_waiter_lock(&page_state->waiter);
     if (!json_equal(json_object_get(page_state->state, key), value)) {
         page_state->version++;
-        pthread_cond_broadcast(&page_state->changed);
+        swo_waiter_wake(&page_state->waiter);
     }
     swo_json_set(page_state->state, key, value);
-    pthread_mutex_unlock(&page_state->lock);
+    swo_waiter_unlock(&page_state->waiter);
 }
 
 json_t *swo_page_state_copy(struct swo_page_state *page_state)
 {
-    pthread_mutex_lock(&page_state->lock);
+    swo_waiter_lock(&page_state->waiter);
     json_t *copy = json_deep_copy(page_state->state);
-    pthread_mutex_unlock(&page_state->lock);
+    swo_waiter_unlock(&page_state->waiter);
     return copy;
 }
 
 bool swo_page_state_next(struct swo_page_state *page_state, uint64_t *seen,
                          struct swo_buffer *event)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += KEEP_ALIVE_SECONDS;
-
-    pthread_mutex_lock(&page_state->lock);
+    double deadline = swo_monotonic_seconds() + KEEP_ALIVE_SECONDS;
+    swo_waiter_lock(&page_state->waiter);
     while (!page_state->closed && page_state->version == *seen)
-        if (pthread_cond_timedwait(&page_state->changed, &page_state->lock, &deadline) != 0)
+        if (!swo_waiter_wait(&page_state->waiter, deadline))
             break;
     char *text = page_state->version == *seen
                      ? NULL
                      : json_dumps(page_state->state, SWO_JSON_FLAGS | JSON_COMPACT);
     *seen = page_state->version;
     bool open = !page_state->closed;
-    pthread_mutex_unlock(&page_state->lock);
+    swo_waiter_unlock(&page_state->waiter);
 
     if (text)
         swo_buffer_printf(event, "data: %s\n\n", text);
@@ -80,8 +73,8 @@ bool swo_page_state_next(struct swo_page_state *page_state, uint64_t *seen,
 
 void swo_page_state_close(struct swo_page_state *page_state)
 {
-    pthread_mutex_lock(&page_state->lock);
+    swo_waiter_lock(&page_state->waiter);
     page_state->closed = true;
-    pthread_cond_broadcast(&page_state->changed);
-    pthread_mutex_unlock(&page_state->lock);
+    swo_waiter_wake(&page_state->waiter);
+    swo_waiter_unlock(&page_state->waiter);
 }

@@ -1,9 +1,9 @@
 #include "serve/respond.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "os/file.h"
 
 #define EVENT_BLOCK 4096
 
@@ -45,7 +45,7 @@ void swo_reply_free(struct swo_reply *reply)
 static struct MHD_Response *from_file(FILE *file)
 {
     off_t size = fflush(file) == 0 && !ferror(file) ? ftello(file) : -1;
-    int descriptor = size < 0 ? -1 : fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
+    int descriptor = size < 0 ? -1 : swo_file_of_stream(file);
     return descriptor < 0 ? NULL : MHD_create_response_from_fd64((uint64_t)size, descriptor);
 }
 

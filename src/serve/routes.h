@@ -2,8 +2,7 @@
 #ifndef SWO_SERVE_ROUTES_H
 #define SWO_SERVE_ROUTES_H
 
-#include <pthread.h>
-
+#include "os/thread.h"
 #include "serve/http.h"
 #include "serve/runner.h"
 #include "serve/serve.h"
@@ -14,7 +13,7 @@ struct swo_server {
     struct swo_page_state *page_state;
     struct swo_open_recordings *opened_files;
     struct swo_runner *runner;
-    pthread_mutex_t scan_lock;
+    struct swo_lock scan_lock;
     struct swo_scan scan;
     char *scanned; /* which chip `scan` is of; NULL if none */
 };

@@ -1,27 +1,21 @@
 /* What the page's pickers list. */
-#include <dirent.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "os/path.h"
 #include "serve/routes.h"
 
 #define ENTRY_LIMIT 2000
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
 static void add_entry(json_t *entries, const char *folder, const char *name)
 {
     char *path = swo_format("%s/%s", folder, name);
-    struct stat status;
-    if (stat(path, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
+    struct swo_path_info info = swo_path_info(path);
+    if (info.kind == SWO_PATH_FOLDER || info.kind == SWO_PATH_FILE) {
         json_t *entry = swo_json_append_object(entries);
         swo_json_set_text(entry, "name", name);
-        swo_json_set_bool(entry, "folder", S_ISDIR(status.st_mode));
-        swo_json_set_count(entry, "bytes", (uint64_t)status.st_size);
+        swo_json_set_bool(entry, "folder", info.kind == SWO_PATH_FOLDER);
+        swo_json_set_count(entry, "bytes", info.size);
     }
     free(path);
 }
@@ -33,18 +27,14 @@ enum swo_status swo_route_files(void *context, const struct swo_request *request
     const char *folder = swo_request_parameter(request, "folder");
     if (!folder || !folder[0])
         folder = ".";
-    struct dirent **names;
-    int count = scandir(folder, &names, is_visible, versionsort);
-    if (count < 0)
+    struct swo_words names = {0};
+    if (!swo_folder_list(folder, &names))
         return swo_fail_file(err, "list", folder);
     reply->json = swo_json_result();
     json_t *entries = swo_json_add_array(reply->json, "entries");
-    for (int i = 0; i < count; i++) {
-        if (i < ENTRY_LIMIT)
-            add_entry(entries, folder, names[i]->d_name);
-        free(names[i]);
-    }
-    free(names);
+    for (size_t i = 0; i < SWO_MIN(names.count, ENTRY_LIMIT); i++)
+        add_entry(entries, folder, names.items[i]);
+    swo_words_free(&names);
     return SWO_OK;
 }
 

@@ -51,14 +51,14 @@ static enum swo_status make_plan(struct call *call, const struct swo_likeness *l
 {
     struct swo_server *server = call->server;
     char *identity = identity_of(&call->settings);
-    pthread_mutex_lock(&server->scan_lock);
+    swo_lock(&server->scan_lock);
     if (server->scanned && strcmp(server->scanned, identity) == 0) {
         call->request.capabilities = &server->scan.capabilities;
         call->request.probe = &server->scan.probe;
     }
     struct swo_plan *made = swo_alloc(1, sizeof *made);
     enum swo_status status = swo_plan_make(&call->request, made, err);
-    pthread_mutex_unlock(&server->scan_lock);
+    swo_unlock(&server->scan_lock);
 
     if (status == SWO_OK)
         *call->result = like ? swo_plan_like_json(made, like) : swo_plan_json(made);
@@ -98,11 +98,11 @@ static enum swo_status scan(struct call *call, struct swo_error *err)
     enum swo_status status = swo_scan(&call->settings, &found, err);
     swo_runner_release_probe(server->runner);
 
-    pthread_mutex_lock(&server->scan_lock);
+    swo_lock(&server->scan_lock);
     free(server->scanned);
     server->scanned = status == SWO_OK ? identity_of(&call->settings) : NULL;
     server->scan = found;
-    pthread_mutex_unlock(&server->scan_lock);
+    swo_unlock(&server->scan_lock);
     return status == SWO_OK ? plan(call, err) : status;
 }
 

@@ -1,15 +1,15 @@
 #include "serve/runner.h"
 
-#include <ftw.h>
-#include <pthread.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "capture/capture.h"
+#include "os/path.h"
+#include "os/thread.h"
 #include "store/writer.h"
 
 #define MESSAGE_LIMIT 20
@@ -21,9 +21,9 @@ struct swo_runner {
     char *scratch_folder;
     atomic_bool probe_claimed;
 
-    pthread_mutex_t lock; /* for `capture` and `thread` */
+    struct swo_lock lock; /* for `capture` and `thread` */
     struct swo_capture *capture;
-    pthread_t thread;
+    struct swo_thread thread;
 
     /* Whoever has claimed the probe owns these. */
     char *path;
@@ -93,24 +93,17 @@ static void *run_capture(void *context)
         swo_open_recordings_open(runner->opened_files, SWO_SLOT_RECORDING, NULL, NULL);
     swo_open_recordings_refresh(runner->opened_files);
     /* Under the lock, so that a page that sees the end finds the probe free. */
-    pthread_mutex_lock(&runner->lock);
+    swo_lock(&runner->lock);
     publish(runner, "ended", status == SWO_OK ? NULL : &err);
     swo_runner_release_probe(runner);
-    pthread_mutex_unlock(&runner->lock);
+    swo_unlock(&runner->lock);
     return NULL;
 }
 
 static enum swo_status make_scratch_folder(struct swo_runner *runner, struct swo_error *err)
 {
-    const char *parent = getenv("TMPDIR");
-    char *folder = swo_format("%s/swoscope-XXXXXX", parent && parent[0] ? parent : "/tmp");
-    if (mkdtemp(folder)) {
-        runner->scratch_folder = folder;
-        return SWO_OK;
-    }
-    enum swo_status status = swo_fail_file(err, "create", folder);
-    free(folder);
-    return status;
+    runner->scratch_folder = swo_folder_make_temporary(swo_temporary_parent());
+    return runner->scratch_folder ? SWO_OK : swo_fail_file(err, "write", swo_temporary_parent());
 }
 
 static char *fresh_path(const char *folder)
@@ -120,7 +113,7 @@ static char *fresh_path(const char *folder)
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
     char *stem = swo_format("%s%scapture-%s", folder ? folder : "", folder ? "/" : "", stamp);
     char *path = swo_format("%s.swodb", stem);
-    for (unsigned copy = 2; access(path, F_OK) == 0; copy++) {
+    for (unsigned copy = 2; swo_path_exists(path); copy++) {
         free(path);
         path = swo_format("%s-%u.swodb", stem, copy);
     }
@@ -131,7 +124,7 @@ static char *fresh_path(const char *folder)
 static void reap(struct swo_runner *runner)
 {
     if (runner->capture)
-        pthread_join(runner->thread, NULL);
+        swo_thread_join(&runner->thread);
     swo_capture_destroy(runner->capture);
     runner->capture = NULL;
 }
@@ -159,10 +152,9 @@ static enum swo_status begin(struct swo_runner *runner, const struct swo_run_req
     runner->opened = false;
     json_array_clear(runner->messages);
     publish(runner, "starting", NULL);
-    int failure = pthread_create(&runner->thread, NULL, run_capture, runner);
-    if (!failure)
+    if (swo_thread_start(&runner->thread, run_capture, runner))
         return SWO_OK;
-    swo_error_set(err, SWO_SYSTEM, "system", "cannot start a thread: %s", strerror(failure));
+    swo_error_set(err, SWO_SYSTEM, "system", "cannot start a thread: %s", strerror(errno));
     publish(runner, "ended", err);
     swo_capture_destroy(runner->capture);
     runner->capture = NULL;
@@ -173,9 +165,9 @@ enum swo_status swo_runner_start(struct swo_runner *runner, const struct swo_run
                                  struct swo_error *err)
 {
     SWO_TRY(swo_runner_claim_probe(runner, err));
-    pthread_mutex_lock(&runner->lock);
+    swo_lock(&runner->lock);
     enum swo_status status = begin(runner, run, err);
-    pthread_mutex_unlock(&runner->lock);
+    swo_unlock(&runner->lock);
     if (status != SWO_OK)
         swo_runner_release_probe(runner);
     return status;
@@ -183,17 +175,17 @@ enum swo_status swo_runner_start(struct swo_runner *runner, const struct swo_run
 
 void swo_runner_stop(struct swo_runner *runner)
 {
-    pthread_mutex_lock(&runner->lock);
+    swo_lock(&runner->lock);
     if (runner->capture)
         swo_capture_stop(runner->capture);
-    pthread_mutex_unlock(&runner->lock);
+    swo_unlock(&runner->lock);
 }
 
 enum swo_status swo_runner_claim_probe(struct swo_runner *runner, struct swo_error *err)
 {
-    pthread_mutex_lock(&runner->lock);
+    swo_lock(&runner->lock);
     bool taken = atomic_exchange(&runner->probe_claimed, true);
-    pthread_mutex_unlock(&runner->lock);
+    swo_unlock(&runner->lock);
     if (taken)
         return swo_fail_hint(err, SWO_BAD_INPUT, "busy", "stop the capture, or wait for the scan",
                              "the probe is in use");
@@ -213,15 +205,9 @@ struct swo_runner *swo_runner_create(struct swo_page_state *page_state,
     runner->opened_files = opened_files;
     runner->scratch = scratch;
     runner->messages = json_array();
-    pthread_mutex_init(&runner->lock, NULL);
+    swo_lock_init(&runner->lock);
     swo_page_state_set(page_state, "capture", json_null());
     return runner;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
 }
 
 void swo_runner_destroy(struct swo_runner *runner)
@@ -229,8 +215,8 @@ void swo_runner_destroy(struct swo_runner *runner)
     swo_runner_stop(runner);
     reap(runner);
     if (runner->scratch_folder)
-        nftw(runner->scratch_folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    pthread_mutex_destroy(&runner->lock);
+        swo_folder_remove(runner->scratch_folder);
+    swo_lock_destroy(&runner->lock);
     json_decref(runner->messages);
     free(runner->scratch_folder);
     free(runner->path);

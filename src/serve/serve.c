@@ -1,13 +1,13 @@
 #include "serve/serve.h"
 
 #include <stdlib.h>
-#include <time.h>
 
+#include "os/wait.h"
 #include "serve/form.h"
 #include "serve/routes.h"
 #include "settings/config_file.h"
 
-#define REFRESH_NS 250000000
+#define REFRESH_SECONDS 0.25
 
 static enum swo_status route_state(void *context, const struct swo_request *request,
                                    struct swo_reply *reply, struct swo_error *err)
@@ -55,7 +55,7 @@ static enum swo_status run(struct swo_server *server, struct swo_error *err)
     if (status == SWO_OK)
         options->ready(options->context, swo_http_url(http));
     while (status == SWO_OK && !*options->stop) {
-        nanosleep(&(struct timespec){.tv_nsec = REFRESH_NS}, NULL);
+        swo_sleep(REFRESH_SECONDS);
         swo_open_recordings_refresh(server->opened_files);
     }
     swo_runner_stop(server->runner);
@@ -68,7 +68,7 @@ enum swo_status swo_serve(const struct swo_serve_options *options, struct swo_er
     struct swo_server server = {
         .options = options,
         .page_state = swo_page_state_create(),
-        .scan_lock = PTHREAD_MUTEX_INITIALIZER,
+        .scan_lock = SWO_LOCK_INITIALISER,
     };
     server.opened_files = swo_open_recordings_create(server.page_state);
     server.runner = swo_runner_create(server.page_state, server.opened_files, options->scratch);

@@ -1,13 +1,12 @@
 #include "settings/config_file.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <ini.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "os/socket.h"
 #include "settings/config_text.h"
 
 #define LINE_LIMIT (4 << 20) /* more than a file within its own limit can hold */
@@ -152,25 +151,6 @@ void swo_config_free(struct swo_config *config)
     *config = (struct swo_config){0};
 }
 
-/* Only a literal address or "localhost" counts: any other name would be looked up. */
-static bool is_on_loopback(const char *endpoint)
-{
-    const char *colon = strrchr(endpoint, ':');
-    size_t length = colon ? (size_t)(colon - endpoint) : 0;
-    bool bracketed = length >= 2 && endpoint[0] == '[' && endpoint[length - 1] == ']';
-    char host[64];
-    if (length >= sizeof host || (!colon && endpoint[strspn(endpoint, "0123456789")]))
-        return false;
-    snprintf(host, sizeof host, "%.*s", (int)length - 2 * bracketed, endpoint + bracketed);
-    struct in_addr v4;
-    struct in6_addr v6;
-    if (inet_pton(AF_INET, host, &v4) == 1)
-        return ntohl(v4.s_addr) >> 24 == 127;
-    if (inet_pton(AF_INET6, host, &v6) == 1)
-        return IN6_IS_ADDR_LOOPBACK(&v6);
-    return !host[0] || strcasecmp(host, "localhost") == 0;
-}
-
 /* The HOST:PORT that a flag would connect to, or NULL. */
 static const char *endpoint_in(const struct swo_flag *flag, const char *value)
 {
@@ -189,7 +169,7 @@ enum swo_status swo_config_check_trust(const struct swo_flag *flag, const char *
     if (flag->value ? !value || !value[0] : value && swo_parse_switch(value, &on) && !on)
         return SWO_OK;
     const char *endpoint = flag->value ? endpoint_in(flag, value) : NULL;
-    if (endpoint && !is_on_loopback(endpoint))
+    if (endpoint && !swo_endpoint_is_loopback(endpoint))
         swo_error_set(err, SWO_BAD_INPUT, "untrusted_config",
                       "a config file that was only found cannot choose a host other than "
                       "loopback, as '%s = %s' does",

@@ -1,12 +1,12 @@
 /* Rewrites the settings at the top of a config file, line by line, so that the rest stays. */
 #include <ctype.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
+#include "os/draft.h"
+#include "os/file.h"
+#include "os/path.h"
 #include "settings/config_file.h"
 #include "settings/config_text.h"
 
@@ -99,25 +99,16 @@ static void rewrite_lines(struct rewrite *rewrite, const char *text,
     }
 }
 
-/* Through a temporary file, so that a failure loses nothing. A link and the mode stay. */
 static enum swo_status replace_file(const char *path, const struct swo_buffer *text,
                                     struct swo_error *err)
 {
-    char *real = realpath(path, NULL);
-    const char *target = real ? real : path;
-    char *temporary = swo_format("%s.%d.tmp", target, (int)getpid());
-    struct stat old;
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool done = fd >= 0 && (stat(target, &old) != 0 || fchmod(fd, old.st_mode & 0777) == 0) &&
-                write(fd, swo_buffer_text(text), text->size) == (ssize_t)text->size &&
-                fsync(fd) == 0 && rename(temporary, target) == 0;
-    enum swo_status status = done ? SWO_OK : swo_fail_file(err, "write", path);
-    if (fd >= 0)
-        close(fd);
-    if (fd >= 0 && !done)
-        unlink(temporary);
-    free(temporary);
-    free(real);
+    struct swo_draft draft;
+    enum swo_status status = swo_draft_create(&draft, path, true, err);
+    if (status == SWO_OK)
+        status = swo_file_write_at(draft.fd, 0, text->data, text->size)
+                     ? swo_draft_publish(&draft, err)
+                     : swo_fail_file(err, "write", path);
+    swo_draft_close(&draft);
     return status;
 }
 
@@ -151,7 +142,7 @@ enum swo_status swo_config_save(const char *path, bool named, const struct swo_s
     struct swo_config config = {0};
     struct swo_buffer text = {0};
     enum swo_status status = SWO_OK;
-    if (access(path, F_OK) == 0 && (status = swo_config_read(path, &config, err)) == SWO_OK)
+    if (swo_path_exists(path) && (status = swo_config_read(path, &config, err)) == SWO_OK)
         status = swo_config_load_text(path, &text, err);
 
     struct rewrite rewrite = {

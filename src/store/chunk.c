@@ -1,9 +1,10 @@
 #include "store/chunk.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include <math.h>
 
 #include "base/alloc.h"
+#include "os/thread.h"
+#include "os/wait.h"
 
 void swo_chunk_add_note(struct swo_chunk *chunk, const struct swo_sideband *sideband)
 {
@@ -68,9 +69,8 @@ struct swo_chunk_store {
     struct swo_chunk packed;
 
     bool threaded, stopping;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    struct swo_thread thread;
+    struct swo_waiter waiter;
     struct job {
         uint64_t id;
         struct swo_chunk chunk;
@@ -91,23 +91,23 @@ static enum swo_status store_now(struct swo_chunk_store *store, uint64_t id,
 static void *work(void *context)
 {
     struct swo_chunk_store *store = context;
-    pthread_mutex_lock(&store->lock);
+    swo_waiter_lock(&store->waiter);
     while (!store->stopping) {
         if (store->done == store->queued) {
-            pthread_cond_wait(&store->changed, &store->lock);
+            swo_waiter_wait(&store->waiter, INFINITY);
             continue;
         }
         const struct job *job = &store->queue[store->done % QUEUE_LENGTH];
-        pthread_mutex_unlock(&store->lock);
+        swo_waiter_unlock(&store->waiter);
         struct swo_error err;
         enum swo_status status = store_now(store, job->id, &job->chunk, &err);
-        pthread_mutex_lock(&store->lock);
+        swo_waiter_lock(&store->waiter);
         if (status != SWO_OK && store->failure.status == SWO_OK)
             store->failure = err;
         store->done++;
-        pthread_cond_broadcast(&store->changed);
+        swo_waiter_wake(&store->waiter);
     }
-    pthread_mutex_unlock(&store->lock);
+    swo_waiter_unlock(&store->waiter);
     return NULL;
 }
 
@@ -115,27 +115,21 @@ struct swo_chunk_store *swo_chunk_store_create(struct swo_database *database, bo
 {
     struct swo_chunk_store *store = swo_alloc(1, sizeof *store);
     store->database = database;
-    pthread_mutex_init(&store->lock, NULL);
-    pthread_cond_init(&store->changed, NULL);
-    /* Ctrl-C is for the thread that reads the input. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    store->threaded = threaded && pthread_create(&store->thread, NULL, work, store) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    swo_waiter_init(&store->waiter);
+    store->threaded = threaded && swo_thread_start(&store->thread, work, store);
     return store;
 }
 
 /* Waits until at most `most` jobs are left. */
 static enum swo_status wait_for(struct swo_chunk_store *store, uint64_t most, struct swo_error *err)
 {
-    pthread_mutex_lock(&store->lock);
+    swo_waiter_lock(&store->waiter);
     while (store->queued - store->done > most)
-        pthread_cond_wait(&store->changed, &store->lock);
+        swo_waiter_wait(&store->waiter, INFINITY);
     enum swo_status status = store->failure.status;
     if (status != SWO_OK && err)
         *err = store->failure;
-    pthread_mutex_unlock(&store->lock);
+    swo_waiter_unlock(&store->waiter);
     return status;
 }
 
@@ -155,10 +149,10 @@ enum swo_status swo_chunk_store_put(struct swo_chunk_store *store, uint64_t id,
     struct swo_chunk spare = job->chunk;
     *job = (struct job){id, *chunk};
     *chunk = spare;
-    pthread_mutex_lock(&store->lock);
+    swo_waiter_lock(&store->waiter);
     store->queued++;
-    pthread_cond_broadcast(&store->changed);
-    pthread_mutex_unlock(&store->lock);
+    swo_waiter_wake(&store->waiter);
+    swo_waiter_unlock(&store->waiter);
     return SWO_OK;
 }
 
@@ -166,17 +160,16 @@ void swo_chunk_store_destroy(struct swo_chunk_store *store)
 {
     if (!store)
         return;
-    pthread_mutex_lock(&store->lock);
+    swo_waiter_lock(&store->waiter);
     store->stopping = true;
-    pthread_cond_broadcast(&store->changed);
-    pthread_mutex_unlock(&store->lock);
+    swo_waiter_wake(&store->waiter);
+    swo_waiter_unlock(&store->waiter);
     if (store->threaded)
-        pthread_join(store->thread, NULL);
+        swo_thread_join(&store->thread);
     for (size_t i = 0; i < QUEUE_LENGTH; i++)
         swo_chunk_free(&store->queue[i].chunk);
     swo_chunk_free(&store->packed);
     ZSTD_freeCCtx(store->packer);
-    pthread_cond_destroy(&store->changed);
-    pthread_mutex_destroy(&store->lock);
+    swo_waiter_destroy(&store->waiter);
     free(store);
 }

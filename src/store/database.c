@@ -4,10 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
+#include "os/path.h"
 #include "store/draft_vfs.h"
 
 #define BUSY_TIMEOUT_MS 5000
@@ -279,7 +278,7 @@ void swo_database_close(struct swo_database *database)
 static bool has_companion(const char *path, const char *suffix)
 {
     char *companion = swo_format("%s%s", path, suffix);
-    bool found = access(companion, F_OK) == 0;
+    bool found = swo_path_exists(companion);
     free(companion);
     return found;
 }
@@ -351,11 +350,10 @@ static bool needs_to_write(int result)
 static enum swo_status not_a_recording(const char *path, struct swo_error *err)
 {
     swo_error_set(err, SWO_BAD_INPUT, "not_a_recording", "%s is not a swoscope recording", path);
-    struct stat about;
-    bool known = stat(path, &about) == 0;
-    if (known && S_ISDIR(about.st_mode))
+    struct swo_path_info info = swo_path_info(path);
+    if (info.kind == SWO_PATH_FOLDER)
         swo_hint(err, "it is a folder; name a .swodb file");
-    else if (known && S_ISREG(about.st_mode) && !about.st_size)
+    else if (info.kind == SWO_PATH_FILE && !info.size)
         swo_hint(err, "it is empty; record or import again");
     else
         swo_hint(err, "if it is a saved stream, run: swoscope import %s -o run.swodb", path);
@@ -366,10 +364,10 @@ enum swo_status swo_database_open(struct swo_database *database, const char *pat
                                   struct swo_error *err)
 {
     *database = (struct swo_database){.name = path};
-    struct stat about;
-    if (stat(path, &about) != 0)
+    struct swo_path_info info = swo_path_info(path);
+    if (info.kind == SWO_PATH_MISSING)
         return swo_fail_file(err, "open", path);
-    if (!S_ISREG(about.st_mode))
+    if (info.kind != SWO_PATH_FILE)
         return not_a_recording(path, err);
     swo_database_fold(path);
     int result = open_for_reading(database, path, "", "");

@@ -1,15 +1,15 @@
 #include "store/draft_vfs.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "os/draft.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "os/thread.h"
 
 struct draft_file {
     sqlite3_file base;
@@ -23,37 +23,30 @@ static int fd_of(sqlite3_file *file)
 
 static int read_file(sqlite3_file *file, void *data, int size, sqlite3_int64 at)
 {
-    ssize_t got = pread(fd_of(file), data, (size_t)size, at);
-    if (got < 0)
+    size_t got = 0;
+    if (!swo_file_read_at(fd_of(file), (uint64_t)at, data, (size_t)size, &got))
         return SQLITE_IOERR_READ;
-    memset((char *)data + got, 0, (size_t)(size - got));
-    return got < size ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
+    memset((char *)data + got, 0, (size_t)size - got);
+    return got < (size_t)size ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
 }
 
 static int write_file(sqlite3_file *file, const void *data, int size, sqlite3_int64 at)
 {
-    for (ssize_t done = 0; done < size;) {
-        ssize_t wrote =
-            pwrite(fd_of(file), (const char *)data + done, (size_t)(size - done), at + done);
-        if (wrote < 0 && errno != EINTR)
-            return swo_means_disk_full(errno) ? SQLITE_FULL : SQLITE_IOERR_WRITE;
-        done += SWO_MAX(wrote, 0);
-    }
-    return SQLITE_OK;
+    if (swo_file_write_at(fd_of(file), (uint64_t)at, data, (size_t)size))
+        return SQLITE_OK;
+    return swo_means_disk_full(errno) ? SQLITE_FULL : SQLITE_IOERR_WRITE;
 }
 
 static int truncate_file(sqlite3_file *file, sqlite3_int64 size)
 {
-    return ftruncate(fd_of(file), size) == 0 ? SQLITE_OK : SQLITE_IOERR_TRUNCATE;
+    return swo_file_truncate(fd_of(file), (uint64_t)size) ? SQLITE_OK : SQLITE_IOERR_TRUNCATE;
 }
 
 static int measure_file(sqlite3_file *file, sqlite3_int64 *size)
 {
-    struct stat about;
-    if (fstat(fd_of(file), &about) != 0)
-        return SQLITE_IOERR_FSTAT;
-    *size = about.st_size;
-    return SQLITE_OK;
+    struct swo_path_info info = swo_descriptor_info(fd_of(file));
+    *size = (sqlite3_int64)info.size;
+    return info.kind ? SQLITE_OK : SQLITE_IOERR_FSTAT;
 }
 
 /* SQLITE_OK, and also "no special traits" and "the default sector size". */
@@ -138,7 +131,10 @@ static void register_vfs(void)
 
 const char *swo_draft_vfs(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_vfs);
+    static struct swo_lock lock = SWO_LOCK_INITIALISER;
+    swo_lock(&lock);
+    if (!draft_vfs.zName)
+        register_vfs();
+    swo_unlock(&lock);
     return draft_vfs.zName;
 }

@@ -2,12 +2,11 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/traffic.h"
 #include "analysis/verdict.h"
 #include "base/alloc.h"
+#include "os/path.h"
 #include "store/checksums.h"
 #include "store/chunk.h"
 #include "store/indexer.h"
@@ -37,9 +36,7 @@ enum swo_status swo_writer_check_path(const char *path, bool force, struct swo_e
     SWO_TRY(swo_draft_check(path, force, err));
     /* SQLite would discard the log, which may be the last second of a recording that was moved. */
     char *log = swo_format("%s-wal", path);
-    struct stat about;
-    enum swo_status status =
-        !force && stat(log, &about) == 0 && about.st_size ? swo_fail_exists(err, log) : SWO_OK;
+    enum swo_status status = !force && swo_path_info(log).size ? swo_fail_exists(err, log) : SWO_OK;
     free(log);
     return status;
 }
@@ -77,7 +74,7 @@ static void remove_journals(const char *path)
     static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
     for (size_t i = 0; i < SWO_COUNT(suffixes); i++) {
         char *journal = swo_format("%s%s", path, suffixes[i]);
-        unlink(journal);
+        swo_path_remove(journal);
         free(journal);
     }
 }

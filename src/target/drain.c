@@ -1,12 +1,11 @@
 #include "target/drain.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "os/thread.h"
 #include "os/wait.h"
 
 #define BLOCK_SIZE SWO_RECEIVER_CAPACITY
@@ -30,7 +29,7 @@ struct swo_drain {
     struct swo_receiver *receiver;
     size_t limit;
     double patience;
-    pthread_t thread;
+    struct swo_thread thread;
     struct swo_waiter waiter; /* guards all below */
     struct queued_block *first, *last, *taken;
     struct swo_drain_state state;
@@ -98,9 +97,6 @@ static void *run(void *context)
 {
     struct swo_drain *drain = context;
     struct swo_receiver *receiver = drain->receiver;
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
     uint8_t bytes[SWO_RECEIVER_CAPACITY];
     for (;;) {
         struct swo_received got =
@@ -118,7 +114,7 @@ struct swo_drain *swo_drain_start_within(struct swo_receiver *receiver, size_t l
     struct swo_drain *drain = swo_alloc(1, sizeof *drain);
     *drain = (struct swo_drain){.receiver = receiver, .limit = limit, .patience = patience};
     swo_waiter_init(&drain->waiter);
-    if (pthread_create(&drain->thread, NULL, run, drain) != 0)
+    if (!swo_thread_start(&drain->thread, run, drain))
         abort(); /* as when memory runs out */
     return drain;
 }
@@ -137,7 +133,7 @@ void swo_drain_stop(struct swo_drain *drain)
     drain->stopping = true;
     swo_waiter_wake(&drain->waiter);
     swo_waiter_unlock(&drain->waiter);
-    pthread_join(drain->thread, NULL);
+    swo_thread_join(&drain->thread);
     for (struct swo_drained piece; swo_drain_take(drain, &piece);)
         continue;
     swo_waiter_destroy(&drain->waiter);

@@ -1,11 +1,10 @@
 #include "views/source.h"
 
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "os/locate.h"
+#include "os/path.h"
 
 #define DEMO_FOLDER "firmware/demo"
 #define SOURCE_LIMIT ((size_t)16 << 20)
@@ -30,10 +29,9 @@ static bool is_inside(const char *path, const char *root)
 
 static enum swo_source_state try_file(const char *path, const char *root, struct swo_buffer *text)
 {
-    char *real = realpath(path, NULL);
-    struct stat status;
+    char *real = swo_path_resolve(path);
     enum swo_source_state state = SWO_FILE_MISSING;
-    if (real && stat(real, &status) == 0 && S_ISREG(status.st_mode)) {
+    if (real && swo_path_info(real).kind == SWO_PATH_FILE) {
         if (!is_named_like_source(real))
             state = SWO_FILE_REFUSED;
         else if (!is_inside(real, root))
@@ -84,7 +82,7 @@ enum swo_source_state swo_source_read(const char *path, const char *folder, stru
 {
     if (!is_named_like_source(path))
         return SWO_FILE_REFUSED;
-    char *root = realpath(folder ? folder : ".", NULL);
+    char *root = swo_path_resolve(folder ? folder : ".");
     if (!root)
         return SWO_FILE_MISSING;
     enum swo_source_state state = try_file(path, root, text);

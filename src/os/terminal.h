@@ -1,9 +1,12 @@
-/* The whole terminal, for a display that redraws itself. */
-#ifndef SWO_CLI_SCREEN_H
-#define SWO_CLI_SCREEN_H
+/* The terminal, and its whole screen for a display that redraws itself. */
+#ifndef SWO_OS_TERMINAL_H
+#define SWO_OS_TERMINAL_H
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <termios.h>
+
+bool swo_is_terminal(FILE *stream);
 
 /* Zero-initialise. */
 struct swo_screen {

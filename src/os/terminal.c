@@ -1,4 +1,4 @@
-#include "cli/screen.h"
+#include "os/terminal.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +9,11 @@
 /* The alternate screen, with no cursor and no wrapping. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[?7h\033[?25h\033[?1049l"
+
+bool swo_is_terminal(FILE *stream)
+{
+    return isatty(fileno(stream));
+}
 
 bool swo_screen_possible(void)
 {
