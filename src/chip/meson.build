@@ -3,6 +3,7 @@ core_sources += files(
   'capabilities.c',
   'cores.c',
   'families.c',
+  'families_stm32.c',
   'parts.c',
   'plan.c',
   'plan_advice.c',

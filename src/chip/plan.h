@@ -34,7 +34,11 @@ struct swo_register_write {
     uint32_t wait_clear; /* afterwards wait, for a bounded time, until these bits read 0 */
     bool restore;        /* put the `mask` bits back on exit */
     bool vendor;
-    uint32_t for_pin; /* those of a vendor's `verify` bits that the pin depends on */
+    bool optional; /* a bus fault is no error */
+    bool gate;     /* see target/clock_gate.h for this and the next two */
+    bool may_halt;
+    uint32_t bit_band; /* the bit's own address, or 0 */
+    uint32_t for_pin;  /* those of a vendor's `verify` bits that the pin depends on */
     /* If not 0, prefer `port_address` behind this access port, where the link can reach one. */
     unsigned access_port;
     uint32_t port_address;

@@ -11,6 +11,10 @@
 #define CTRL_POSTINIT (15u << SWO_CTRL_POSTINIT_SHIFT)
 #define CTRL_TIMING 0x00000ffeu
 #define ALIAS_SIZE 0x10000u
+#define HALVINGS 3u
+#define PERIPHERALS 0x40000000u
+#define BIT_BAND_SIZE 0x100000u
+#define BIT_BAND_ALIAS 0x42000000u
 
 /* Adds a word write that is undone on exit and not read back. */
 static struct swo_register_write *add(struct swo_plan *plan, enum swo_phase phase, const char *name,
@@ -34,41 +38,69 @@ static struct swo_register_write *add(struct swo_plan *plan, enum swo_phase phas
     return write;
 }
 
+/* On a Cortex-M3 or M4, each bit of the first megabyte of peripherals has a word of its own
+ * (Cortex-M4 TRM, 3.7). */
+static uint32_t bit_band_address(const struct swo_core *core, uint32_t address, uint32_t bit)
+{
+    bool has_alias = core == swo_core_named("M3") || core == swo_core_named("M4");
+    if (!has_alias || address - PERIPHERALS >= BIT_BAND_SIZE)
+        return 0;
+    return BIT_BAND_ALIAS + 32 * (address - PERIPHERALS) + 4 * (uint32_t)__builtin_ctz(bit);
+}
+
+static bool reads_ram(const struct swo_settings *settings)
+{
+    return settings->trace.trace_source != SWO_SOURCE_SWO;
+}
+
 static void add_step(struct swo_plan *plan, const struct swo_settings *settings,
                      const struct swo_step *step)
 {
-    unsigned shift = step->traits & SWO_STEP_PER_CORE ? settings->connection.core_index & 1 : 0;
-    uint32_t value = step->value << shift, mask = step->mask << shift;
-    if (step->traits & SWO_STEP_HALVINGS) {
+    unsigned shift = step->per_core ? settings->connection.core_index & 1 : 0;
+    uint32_t mask = step->action ? ALL : (step->mask ? step->mask : step->value) << shift;
+    struct swo_register_write *write = add(plan, SWO_PHASE_POWER, step->name, step->address,
+                                           step->value << shift, mask, step->purpose);
+    bool checked = !step->action && !step->optional && !step->gate;
+    write->for_pin = checked && step->need == SWO_FOR_PIN ? mask : 0;
+    if (step->halvings) {
         double halvings = log2(plan->capabilities.family->trace_clock_hz / plan->trace_clock_hz);
-        value |= (uint32_t)SWO_MIN(SWO_MAX(lround(halvings), 0), 3);
+        write->value |= (uint32_t)SWO_MIN(SWO_MAX(lround(halvings), 0), HALVINGS);
+        write->mask |= HALVINGS;
     }
-    struct swo_register_write *write = &plan->writes[plan->write_count - 1];
-    if (write->address != step->address)
-        write = add(plan, SWO_PHASE_POWER, step->name, step->address, 0, 0, NULL);
-    write->purpose = step->purpose;
-    write->value |= value;
-    write->mask |= mask;
-    write->size = step->traits & SWO_STEP_BYTE ? 1 : 4;
-    write->verify = step->traits & SWO_STEP_ACTION ? 0 : write->mask;
-    write->restore = !(step->traits & (SWO_STEP_ACTION | SWO_STEP_KEEP));
+    write->size = step->byte ? 1 : 4;
+    write->verify = checked ? write->mask : 0;
+    write->restore = !step->action && !step->keep && !step->gate;
     write->vendor = true;
-    if (!(step->traits & (SWO_STEP_ACTION | SWO_STEP_SLEEP)))
-        write->for_pin |= step->traits & SWO_STEP_HALVINGS ? mask & ~3u : mask;
+    write->optional = step->optional;
+    write->gate = step->gate;
+    write->may_halt = step->gate && reads_ram(settings);
+    if (step->gate)
+        write->bit_band = bit_band_address(plan->capabilities.core, step->address, step->value);
+}
+
+static void add_vendor_steps(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    const struct swo_family *family = plan->capabilities.family;
+    const bool needs[] = {
+        [SWO_FOR_PIN] = plan->uses_pin,
+        [SWO_FOR_SLEEP] = plan->level != SWO_PROFILING_OFF || reads_ram(settings),
+        [SWO_FOR_ALWAYS] = true,
+        [SWO_FOR_RAM] = reads_ram(settings),
+    };
+    for (size_t i = 0; family && i < SWO_STEP_LIMIT && family->steps[i].name; i++)
+        if (needs[family->steps[i].need])
+            add_step(plan, settings, &family->steps[i]);
 }
 
 static void add_power(struct swo_plan *plan, const struct swo_settings *settings)
 {
     const struct swo_capabilities *chip = &plan->capabilities;
     bool profiling = plan->level != SWO_PROFILING_OFF;
-    add(plan, SWO_PHASE_POWER, "DEMCR", SWO_DEMCR, SWO_DEMCR_TRCENA, SWO_DEMCR_TRCENA,
-        "powers the trace units (TRCENA)")
-        ->verify = SWO_DEMCR_TRCENA;
-    for (size_t i = 0; chip->family && i < SWO_STEP_LIMIT && chip->family->steps[i].name; i++) {
-        const struct swo_step *step = &chip->family->steps[i];
-        if (step->traits & SWO_STEP_SLEEP ? profiling : plan->uses_pin)
-            add_step(plan, settings, step);
-    }
+    if (profiling || plan->uses_pin)
+        add(plan, SWO_PHASE_POWER, "DEMCR", SWO_DEMCR, SWO_DEMCR_TRCENA, SWO_DEMCR_TRCENA,
+            "powers the trace units (TRCENA)")
+            ->verify = SWO_DEMCR_TRCENA;
+    add_vendor_steps(plan, settings);
     /* Only the M7 has these locks, but early ones misreport them, and the key harms no other. */
     if (profiling && plan->uses_pin)
         add(plan, SWO_PHASE_POWER, "ITM_LAR", SWO_ITM + SWO_LAR, SWO_UNLOCK_KEY, ALL,
@@ -219,7 +251,7 @@ static void add_sources(struct swo_plan *plan)
 void swo_plan_list_writes(struct swo_plan *plan, const struct swo_settings *settings)
 {
     bool profiling = plan->level != SWO_PROFILING_OFF;
-    if (!profiling && !plan->uses_pin)
+    if (!profiling && !plan->uses_pin && !reads_ram(settings))
         return;
     add_power(plan, settings);
     if (profiling)

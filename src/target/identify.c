@@ -4,12 +4,11 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/units.h"
 #include "chip/parts.h"
 #include "chip/registers.h"
 #include "link/link.h"
 
-#define ARM_DESIGNER 0x23bu
-#define RENESAS_DESIGNER 0x223u
 #define ROM_ENTRY_LIMIT 16
 #define PIDR4 0xfd0u
 
@@ -70,7 +69,7 @@ static unsigned find_designer(struct register_reader *reader, const struct swo_c
     bool nested = core->armv8 || core == swo_core_named("M7");
     for (size_t i = 0; i < (nested ? SWO_COUNT(rom_tables) : 1); i++) {
         unsigned designer = designer_of(reader, rom_tables[i]);
-        if (designer && designer != ARM_DESIGNER)
+        if (designer && designer != SWO_DESIGNER_ARM)
             return designer;
         found = designer ? designer : found;
     }
@@ -90,14 +89,11 @@ static bool listed_as_absent(const uint32_t entries[ROM_ENTRY_LIMIT], uint32_t c
 static bool is_family(struct register_reader *reader, const struct swo_family_id *id,
                       struct swo_capabilities *chip)
 {
-    if (!id->designer || id->designer != chip->designer ||
-        (id->core && swo_core_named(id->core) != chip->core))
+    const char *core = strchr(chip->core->name, '-'); /* "Cortex-M4" */
+    if (!id->designer || id->designer != chip->designer || !swo_is_listed(core + 1, id->cores))
         return false;
     if (!id->values[0])
         return true;
-    /* ST's ID register moved with the core, and its other places may be another peripheral's. */
-    if (!id->core && (id->address == 0x40015800u) == chip->core->mainline)
-        return false;
     uint32_t word = read_word(reader, id->address);
     for (size_t i = 0; i < SWO_COUNT(id->values) && id->values[i]; i++) {
         if ((word & id->mask) == id->values[i]) {
@@ -111,12 +107,11 @@ static bool is_family(struct register_reader *reader, const struct swo_family_id
 static const struct swo_family *find_family(struct register_reader *reader,
                                             struct swo_capabilities *chip)
 {
-    size_t count;
-    const struct swo_family *families = swo_families(&count);
-    for (size_t i = 0; i < count; i++)
-        if (is_family(reader, &families[i].id, chip))
-            return &families[i];
-    return NULL;
+    const struct swo_family *family;
+    for (size_t i = 0; (family = swo_family_at(i)); i++)
+        if (is_family(reader, &family->id, chip))
+            break;
+    return family;
 }
 
 /* Another family's steps would write to this chip's unrelated registers, so the chip wins. */
@@ -148,7 +143,7 @@ static void read_trace_port(struct register_reader *reader, struct swo_capabilit
 {
     const struct swo_family *family = chip->family;
     chip->swo_pin = chip->nrz = chip->manchester = chip->itm && (!family || family->pin);
-    bool may_hang = chip->designer == RENESAS_DESIGNER || strncmp(chip->device, "R7F", 3) == 0;
+    bool may_hang = chip->designer == SWO_DESIGNER_RENESAS || strncmp(chip->device, "R7F", 3) == 0;
     if (!chip->swo_pin || may_hang || (family && (family->swo_unit || family->trace_clock_hz)))
         return;
     uint32_t modes = read_word(reader, SWO_TPIU + SWO_TPIU_DEVID);

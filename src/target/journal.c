@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "chip/registers.h"
 #include "os/wait.h"
+#include "target/clock_gate.h"
 
 #define BUSY_SECONDS 0.5
 
@@ -48,6 +49,8 @@ static enum swo_status modify(struct swo_link *link, struct swo_register at, uin
     if (mask != UINT32_MAX)
         SWO_TRY(swo_link_read_item(link, at.port, at.address, at.size, &held, err));
     value = (held & ~mask) | (value & mask);
+    if (mask != UINT32_MAX && value == held) /* the firmware may be about to change the rest */
+        return SWO_OK;
     if (at.address == SWO_ITM_TER)
         return write_port_enables(link, value, err);
     return swo_link_write_item(link, at.port, at.address, at.size, value, err);
@@ -95,9 +98,14 @@ enum swo_status swo_journal_apply(struct swo_journal *journal,
     if (swo_journal_has_yielded(journal, write->address))
         return SWO_OK;
     struct swo_register at = swo_register_of(journal->link, write);
-    enum swo_status status = write->restore
-                                 ? swo_journal_write(journal, at, write->value, write->mask, err)
-                                 : modify(journal->link, at, write->value, write->mask, err);
+    /* If the probe is gone, the next write that is not optional says so. */
+    struct swo_error *reported = write->optional ? NULL : err;
+    enum swo_status status =
+        write->gate      ? swo_clock_gate_open(journal->link, write, reported)
+        : write->restore ? swo_journal_write(journal, at, write->value, write->mask, reported)
+                         : modify(journal->link, at, write->value, write->mask, reported);
+    if (write->optional)
+        return SWO_OK;
     if (status == SWO_OK && write->wait_clear)
         status = swo_wait_clear(journal->link, at, write->wait_clear, BUSY_SECONDS, err);
     if (status != SWO_OK)

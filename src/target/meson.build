@@ -1,4 +1,5 @@
 core_sources += files(
+  'clock_gate.c',
   'clock_rate.c',
   'drain.c',
   'identify.c',

@@ -197,7 +197,8 @@ def test_the_zephyr_hooks(tmp_path):
                 RECORDER / "zephyr" / "swoscope_zephyr.c")
     view = query("tasks", import_bytes(tmp_path, run_alone(tmp_path, elf)[0]), "--events")
     assert [run[0] for run in whole_runs(view["events"])] == [
-        "main", "named late", "idle", "named late", "main", "same memory"]
+        "main", "named late", "idle", "named late", "main", "same memory",
+        *["even", "odd"] * 20]
 
 
 def test_without_a_recorder_nothing_is_shown_as_zero(tmp_path):

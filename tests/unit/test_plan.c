@@ -44,12 +44,18 @@ static void make(const char *flags)
 
 #define UNWRITTEN (-1)
 
+/* What the writes leave in a register that held 0. */
 static int64_t last_value(uint32_t address)
 {
-    for (size_t i = plan.write_count; i--;)
-        if (plan.writes[i].address == address)
-            return plan.writes[i].value;
-    return UNWRITTEN;
+    uint32_t value = 0;
+    bool written = false;
+    for (const struct swo_register_write *write = plan.writes;
+         write < plan.writes + plan.write_count; write++) {
+        if (write->address == address)
+            value = (value & ~write->mask) | write->value;
+        written = written || write->address == address;
+    }
+    return written ? (int64_t)value : UNWRITTEN;
 }
 
 static bool has_note(const char *code)
@@ -79,7 +85,9 @@ TEST(writes_what_the_manuals_say)
         {"--device nRF52840 --clock 64M --swo-freq 2M", 0x4000055c, 0x10000},
         {"--device nRF52832 --trace-clock 8M --swo-freq 2M", 0x4000055c, 0x10002},
         {"--device MIMXRT1062 --clock 600M --swo-freq 2M", 0xe0040010, 65},
-        {H743, 0x5c001004, 0x700001},
+        {H743, 0x5c001004, 0x700007},
+        {H743, 0x5c001034, 0x40},
+        {H743, 0x5c001054, 0x40000},
         {H743, 0x5c004000, 1},
         {H743 " --core-index 1", 0x5c004000, 2},
         {H743, 0x5c003010, 199},
@@ -88,12 +96,27 @@ TEST(writes_what_the_manuals_say)
         {H743, 0xe0040304, UNWRITTEN},
         {H743, 0xe0000fb0, 0xc5acce55},
         {H743, 0xe0001fb0, 0xc5acce55},
-        {"--device STM32H723", 0x5c004000, UNWRITTEN},
+        {"--device STM32H723", 0x5c004000, 1},
+        {"--device STM32H7S3", 0x5c001004, 0x300007},
+        {"--device STM32H7S3", 0x5c004000, UNWRITTEN},
+        {"--device STM32H7R7 --clock 600M --swo-freq 2M", 0x5c003010, 299},
+        {"--device STM32N657", 0x44001004, 0x300007},
+        {"--device STM32N657 --clock 600M --swo-freq 2M", 0xe008a010, 299},
+        {"--device STM32WBA55", 0xe0044004, 0x06},
+        {"--device STM32WBA65", 0xe0044004, 0x36},
+        {"--device STM32WLE5", 0xe0042004, 0x27},
+        {"--device STM32WLE5", 0xe004203c, 0x1800},
+        {"--device STM32F103", 0xe0042004, 0x327},
+        {"--device STM32F407", 0xe0042008, 0x1800},
+        {"--device STM32F407", 0x40023830, 1 << 21},
+        {"--device STM32F407 --profiling off", 0x40023830, UNWRITTEN},
+        {"--device STM32G071 --profiling off --trace-source rtt", 0x40021038, 1},
+        {"--device STM32L073", 0x40015804, UNWRITTEN},
         {"--device MK64FN1M0", 0x40048004, 0x1000},
         {"--device MK64FN1M0", 0x40049008, 0x700},
-        {"--device STM32H563", 0x44024004, 0x30},
-        {M33, 0xe0044004, 0x30},
-        {G4, 0xe0042004, 0x21},
+        {"--device STM32H563", 0x44024004, 0x36},
+        {M33, 0xe0044004, 0x36},
+        {G4, 0xe0042004, 0x27},
         {G4, 0xe0040304, 0x100},
         {G4, 0xe0000e80, 0x1000f},
         {G4 " --timestamps off", 0xe0000e80, 0x1000d},

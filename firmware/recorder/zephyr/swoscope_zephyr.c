@@ -19,6 +19,8 @@ static struct entry {
     unsigned id;
 } entries[SWOSCOPE_NAMES];
 
+static const struct k_thread *running;
+
 static struct entry *find(const struct k_thread *thread)
 {
     for (unsigned i = 0; i < SWOSCOPE_NAMES; i++) {
@@ -28,12 +30,32 @@ static struct entry *find(const struct k_thread *thread)
     return NULL;
 }
 
+static void forget(struct entry *entry)
+{
+    swoscope_task_delete(entry->id);
+    entry->thread = NULL;
+}
+
+/* The kernel never calls sys_trace_thread_abort_user: tracing_user.h leaves the tracing points of
+ * k_thread_abort empty. So threads that have ended are looked for when another needs an id. The one
+ * that is being switched out keeps its id for now, or the switch would not show. */
+static void forget_dead_threads(void)
+{
+    for (unsigned i = 0; i < SWOSCOPE_NAMES; i++) {
+        const struct k_thread *thread = entries[i].thread;
+        if (thread && thread != running && thread->base.thread_state & _THREAD_DEAD)
+            forget(&entries[i]);
+    }
+}
+
 /* A thread gets its id when it first runs: it has no name yet when it is created. */
 static unsigned id_of(struct k_thread *thread)
 {
     if (thread->base.prio == K_IDLE_PRIO)
         return SWOSCOPE_IDLE;
     struct entry *entry = find(thread);
+    if (!entry)
+        forget_dead_threads();
     if (!entry && (entry = find(NULL))) {
         swoscope_start();
         *entry = (struct entry){thread, swoscope_task_create(k_thread_name_get(thread))};
@@ -45,7 +67,9 @@ void sys_trace_thread_switched_in_user(void)
 {
     unsigned key = irq_lock();
     /* k_current_get() may read thread-local storage, which is not switched yet. */
-    swoscope_task_switch(id_of(k_sched_current_thread_query()));
+    struct k_thread *thread = k_sched_current_thread_query();
+    swoscope_task_switch(id_of(thread));
+    running = thread;
     irq_unlock(key);
 }
 
@@ -56,14 +80,13 @@ void sys_trace_thread_name_set_user(struct k_thread *thread)
         swoscope_task_rename(entry->id, k_thread_name_get(thread));
 }
 
-void sys_trace_thread_abort_user(struct k_thread *thread)
+/* A new thread may use the structure of one that has ended. */
+void sys_trace_thread_create_user(struct k_thread *thread)
 {
     unsigned key = irq_lock();
     struct entry *entry = find(thread);
-    if (entry) {
-        swoscope_task_delete(entry->id);
-        entry->thread = NULL;
-    }
+    if (entry)
+        forget(entry);
     irq_unlock(key);
 }
 

@@ -7,10 +7,12 @@
 #define CONFIG_TRACING_USER 1
 #define CONFIG_THREAD_NAME 1
 #define K_IDLE_PRIO 15
+#define _THREAD_DEAD (1 << 3)
 
 struct k_thread {
     struct {
         signed char prio;
+        unsigned char thread_state;
     } base;
     const char *name;
 };
@@ -24,7 +26,7 @@ extern struct k_thread *current_thread;
 
 void sys_trace_thread_switched_in_user(void);
 void sys_trace_thread_name_set_user(struct k_thread *thread);
-void sys_trace_thread_abort_user(struct k_thread *thread);
+void sys_trace_thread_create_user(struct k_thread *thread);
 void sys_trace_isr_exit_user(void);
 void sys_trace_idle_user(void);
 

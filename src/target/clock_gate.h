@@ -1,0 +1,15 @@
+/* Sets one bit of a clock-enable register that the running firmware writes too. Reading it and
+ * writing it back could undo a write of the firmware's in between, or write back the zeros that a
+ * sleeping bus returns, and so stop every peripheral's clock. */
+#ifndef SWO_TARGET_CLOCK_GATE_H
+#define SWO_TARGET_CLOCK_GATE_H
+
+#include "chip/plan.h"
+#include "link/link.h"
+
+/* Through the bit-band alias if the write has one. Failing that, while the core is halted: for a
+ * moment by us, if the write's `may_halt` allows it. Otherwise the bit stays as it is. */
+enum swo_status swo_clock_gate_open(struct swo_link *link, const struct swo_register_write *write,
+                                    struct swo_error *err);
+
+#endif
