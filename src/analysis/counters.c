@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "chip/budget.h"
 
 /* Half the finest step between intervals. */
 #define INTERVAL_TOLERANCE 32u
@@ -29,11 +30,6 @@ void swo_stretch_add_wraps(const struct swo_stretch *stretch, size_t from, size_
         wraps[counter] += four >> 16 * counter & UINT16_MAX;
 }
 
-static unsigned interval_at(size_t place)
-{
-    return (unsigned)(place < 16 ? 64 * (place + 1) : 1024 * (place - 14));
-}
-
 static size_t place_of(uint64_t cycles)
 {
     if (cycles < 1024 + 512)
@@ -43,7 +39,7 @@ static size_t place_of(uint64_t cycles)
 
 unsigned swo_nearest_interval(double cycles)
 {
-    return interval_at(place_of((uint64_t)fmin(fmax(cycles, 0), 1e9)));
+    return swo_interval_at(place_of((uint64_t)fmin(fmax(cycles, 0), 1e9)));
 }
 
 unsigned swo_counters_cycle_interval(const struct swo_counters *counters)
@@ -55,7 +51,7 @@ unsigned swo_counters_cycle_interval(const struct swo_counters *counters)
         all += votes[place];
         best = votes[place] > votes[best] ? place : best;
     }
-    return 2 * votes[best] > all ? interval_at(best) : 0;
+    return 2 * votes[best] > all ? swo_interval_at(best) : 0;
 }
 
 static void *create(const struct swo_settings *settings)
@@ -71,7 +67,7 @@ static void time_cycle_event(struct swo_counters *counters, const struct swo_pac
         uint64_t gap = packet->cycle + 1 - counters->last_cycle_event;
         size_t place = place_of(gap);
         uint64_t tolerance = INTERVAL_TOLERANCE + packet->slack;
-        bool matches = gap + tolerance - interval_at(place) <= 2 * tolerance;
+        bool matches = gap + tolerance - swo_interval_at(place) <= 2 * tolerance;
         counters->totals.interval_votes[matches ? place : SWO_INTERVAL_COUNT]++;
     }
     counters->last_cycle_event = prompt ? packet->cycle + 1 : 0;

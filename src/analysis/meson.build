@@ -14,6 +14,7 @@ core_sources += files(
   'region_runs.c',
   'regions.c',
   'sources.c',
+  'sample_spacing.c',
   'span.c',
   'summary.c',
   'task_totals.c',

@@ -44,6 +44,23 @@ static void feed(void *self, const struct swo_stretch *stretch)
     profile->polled += stretch->batch.packets[0].flags & SWO_POLLED ? count : 0;
 }
 
+static void feed_polled(void *self, const struct swo_stretch *stretch)
+{
+    struct swo_profile *profile = self;
+    const struct swo_sideband *sideband = stretch->batch.sideband;
+    if (!sideband || sideband->kind != SWO_SIDEBAND_POLLED_BESIDE)
+        return;
+    for (size_t at = 0; at + 4 <= sideband->size; at += 4) {
+        const uint8_t *bytes = sideband->data + at;
+        uint32_t pc = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+        if (pc == SWO_POLLED_ASLEEP)
+            profile->asleep++;
+        else
+            swo_tally_add(&profile->addresses, pc & ~1u, 1);
+        profile->polled = ++profile->samples;
+    }
+}
+
 static void clear_totals(void *self)
 {
     struct swo_profile *profile = self;
@@ -73,4 +90,8 @@ static void merge_totals(void *self, struct swo_fields *in)
 
 const struct swo_analysis swo_profile_analysis = {
     create, destroy, feed, clear_totals, save_totals, merge_totals, NULL, NULL,
+};
+
+const struct swo_analysis swo_polled_analysis = {
+    create, destroy, feed_polled, clear_totals, save_totals, merge_totals, NULL, NULL,
 };

@@ -7,6 +7,7 @@
 #include "analysis/exceptions.h"
 #include "analysis/profile.h"
 #include "analysis/regions.h"
+#include "analysis/sample_spacing.h"
 #include "analysis/tasks.h"
 #include "analysis/traffic.h"
 #include "analysis/turns.h"
@@ -23,6 +24,8 @@ static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_CLEAN] = &swo_clean_analysis,
     [SWO_ANALYSIS_EXCEPTIONS] = &swo_exceptions_analysis,
     [SWO_ANALYSIS_PROFILE] = &swo_profile_analysis,
+    [SWO_ANALYSIS_POLLED] = &swo_polled_analysis,
+    [SWO_ANALYSIS_SAMPLE_SPACING] = &swo_sample_spacing_analysis,
     [SWO_ANALYSIS_WATCHES] = &swo_watches_analysis,
     [SWO_ANALYSIS_VECTOR_TABLES] = &swo_vector_tables_analysis,
 };

@@ -27,6 +27,8 @@ struct swo_tap {
     void (*restart)(struct swo_tap_context *context, void *state, enum swo_break cause);
     /* After the final mark, unless the capture failed; it may still send notes. May be NULL. */
     enum swo_status (*finish)(struct swo_tap_context *context, void *state, struct swo_error *err);
+    /* Seconds from the end of one poll to the next, instead of `period`. May be NULL. */
+    double (*pause)(void *state);
     void (*close)(void *state);
 };
 

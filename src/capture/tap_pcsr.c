@@ -1,21 +1,31 @@
-/* The polled profile: DWT_PCSR read through the probe, with DHCSR to tell sleep. */
+/* PC samples from DWT_PCSR, read through the probe, with DHCSR to tell sleep. With no samples on
+ * the pin they are read in bursts, as fast as the link allows. Beside the pin's they are read one
+ * at a time at random moments, so that they keep step with nothing: see estimate/shares.h. */
+#include <stdlib.h>
+
 #include "base/alloc.h"
 #include "capture/tap.h"
 #include "chip/registers.h"
 
 #define PAIRS SWO_POLLED_BURST
 #define NO_SAMPLE 0xffffffffu
-#define DHCSR_S_RESET_ST (1u << 25)
 #define THUMB_WFE 0xbf20
 #define THUMB_WFI 0xbf30
+#define RECENT_PCS 8
+#define MEAN_PAUSE_SECONDS 0.001
 
 /* The two registers are read at different moments, so the core may be awake for one and asleep for
- * the other. DHCSR alone decides the share of sleep, and each awake reading is owed the next PC
- * that is not a sleeping one. */
+ * the other. DHCSR alone decides the share of sleep, and each awake reading is given a recent PC
+ * that is not a sleeping one: an unused one if there is one. */
 struct poller {
-    unsigned owed;
-    uint8_t samples[2 * PAIRS * 4];
+    uint32_t recent[RECENT_PCS];
+    size_t found, used; /* PCs that were put into `recent`, and taken from it */
+    unsigned owed;      /* awake readings that wait for a PC */
+    uint8_t samples[(PAIRS + RECENT_PCS) * 4];
     size_t size;
+    unsigned pairs; /* read since the samples were last sent */
+    unsigned short random[3];
+    double link_seconds; /* that the last reading took */
 };
 
 static enum swo_status open_poller(struct swo_tap_context *context, void **state,
@@ -23,6 +33,23 @@ static enum swo_status open_poller(struct swo_tap_context *context, void **state
 {
     (void)err;
     if (context->session->plan.pc_source == SWO_PC_POLLING)
+        *state = swo_alloc(1, sizeof(struct poller));
+    return SWO_OK;
+}
+
+/* Only samples can tell what the recorder costs, so firmware that has it is always polled. */
+static enum swo_status open_beside(struct swo_tap_context *context, void **state,
+                                   struct swo_error *err)
+{
+    (void)err;
+    struct swo_session *session = context->session;
+    const struct swo_plan *plan = &session->plan;
+    const struct swo_function *function;
+    bool wanted = plan->pc_source == SWO_PC_SWO ||
+                  (plan->pc_source != SWO_PC_POLLING && plan->level == SWO_PROFILING_ON_CHIP &&
+                   swo_symbols_function_named(session->symbols, "swoscope_poll", &function,
+                                              &(struct swo_error){0}) == SWO_OK);
+    if (wanted && !plan->controls[SWO_CONTROL_PC_POLLING].code)
         *state = swo_alloc(1, sizeof(struct poller));
     return SWO_OK;
 }
@@ -52,41 +79,74 @@ static void add_sample(struct poller *poller, uint32_t sample)
 static void take_pair(struct swo_tap_context *context, struct poller *poller, uint32_t pc,
                       uint32_t dhcsr)
 {
-    context->reset_seen = context->reset_seen || dhcsr & DHCSR_S_RESET_ST;
+    poller->pairs++;
     if (dhcsr & SWO_DHCSR_S_HALT)
         return;
     bool asleep = dhcsr & SWO_DHCSR_S_SLEEP;
+    if (pc && is_awake_pc(context->session->symbols, pc, asleep))
+        poller->recent[poller->found++ % RECENT_PCS] = pc & ~1u;
+    poller->used = SWO_MAX(poller->used, poller->found - SWO_MIN(poller->found, RECENT_PCS));
     if (asleep)
         add_sample(poller, SWO_POLLED_ASLEEP);
     else
-        poller->owed++;
-    if (poller->owed && is_awake_pc(context->session->symbols, pc, asleep)) {
-        add_sample(poller, pc & ~1u);
+        poller->owed = SWO_MIN(poller->owed + 1, RECENT_PCS);
+    for (; poller->owed && poller->used < poller->found; poller->owed--)
+        add_sample(poller, poller->recent[poller->used++ % RECENT_PCS]);
+    if (poller->owed > RECENT_PCS / 2 && poller->found) {
+        size_t choice = (size_t)nrand48(poller->random) % SWO_MIN(poller->found, RECENT_PCS);
+        add_sample(poller, poller->recent[choice]);
         poller->owed--;
     }
 }
 
-static enum swo_status poll_pcsr(struct swo_tap_context *context, void *state,
-                                 struct swo_error *err)
+/* Reads `pairs` pairs, and sends the samples once a burst's worth have been read. */
+static enum swo_status read_pairs(struct swo_tap_context *context, struct poller *poller,
+                                  size_t pairs, enum swo_sideband_kind kind, struct swo_error *err)
 {
-    struct poller *poller = state;
     uint32_t addresses[2 * PAIRS + 1], values[SWO_COUNT(addresses)];
-    for (size_t i = 0; i < 2 * PAIRS; i++)
+    bool last = poller->pairs + pairs >= PAIRS;
+    for (size_t i = 0; i < 2 * pairs; i++)
         addresses[i] = i % 2 ? SWO_DHCSR : SWO_DWT_PCSR;
-    addresses[2 * PAIRS] = SWO_CPUID;
-    SWO_TRY(
-        swo_link_read_each(context->session->link, addresses, SWO_COUNT(addresses), values, err));
-    if (values[2 * PAIRS] != context->session->capabilities.cpuid)
-        return SWO_OK; /* junk from a lost probe, which the next check reports */
-
-    poller->size = 0;
-    for (size_t i = 0; i < PAIRS; i++)
+    addresses[2 * pairs] = SWO_CPUID;
+    SWO_TRY(swo_link_read_each(context->session->link, addresses, 2 * pairs + last, values, err));
+    for (size_t i = 0; i < pairs; i++)
         take_pair(context, poller, values[2 * i], values[2 * i + 1]);
-    struct swo_sideband sideband = {.kind = SWO_SIDEBAND_POLLED,
-                                    .cycles = SWO_NO_CYCLES,
-                                    .data = poller->samples,
-                                    .size = poller->size};
+    if (!last)
+        return SWO_OK;
+    struct swo_sideband sideband = {
+        .kind = kind, .cycles = SWO_NO_CYCLES, .data = poller->samples, .size = poller->size};
+    poller->size = poller->pairs = 0;
+    if (values[2 * pairs] != context->session->capabilities.cpuid) {
+        /* Junk from a lost probe, which the next check reports. */
+        poller->found = poller->used = poller->owed = 0;
+        return SWO_OK;
+    }
     return sideband.size ? context->sink.sideband(context->sink.context, &sideband, err) : SWO_OK;
 }
 
-const struct swo_tap swo_tap_pcsr = {.open = open_poller, .poll = poll_pcsr, .close = free};
+static enum swo_status poll_burst(struct swo_tap_context *context, void *state,
+                                  struct swo_error *err)
+{
+    return read_pairs(context, state, PAIRS, SWO_SIDEBAND_POLLED, err);
+}
+
+static enum swo_status poll_one(struct swo_tap_context *context, void *state, struct swo_error *err)
+{
+    struct poller *poller = state;
+    struct swo_wall_clock *clock = context->session->link->wall_clock;
+    double began = swo_wall_seconds(clock);
+    SWO_TRY(read_pairs(context, poller, 1, SWO_SIDEBAND_POLLED_BESIDE, err));
+    poller->link_seconds = swo_wall_seconds(clock) - began;
+    return SWO_OK;
+}
+
+/* On average it leaves the link free for at least half the time. */
+static double random_pause(void *state)
+{
+    struct poller *poller = state;
+    return 2 * erand48(poller->random) * SWO_MAX(MEAN_PAUSE_SECONDS, poller->link_seconds);
+}
+
+const struct swo_tap swo_tap_pcsr = {.open = open_poller, .poll = poll_burst, .close = free};
+const struct swo_tap swo_tap_pcsr_beside = {
+    .open = open_beside, .poll = poll_one, .pause = random_pause, .close = free};

@@ -4,13 +4,11 @@
 #include "base/units.h"
 #include "capture/tap.h"
 
-extern const struct swo_tap swo_tap_pcsr, swo_tap_channels, swo_tap_own_itm, swo_tap_turns;
+extern const struct swo_tap swo_tap_pcsr, swo_tap_pcsr_beside, swo_tap_channels, swo_tap_own_itm,
+    swo_tap_turns;
 
 static const struct swo_tap *const table[] = {
-    &swo_tap_pcsr,
-    &swo_tap_channels,
-    &swo_tap_own_itm,
-    &swo_tap_turns,
+    &swo_tap_pcsr, &swo_tap_pcsr_beside, &swo_tap_channels, &swo_tap_own_itm, &swo_tap_turns,
 };
 
 _Static_assert(SWO_COUNT(table) <= SWO_TAP_LIMIT, "raise SWO_TAP_LIMIT");
@@ -36,6 +34,9 @@ enum swo_status swo_taps_poll(struct swo_taps *taps, bool all, struct swo_error 
             continue;
         taps->open[i].due = now + taps->open[i].tap->period;
         SWO_TRY(taps->open[i].tap->poll(&taps->context, taps->open[i].state, err));
+        if (taps->open[i].tap->pause)
+            taps->open[i].due = swo_wall_seconds(taps->context.session->link->wall_clock) +
+                                taps->open[i].tap->pause(taps->open[i].state);
     }
     return SWO_OK;
 }

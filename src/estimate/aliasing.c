@@ -6,6 +6,7 @@
 #include "analysis/profile.h"
 #include "base/stats.h"
 #include "base/units.h"
+#include "estimate/sampling.h"
 
 enum {
     SAMPLE_LIMIT = 1 << 15,
@@ -95,9 +96,10 @@ static void examine_samples(struct swo_aliasing *aliasing, const struct swo_sele
     free(reader);
 
     double worst = 0;
-    for (const struct swo_lock *lock = aliasing->locks;
+    for (const struct swo_repeat *lock = aliasing->locks;
          lock < aliasing->locks + aliasing->lock_count; lock++) {
         aliasing->sleep_doubt = hypot(aliasing->sleep_doubt, lock->doubt);
+        aliasing->worst_doubt = fmax(aliasing->worst_doubt, lock->doubt);
         double share = share_of(profile, symbols, lock->function);
         if (!varied && lock->doubt > fmax(worst, LEAST_DOUBT) &&
             lock->doubt > usual_doubt(share, (double)profile->samples)) {
@@ -168,7 +170,7 @@ static void examine_exceptions(struct swo_aliasing *aliasing, const struct swo_s
 struct swo_aliasing swo_aliasing_find(const struct swo_selection *selection)
 {
     const struct swo_profile *profile = swo_summary_part(selection->summary, SWO_ANALYSIS_PROFILE);
-    unsigned interval = swo_profile_interval(selection->settings);
+    unsigned interval = swo_sampling_interval(selection);
     struct swo_aliasing aliasing = {.shifts = 1};
     if (!profile->samples || profile->polled || selection->part)
         return aliasing;
@@ -184,8 +186,8 @@ struct swo_aliasing swo_aliasing_find(const struct swo_selection *selection)
     return aliasing;
 }
 
-static const struct swo_lock *lock_of(const struct swo_aliasing *aliasing,
-                                      const struct swo_function *function)
+static const struct swo_repeat *lock_of(const struct swo_aliasing *aliasing,
+                                        const struct swo_function *function)
 {
     for (size_t i = 0; i < aliasing->lock_count; i++)
         if (aliasing->locks[i].function == function)
@@ -208,7 +210,7 @@ struct swo_figure swo_aliasing_function(const struct swo_aliasing *aliasing,
                                         const struct swo_function *function,
                                         struct swo_figure share)
 {
-    const struct swo_lock *lock = lock_of(aliasing, function);
+    const struct swo_repeat *lock = lock_of(aliasing, function);
     return widen(aliasing, share, lock ? lock->doubt : 0);
 }
 
@@ -229,7 +231,7 @@ struct swo_figure swo_aliasing_sleep(const struct swo_aliasing *aliasing, struct
 
 double swo_aliasing_points(const struct swo_aliasing *aliasing, const struct swo_function *function)
 {
-    const struct swo_lock *lock = lock_of(aliasing, function);
+    const struct swo_repeat *lock = lock_of(aliasing, function);
     return lock                     ? lock->points * aliasing->shifts
            : aliasing->common_doubt ? 1 / aliasing->common_doubt
                                     : INFINITY;
@@ -239,9 +241,10 @@ void swo_aliasing_warn(const struct swo_aliasing *aliasing, struct swo_symbols *
                        json_t *result)
 {
     if (aliasing->stuck && !aliasing->matters)
-        swo_json_note(result, "warning", "stuck",
-                      "Every sample is the same. Either the core did nothing else, or it is woken "
-                      "in step with the samples and they miss it: --vary-interval tells which.");
+        swo_json_note(
+            result, "warning", "stuck",
+            "Every sample is the same. Either the core did nothing else, or it is woken "
+            "in step with the samples and they miss it: a capture through a probe tells which.");
     if (!aliasing->matters)
         return;
     struct swo_exception_name name = swo_symbols_exception(symbols, aliasing->exception);
@@ -251,7 +254,8 @@ void swo_aliasing_warn(const struct swo_aliasing *aliasing, struct swo_symbols *
     swo_json_note(result, "warning", "beat",
                   "The sample interval beats with %s: the samples visit only %s point%s of its "
                   "period, and can miss whatever takes under %s of it. The intervals allow for "
-                  "this, and a longer capture will not narrow them. Record with --vary-interval.",
+                  "this, and a longer capture will not narrow them. Record through a probe, which "
+                  "also polls samples; --vary-interval mends the pin's own.",
                   cause, swo_show_count(aliasing->points).text, aliasing->points == 1 ? "" : "s",
                   swo_show_share(1.0 / aliasing->points).text);
     free(cause);

@@ -10,17 +10,18 @@
 #define SWO_LOCK_LIMIT 64
 
 /* A function whose samples repeat. */
-struct swo_lock {
+struct swo_repeat {
     const struct swo_function *function; /* NULL for all code outside functions */
     unsigned points;                     /* of the period, that the samples visit */
     double doubt;                        /* about its share of the time, either way */
 };
 
 struct swo_aliasing {
-    struct swo_lock locks[SWO_LOCK_LIMIT];
+    struct swo_repeat locks[SWO_LOCK_LIMIT];
     size_t lock_count;
     double shifts;       /* how many times --vary-interval moved the points, plus 1 */
     double sleep_doubt;  /* about the share that is asleep */
+    double worst_doubt;  /* about any one function's share */
     double common_doubt; /* about every share, from the exception trace */
 
     bool matters;       /* some share is less sure than its number of samples suggests */

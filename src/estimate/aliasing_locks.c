@@ -170,7 +170,7 @@ void swo_aliasing_find_locks(struct swo_aliasing *aliasing, const uint32_t *samp
                            ? shifted_doubt(&subject, points, samples_per_shift, aliasing->shifts)
                            : fixed_doubt(&subject, points);
         if (doubt > 0)
-            aliasing->locks[aliasing->lock_count++] = (struct swo_lock){
+            aliasing->locks[aliasing->lock_count++] = (struct swo_repeat){
                 swo_symbols_function_at(symbols, samples[places[0]]), points, doubt};
     }
     swo_tally_free(&functions);

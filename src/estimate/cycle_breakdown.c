@@ -6,7 +6,7 @@
 #include "chip/cores.h"
 #include "chip/parts.h"
 #include "estimate/cycle_breakdown.h"
-#include "estimate/sampling.h"
+#include "estimate/shares.h"
 #include "estimate/turns.h"
 
 #define CPUID_PART_M3 0xc23

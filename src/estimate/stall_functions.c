@@ -179,13 +179,13 @@ struct swo_stall_row swo_stalls_of_function(const struct swo_stall_basis *basis,
     struct swo_stall_row row = {0};
     double edges;
     count_samples(selection, surroundings->function, &row.samples, &edges);
-    struct swo_sampling sampling = swo_sampling_of(selection);
+    struct swo_sampling sampling = basis->shares.sampling;
     row.share = swo_aliasing_function(
-        &basis->aliasing, surroundings->function,
+        &basis->shares.aliasing, surroundings->function,
         swo_sampled_share(sampling, fmax(row.samples - surroundings->overhead, 0)));
 
     struct evidence evidence = {.surroundings = surroundings};
-    double points = swo_aliasing_points(&basis->aliasing, surroundings->function);
+    double points = swo_aliasing_points(&basis->shares.aliasing, surroundings->function);
     evidence.places = fmin(row.samples, points * row.samples / sampling.samples);
     evidence.repeats = evidence.places < row.samples;
     edges *= evidence.places / row.samples;

@@ -142,7 +142,7 @@ static struct swo_figure awake_cycles(const struct swo_stall_basis *basis,
         struct swo_figure asleep = swo_proportion(context_time->asleep, context_time->samples);
         awake *= 1 - asleep.value;
         doubt = fmax(total.cycles * fmax(asleep.high - asleep.value, asleep.value - asleep.low),
-                     basis->breakdown.cycles.value * basis->aliasing.sleep_doubt *
+                     basis->breakdown.cycles.value * basis->shares.aliasing.sleep_doubt *
                          (context_time->asleep > 0));
     } else if (sleeps) {
         return basis->breakdown.counts[SWO_SLEEP];

@@ -2,8 +2,8 @@
 #ifndef SWO_ESTIMATE_STALL_RATES_H
 #define SWO_ESTIMATE_STALL_RATES_H
 
-#include "estimate/aliasing.h"
 #include "estimate/cycle_breakdown.h"
+#include "estimate/shares.h"
 #include "estimate/stall_tally.h"
 
 /* What all rows of a window have in common. */
@@ -11,8 +11,8 @@ struct swo_stall_basis {
     const struct swo_selection *selection;
     struct swo_stall_tally tally;
     struct swo_cycle_breakdown breakdown;
-    struct swo_aliasing aliasing;
-    double interruptions; /* a cycle, that the tally could not cut out of the surroundings */
+    struct swo_shares shares; /* of the pin's samples */
+    double interruptions;     /* a cycle, that the tally could not cut out of the surroundings */
 };
 
 /* CPI, then LSU. */

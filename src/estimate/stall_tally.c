@@ -3,6 +3,7 @@
 #include "analysis/counters.h"
 #include "analysis/profile.h"
 #include "base/alloc.h"
+#include "estimate/sampling.h"
 #include "query/task_map.h"
 
 enum {
@@ -338,7 +339,7 @@ static unsigned interval_of(const struct swo_selection *selection, bool stamped)
 {
     const struct swo_profile *profile = swo_summary_part(selection->whole, SWO_ANALYSIS_PROFILE);
     const struct swo_traffic *traffic = swo_summary_part(selection->whole, SWO_ANALYSIS_TRAFFIC);
-    unsigned stated = swo_profile_interval(selection->settings);
+    unsigned stated = swo_sampling_interval(selection);
     if (!profile->samples || profile->polled ||
         (!stamped && selection->settings->trace.vary_interval))
         return 0;

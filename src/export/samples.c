@@ -193,9 +193,9 @@ static char *describe(const json_t *profile, const struct swo_selection *selecti
     struct swo_buffer text = {0};
     double interval = swo_json_get_number(profile, "interval");
     double lost = swo_json_get_number(profile, "lost");
-    swo_buffer_printf(&text, "%s %sPC samples",
-                      swo_show_count(swo_json_get_number(profile, "samples")).text,
-                      swo_sampling_of(selection).polled ? "polled " : "");
+    swo_buffer_printf(
+        &text, "%s %sPC samples", swo_show_count(swo_json_get_number(profile, "samples")).text,
+        strcmp(swo_json_get_text(profile, "source"), "polling") == 0 ? "polled " : "");
     if (interval > 0)
         swo_buffer_printf(&text, ", one per %.0f cycles", interval);
     if (swo_selection_is_lossy(selection)) {
@@ -225,7 +225,7 @@ enum swo_status swo_samples_gather(const struct swo_export *export, unsigned opt
     struct swo_selection selection;
     SWO_TRY(swo_export_view(export, "profile", &samples->profile, err));
     SWO_TRY(swo_selection_open(&selection, export->recording, export->window, err));
-    const struct swo_profile *profile = swo_summary_part(selection.summary, SWO_ANALYSIS_PROFILE);
+    const struct swo_profile *profile = swo_shares_of(&selection).sampling.profile;
     if (!profile->samples && !(options & SWO_SAMPLES_OPTIONAL))
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_samples",
                              "record with --profiling sampling or --pc-interval, or export as "

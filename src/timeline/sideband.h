@@ -41,6 +41,9 @@ enum swo_sideband_kind {
     SWO_SIDEBAND_STREAM = 32,
     /* VTOR has changed, or was read for the first time. `value`: what it holds. */
     SWO_SIDEBAND_VECTOR_TABLE = 33,
+    /* As SWO_SIDEBAND_POLLED, but read one at a time at random moments, beside the pin's samples.
+     */
+    SWO_SIDEBAND_POLLED_BESIDE = 48,
 };
 
 #define SWO_POLLED_ASLEEP 0xffffffffu

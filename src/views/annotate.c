@@ -2,9 +2,9 @@
  * an inlined callee count for the line that calls it. */
 #include <string.h>
 
-#include "analysis/profile.h"
 #include "base/alloc.h"
 #include "base/text.h"
+#include "estimate/shares.h"
 #include "query/query.h"
 #include "symbols/disassembly.h"
 #include "views/source.h"
@@ -132,10 +132,9 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     struct listing listing = {.symbols = swo_recording_symbols(recording)};
     const struct swo_function *function;
     SWO_TRY(swo_symbols_function_named(listing.symbols, query->function, &function, err));
-    const struct swo_summary *summary;
-    SWO_TRY(swo_recording_summarise(recording, query->window, &summary, NULL, err));
-    const struct swo_profile *profile = swo_summary_part(summary, SWO_ANALYSIS_PROFILE);
-    listing.samples = &profile->addresses;
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
+    listing.samples = &swo_shares_of(&selection).sampling.profile->addresses;
 
     swo_json_set_text(result, "name", function->name);
     swo_json_set_count(result, "address", function->address);

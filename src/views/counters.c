@@ -5,10 +5,10 @@
 
 #include "analysis/clean.h"
 #include "analysis/counters.h"
-#include "analysis/profile.h"
+#include "base/metric.h"
 #include "base/units.h"
 #include "chip/cores.h"
-#include "estimate/aliasing.h"
+#include "estimate/recorder_cost.h"
 #include "estimate/turns.h"
 #include "query/task_selection.h"
 #include "views/profile.h"
@@ -85,7 +85,7 @@ static void add_clean(const struct swo_selection *selection, json_t *result)
                   swo_show_share(coverage).text);
 }
 
-static void note_estimates(const struct swo_selection *selection,
+static void note_estimates(const struct swo_selection *selection, const struct swo_shares *shares,
                            const struct swo_cycle_breakdown *breakdown, json_t *result)
 {
     if (selection->settings->trace.multiplex)
@@ -98,25 +98,22 @@ static void note_estimates(const struct swo_selection *selection,
     swo_json_note(result, "info", "sleep_sampled", "%s from the sleep samples, not the counter.",
                   breakdown->sleep_sampled ? "CPU load and the cycles asleep come"
                                            : "CPU load comes");
-    const struct swo_profile *profile = swo_summary_part(selection->summary, SWO_ANALYSIS_PROFILE);
-    if (profile->asleep) {
-        struct swo_aliasing aliasing = swo_aliasing_find(selection);
-        swo_aliasing_warn(&aliasing, swo_selection_symbols(selection), result);
-    }
+    swo_shares_explain(shares, result);
+    if (shares->sampling.profile->asleep)
+        swo_aliasing_warn(&shares->aliasing, swo_selection_symbols(selection), result);
 }
 
 static void note_loss(const struct swo_selection *selection, json_t *result)
 {
     bool overflowed = swo_selection_traffic(selection)->packets[SWO_OVERFLOW];
     char *loss = swo_selection_describe_loss(selection);
+    char *bounds = swo_metric_describe_bounds("", result);
     swo_json_note(result, "warning", overflowed ? "overflow" : "loss",
-                  "After %s, wraps may be missing. Counts and rates are lower bounds: the truth is "
-                  "at least that. CPU load is an upper bound: the truth is at most that. "
-                  "Instructions and IPC read too high, unless mostly fold wraps were lost. %s",
-                  loss,
+                  "After %s, packets may be missing. %s%s%s", loss, bounds, bounds[0] ? " " : "",
                   overflowed ? "For reliable figures raise --swo-freq, or turn off other sources "
                                "or some of the counters."
                              : "For reliable figures, pick a window without them.");
+    free(bounds);
     free(loss);
 }
 
@@ -134,6 +131,7 @@ static void note_formula(const struct swo_selection *selection, json_t *result)
 void swo_counters_describe(const struct swo_selection *selection, json_t *result)
 {
     struct swo_cycle_breakdown breakdown = swo_cycle_breakdown_of(selection);
+    struct swo_shares shares = swo_shares_of(selection);
     swo_json_set_bool(result, "reliable", !swo_selection_is_lossy(selection));
     swo_json_set_bool(result, "multiplexed", selection->settings->trace.multiplex);
     swo_json_set_count(result, "overflows",
@@ -141,7 +139,7 @@ void swo_counters_describe(const struct swo_selection *selection, json_t *result
     swo_json_set_number(result, "seconds", swo_selection_elapsed_seconds(selection).value);
     swo_json_set_figure(result, "cycles", breakdown.cycles);
     swo_json_set_figure(result, "cpu_load", breakdown.cpu_load);
-    swo_json_set_figure(result, "cpu_load_sampled", swo_profile_cpu_load(selection));
+    swo_json_set_figure(result, "cpu_load_sampled", swo_shares_cpu_load(&shares));
     swo_json_set_figure(result, "instructions", breakdown.instructions);
     swo_json_set_figure(result, "ipc", breakdown.ipc);
     swo_json_set_figure(result, "ipc_awake", breakdown.ipc_awake);
@@ -153,7 +151,8 @@ void swo_counters_describe(const struct swo_selection *selection, json_t *result
         swo_json_note(result, "warning", "time_disagrees", "The time covered is in doubt: %s.",
                       breakdown.cycles.reason);
     add_clean(selection, result);
-    note_estimates(selection, &breakdown, result);
+    note_estimates(selection, &shares, &breakdown, result);
+    swo_recorder_cost_describe(selection, &shares, result);
     if (swo_available(breakdown.instructions))
         note_formula(selection, result);
 }

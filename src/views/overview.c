@@ -207,7 +207,8 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
                         selection.settings->trace.swo_hz > 0 ? selection.settings->trace.swo_hz
                                                              : NAN);
     swo_json_set_figure(result, "swo_load", pin_load(&selection, (double)bytes));
-    swo_profile_describe_sampling(&selection, swo_json_add_object(result, "pc_samples"), "count");
+    swo_sampling_describe(&selection, swo_sampling_of(&selection),
+                          swo_json_add_object(result, "pc_samples"), "count");
     add_packets(&selection, result);
     add_losses(&selection, result);
     add_breaks(&selection, result);

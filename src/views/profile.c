@@ -7,7 +7,7 @@
 #include "analysis/profile.h"
 #include "base/alloc.h"
 #include "base/units.h"
-#include "estimate/aliasing.h"
+#include "estimate/recorder_cost.h"
 #include "query/task_selection.h"
 #include "views/stalls.h"
 
@@ -25,12 +25,6 @@ struct profile_row {
 struct rows {
     struct profile_row *items;
     size_t count;
-};
-
-/* What makes a row's samples a share. */
-struct scale {
-    struct swo_sampling sampling;
-    struct swo_aliasing aliasing;
 };
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -121,14 +115,14 @@ static void add_special(struct rows *rows, const char *name, uint64_t samples)
 
 /* `whole`: the row is all of its function. */
 static json_t *add_row(json_t *array, const struct profile_row *row, const char *name, bool whole,
-                       const struct scale *scale)
+                       const struct swo_shares *shares)
 {
-    struct swo_figure share = swo_sampled_share(scale->sampling, (double)row->samples);
+    struct swo_figure share = swo_sampled_share(shares->sampling, (double)row->samples);
     if (!row->function && strcmp(row->name, SWO_SLEEP_ROW) == 0)
-        share = swo_aliasing_sleep(&scale->aliasing, share);
+        share = swo_aliasing_sleep(&shares->aliasing, share);
     else
-        share = (whole ? swo_aliasing_function : swo_aliasing_part)(&scale->aliasing, row->function,
-                                                                    share);
+        share = (whole ? swo_aliasing_function : swo_aliasing_part)(&shares->aliasing,
+                                                                    row->function, share);
     json_t *object = swo_json_append_object(array);
     swo_json_set_text(object, "name", name);
     swo_json_set_count(object, "samples", row->samples);
@@ -145,7 +139,7 @@ static const char *kind_of(const struct profile_row *row)
 }
 
 static void describe_function(json_t *object, const struct profile_row *row, struct rows callees,
-                              const struct scale *scale)
+                              const struct swo_shares *shares)
 {
     swo_json_set_text(object, "kind", kind_of(row));
     swo_json_set_number(object, "address", row->function ? (double)row->function->address : NAN);
@@ -158,7 +152,7 @@ static void describe_function(json_t *object, const struct profile_row *row, str
     qsort(parts, row->count, sizeof *parts, by_samples);
     for (size_t i = 0; i < row->count; i++)
         if (parts[i].inlined)
-            add_row(inlined, &parts[i], parts[i].frame.function, false, scale);
+            add_row(inlined, &parts[i], parts[i].frame.function, false, shares);
 }
 
 static void describe_place(json_t *object, const struct profile_row *row)
@@ -171,17 +165,17 @@ static void describe_place(json_t *object, const struct profile_row *row)
 }
 
 static void describe_row(json_t *array, enum swo_profile_by by, const struct profile_row *row,
-                         struct rows callees, const struct scale *scale)
+                         struct rows callees, const struct swo_shares *shares)
 {
     const char *file = row->frame.file, *slash = file ? strrchr(file, '/') : NULL;
     char *name = by == SWO_BY_ADDRESS ? swo_format("0x%08x", row->address)
                  : by == SWO_BY_LINE && file
                      ? swo_format("%s:%u", slash ? slash + 1 : file, row->frame.line)
                      : swo_strdup(row->name);
-    json_t *object = add_row(array, row, name, by == SWO_BY_FUNCTION, scale);
+    json_t *object = add_row(array, row, name, by == SWO_BY_FUNCTION, shares);
     free(name);
     if (by == SWO_BY_FUNCTION)
-        describe_function(object, row, callees, scale);
+        describe_function(object, row, callees, shares);
     else
         describe_place(object, row);
     if (by == SWO_BY_ADDRESS)
@@ -210,11 +204,12 @@ static void judge_fit(struct swo_symbols *symbols, struct rows addresses, json_t
                       swo_show_share(outside / awake).text, swo_show_share(inside / awake).text);
 }
 
-static void add_notes(const struct swo_selection *selection, const struct swo_profile *profile,
+static void add_notes(const struct swo_selection *selection, struct swo_sampling sampling,
                       json_t *result)
 {
+    const struct swo_profile *profile = sampling.profile;
     struct swo_symbols *symbols = swo_selection_symbols(selection);
-    double lost = swo_sampling_of(selection).lost;
+    double lost = sampling.lost;
     if (!profile->samples) {
         swo_json_note(result, "info", "empty",
                       "There are no PC samples. Record with --profiling sampling, or with "
@@ -225,12 +220,13 @@ static void add_notes(const struct swo_selection *selection, const struct swo_pr
         swo_json_note(result, "info", "no_elf", "Add --elf to see functions and lines.");
     else if (swo_symbols_shortcoming(symbols))
         swo_json_note(result, "info", "elf_limited", "%s", swo_symbols_shortcoming(symbols));
-    if (lost != 0) {
+    if (lost != 0 && !sampling.paused && swo_selection_is_lossy(selection)) {
         char *loss = swo_selection_describe_loss(selection);
         swo_json_note(result, "warning", "overflow",
                       "After %s, samples %s, most likely where the pin was busiest. %s", loss,
                       isnan(lost) ? "may be missing" : "are missing",
-                      isnan(lost) ? "The intervals assume that they are like the rest."
+                      isnan(lost) ? "How many is unknown: --pc-interval, with timestamps on, would "
+                                    "narrow the intervals."
                                   : "The intervals allow for them.");
         free(loss);
     }
@@ -247,9 +243,10 @@ void swo_profile_describe(const struct swo_selection *selection, enum swo_profil
                           uint64_t limit, json_t *result)
 {
     static const char *const keys[] = {"functions", "lines", "addresses"};
-    const struct swo_profile *profile = swo_summary_part(selection->summary, SWO_ANALYSIS_PROFILE);
+    struct swo_shares shares = swo_shares_of(selection);
+    const struct swo_profile *profile = shares.sampling.profile;
     struct swo_symbols *symbols = swo_selection_symbols(selection);
-    swo_profile_describe_sampling(selection, result, "samples");
+    swo_sampling_describe(selection, shares.sampling, result, "samples");
     swo_selection_describe(selection, result);
     swo_json_set_text(
         result, "profile_line",
@@ -272,13 +269,14 @@ void swo_profile_describe(const struct swo_selection *selection, enum swo_profil
     }
     qsort(rows.items, rows.count, sizeof(struct profile_row), by_samples);
 
-    struct scale scale = {swo_sampling_of(selection), swo_aliasing_find(selection)};
     json_t *array = swo_json_add_array(result, keys[by]);
     for (size_t i = 0; i < SWO_MIN(rows.count, limit); i++)
-        describe_row(array, by, &rows.items[i], callees, &scale);
+        describe_row(array, by, &rows.items[i], callees, &shares);
     swo_json_set_count(result, "row_count", rows.count);
-    add_notes(selection, profile, result);
-    swo_aliasing_describe(&scale.aliasing, symbols, result);
+    add_notes(selection, shares.sampling, result);
+    swo_shares_explain(&shares, result);
+    swo_aliasing_describe(&shares.aliasing, symbols, result);
+    swo_recorder_cost_describe(selection, &shares, result);
     free(rows.items);
     free(callees.items);
 }

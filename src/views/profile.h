@@ -2,7 +2,7 @@
 #ifndef SWO_VIEWS_PROFILE_H
 #define SWO_VIEWS_PROFILE_H
 
-#include "estimate/sampling.h"
+#include "estimate/shares.h"
 
 /* The names of the rows that are no function. */
 #define SWO_SLEEP_ROW "(sleep)"

@@ -143,7 +143,7 @@ enum swo_status swo_stalls_describe(struct swo_recording *recording, const struc
     }
     enum swo_status status = swo_stall_tally_make(&selection, &basis.tally, err);
     if (status == SWO_OK) {
-        basis.aliasing = swo_aliasing_find(&selection);
+        basis.shares = swo_shares_of_pin(&selection);
         basis.interruptions = interruptions_of(&basis);
         add_functions(&basis, query->limit, rows);
         add_stays(&basis, rows);

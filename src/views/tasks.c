@@ -6,6 +6,7 @@
 #include "analysis/exceptions.h"
 #include "base/alloc.h"
 #include "base/units.h"
+#include "estimate/recorder_cost.h"
 #include "views/counters.h"
 #include "views/profile.h"
 
@@ -379,7 +380,8 @@ static enum swo_status add_load(json_t *result, const struct frame *frame,
     struct swo_selection selection;
     SWO_TRY(swo_selection_open(&selection, frame->recording, query->window, err));
     struct swo_figure load = swo_cycle_breakdown_counted(&selection).cpu_load;
-    struct swo_figure sampled = swo_profile_cpu_load(&selection);
+    struct swo_shares shares = swo_shares_of(&selection);
+    struct swo_figure sampled = swo_shares_cpu_load(&shares);
     if (frame->whole->history)
         load = sampled = swo_unavailable("the records are from before the capture");
     swo_json_set_figure(result, "busy", busy);
@@ -388,7 +390,9 @@ static enum swo_status add_load(json_t *result, const struct frame *frame,
     bool use_samples = !swo_available(load) || (swo_available(sampled) &&
                                                 sampled.high - sampled.low < load.high - load.low);
     explain(result, frame, busy, use_samples ? sampled : load,
-            use_samples && swo_sampling_of(&selection).polled);
+            use_samples && shares.sampling.polled);
+    if (!frame->whole->history)
+        swo_recorder_cost_describe(&selection, &shares, result);
     return SWO_OK;
 }
 
