@@ -7,6 +7,7 @@ import { isCapturing, session } from "../core/session";
 import { useStore } from "../core/store";
 import { Problem } from "../ui/Notes";
 import { Card } from "../ui/Page";
+import { ElfSettings } from "./ElfSettings";
 import { ChoiceSetting, Field, PathSetting, Switch, TextSetting, type Options } from "./fields";
 import { change, settings, text } from "./form";
 import { scans, type PlanProps } from "./plan";
@@ -118,13 +119,7 @@ export function Target({ plan }: PlanProps): JSX.Element {
         </div>
         <div class="fields">
           <TextSetting name="device" label="Device" placeholder={plan?.device ?? "ask the chip"} />
-          <PathSetting
-            name="elf"
-            label="ELF"
-            placeholder="for names, lines and variables"
-            match={/(\.(elf|axf|out)|^[^.]*)$/i}
-            wide
-          />
+          <ElfSettings />
           <PathSetting name="svd" label="SVD" placeholder="optional" match={/\.(svd|xml)$/i} />
           <ChoiceSetting name="trace-source" label="Trace source" options={TRACE_SOURCES} />
           <TextSetting name="clock" label="Core clock" placeholder="auto" />

@@ -65,8 +65,11 @@ function Watch(props: {
 
 export function Watches({ plan }: PlanProps): JSX.Element {
   const [typed, setTyped] = useState("");
-  const elf = text("elf");
-  const { data } = useAnswer(elf || null, 0, () => get<Variables>("variables", { elf }));
+  const images = { elf: list("elf").filter(Boolean), "core-index": text("core-index") };
+  const elf = images.elf.length > 0;
+  const { data } = useAnswer(elf ? JSON.stringify(images) : null, 0, () =>
+    get<Variables>("variables", images),
+  );
   const watches = list("watch");
   const why = obstacle(plan, "watches");
   const choices = (data?.variables ?? [])

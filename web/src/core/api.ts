@@ -1,6 +1,6 @@
 /** Calls to the server. Paths are relative to /api/. */
 
-export type Params = Record<string, string | number | boolean | null | undefined>;
+export type Params = Record<string, string | string[] | number | boolean | null | undefined>;
 
 export interface Failure {
   code: string;
@@ -30,8 +30,9 @@ export function failureOf(error: unknown): Failure {
 export function encode(params: Params): string {
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(params))
-    if (value != null && value !== false && value !== "")
-      search.set(name, value === true ? "yes" : String(value));
+    for (const one of [value].flat())
+      if (one != null && one !== false && one !== "")
+        search.append(name, one === true ? "yes" : String(one));
   return search.toString();
 }
 

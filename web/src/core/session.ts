@@ -15,6 +15,9 @@ export interface Recording {
   cycles: number;
   /** Time is linear between these. Empty when the clock is unknown. */
   clock: { cycle: number; seconds: number }[];
+  /** The cores in its stream, and the one that every view shows. */
+  cores: { index: number; trace_id: number | null }[];
+  core_index: number;
   settings: Settings;
   facts: Record<string, string | undefined>;
 }

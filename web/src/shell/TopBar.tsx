@@ -7,7 +7,7 @@ import { toggleTheme } from "../core/theme";
 import { steadyClock } from "../core/time";
 import { Meter } from "../ui/Figure";
 import { Icon } from "../ui/Icon";
-import { dialog, toggleRecording } from "./actions";
+import { chooseCore, dialog, toggleRecording } from "./actions";
 
 function Subject({ recording }: { recording: Recording }): JSX.Element {
   const { device, core, elf } = recording.settings;
@@ -15,7 +15,7 @@ function Subject({ recording }: { recording: Recording }): JSX.Element {
   const details = [
     device ?? core,
     clock && format.rate(clock),
-    elf && format.baseName(String(elf)),
+    [elf ?? []].flat().map(format.baseName).join(" + "),
   ];
   return (
     <>
@@ -24,6 +24,26 @@ function Subject({ recording }: { recording: Recording }): JSX.Element {
       </span>
       <span class="muted clip">{details.filter(Boolean).join(" · ")}</span>
     </>
+  );
+}
+
+/** Another core is decoded afresh, and so does not follow a capture. */
+function CoreSwitch(props: { recording: Recording; capturing: boolean }): JSX.Element | null {
+  const { cores, core_index } = props.recording;
+  if (cores.length < 2) return null;
+  return (
+    <select
+      aria-label="Core"
+      disabled={props.capturing}
+      value={core_index}
+      onChange={(event) => void chooseCore(Number(event.currentTarget.value))}
+    >
+      {cores.map(({ index, trace_id }) => (
+        <option value={index}>
+          Core {index} (source {trace_id})
+        </option>
+      ))}
+    </select>
   );
 }
 
@@ -63,6 +83,7 @@ export function TopBar(): JSX.Element {
         swoscope
       </div>
       {state.recording && <Subject recording={state.recording} />}
+      {state.recording && <CoreSwitch recording={state.recording} capturing={capturing} />}
       <span class="spacer" />
       {capturing && state.capture && <Live capture={state.capture} />}
       <button class="record" disabled={!connected} title="Shift+R" onClick={toggleRecording}>

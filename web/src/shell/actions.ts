@@ -23,3 +23,11 @@ export async function openRecording(path: string, baseline = false): Promise<voi
   session.set(await post<Session>("open", { path, baseline }));
   if (!baseline && route.value.view === "capture") go("overview");
 }
+
+export async function chooseCore(index: number): Promise<void> {
+  try {
+    session.set(await post<Session>("core", { "core-index": String(index) }));
+  } catch (error) {
+    refusal.set(failureOf(error));
+  }
+}
