@@ -18,6 +18,9 @@ static const struct swo_flag flags[] = {
      SWO_FLAG_REPEATS},
     {"ignore", "NAME", "Do not compare these figures with the baseline. Repeatable.",
      SWO_FLAG_REPEATS},
+    {"allow", "INCIDENT",
+     "Do not fail on this incident, such as reset, hang or UsageFault. Repeatable.",
+     SWO_FLAG_REPEATS},
     {"max-loss", "SHARE", "Nothing passes if more of the trace than this was lost. Default 1%.", 0},
     {"junit", "FILE", "Also write the result as JUnit XML.", 0},
     {"force", NULL, "Replace the JUnit file if it exists.", SWO_FLAG_NEEDS_TRUST},
@@ -60,11 +63,6 @@ static enum swo_status read_flags(const struct swo_args *args, struct swo_check 
     if (!baseline && (tolerance || check->compare.count || check->ignore.count))
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "add --baseline RECORDING",
                              "--tolerance, --compare and --ignore need a baseline");
-    if (!baseline && !check->rules.count)
-        return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
-                             "add --require 'cpu_load < 0.6' or --baseline RECORDING; --list "
-                             "shows what can be checked",
-                             "there is nothing to check");
     return SWO_OK;
 }
 
@@ -128,7 +126,8 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     struct swo_check check = {.pair = {baseline_path ? &baseline : NULL, &recording},
                               .rules = texts_of(args, "require"),
                               .compare = texts_of(args, "compare"),
-                              .ignore = texts_of(args, "ignore")};
+                              .ignore = texts_of(args, "ignore"),
+                              .allow = texts_of(args, "allow")};
     enum swo_status status = read_flags(args, &check, err);
     if (status == SWO_OK)
         status = swo_args_open_catalogue(args, path, false, &recording, err);
@@ -141,6 +140,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     free(check.rules.items);
     free(check.compare.items);
     free(check.ignore.items);
+    free(check.allow.items);
     return status;
 }
 
@@ -148,9 +148,11 @@ const struct swo_command swo_command_check = {
     .name = "check",
     .summary = "Gate a merge on a recording's figures",
     .operands = "--recording FILE [--require RULE]... [--baseline RECORDING]",
-    .about = "A rule passes when the figure's whole range satisfies it, and fails when none of it "
-             "does. Otherwise it is inconclusive, as it is after a silent pin or heavy loss. Exits "
-             "0 if all pass, 1 if any fails, and else 4.",
+    .about =
+        "A fault, a lock-up, a hung handler or a reset fails with no rule written. A rule passes "
+        "when the figure's whole range satisfies it, and fails when none of it does. Otherwise it "
+        "is inconclusive, as it is after a silent pin, heavy loss or a capture cut short. Exits "
+        "0 if all pass, 1 if any fails, and else 4.",
     .example = "swoscope check --recording run.swodb --list\n"
                "swoscope check --recording run.swodb --require 'cpu_load < 0.6' --require "
                "'exceptions.SysTick.max_cycles <= 1500'\n"

@@ -4,19 +4,14 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "compare/check.h"
+#include "compare/trial.h"
 
-static bool matches_any(const char *const *patterns, size_t count, const char *name)
+bool swo_check_ignores(const struct swo_check *check, const char *name)
 {
-    for (size_t i = 0; i < count; i++)
-        if (swo_name_matches(patterns[i], name))
+    for (size_t i = 0; i < check->ignore.count; i++)
+        if (swo_name_matches(check->ignore.items[i], name))
             return true;
     return false;
-}
-
-static bool is_ignored(const struct swo_check *check, const struct swo_entry *entry)
-{
-    return matches_any(check->ignore.items, check->ignore.count, entry->name);
 }
 
 static double shifted(double number, double by)
@@ -38,6 +33,16 @@ static enum swo_relation relation_of(int way)
     return way > 0 ? SWO_AT_MOST : SWO_AT_LEAST;
 }
 
+/* Sampling seldom proves a few percent. But where the code is the same byte for byte, there is no
+ * change to find unless the samples show one. */
+static bool differs_by_chance(const struct swo_trial *trial, struct swo_figure figure,
+                              struct swo_figure baseline)
+{
+    struct swo_pair pair = trial->check->pair;
+    return figure.quality == SWO_ESTIMATE && baseline.quality == SWO_ESTIMATE && !trial->distrust &&
+           !pair.before->lossy && !pair.after->lossy && swo_same_firmware(pair);
+}
+
 static void add_one_way(const struct swo_trial *trial, const struct swo_entry *entry, int way)
 {
     const struct swo_check *check = trial->check;
@@ -45,16 +50,22 @@ static void add_one_way(const struct swo_trial *trial, const struct swo_entry *e
     char *rule =
         swo_format("%s %s baseline %c %g%%", entry->name, swo_relation_name(relation_of(way)),
                    way > 0 ? '+' : '-', 100 * check->tolerance);
-    json_t *row =
-        swo_trial_add(trial, rule, entry, swo_catalogue_counterpart(check->pair.after, entry),
-                      relation_of(way), limit_of(baseline, way, check->tolerance));
+    struct swo_figure figure = swo_catalogue_counterpart(check->pair.after, entry);
+    struct swo_figure limit = limit_of(baseline, way, check->tolerance);
+    json_t *row = swo_trial_add(trial, rule, entry, figure, relation_of(way), limit);
     free(rule);
+    if (trial->broken_baseline)
+        swo_trial_overrule(row, SWO_UNDECIDED, trial->broken_baseline);
+    else if (swo_rule_decide(figure, relation_of(way), limit) == SWO_UNDECIDED &&
+             differs_by_chance(trial, figure, baseline))
+        swo_trial_overrule(row, SWO_PASS,
+                           "the firmware is the same, and the samples show no change");
     swo_json_set_figure(row, "baseline", baseline);
     swo_explain_change(check->pair, entry, row);
 }
 
 /* A figure with no better direction, such as a period, must stay within the tolerance both ways. */
-static void add_comparison(const struct swo_trial *trial, const struct swo_entry *entry)
+void swo_trial_compare(const struct swo_trial *trial, const struct swo_entry *entry)
 {
     int cost = swo_entry_cost(entry);
     if (cost >= 0)
@@ -71,7 +82,7 @@ static enum swo_status add_chosen(const struct swo_trial *trial, const char *pat
     enum swo_status status = swo_catalogue_select(check->pair.before, pattern, &chosen, err);
     for (size_t i = 0; status == SWO_OK && i < chosen.count; i++) {
         const struct swo_entry *entry = chosen.entries[i];
-        if (is_ignored(check, entry))
+        if (swo_check_ignores(check, entry->name))
             continue;
         if (swo_entry_is_total(entry) && swo_entry_cost(entry) && !trial->distrust &&
             !swo_same_length(check->pair))
@@ -81,7 +92,7 @@ static enum swo_status add_chosen(const struct swo_trial *trial, const char *pat
                                    "%.300s is a total, and the recordings differ in length",
                                    entry->name);
         else
-            add_comparison(trial, entry);
+            swo_trial_compare(trial, entry);
     }
     free(chosen.entries);
     return status;
@@ -105,27 +116,13 @@ static size_t add_steady(const struct swo_trial *trial)
     size_t count = 0;
     for (size_t i = 0; i < check->pair.before->count; i++) {
         const struct swo_entry *entry = check->pair.before->entries[i];
-        if (entry->metric->gate != SWO_GATE_ALWAYS || is_ignored(check, entry) ||
+        if (entry->metric->gate != SWO_GATE_ALWAYS || swo_check_ignores(check, entry->name) ||
             !swo_available(entry->figure) || is_excused(check, entry))
             continue;
-        add_comparison(trial, entry);
+        swo_trial_compare(trial, entry);
         count++;
     }
     return count;
-}
-
-/* The ranges of small shares are too wide to prove them unchanged, yet can prove them worse. */
-static void add_proven_failures(const struct swo_trial *trial, const char *table, const char *field)
-{
-    const struct swo_check *check = trial->check;
-    for (size_t i = 0; i < check->pair.before->count; i++) {
-        const struct swo_entry *entry = check->pair.before->entries[i];
-        if (strcmp(entry->table, table) == 0 && strcmp(entry->field, field) == 0 && !entry->idle &&
-            !is_ignored(check, entry) &&
-            swo_rule_decide(swo_catalogue_counterpart(check->pair.after, entry), SWO_AT_MOST,
-                            limit_of(entry->figure, 1, check->tolerance)) == SWO_FAIL)
-            add_comparison(trial, entry);
-    }
 }
 
 static void note_newcomers(const struct swo_trial *trial)
@@ -134,7 +131,7 @@ static void note_newcomers(const struct swo_trial *trial)
     for (size_t i = 0; i < pair.after->count; i++) {
         const struct swo_entry *entry = pair.after->entries[i];
         if (entry->metric->gate == SWO_GATE_ALWAYS && swo_available(entry->figure) &&
-            !is_ignored(trial->check, entry) &&
+            !swo_check_ignores(trial->check, entry->name) &&
             !swo_available(swo_catalogue_counterpart(pair.before, entry)))
             swo_json_note(trial->result, "info", "not_in_baseline",
                           "The baseline has no %s, so it is not compared.", entry->name);
@@ -143,17 +140,16 @@ static void note_newcomers(const struct swo_trial *trial)
 
 static void add_usual(const struct swo_trial *trial)
 {
-    if (add_steady(trial)) {
-        add_proven_failures(trial, "", "cpu_load_sampled");
-        add_proven_failures(trial, "tasks", "share");
-    } else {
-        /* With no samples either, this one is inconclusive and says what to record. */
-        const struct swo_entry *load =
-            swo_catalogue_find(trial->check->pair.before, "cpu_load_sampled");
-        if (!is_ignored(trial->check, load))
-            add_comparison(trial, load);
-        add_proven_failures(trial, "functions", "share");
-    }
+    struct swo_pair pair = trial->check->pair;
+    bool only_samples = !add_steady(trial);
+    const struct swo_entry *load = swo_catalogue_find(pair.before, "cpu_load_sampled");
+    bool load_rose =
+        swo_rule_decide(swo_catalogue_counterpart(pair.after, load), SWO_AT_MOST,
+                        limit_of(load->figure, 1, trial->check->tolerance)) == SWO_FAIL;
+    /* With no samples either, this one is inconclusive and says what to record. */
+    if ((only_samples || load_rose) && !swo_check_ignores(trial->check, load->name))
+        swo_trial_compare(trial, load);
+    swo_trial_add_grown_shares(trial, only_samples);
     note_newcomers(trial);
 }
 
@@ -162,6 +158,8 @@ static void note_if_unknown(const struct swo_trial *trial, const char *pattern)
 {
     const struct swo_catalogue *sides[] = {trial->check->pair.before, trial->check->pair.after};
     struct swo_nearest nearest = {.word = pattern};
+    if (swo_name_matches(pattern, "speed"))
+        return;
     for (size_t side = 0; side < SWO_COUNT(sides); side++) {
         for (size_t i = 0; i < sides[side]->count; i++) {
             if (swo_name_matches(pattern, sides[side]->entries[i]->name))
@@ -178,6 +176,7 @@ enum swo_status swo_trial_add_baseline(const struct swo_trial *trial, struct swo
     const struct swo_check *check = trial->check;
     const json_t *checks = json_object_get(trial->result, "checks");
     size_t rules = json_array_size(checks);
+    swo_match_inlining(check->pair);
     for (size_t i = 0; i < check->ignore.count; i++)
         note_if_unknown(trial, check->ignore.items[i]);
     for (size_t i = 0; i < check->compare.count; i++)

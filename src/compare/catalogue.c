@@ -142,11 +142,29 @@ static void take_view(struct swo_catalogue *catalogue, const json_t *summary)
     take_members(&walk, "", summary);
 }
 
+static void find_handlers(struct swo_catalogue *catalogue)
+{
+    enum {
+        FIRST_AFTER_RESET = 2
+    };
+    struct swo_symbols *symbols = swo_recording_symbols(catalogue->recording);
+    for (unsigned number = FIRST_AFTER_RESET; number < SWO_EXCEPTION_COUNT; number++) {
+        const struct swo_function *handler = swo_symbols_exception(symbols, number).function;
+        char *name = handler ? swo_lasting_name(handler->name) : NULL;
+        if (name)
+            json_object_set_new_nocheck(catalogue->handlers, name, json_true());
+        free(name);
+    }
+}
+
 enum swo_status swo_catalogue_load(struct swo_catalogue *catalogue, struct swo_recording *recording,
                                    struct swo_window window, struct swo_error *err)
 {
-    *catalogue = (struct swo_catalogue){
-        .places = json_object(), .summaries = json_object(), .recording = recording};
+    *catalogue = (struct swo_catalogue){.places = json_object(),
+                                        .handlers = json_object(),
+                                        .summaries = json_object(),
+                                        .recording = recording,
+                                        .window = window};
     struct swo_query query = swo_query_all();
     query.window = window;
     for (size_t i = 0; i < SWO_COUNT(views); i++) {
@@ -156,7 +174,11 @@ enum swo_status swo_catalogue_load(struct swo_catalogue *catalogue, struct swo_r
     }
     struct swo_selection selection;
     SWO_TRY(swo_selection_open(&selection, recording, window, err));
-    catalogue->sampling = swo_sampling_of(&selection);
+    catalogue->sampling = swo_shares_of(&selection).sampling;
+    catalogue->sampling.profile = NULL; /* it would not outlive the next window */
+    catalogue->clocks = swo_selection_clocks(&selection);
+    catalogue->reaches_end = selection.reaches_end;
+    find_handlers(catalogue);
     catalogue->lossy = swo_selection_is_lossy(&selection) || swo_recording_damage(recording);
     /* The views give it without its range. */
     swo_catalogue_add(catalogue, swo_metric("", "seconds"), "", "seconds")->figure =
@@ -175,5 +197,6 @@ void swo_catalogue_free(struct swo_catalogue *catalogue)
     }
     free(catalogue->entries);
     json_decref(catalogue->places);
+    json_decref(catalogue->handlers);
     json_decref(catalogue->summaries);
 }

@@ -15,17 +15,21 @@ struct swo_entry {
     const char *field; /* the rest of `name`: "max_cycles", "per_run.cycles.mean" */
     struct swo_figure figure;
     const struct swo_metric *metric;
-    bool idle; /* of the idle task */
+    bool idle;             /* of the idle task */
+    bool inlining_counted; /* see swo_match_inlining */
 };
 
 struct swo_catalogue {
     struct swo_entry **entries; /* in the views' order */
     size_t count, capacity;
     json_t *places;    /* of the entries, by name */
+    json_t *handlers;  /* the lasting names of the vectors' functions, as keys */
     json_t *summaries; /* by view; they own the figures' reasons */
     struct swo_recording *recording;
+    struct swo_window window;
+    struct swo_clock_range clocks;
     struct swo_sampling sampling;
-    bool lossy;
+    bool lossy, reaches_end;
 };
 
 /* `recording` must outlive it. Free it whatever the result. */
@@ -44,6 +48,12 @@ static inline const json_t *swo_catalogue_view(const struct swo_catalogue *catal
                                                const char *view)
 {
     return json_object_get(catalogue->summaries, view);
+}
+
+/* See views/incidents.h. */
+static inline const json_t *swo_catalogue_incidents(const struct swo_catalogue *catalogue)
+{
+    return json_object_get(swo_catalogue_view(catalogue, "overview"), "incidents");
 }
 
 /* A function's name without the suffix of a compiler's copy, which changes from build to build:
@@ -71,6 +81,9 @@ bool swo_name_matches(const char *pattern, const char *name);
  * near 0, and a region that never ran has no mean. */
 struct swo_figure swo_catalogue_counterpart(const struct swo_catalogue *catalogue,
                                             const struct swo_entry *other);
+
+/* Whether the entry's row is a function that a vector leads to. */
+bool swo_entry_is_handler(const struct swo_catalogue *catalogue, const struct swo_entry *entry);
 
 struct swo_matches {
     const struct swo_entry **entries;

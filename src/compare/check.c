@@ -1,95 +1,44 @@
-#include "compare/check.h"
+#include "compare/trial.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/units.h"
-
-/* Fewer losses than these are never heavy, however short the recording. */
-#define FEW_LOSSES 10
-#define FEW_BYTES 100
 
 static const char *const outcome_names[] = {"pass", "inconclusive", "fail"};
 
-static double packets_of(const json_t *overview, const char *kinds)
-{
-    double sum = 0;
-    const char *kind;
-    json_t *count;
-    json_object_foreach (json_object_get(overview, "packets"), kind, count)
-        sum += !kinds || swo_is_listed(kind, kinds) ? json_number_value(count) : 0;
-    return sum;
-}
-
-static bool is_silent(const json_t *overview)
-{
-    return packets_of(overview, NULL) ==
-               packets_of(overview, "sync local_timestamp global_timestamp overflow") &&
-           !(swo_json_get_number(json_object_get(overview, "pc_samples"), "count") > 0) &&
-           !(swo_json_get_number(overview, "channel_bytes") > 0);
-}
-
-static double share_unless_few(double part, double whole, double few)
-{
-    return part >= few ? part / fmax(whole, part) : 0;
-}
-
-/* The least that was lost: an overflow stands for one packet or more. */
-static double lost_share(const json_t *overview)
-{
-    const json_t *samples = json_object_get(overview, "pc_samples");
-    double lost_samples = swo_json_get_number(samples, "lost");
-    double lost_bytes = swo_json_get_number(overview, "host_lost_bytes");
-    double packets = share_unless_few(swo_json_get_number(overview, "overflows") +
-                                          swo_json_get_number(overview, "host_losses"),
-                                      packets_of(overview, NULL), FEW_LOSSES);
-    double bytes = share_unless_few(swo_json_get_number(overview, "undecoded_bytes") + lost_bytes,
-                                    swo_json_get_number(overview, "bytes") + lost_bytes, FEW_BYTES);
-    return fmax(fmax(packets, bytes),
-                share_unless_few(lost_samples, swo_json_get_number(samples, "count") + lost_samples,
-                                 FEW_LOSSES));
-}
-
-static void examine(struct swo_trial *trial, const struct swo_catalogue *catalogue,
-                    const char *which)
-{
-    if (!catalogue || trial->silent)
-        return;
-    const json_t *overview = swo_catalogue_view(catalogue, "overview");
-    const char *damage = swo_recording_damage(catalogue->recording), *code = NULL;
-    char *distrust = NULL;
-    if (is_silent(overview)) {
-        trial->silent = true;
-        code = "silent";
-        distrust = swo_format("the %s holds no events; 'swoscope doctor' finds out why", which);
-    } else if (swo_recording_fact(catalogue->recording, "pin_lost")) {
-        code = "pin_lost";
-        distrust = swo_format("the pin fell silent during the %s's capture; check its wire", which);
-    } else if (damage) {
-        code = "damaged";
-        distrust = swo_format("the %s is damaged: %s", which, damage);
-    } else if (lost_share(overview) > trial->check->max_loss) {
-        code = "heavy_loss";
-        distrust = swo_format("the %s lost at least %s of its trace; raise --swo-freq, or record "
-                              "fewer sources",
-                              which, swo_show_share(lost_share(overview)).text);
-    } else {
-        return;
-    }
-    swo_json_note(trial->result, "warning", code, "Nothing can pass, because %s.", distrust);
-    free(trial->distrust);
-    trial->distrust = distrust;
-}
-
-static json_t *why_undecided(struct swo_figure figure, struct swo_figure limit)
+static json_t *why_undecided(const struct swo_trial *trial, struct swo_figure figure,
+                             struct swo_figure limit)
 {
     if (!swo_available(figure) || !swo_available(limit))
         return swo_json_printf("%s%s", swo_available(figure) ? "in the baseline, " : "",
                                swo_available(figure) ? limit.reason : figure.reason);
     struct swo_figure wider = limit.high - limit.low > figure.high - figure.low ? limit : figure;
-    return swo_json_printf("the range reaches both sides of the limit%s%s",
-                           wider.reason ? ": " : "", wider.reason ? wider.reason : "");
+    return swo_json_printf("the range reaches both sides of the limit%s%s%s%s",
+                           wider.reason ? ": " : "", wider.reason ? wider.reason : "",
+                           trial->loss ? "; " : "", trial->loss ? trial->loss : "");
+}
+
+void swo_trial_overrule(json_t *row, enum swo_outcome outcome, const char *reason)
+{
+    swo_json_set_text(row, "verdict", outcome_names[outcome]);
+    swo_json_set_text(row, "reason", reason);
+}
+
+json_t *swo_trial_add_finding(const struct swo_trial *trial, const char *name, const char *rule,
+                              enum swo_outcome outcome, const char *reason)
+{
+    json_t *row = swo_json_append_object(json_object_get(trial->result, "checks"));
+    struct swo_figure none = swo_unavailable("no one figure decides this");
+    swo_json_set_text(row, "name", name);
+    swo_json_set_text(row, "rule", rule);
+    swo_json_set_text(row, "verdict", outcome_names[outcome]);
+    swo_json_set_figure(row, "figure", none);
+    swo_json_set_text(row, "operator", NULL);
+    swo_json_set_figure(row, "limit", none);
+    swo_json_set_text(row, "unit", swo_unit_name(SWO_UNIT_COUNT));
+    swo_json_set_text(row, "reason", reason);
+    return row;
 }
 
 json_t *swo_trial_add(const struct swo_trial *trial, const char *rule,
@@ -103,18 +52,14 @@ json_t *swo_trial_add(const struct swo_trial *trial, const char *rule,
     bool distrusted = trial->distrust && !proven;
     outcome = distrusted ? SWO_UNDECIDED : outcome;
 
-    json_t *row = swo_json_append_object(json_object_get(trial->result, "checks"));
-    swo_json_set_text(row, "name", entry->name);
-    swo_json_set_text(row, "rule", rule);
-    swo_json_set_text(row, "verdict", outcome_names[outcome]);
+    json_t *row = swo_trial_add_finding(trial, entry->name, rule, outcome,
+                                        distrusted ? trial->distrust : NULL);
     swo_json_set_figure(row, "figure", figure);
     swo_json_set_text(row, "operator", swo_relation_name(relation));
     swo_json_set_figure(row, "limit", limit);
     swo_json_set_text(row, "unit", swo_unit_name(entry->metric->unit));
-    swo_json_set(row, "reason",
-                 distrusted                 ? swo_json_text(trial->distrust)
-                 : outcome == SWO_UNDECIDED ? why_undecided(figure, limit)
-                                            : json_null());
+    if (outcome == SWO_UNDECIDED && !distrusted)
+        swo_json_set(row, "reason", why_undecided(trial, figure, limit));
     return row;
 }
 
@@ -148,6 +93,23 @@ static enum swo_status limit_for(const struct swo_rule *rule, const struct swo_e
     return SWO_OK;
 }
 
+static void add_limit(const struct swo_trial *trial, const char *spelled,
+                      const struct swo_rule *rule, const struct swo_entry *entry, double limit)
+{
+    const struct swo_catalogue *catalogue = trial->check->pair.after;
+    bool converted = rule->unit == SWO_LIMIT_SECONDS && entry->metric->in_cycles;
+    if (converted && catalogue->clocks.slowest_hz < catalogue->clocks.fastest_hz) {
+        json_t *row = swo_trial_add(trial, spelled, entry, swo_entry_in_seconds(catalogue, entry),
+                                    rule->relation, swo_exact(rule->limit));
+        swo_json_set_text(row, "unit", swo_unit_name(SWO_UNIT_SECONDS));
+        return;
+    }
+    json_t *row =
+        swo_trial_add(trial, spelled, entry, entry->figure, rule->relation, swo_exact(limit));
+    if (converted)
+        swo_json_set_number(row, "limit_seconds", rule->limit);
+}
+
 static enum swo_status add_rule(const struct swo_trial *trial, const char *text,
                                 struct swo_error *err)
 {
@@ -159,14 +121,12 @@ static enum swo_status add_rule(const struct swo_trial *trial, const char *text,
     for (size_t i = 0; status == SWO_OK && i < chosen.count; i++) {
         const struct swo_entry *entry = chosen.entries[i];
         double limit = 0;
-        status =
-            limit_for(&rule, entry, swo_recording_settings(catalogue->recording)->trace.clock_hz,
-                      &limit, err);
+        status = limit_for(&rule, entry, catalogue->clocks.slowest_hz, &limit, err);
         /* As typed, but for the name, which a pattern leaves open. */
         char *spelled =
             swo_format("%s%s", entry->name, strstr(text, rule.name) + strlen(rule.name));
         if (status == SWO_OK)
-            swo_trial_add(trial, spelled, entry, entry->figure, rule.relation, swo_exact(limit));
+            add_limit(trial, spelled, &rule, entry, limit);
         free(spelled);
     }
     free(chosen.entries);
@@ -195,8 +155,8 @@ enum swo_status swo_check_run(const struct swo_check *check, json_t **result, st
     swo_json_set_text(trial.result, "verdict", outcome_names[SWO_UNDECIDED]);
     swo_json_add_array(trial.result, "checks");
     swo_json_add_array(trial.result, "notes");
-    examine(&trial, check->pair.after, "recording");
-    examine(&trial, check->pair.before, "baseline");
+    swo_trial_examine(&trial);
+    swo_trial_add_incidents(&trial);
     enum swo_status status = SWO_OK;
     for (size_t i = 0; status == SWO_OK && i < check->rules.count; i++)
         status = add_rule(&trial, check->rules.items[i], err);
@@ -204,6 +164,8 @@ enum swo_status swo_check_run(const struct swo_check *check, json_t **result, st
         status = swo_trial_add_baseline(&trial, err);
     conclude(trial.result);
     free(trial.distrust);
+    free(trial.broken_baseline);
+    free(trial.loss);
     *result = status == SWO_OK ? json_incref(trial.result) : NULL;
     json_decref(trial.result);
     return status;

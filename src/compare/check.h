@@ -1,5 +1,5 @@
-/* The gate: rules on a recording's figures, and limits taken from a baseline. docs/gating.md
- * describes the result. */
+/* The gate: incidents, rules on a recording's figures, and limits taken from a baseline.
+ * docs/gating.md describes the result. */
 #ifndef SWO_COMPARE_CHECK_H
 #define SWO_COMPARE_CHECK_H
 
@@ -16,6 +16,7 @@ struct swo_check {
     struct swo_texts rules;
     struct swo_texts compare; /* names or patterns; none stands for the usual figures */
     struct swo_texts ignore;  /* patterns left out of the comparison */
+    struct swo_texts allow;   /* patterns for the incidents, by name or kind, that do not fail */
     double tolerance;
     double max_loss; /* the share of the trace beyond which loss is heavy */
 };
@@ -28,20 +29,5 @@ enum swo_status swo_check_status(const json_t *result);
 
 /* Every name with its figure. The caller releases it. */
 json_t *swo_check_list(const struct swo_catalogue *catalogue);
-
-/* For baseline.c. */
-
-struct swo_trial {
-    const struct swo_check *check;
-    json_t *result;
-    char *distrust; /* why nothing can pass; or NULL */
-    bool silent;    /* and nothing can fail either */
-};
-
-/* Decides one rule, adds it to the result and returns its row. */
-json_t *swo_trial_add(const struct swo_trial *trial, const char *rule,
-                      const struct swo_entry *entry, struct swo_figure figure,
-                      enum swo_relation relation, struct swo_figure limit);
-enum swo_status swo_trial_add_baseline(const struct swo_trial *trial, struct swo_error *err);
 
 #endif

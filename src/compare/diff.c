@@ -6,11 +6,13 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "compare/rule.h"
+#include "symbols/images.h"
 
 /* Loss can make two ranges overlap although the lengths are far apart. */
 #define LENGTH_TOLERANCE 0.001
 /* Exact figures differ a little between any two runs. */
 #define SLIGHT 0.01
+#define FULL_LOAD 0.99
 
 static struct swo_figure figure_named(const struct swo_catalogue *catalogue, const char *name)
 {
@@ -25,13 +27,56 @@ bool swo_same_length(struct swo_pair pair)
            swo_rule_decide(before, SWO_EQUAL, after) != SWO_FAIL;
 }
 
+static bool same_contents(const struct swo_image *a, const struct swo_image *b)
+{
+    struct swo_resident_bytes x, y;
+    for (size_t i = 0, k = 0;;) {
+        bool more = swo_image_next_resident(a, &i, &x);
+        if (more != swo_image_next_resident(b, &k, &y))
+            return false;
+        if (!more)
+            return true;
+        if (x.address != y.address || x.size != y.size || memcmp(x.bytes, y.bytes, x.size) != 0)
+            return false;
+    }
+}
+
+bool swo_same_firmware(struct swo_pair pair)
+{
+    struct swo_symbols *before = swo_recording_symbols(pair.before->recording);
+    struct swo_symbols *after = swo_recording_symbols(pair.after->recording);
+    size_t count = swo_symbols_image_count(before);
+    bool same = count && count == swo_symbols_image_count(after);
+    for (size_t i = 0; same && i < count; i++)
+        same = same_contents(swo_symbols_image(before, i), swo_symbols_image(after, i));
+    return same;
+}
+
+/* An idle task that spins keeps the load at 100 %, and yet shows how much time is spare. */
+static bool is_never_idle(const struct swo_catalogue *catalogue)
+{
+    static const char *const loads[] = {"busy", "cpu_load", "cpu_load_sampled"};
+    for (size_t i = 0; i < SWO_COUNT(loads); i++)
+        if (swo_available(figure_named(catalogue, loads[i])))
+            return figure_named(catalogue, loads[i]).value >= FULL_LOAD;
+    return false;
+}
+
+bool swo_never_idle(struct swo_pair pair)
+{
+    return is_never_idle(pair.before) && is_never_idle(pair.after);
+}
+
 static void note_trouble(const struct swo_catalogue *catalogue, const char *which, json_t *result)
 {
     const char *damage = swo_recording_damage(catalogue->recording);
     if (damage)
         swo_json_note(result, "warning", "damaged", "The %s recording is damaged: %s.", which,
                       damage);
-    else if (catalogue->lossy)
+    else if (catalogue->reaches_end && swo_recording_cut_short(catalogue->recording))
+        swo_json_note(result, "warning", "cut_short", "The %s recording was cut short: %s.", which,
+                      swo_recording_cut_short(catalogue->recording));
+    if (!damage && catalogue->lossy)
         swo_json_note(result, "warning", "loss",
                       "The %s recording has loss or a break, so its ranges are wide and a change "
                       "may hide in them.",
@@ -68,6 +113,50 @@ static bool is_notable(const struct swo_entry *entry, struct swo_figure before,
            fabs(after.value - before.value) >= SLIGHT * fabs(before.value);
 }
 
+static bool has_failed(const struct swo_catalogue *catalogue)
+{
+    return json_array_size(swo_catalogue_incidents(catalogue)) > 0;
+}
+
+static bool hides_speed(struct swo_pair pair, const struct swo_entry *entry)
+{
+    return strcmp(entry->table, "functions") == 0 && swo_never_idle(pair) &&
+           !swo_entry_is_handler(pair.after, entry) && !swo_entry_is_handler(pair.before, entry);
+}
+
+/* NULL where the change is neither: firmware that has crashed does less, and is no better for it.
+ */
+static const char *effect_of(struct swo_pair pair, const struct swo_entry *entry, double rise)
+{
+    double cost = swo_entry_cost(entry) * rise;
+    if (cost == 0 || has_failed(cost > 0 ? pair.before : pair.after) || hides_speed(pair, entry))
+        return NULL;
+    return cost > 0 ? "worse" : "better";
+}
+
+static bool counts_inlining(const struct swo_catalogue *catalogue, const struct swo_entry *entry)
+{
+    const struct swo_entry *own = swo_catalogue_find(catalogue, entry->name);
+    return own && own->inlining_counted;
+}
+
+static void note_changes(struct swo_pair pair, const json_t *changes, json_t *result)
+{
+    bool inlining = false, functions = false;
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        const json_t *change = json_array_get(changes, i);
+        inlining |= swo_json_get_bool(change, "inlining_counted");
+        functions |= swo_json_get_bool(change, "significant") &&
+                     strcmp(swo_json_get_text(change, "table"), "functions") == 0;
+    }
+    if (inlining)
+        swo_json_note(result, "info", "inlining",
+                      "A function's share here counts its inlined copies, and its callers' shares "
+                      "leave them out, so they may differ from the profile's.");
+    if (functions && swo_never_idle(pair) && !has_failed(pair.before) && !has_failed(pair.after))
+        swo_json_note(result, "info", "never_idle", SWO_SPEED_ADVICE ".");
+}
+
 static void add_change(struct swo_pair pair, const struct swo_entry *entry, json_t *changes)
 {
     struct swo_figure before = swo_catalogue_counterpart(pair.before, entry);
@@ -75,14 +164,16 @@ static void add_change(struct swo_pair pair, const struct swo_entry *entry, json
     if (!swo_available(before) && !swo_available(after))
         return;
     bool significant = swo_rule_decide(before, SWO_UNEQUAL, after) == SWO_PASS;
-    double cost = significant ? swo_entry_cost(entry) * (after.value - before.value) : 0;
     json_t *change = swo_json_append_object(changes);
     swo_json_set_text(change, "name", entry->name);
     swo_json_set_figure(change, "before", before);
     swo_json_set_figure(change, "after", after);
     swo_json_set_bool(change, "significant", significant);
     swo_json_set_number(change, "relative", (after.value - before.value) / fabs(before.value));
-    swo_json_set_text(change, "effect", cost > 0 ? "worse" : cost < 0 ? "better" : NULL);
+    swo_json_set_text(change, "effect",
+                      significant ? effect_of(pair, entry, after.value - before.value) : NULL);
+    swo_json_set_bool(change, "inlining_counted",
+                      counts_inlining(pair.before, entry) || counts_inlining(pair.after, entry));
     swo_json_set_text(change, "unit", swo_unit_name(entry->metric->unit));
     swo_json_set_bool(change, "headline", entry->metric->headline);
     swo_json_set_bool(change, "notable", is_notable(entry, before, after));
@@ -100,12 +191,14 @@ static void describe_side(const struct swo_catalogue *catalogue, json_t *side)
     swo_json_set_number(side, "cycles", figure_named(catalogue, "cycles").value);
     swo_json_set_number(side, "seconds", figure_named(catalogue, "seconds").value);
     swo_json_set_bool(side, "lossless", !catalogue->lossy);
+    swo_json_set(side, "incidents", json_deep_copy(swo_catalogue_incidents(catalogue)));
 }
 
 json_t *swo_diff(struct swo_pair pair)
 {
     json_t *result = swo_json_result();
     bool totals = swo_same_length(pair);
+    swo_match_inlining(pair);
     describe_side(pair.before, swo_json_add_object(result, "before"));
     describe_side(pair.after, swo_json_add_object(result, "after"));
     swo_json_set_bool(result, "same_length", totals);
@@ -121,6 +214,7 @@ json_t *swo_diff(struct swo_pair pair)
     }
     swo_json_add_array(result, "notes");
     swo_note_differences(pair, result);
+    note_changes(pair, changes, result);
     if (!totals)
         swo_json_note(result, "info", "lengths_differ",
                       "The recordings are not known to be equally long, so totals are left out. "

@@ -92,13 +92,19 @@ struct swo_figure swo_catalogue_counterpart(const struct swo_catalogue *catalogu
     bool share = other->metric->adds == SWO_ADDS_ROWS;
     if (sampled && share)
         return swo_sampled_share(catalogue->sampling, 0);
-    /* Hardware reports every function and handler. The other rows may just have lost a marker. */
-    bool traced = sampled || strcmp(table->name, "exceptions") == 0;
+    /* Every function, handler and task is reported. The other rows may just have lost a marker. */
+    bool traced = sampled || strcmp(table->name, "exceptions") == 0 ||
+                  (share && strcmp(table->name, "tasks") == 0);
     if (!traced || !(share || swo_entry_is_total(other)) || (sampled && !other->metric->plain))
         return swo_unavailable(table->absent);
     return catalogue->lossy
                ? swo_metric_after_loss(other->metric, swo_exact(0), "packets were lost")
                : swo_exact(0);
+}
+
+bool swo_entry_is_handler(const struct swo_catalogue *catalogue, const struct swo_entry *entry)
+{
+    return json_object_get(catalogue->handlers, entry->row) != NULL;
 }
 
 static void choose(struct swo_matches *matches, const struct swo_entry *entry)
@@ -115,12 +121,15 @@ static void choose_fitting(const struct swo_catalogue *catalogue, const char *pa
             choose(matches, catalogue->entries[i]);
 }
 
-/* The table's metric with the longest key that `rest` ends in, after a row's name; or NULL. */
-static const struct swo_metric *metric_ending(const struct figure_table *table, const char *rest)
+/* The table's metric that the longest end of `rest` fits, after a row's name; or NULL. Sets `*dot`
+ * to where that name ends. */
+static const struct swo_metric *metric_ending(const struct figure_table *table, const char *rest,
+                                              const char **dot)
 {
-    for (const char *dot = strchr(rest, '.'); dot; dot = strchr(dot + 1, '.'))
-        if (dot > rest && swo_metric_find(table->name, dot + 1))
-            return swo_metric_find(table->name, dot + 1);
+    for (*dot = strchr(rest, '.'); *dot; *dot = strchr(*dot + 1, '.'))
+        for (const struct swo_metric *metric = swo_metrics; *dot > rest && metric->key; metric++)
+            if (strcmp(metric->table, table->name) == 0 && swo_name_matches(*dot + 1, metric->key))
+                return metric;
     return NULL;
 }
 
@@ -142,20 +151,44 @@ static char *row_in_firmware(struct swo_symbols *symbols, const char *table, con
     return NULL;
 }
 
+/* In a table with no rows, any name will do, unless the ELF or the architecture says otherwise. */
+static bool is_plausible(struct swo_symbols *symbols, const char *table, const char *row)
+{
+    enum {
+        SYSTEM_EXCEPTIONS = 16,
+        SHORTEST_NAME = 6,
+        ONE_EDIT = 2
+    };
+    bool exceptions = strcmp(table, "exceptions") == 0;
+    if (strchr(row, '*') || !(exceptions || strcmp(table, "functions") == 0))
+        return true;
+    if (swo_symbols_have_elf(symbols) && !swo_symbols_shortcoming(symbols))
+        return false;
+    for (unsigned number = 1; exceptions && number < SYSTEM_EXCEPTIONS; number++) {
+        struct swo_exception_name name = swo_symbols_exception(NULL, number);
+        struct swo_nearest nearest = {.word = row};
+        swo_nearest_offer(&nearest, name.name);
+        if (strlen(row) >= SHORTEST_NAME && nearest.distance <= ONE_EDIT)
+            return false;
+    }
+    return true;
+}
+
 /* NULL if the name is no figure of a row that the recording could have had. */
 static const struct swo_entry *add_missing(struct swo_catalogue *catalogue, const char *name)
 {
     const struct figure_table *table = table_of(name);
     const char *rest = table ? name + strlen(table->name) + 1 : NULL;
-    const struct swo_metric *metric = table && rest[-1] ? metric_ending(table, rest) : NULL;
+    const char *dot = NULL;
+    const struct swo_metric *metric = table && rest[-1] ? metric_ending(table, rest, &dot) : NULL;
     if (!metric)
         return NULL;
-    bool empty = !has_rows(catalogue, table);
+    struct swo_symbols *symbols = swo_recording_symbols(catalogue->recording);
     const char *field = metric->key;
-    char *typed = swo_format("%.*s", (int)(strlen(rest) - strlen(field) - 1), rest);
-    char *row =
-        empty ? swo_strdup(typed)
-              : row_in_firmware(swo_recording_symbols(catalogue->recording), table->name, typed);
+    char *typed = swo_format("%.*s", (int)(dot - rest), rest);
+    char *row = row_in_firmware(symbols, table->name, typed);
+    if (!row && !has_rows(catalogue, table) && is_plausible(symbols, table->name, typed))
+        row = swo_strdup(typed);
     free(typed);
     if (!row)
         return NULL;
@@ -169,6 +202,33 @@ static const struct swo_entry *add_missing(struct swo_catalogue *catalogue, cons
     free(wanted.name);
     free(row);
     return entry;
+}
+
+/* The name with its row and its field each made the nearest that could be; or NULL. Free it. */
+static char *correct_spelling(const struct swo_catalogue *catalogue, const char *name)
+{
+    const struct figure_table *table = table_of(name);
+    const char *rest = table ? name + strlen(table->name) : "";
+    const char *dot = rest[0] ? strchr(++rest, '.') : NULL;
+    if (!dot)
+        return NULL;
+    struct swo_nearest field = {.word = dot + 1};
+    for (const struct swo_metric *metric = swo_metrics; metric->key; metric++)
+        if (strcmp(metric->table, table->name) == 0)
+            swo_nearest_offer(&field, metric->key);
+    char *typed = swo_format("%.*s", (int)(dot - rest), rest);
+    struct swo_nearest row = {.word = typed};
+    struct swo_symbols *symbols = swo_recording_symbols(catalogue->recording);
+    struct swo_exception_name *names = swo_alloc(SWO_EXCEPTION_COUNT, sizeof *names);
+    for (unsigned i = 1; strcmp(table->name, "exceptions") == 0 && i < SWO_EXCEPTION_COUNT; i++) {
+        names[i] = swo_symbols_exception(symbols, i);
+        swo_nearest_offer(&row, names[i].name);
+    }
+    bool keep = !row.best || is_plausible(symbols, table->name, typed);
+    char *corrected = swo_format("%s.%s.%s", table->name, keep ? typed : row.best, field.best);
+    free(names);
+    free(typed);
+    return corrected;
 }
 
 enum swo_status swo_catalogue_select(struct swo_catalogue *catalogue, const char *pattern,
@@ -192,8 +252,17 @@ enum swo_status swo_catalogue_select(struct swo_catalogue *catalogue, const char
     struct swo_nearest nearest = {.word = pattern};
     for (size_t i = 0; i < catalogue->count; i++)
         swo_nearest_offer(&nearest, catalogue->entries[i]->name);
-    return swo_fail_hint(err, SWO_BAD_INPUT, "unknown_figure",
-                         "'swoscope check --recording FILE --list' lists the names",
-                         "there is no figure '%.300s'; did you mean '%.300s'?", pattern,
-                         nearest.best);
+    const struct figure_table *table = table_of(pattern);
+    char *corrected =
+        table && !has_rows(catalogue, table) ? correct_spelling(catalogue, pattern) : NULL;
+    if (corrected && strcmp(corrected, pattern) == 0)
+        swo_error_set(err, SWO_BAD_INPUT, "unknown_figure",
+                      "there is no figure '%.300s', since the ELF has no such function", pattern);
+    else
+        swo_error_set(err, SWO_BAD_INPUT, "unknown_figure",
+                      "there is no figure '%.300s'; did you mean '%.300s'?", pattern,
+                      corrected ? corrected : nearest.best);
+    swo_hint(err, "'swoscope check --recording FILE --list' lists the names");
+    free(corrected);
+    return SWO_BAD_INPUT;
 }

@@ -4,6 +4,10 @@ core_sources += files(
   'cause.c',
   'check.c',
   'diff.c',
+  'inlining.c',
   'lookup.c',
   'rule.c',
+  'shares.c',
+  'time_limit.c',
+  'trust.c',
 )

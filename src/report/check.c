@@ -1,5 +1,4 @@
 /* The result of `check` as text and as JUnit XML, in the same words. */
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -14,19 +13,16 @@ static void append_figure(struct swo_buffer *text, struct swo_figure figure, enu
         swo_buffer_printf(text, " (%s)", swo_show_range(figure, unit).text);
 }
 
-/* A count's limit has a unit only as a time, such as "50us". */
-static bool limits_cycles_by_time(const json_t *row)
-{
-    const char *rule = swo_json_get_text(row, "rule");
-    return swo_unit_of(row) == SWO_UNIT_COUNT && rule[0] && isalpha((uint8_t)strchr(rule, 0)[-1]);
-}
-
 /* "1,380 (exact), against 1,200 (exact) in the baseline: +15.0 %" */
 static void describe(const json_t *row, struct swo_buffer *text)
 {
     struct swo_figure figure = swo_json_get_figure(row, "figure");
     struct swo_figure baseline = swo_json_get_figure(row, "baseline");
     const char *reason = swo_json_get_text(row, "reason");
+    if (!swo_json_get_text(row, "operator")[0]) {
+        swo_buffer_printf(text, "%s", reason);
+        return;
+    }
     append_figure(text, figure, swo_unit_of(row));
     if (swo_available(baseline)) {
         double relative = (figure.value - baseline.value) / fabs(baseline.value);
@@ -36,7 +32,7 @@ static void describe(const json_t *row, struct swo_buffer *text)
         if (isfinite(relative) && !reason[0])
             swo_buffer_printf(text, ": %s", swo_show_relative(relative).text);
     }
-    if (limits_cycles_by_time(row))
+    if (json_object_get(row, "limit_seconds"))
         swo_buffer_printf(text, ", against a limit of %s cycles",
                           swo_show_count(swo_json_get_figure(row, "limit").value).text);
     if (reason[0])

@@ -20,6 +20,8 @@ struct swo_view_layout {
 const struct swo_view_layout *swo_view_layout(const char *view);
 
 void swo_print_overview(FILE *out, const json_t *summary);
+/* The "incidents" of `summary` under a heading, and a blank line; nothing if it has none. */
+void swo_print_incidents(FILE *out, const char *heading, const json_t *summary);
 void swo_print_counters(FILE *out, const json_t *summary);
 void swo_print_profile(FILE *out, const json_t *summary);
 void swo_print_stalls(FILE *out, const json_t *rows);

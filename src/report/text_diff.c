@@ -97,6 +97,8 @@ void swo_report_diff(FILE *out, const json_t *result, bool all)
             shown++;
         }
     }
+    swo_print_incidents(out, "The later firmware failed", json_object_get(result, "after"));
+    swo_print_incidents(out, "The earlier firmware failed", json_object_get(result, "before"));
     swo_print_heading(out, "%zu of %zu figures changed by more than their ranges", changed, count);
     print_side(out, "Before", json_object_get(result, "before"));
     print_side(out, "After", json_object_get(result, "after"));

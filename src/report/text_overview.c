@@ -107,10 +107,25 @@ static void print_loss(FILE *out, const json_t *summary)
     }
 }
 
+void swo_print_incidents(FILE *out, const char *heading, const json_t *summary)
+{
+    const json_t *incidents = json_object_get(summary, "incidents");
+    if (!json_array_size(incidents))
+        return;
+    fputs(swo_colour(out, SWO_RED), out);
+    swo_print_heading(out, "%s", heading);
+    for (size_t i = 0; i < json_array_size(incidents); i++) {
+        fputs("  ", out);
+        swo_print_wrapped(out, 2, 4, swo_json_get_text(json_array_get(incidents, i), "text"));
+    }
+    fputc('\n', out);
+}
+
 void swo_print_overview(FILE *out, const json_t *summary)
 {
     const json_t *packets = json_object_get(summary, "packets");
     const json_t *facts = json_object_get(summary, "facts");
+    swo_print_incidents(out, "The firmware failed", summary);
     swo_print_heading(out, "Overview");
     if (json_object_get(facts, "source"))
         swo_print_field(out, "Source", "%s", swo_json_get_text(facts, "source"));

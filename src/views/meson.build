@@ -8,6 +8,8 @@ core_sources += files(
   'exception_events.c',
   'exception_edges.c',
   'exceptions.c',
+  'incident_samples.c',
+  'incidents.c',
   'live.c',
   'options.c',
   'overview.c',

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "views/data.h"
+#include "views/incidents.h"
 #include "views/profile.h"
 
 #define IMPOSSIBLE_LOAD 1.05
@@ -212,6 +213,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     add_packets(&selection, result);
     add_losses(&selection, result);
     add_breaks(&selection, result);
+    swo_json_set(result, "incidents", swo_incidents_of(&selection));
     add_halts(&selection, result);
     add_origin(recording, result);
     add_notes(&selection, result);

@@ -132,7 +132,8 @@ def test_the_worst_verdict_is_the_exit_status(base, limits, status):
     (requiring("cpu_load < 60"), "write 60% or 0.6"),
     (requiring("cpu_load < 1ms"), "not a time"),
     (requiring("exceptions.SysTick.max_cycles < 5%"), "not a share"),
-    ([], "nothing to check"),
+    (requiring("regions.fir.per_run.cycle.max < 9"), "'regions.fir.per_run.cycles.max'"),
+    (requiring("tasks.control.shar < 1"), "did you mean 'tasks.control.share'"),
     (["--tolerance", "5%", *requiring("ipc > 0")], "need a baseline"),
     (["--baseline", "BASE", "--tolerance", "5"], "like 5% or 0.05"),
     (["--baseline", "BASE", "--compare", "ipx"], "did you mean 'ipc'"),
@@ -211,9 +212,10 @@ def test_a_baseline_of_another_length_sets_the_limits(make, base):
     check(beyond, *total, "--to", "100ms", status=0)
 
 
-def test_a_handler_that_went_is_inconclusive_and_one_that_came_is_noted(make, base):
+def test_a_handler_that_went_is_inconclusive_and_one_that_came_fails(make, base):
     other = make(ticks(200, number=PENDSV))
-    result = check(other, "--baseline", base, status=4)
+    result = check(other, "--baseline", base, status=1)
+    assert verdicts(result)["exceptions.PendSV.share"] == "fail"
     assert verdicts(result)["exceptions.SysTick.mean_self_cycles"] == "inconclusive"
     assert "exceptions.PendSV" in result["notes"][0]["text"]
     text = run("diff", base, other).stdout
@@ -231,8 +233,8 @@ def test_fewer_instructions_are_no_regression_though_ipc_falls(make, base):
 
 
 def test_profiles_of_two_builds_are_matched_by_name(profiled):
-    before = profiled({"fir.isra.0": 5000, "gone": 1000, "same": 4000})
-    later = profiled({"same": 8030, "fir": 11_470, "fresh": 500})
+    before = profiled({"fir.isra.0": 5000, "gone": 1000, "same": 4000}, asleep=10_000)
+    later = profiled({"same": 8030, "fir": 11_470, "fresh": 500}, asleep=20_000)
     changes = run_json("diff", before, later)["changes"]
     assert {row["row"]: row["effect"] for row in changes if row["name"].endswith(".share")} == {
         "fir": "worse", "gone": "better", "fresh": "worse", "same": None}
