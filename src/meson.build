@@ -2,7 +2,8 @@
 layers = [
   'base', 'os', 'wire', 'timeline', 'symbols', 'unwind',
   'settings', 'chip', 'analysis', 'store', 'import',
-  'link', 'target', 'capture', 'doctor', 'measure', 'query', 'estimate', 'views', 'compare',
+  'link', 'target', 'capture', 'doctor', 'selftest',
+  'measure', 'query', 'estimate', 'views', 'compare',
   'report', 'export', 'serve', 'api', 'cli',
 ]
 

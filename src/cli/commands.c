@@ -18,6 +18,7 @@
     X(scan) \
     X(plan) \
     X(doctor) \
+    X(selftest) \
     X(stat) \
     X(gdbinit) \
     X(gdb_agent) \

@@ -15,6 +15,7 @@ cli_sources += files(
   'cmd_query.c',
   'cmd_record.c',
   'cmd_scan.c',
+  'cmd_selftest.c',
   'cmd_stat.c',
   'cmd_top.c',
   'cmd_view.c',

@@ -7,6 +7,7 @@ core_sources += files(
   'report.c',
   'rows.c',
   'rows_text.c',
+  'selftest.c',
   'table.c',
   'text_annotate.c',
   'text_counters.c',
