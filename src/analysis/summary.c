@@ -181,6 +181,7 @@ void swo_summary_load_state(struct swo_summary *summary, struct swo_fields *in)
 struct swo_timeline_options swo_timeline_options_for(const struct swo_settings *settings,
                                                      enum swo_framing framing)
 {
+    const struct swo_connection *via = &settings->connection;
     return (struct swo_timeline_options){
         .framing = framing,
         .trace_id = settings->trace.trace_id,
@@ -188,5 +189,9 @@ struct swo_timeline_options swo_timeline_options_for(const struct swo_settings *
         .bias = settings->trace.timestamp_bias,
         .pc_interval = swo_profile_interval(settings),
         .cycle_interval = settings->trace.cycle_interval,
+        .prescaler_given = swo_settings_given(settings, "timestamps"),
+        .programmed = (via->probe || via->openocd || via->gdb ||
+                       (!via->swo && (via->openocd_config || via->jlink_path))) &&
+                      settings->trace.profiling != SWO_PROFILING_OFF,
     };
 }

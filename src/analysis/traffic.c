@@ -67,7 +67,8 @@ static void add_gap(struct swo_traffic *traffic, struct swo_gap gap)
 
 static void add_halt(struct swo_traffic *traffic, struct swo_halt_record halt)
 {
-    if (traffic->halt_count == SWO_HALT_LIMIT)
+    /* The last place is kept for a lock-up. */
+    if (traffic->halt_count + !halt.lockup >= SWO_HALT_LIMIT)
         return;
     if (halt.continued && traffic->halt_count)
         traffic->halts[traffic->halt_count - 1].microseconds += halt.microseconds;
@@ -82,8 +83,9 @@ static void count_halt(struct swo_traffic *traffic, const struct swo_packet *hal
     traffic->halted_microseconds += halt->value;
     traffic->halted_cycles += halt->slack;
     if (halt->id != SWO_HALT_SAMPLE)
-        add_halt(traffic, (struct swo_halt_record){halt->cycle, halt->value,
-                                                   halt->id == SWO_HALT_CONTINUED});
+        add_halt(traffic,
+                 (struct swo_halt_record){halt->cycle, halt->value, halt->id == SWO_HALT_LOCKUP,
+                                          halt->id == SWO_HALT_CONTINUED});
 }
 
 static void count_mark(struct swo_traffic *traffic, const struct swo_packet *mark)
@@ -171,6 +173,12 @@ static void count_data(struct swo_traffic *traffic, const struct swo_stretch *st
     traffic->packets[SWO_DATA_VALUE] += count - pcs - addresses;
 }
 
+static void take_evidence(struct swo_traffic *traffic, struct swo_evidence later)
+{
+    later.witnesses |= traffic->evidence.witnesses | 1u << SWO_WITNESS_RECEIVER;
+    traffic->evidence = later;
+}
+
 static void feed(void *self, const struct swo_stretch *stretch)
 {
     struct swo_traffic *traffic = self;
@@ -179,6 +187,7 @@ static void feed(void *self, const struct swo_stretch *stretch)
     traffic->end = batch->packets[batch->count - 1].cycle;
     traffic->host_ns = batch->host_ns;
     traffic->time_base = SWO_MAX(traffic->time_base, batch->time_base);
+    take_evidence(traffic, batch->evidence);
     traffic->packets[SWO_EVENT_COUNTER] += stretch->count[SWO_GROUP_COUNTERS];
     traffic->packets[SWO_EXCEPTION] += stretch->count[SWO_GROUP_EXCEPTIONS];
     traffic->packets[SWO_PC_SAMPLE] += stretch->count[SWO_GROUP_SAMPLES];
@@ -228,6 +237,7 @@ static void save_lists(const struct swo_traffic *traffic, struct swo_buffer *out
     for (size_t i = 0; i < traffic->halt_count; i++) {
         swo_put_number(out, traffic->halts[i].cycle);
         swo_put_number(out, traffic->halts[i].microseconds);
+        swo_put_number(out, traffic->halts[i].lockup);
         swo_put_number(out, traffic->halts[i].continued);
     }
 }
@@ -254,6 +264,7 @@ static void merge_lists(struct swo_traffic *traffic, struct swo_fields *in)
         struct swo_halt_record halt;
         halt.cycle = swo_get_at_most(in, INT64_MAX);
         halt.microseconds = swo_get_at_most(in, INT64_MAX);
+        halt.lockup = swo_get_at_most(in, 1);
         halt.continued = swo_get_at_most(in, 1);
         add_halt(traffic, halt);
     }
@@ -273,6 +284,11 @@ static void save_totals(const void *self, struct swo_buffer *out)
         swo_put_number(out, *maxima[i]);
     swo_put_number(out, traffic->mark_lead);
     swo_put_number(out, traffic->time_base);
+    swo_put_number(out, traffic->evidence.witnesses);
+    swo_put_number(out, traffic->evidence.cyccnt_holds);
+    swo_put_number(out, traffic->evidence.overflows_kept_time);
+    swo_put_number(out, traffic->evidence.prescaler);
+    swo_put_number(out, traffic->evidence.prescaler_basis);
     save_lists(traffic, out);
 }
 
@@ -298,6 +314,15 @@ static void merge_totals(void *self, struct swo_fields *in)
         traffic->mark_lead = mark_lead;
     enum swo_time_base base = (enum swo_time_base)swo_get_at_most(in, SWO_TIME_CYCCNT);
     traffic->time_base = SWO_MAX(traffic->time_base, base);
+    struct swo_evidence evidence;
+    evidence.witnesses = (unsigned)swo_get_at_most(in, (1u << SWO_WITNESS_COUNT) - 1);
+    evidence.cyccnt_holds = swo_get_at_most(in, 1);
+    evidence.overflows_kept_time = swo_get_at_most(in, 1);
+    evidence.prescaler = (unsigned)swo_get_at_most(in, UINT8_MAX);
+    evidence.prescaler_basis =
+        (enum swo_prescaler_basis)swo_get_at_most(in, SWO_PRESCALER_CONTRADICTED);
+    if (evidence.witnesses) /* totals of no packets have none */
+        take_evidence(traffic, evidence);
     merge_lists(traffic, in);
 }
 

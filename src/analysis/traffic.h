@@ -19,6 +19,7 @@ struct swo_gap {
 /* A halt that was not ours. Cycles stand still in it. */
 struct swo_halt_record {
     uint64_t cycle, microseconds;
+    bool lockup;    /* no halt: the core locked up here */
     bool continued; /* it began before these totals did */
 };
 
@@ -43,6 +44,7 @@ struct swo_traffic {
     uint64_t mark_lead;       /* how far the latest mark was ahead of the pin's own time */
     uint64_t host_ns;
     enum swo_time_base time_base;
+    struct swo_evidence evidence; /* as of the last packet, with every witness there has been */
 
     /* Of any kind but a break; valid if swo_traffic_losses is not 0. A loss lasts from the last
      * time given before it to the first one after. */

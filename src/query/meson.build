@@ -1,4 +1,5 @@
 core_sources += files(
+  'elapsed.c',
   'list.c',
   'selection.c',
   'task_events.c',

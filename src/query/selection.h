@@ -37,12 +37,19 @@ static inline const struct swo_traffic *swo_selection_traffic(const struct swo_s
     return swo_summary_part(selection->summary, SWO_ANALYSIS_TRAFFIC);
 }
 
+static inline const struct swo_traffic *
+swo_selection_whole_traffic(const struct swo_selection *selection)
+{
+    return swo_summary_part(selection->whole, SWO_ANALYSIS_TRAFFIC);
+}
+
 struct swo_symbols *swo_selection_symbols(const struct swo_selection *selection);
 
 /* Whether anything gives packets a time in cycles. */
 bool swo_selection_is_timed(const struct swo_selection *selection);
-/* The window's part of a gap. A witness finds a gap late, so the whole recording lists them. */
+/* A witness finds a gap late, so look for those of a window in the whole recording's list. */
 bool swo_selection_meets_gap(const struct swo_selection *selection, const struct swo_gap *gap);
+size_t swo_selection_gaps_met(const struct swo_selection *selection);
 /* Whether something was lost in the window. */
 bool swo_selection_lost_packets(const struct swo_selection *selection);
 /* The same, or a break fell in it. */
@@ -66,6 +73,9 @@ struct swo_window swo_selection_sources_on(const struct swo_selection *selection
 struct swo_figure swo_selection_elapsed(const struct swo_selection *selection);
 /* The same in seconds. */
 struct swo_figure swo_selection_elapsed_seconds(const struct swo_selection *selection);
+/* Makes an estimate of each figure in `result`, all of them measured by timestamps, if those rest
+ * on an assumption. */
+void swo_selection_qualify_durations(const struct swo_selection *selection, json_t *result);
 
 /* "3 overflows and 12 undecoded bytes", or "" if nothing was lost. Free it. */
 char *swo_selection_describe_loss(const struct swo_selection *selection);

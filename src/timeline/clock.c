@@ -1,6 +1,8 @@
 #include "timeline/clock.h"
 
 #include "base/alloc.h"
+#include "timeline/periodic.h"
+#include "timeline/state.h"
 
 enum {
     /* A stream with timestamps sends one this soon. */
@@ -15,14 +17,9 @@ static uint32_t saturate(uint64_t cycles)
     return (uint32_t)SWO_MIN(cycles, UINT32_MAX);
 }
 
-static uint64_t less(uint64_t cycles, uint64_t doubt)
-{
-    return cycles - SWO_MIN(cycles, doubt);
-}
-
 static void promote(struct swo_clock *clock, enum swo_time_base base)
 {
-    clock->time_base = SWO_MAX(clock->time_base, (uint64_t)base);
+    clock->time_base = SWO_MAX(clock->time_base, base);
 }
 
 void swo_clock_date_now(const struct swo_clock *clock, struct swo_packet *packet)
@@ -54,10 +51,12 @@ static void read_stamps(struct swo_clock *clock, const struct swo_timeline_optio
                         struct swo_clock_scratch *scratch)
 {
     /* Host time has another origin; CYCCNT has the timestamps' own. */
-    if (!clock->has_stamps && clock->time_base != SWO_TIME_CYCCNT)
-        clock->stamp_time = clock->prompt_time = clock->has_beat ? 0 : clock->now;
-    uint64_t time = clock->stamp_time, prompt = clock->prompt_time;
-    const uint64_t now = clock->now, prescaler = options->prescaler, bias = options->bias;
+    if (!clock->has_stamps && (clock->has_periodic || clock->time_base != SWO_TIME_CYCCNT))
+        clock->pin_time = clock->prompt_time = clock->has_periodic ? 0 : clock->now;
+    clock->prescaler = swo_prescaler_choose(&clock->scale, options, clock->prescaler, packets,
+                                            scratch->stamps[stamps - 1] + 1u);
+    uint64_t time = clock->pin_time, prompt = clock->prompt_time;
+    const uint64_t now = clock->now, prescaler = clock->prescaler, bias = options->bias;
     for (size_t k = 0; k < stamps; k++) {
         const struct swo_packet *stamp = &packets[scratch->stamps[k]];
         uint64_t delta = stamp->value * prescaler + bias;
@@ -68,11 +67,15 @@ static void read_stamps(struct swo_clock *clock, const struct swo_timeline_optio
         uint64_t late = stamp->id == 1 ? delta : time - prompt;
         scratch->dates[k] = (struct swo_date){time, saturate(late + prescaler - 1), 0};
         if (__builtin_expect(time < now, 0)) {
-            time = prompt = now;
+            /* After a wait the bytes may only be late. If time is missing, a witness adds it. */
+            time = prompt = clock->waited ? time : now;
             scratch->dates[k] = (struct swo_date){now, 0, VAGUE};
         }
     }
-    clock->now = clock->stamp_time = time;
+    clock->waited = clock->waited && time < now;
+    clock->now = SWO_MAX(now, time);
+    clock->pin_time = time;
+    clock->stamps += stamps;
     clock->prompt_time = prompt;
     clock->has_stamps = true;
     clock->marks_lead = false;
@@ -101,26 +104,45 @@ static void apply_stamps(struct swo_packet *packets, size_t count,
     }
 }
 
-static unsigned beat_interval(const struct swo_timeline_options *options,
-                              const struct swo_packet *packet)
+static unsigned interval_of(const struct swo_timeline_options *options,
+                            const struct swo_packet *packet)
 {
-    if (packet->kind == SWO_PC_SAMPLE)
-        return options->pc_interval;
-    bool cycle_event = packet->kind == SWO_EVENT_COUNTER && (packet->value >> SWO_CYC & 1);
-    return cycle_event ? options->cycle_interval : 0;
+    if (!swo_is_periodic(packet))
+        return 0;
+    return packet->kind == SWO_PC_SAMPLE ? options->pc_interval : options->cycle_interval;
 }
 
-/* Dates packets by the beat that follows them. Returns how many have one. */
-static size_t apply_beats(struct swo_clock *clock, const struct swo_timeline_options *options,
-                          struct swo_packet *packets, size_t count)
+bool swo_clock_next_time(const struct swo_clock *clock, const struct swo_timeline_options *options,
+                         const struct swo_packet *packets, size_t count, uint64_t *time)
+{
+    for (const struct swo_packet *packet = packets; packet < packets + count; packet++) {
+        bool stamp = packet->kind == SWO_LOCAL_TIMESTAMP;
+        if (clock->has_stamps ? !stamp : !interval_of(options, packet))
+            continue;
+        *time =
+            clock->pin_time + (stamp ? (uint64_t)packet->value * clock->prescaler + options->bias
+                                     : interval_of(options, packet));
+        return true;
+    }
+    return false;
+}
+
+/* Dates packets by the periodic packet that follows them. Returns how many have one. */
+static size_t apply_periodic(struct swo_clock *clock, const struct swo_timeline_options *options,
+                             struct swo_packet *packets, size_t count)
 {
     size_t dated = 0;
     for (size_t i = 0; i < count; i++) {
-        unsigned interval = beat_interval(options, &packets[i]);
+        unsigned interval = interval_of(options, &packets[i]);
         if (!interval)
             continue;
-        clock->now += interval;
-        clock->has_beat = true;
+        if (clock->has_stamps) { /* they have yielded to other packets, and will catch up */
+            clock->now += interval;
+        } else {
+            clock->pin_time = (clock->has_periodic ? clock->pin_time : clock->now) + interval;
+            clock->now = SWO_MAX(clock->now, clock->pin_time);
+        }
+        clock->has_periodic = true;
         clock->marks_lead = false;
         promote(clock,
                 packets[i].kind == SWO_PC_SAMPLE ? SWO_TIME_PC_SAMPLES : SWO_TIME_CYCLE_EVENTS);
@@ -155,34 +177,46 @@ size_t swo_clock_date(struct swo_clock *clock, const struct swo_timeline_options
     bool pressed = push >= SWO_PUSH_IDLE;
     bool may_wait = expects_stamp(clock, options, count - dated);
     if (!may_wait || (pressed && !clock->has_stamps)) {
-        bool beats = options->pc_interval || options->cycle_interval;
-        dated += beats ? apply_beats(clock, options, packets + dated, count - dated) : 0;
-        may_wait = clock->has_beat && count - dated <= STAMP_PATIENCE;
+        bool periodic = options->pc_interval || options->cycle_interval;
+        dated += periodic ? apply_periodic(clock, options, packets + dated, count - dated) : 0;
+        may_wait = clock->has_periodic && count - dated <= STAMP_PATIENCE;
     }
     size_t end = may_wait && !pressed ? SWO_MAX(dated, sifted.settled) : count;
     for (; dated < end; dated++)
         swo_clock_date_now(clock, &packets[dated]);
     clock->unstamped += end - stamped;
-    clock->time_lost |= sifted.settled > 0;
     return end;
 }
 
-void swo_clock_restart(struct swo_clock *clock, uint64_t cycles)
+void swo_clock_restart(struct swo_clock *clock)
 {
-    if (cycles != SWO_NO_CYCLES)
-        clock->now = SWO_MAX(clock->now, cycles);
-    clock->stamp_time = clock->prompt_time = clock->now;
+    clock->pin_time = clock->prompt_time = clock->now;
+    clock->waited = false;
 }
 
-/* Bytes reach us later than a reading of CYCCNT does, so a reading may move the pin's own time only
- * as far as an earlier reading, and only when that time has stalled or was lost. */
+void swo_clock_skip(struct swo_clock *clock, uint64_t cycles)
+{
+    clock->pin_time += cycles;
+    clock->prompt_time += cycles;
+    clock->now = SWO_MAX(clock->now, clock->pin_time);
+}
+
+uint32_t swo_clock_halt(struct swo_clock *clock, uint64_t reading)
+{
+    uint32_t beyond = clock->has_stamps ? saturate(swo_less(clock->pin_time, reading)) : 0;
+    clock->ran_on += beyond;
+    return beyond;
+}
+
+/* What comes through the probe still needs a time while the pin is silent. Bytes reach us later
+ * than a reading of CYCCNT does, so the time moves only as far as an earlier reading. */
 static void follow_cyccnt(struct swo_clock *clock)
 {
-    uint64_t surely_passed = less(clock->marks[1], clock->armed_doubt);
-    if (clock->time_lost && clock->now < surely_passed)
-        swo_clock_restart(clock, surely_passed);
-    else if (clock->idle_marks >= 2)
-        clock->now = SWO_MAX(clock->now, surely_passed);
+    uint64_t surely_passed = swo_less(clock->readings[1], clock->armed_doubt);
+    if (clock->idle_marks < 2 || clock->now >= surely_passed)
+        return;
+    clock->now = surely_passed;
+    clock->waited = swo_clock_is_on_pin(clock);
 }
 
 uint32_t swo_clock_mark(struct swo_clock *clock, const struct swo_timeline_options *options,
@@ -191,17 +225,23 @@ uint32_t swo_clock_mark(struct swo_clock *clock, const struct swo_timeline_optio
     clock->idle_marks = idle ? clock->idle_marks + 1 : 0;
     if (mark->cycles == SWO_NO_CYCLES)
         return 0;
-    bool host = mark->id == SWO_MARK_HOST, pin_tells_time = clock->has_stamps || clock->has_beat;
+    bool host = mark->id == SWO_MARK_HOST, pin_tells_time = swo_clock_is_on_pin(clock);
     if (!host)
         promote(clock, SWO_TIME_CYCCNT);
     if (mark->id == SWO_MARK_ARMED) {
         clock->armed_doubt = mark->value;
         return mark->value;
     }
+    if (mark->id == SWO_MARK_REARMED) {
+        clock->now = SWO_MAX(clock->now, mark->cycles);
+        swo_clock_restart(clock);
+        clock->ran_on += clock->has_stamps ? clock->now - mark->cycles : 0;
+        return 0;
+    }
     if (mark->id == SWO_MARK_FINAL) {
         uint64_t doubt = pin_tells_time ? clock->armed_doubt + mark->value : 0;
-        clock->now = SWO_MAX(clock->now, less(mark->cycles, doubt));
-        return pin_tells_time ? saturate(less(mark->cycles, clock->now)) : mark->value;
+        clock->now = SWO_MAX(clock->now, swo_less(mark->cycles, doubt));
+        return pin_tells_time ? saturate(swo_less(mark->cycles, clock->now)) : mark->value;
     }
 
     size_t undated = clock->unstamped + waiting;
@@ -212,40 +252,51 @@ uint32_t swo_clock_mark(struct swo_clock *clock, const struct swo_timeline_optio
     if (clock->marks_lead) {
         clock->now = SWO_MAX(clock->now, mark->cycles);
         promote(clock, SWO_TIME_HOST);
-    } else if (!host) {
+    } else if (clock->time_base == SWO_TIME_CYCCNT) {
         follow_cyccnt(clock);
     }
-    if (!host) {
-        clock->marks[1] = clock->marks[0];
-        clock->marks[0] = mark->cycles;
+    /* Should CYCCNT fail, the host's marks carry on from its last reading. */
+    if (clock->time_base == SWO_TIME_CYCCNT) {
+        clock->readings[1] = clock->readings[0];
+        clock->readings[0] = mark->cycles;
     }
-    return saturate(less(mark->cycles, clock->now));
+    return saturate(swo_less(mark->cycles, clock->now));
 }
 
 uint32_t swo_clock_overrun(const struct swo_clock *clock, const struct swo_sideband *mark)
 {
-    return saturate(less(clock->now, less(mark->cycles, clock->armed_doubt + mark->value)));
+    return saturate(swo_less(clock->now, swo_less(mark->cycles, clock->armed_doubt + mark->value)));
 }
 
-#define CLOCK_FIELDS(clock)                                                                      \
-    {                                                                                            \
-        &(clock)->now, &(clock)->stamp_time, &(clock)->prompt_time, &(clock)->unstamped,         \
-            &(clock)->marks[0], &(clock)->marks[1], &(clock)->armed_doubt, &(clock)->idle_marks, \
-            &(clock)->time_base, &(clock)->has_stamps, &(clock)->has_beat, &(clock)->marks_lead, \
-            &(clock)->time_lost                                                                  \
-    }
+#define ONE(name) SWO_MEMBER(struct swo_clock, name)
+
+static const struct swo_member members[] = {
+    ONE(now),
+    ONE(pin_time),
+    ONE(prompt_time),
+    ONE(stamps),
+    ONE(unstamped),
+    ONE(prescaler),
+    SWO_MEMBERS(struct swo_clock, readings),
+    ONE(armed_doubt),
+    ONE(ran_on),
+    ONE(idle_marks),
+    ONE(time_base),
+    ONE(has_stamps),
+    ONE(has_periodic),
+    ONE(marks_lead),
+    ONE(waited),
+};
 
 void swo_clock_save(const struct swo_clock *clock, struct swo_buffer *out)
 {
-    const uint64_t *const fields[] = CLOCK_FIELDS(clock);
-    for (size_t i = 0; i < SWO_COUNT(fields); i++)
-        swo_put_number(out, *fields[i]);
+    swo_members_save(clock, members, SWO_COUNT(members), out);
+    swo_prescaler_save(&clock->scale, out);
 }
 
 void swo_clock_load(struct swo_clock *clock, struct swo_fields *in)
 {
-    uint64_t *const fields[] = CLOCK_FIELDS(clock);
-    for (size_t i = 0; i < SWO_COUNT(fields); i++)
-        *fields[i] = swo_get_at_most(in, INT64_MAX);
+    swo_members_load(clock, members, SWO_COUNT(members), in);
+    swo_prescaler_load(&clock->scale, in);
     clock->time_base = SWO_MIN(clock->time_base, SWO_TIME_CYCCNT);
 }

@@ -2,8 +2,12 @@ core_sources += files(
   'clock.c',
   'detect.c',
   'framer.c',
+  'periodic.c',
+  'prescaler.c',
   'sideband.c',
   'sieve.c',
+  'slips.c',
+  'state.c',
   'timeline.c',
   'witness.c',
 )

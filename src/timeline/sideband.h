@@ -74,6 +74,7 @@ enum swo_halt {
     SWO_HALT_DEBUGGER,  /* not ours: a debugger, or a breakpoint */
     SWO_HALT_CONTINUED, /* the debugger's halt of the last record lasted this much longer */
     SWO_HALT_SAMPLE,    /* ours, to read a stack: counted, and not listed one by one */
+    SWO_HALT_LOCKUP,    /* no halt: a fault in a fault handler has stopped the core for good */
 };
 
 enum swo_break {

@@ -5,6 +5,8 @@
 #include "base/alloc.h"
 #include "timeline/clock.h"
 #include "timeline/framer.h"
+#include "timeline/slips.h"
+#include "timeline/witness.h"
 
 enum {
     /* Input that is worth waiting for before judging its framing. */
@@ -25,10 +27,12 @@ struct swo_timeline {
     struct swo_framer framer;
     struct swo_sieve sieve;
     struct swo_clock clock;
+    struct swo_witnesses witnesses;
+    struct swo_pages pages;
     uint64_t input_bytes, bytes_at_mark, accounted_bytes;
     uint64_t offset; /* of `held` among the ITM's bytes */
     uint64_t sequence, delivered_time, host_ns;
-    uint64_t page, started;
+    uint64_t started;
     const struct swo_sideband *passing; /* the record that is being passed on */
     size_t waiting;                     /* whole packets in `held`, as of the last decode */
 
@@ -72,7 +76,9 @@ static void deliver(struct swo_timeline *timeline, size_t count, size_t used)
             .bytes = accounted - timeline->accounted_bytes,
             .host_ns = timeline->host_ns,
             .sideband = timeline->passing,
-            .time_base = (enum swo_time_base)timeline->clock.time_base,
+            .time_base = timeline->clock.time_base,
+            .evidence =
+                swo_witness_evidence(&timeline->witnesses, &timeline->clock, &timeline->options),
         };
         timeline->accounted_bytes = accounted;
         timeline->sequence += count;
@@ -98,28 +104,40 @@ static void deliver_one(struct swo_timeline *timeline, enum swo_kind kind, unsig
     deliver(timeline, 1, 0);
 }
 
-static void apply_pages(struct swo_timeline *timeline, size_t count)
+static void report(struct swo_timeline *timeline, struct swo_finding finding)
 {
-    const struct swo_clock_scratch *scratch = &timeline->scratch;
-    struct swo_packet *packets = timeline->packets;
-    for (size_t k = 0, from = 0; from < count; k++) {
-        size_t to = k < scratch->rare_count ? SWO_MIN(scratch->rare[k], count) : count;
-        for (size_t i = from; timeline->page && i < to; i++)
-            packets[i].id += packets[i].kind == SWO_STIMULUS ? 32 * timeline->page : 0;
-        if (to < count && packets[to].kind == SWO_SYNC)
-            timeline->page = 0;
-        else if (to < count && packets[to].kind == SWO_EXTENSION && !packets[to].id &&
-                 !packets[to].size)
-            timeline->page = packets[to].value;
-        from = to + 1;
-    }
+    if (!finding.found)
+        return;
+    swo_clock_skip(&timeline->clock, finding.missing);
+    timeline->packets[0] = swo_finding_packet(finding, timeline->clock.now);
+    deliver(timeline, 1, 0);
 }
 
-/* Returns whether packets were left for want of room. */
+/* A loss or a break that began `length` cycles ago. */
+static void deliver_loss(struct swo_timeline *timeline, enum swo_kind kind, unsigned id,
+                         uint32_t value, uint64_t length)
+{
+    struct swo_packet *loss = make_one(timeline, kind, id, value);
+    loss->slack = (uint32_t)SWO_MIN(length, UINT32_MAX);
+    swo_witness_known_loss(&timeline->witnesses, loss);
+    deliver(timeline, 1, 0);
+}
+
+/* Returns whether the held bytes are to be decoded again at once. */
 static bool decode_once(struct swo_timeline *timeline, enum swo_push push)
 {
     struct swo_itm_result decoded = swo_itm_decode(timeline->held.data, timeline->held.size,
                                                    timeline->packets, SWO_BATCH_LIMIT);
+    if (!timeline->clock.has_stamps && swo_slips_mend_text(timeline->held.data, timeline->held.size,
+                                                           timeline->packets, decoded.packets))
+        return true;
+    struct swo_finding ahead =
+        swo_witness_preview(&timeline->witnesses, &timeline->clock, &timeline->options,
+                            timeline->packets, decoded.packets);
+    if (ahead.found) {
+        report(timeline, ahead);
+        return true;
+    }
     bool full = decoded.packets == SWO_BATCH_LIMIT;
     if (full)
         push = SWO_PUSH_NONE;
@@ -129,9 +147,13 @@ static bool decode_once(struct swo_timeline *timeline, enum swo_push push)
         swo_sieve_run(&timeline->sieve, timeline->held.data, timeline->packets, decoded, push);
     size_t count = swo_clock_date(&timeline->clock, &timeline->options, timeline->packets, sifted,
                                   push, &timeline->scratch);
-    apply_pages(timeline, count);
+    swo_pages_apply(&timeline->pages, timeline->packets, count, sifted.decided,
+                    push >= SWO_PUSH_IDLE, &timeline->scratch);
     timeline->waiting = sifted.decided - count;
-    deliver(timeline, count, count < sifted.decided ? timeline->packets[count].offset : sifted.end);
+    size_t used = count < sifted.decided ? timeline->packets[count].offset : sifted.end;
+    count = swo_witness_review(&timeline->witnesses, &timeline->clock, &timeline->options,
+                               timeline->packets, count, &timeline->scratch);
+    deliver(timeline, count, used);
     return full;
 }
 
@@ -159,13 +181,20 @@ static size_t cut(struct swo_timeline *timeline)
     return unfinished;
 }
 
+/* The cycles since the pin last told the time. */
+static uint64_t silence_of(const struct swo_timeline *timeline)
+{
+    const struct swo_clock *clock = &timeline->clock;
+    return swo_clock_is_on_pin(clock) ? swo_less(clock->now, clock->pin_time) : 0;
+}
+
 static void lose(struct swo_timeline *timeline, enum swo_kind kind, unsigned id, size_t bytes)
 {
     size_t unfinished = cut(timeline);
-    deliver_one(timeline, kind, id, (uint32_t)(bytes + (kind == SWO_UNDECODED ? unfinished : 0)));
+    deliver_loss(timeline, kind, id, (uint32_t)(bytes + (kind == SWO_UNDECODED ? unfinished : 0)),
+                 kind == SWO_HOST_LOSS ? silence_of(timeline) : 0);
     timeline->sieve.after_noise = true;
     timeline->started = true;
-    timeline->clock.time_lost = true;
 }
 
 static void pass_block(struct swo_timeline *timeline, const uint8_t *bytes, size_t size)
@@ -223,15 +252,18 @@ void swo_timeline_finish(struct swo_timeline *timeline)
 
 static void take_mark(struct swo_timeline *timeline, const struct swo_sideband *mark)
 {
-    bool idle = timeline->input_bytes == timeline->bytes_at_mark;
+    uint64_t bytes = timeline->input_bytes - timeline->bytes_at_mark;
+    bool idle = !bytes;
     timeline->bytes_at_mark = timeline->input_bytes;
     timeline->host_ns = mark->host_ns;
     if (!timeline->clock.marks_lead)
         push_through(timeline, mark->id == SWO_MARK_FINAL ? SWO_PUSH_IDLE : SWO_PUSH_NOTE);
-    /* Bytes that have waited for company may hold the first timestamps. */
+    /* Bytes that were too few to decode yet may hold the first timestamps. */
     bool unread = timeline->block.size || (!timeline->started && timeline->held.size);
     if (idle && unread)
         push_through(timeline, SWO_PUSH_IDLE);
+    report(timeline, swo_witness_mark(&timeline->witnesses, &timeline->clock, &timeline->options,
+                                      mark, bytes));
     uint32_t doubt =
         swo_clock_mark(&timeline->clock, &timeline->options, mark, idle, timeline->waiting);
     if (idle || timeline->clock.marks_lead)
@@ -275,16 +307,13 @@ static void take_break(struct swo_timeline *timeline, const struct swo_sideband 
 {
     push_through(timeline, SWO_PUSH_END);
     cut(timeline);
-    uint64_t heard = timeline->clock.stamp_time;
-    swo_clock_restart(&timeline->clock, sideband->cycles);
-    uint64_t length =
-        sideband->size ? swo_get_number(&(struct swo_fields){sideband->data, sideband->size, false})
-        : timeline->clock.has_stamps ? timeline->clock.now - heard
-                                     : 0;
-    make_one(timeline, SWO_BREAK, sideband->id, sideband->value)->slack =
-        (uint32_t)SWO_MIN(length, UINT32_MAX);
-    deliver(timeline, 1, 0);
-    timeline->page = 0;
+    if (sideband->cycles != SWO_NO_CYCLES)
+        timeline->clock.now = SWO_MAX(timeline->clock.now, sideband->cycles);
+    struct swo_fields stated = {sideband->data, sideband->size, false};
+    uint64_t length = sideband->size ? swo_get_number(&stated) : silence_of(timeline);
+    swo_clock_restart(&timeline->clock);
+    deliver_loss(timeline, SWO_BREAK, sideband->id, sideband->value, length);
+    timeline->pages.page = 0;
     timeline->started = false;
     timeline->sieve.after_noise = false;
     swo_framer_doubt(&timeline->framer);
@@ -302,7 +331,9 @@ static void take_counters(struct swo_timeline *timeline, const struct swo_sideba
 static void take_halt(struct swo_timeline *timeline, const struct swo_sideband *halt)
 {
     push_through(timeline, SWO_PUSH_NOTE);
-    deliver_one(timeline, SWO_HALT, halt->id, halt->value);
+    make_one(timeline, SWO_HALT, halt->id, halt->value)->slack =
+        swo_clock_halt(&timeline->clock, halt->cycles);
+    deliver(timeline, 1, 0);
 }
 
 static void pass_on(struct swo_timeline *timeline, const struct swo_sideband *sideband)
@@ -315,9 +346,12 @@ static void pass_on(struct swo_timeline *timeline, const struct swo_sideband *si
 
 void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideband *sideband)
 {
+    /* CYCCNT stops in a halt. Where the timestamps do not, its readings move up to meet them. */
+    struct swo_sideband reading = *sideband;
+    reading.cycles += reading.cycles == SWO_NO_CYCLES ? 0 : timeline->clock.ran_on;
     switch (sideband->kind) {
     case SWO_SIDEBAND_MARK:
-        take_mark(timeline, sideband);
+        take_mark(timeline, &reading);
         break;
     case SWO_SIDEBAND_LOSS:
         push_through(timeline, SWO_PUSH_END);
@@ -325,7 +359,7 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
         swo_framer_doubt(&timeline->framer);
         break;
     case SWO_SIDEBAND_BREAK:
-        take_break(timeline, sideband);
+        take_break(timeline, &reading);
         break;
     case SWO_SIDEBAND_POLLED:
     case SWO_SIDEBAND_CHANNEL:
@@ -335,9 +369,10 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
         take_counters(timeline, sideband);
         break;
     case SWO_SIDEBAND_HALT:
-        take_halt(timeline, sideband);
+        take_halt(timeline, &reading);
         break;
     case SWO_SIDEBAND_SLEEP_POLLS:
+        swo_witness_sleep_polls(&timeline->witnesses, sideband);
         break;
     default:
         pass_on(timeline, sideband);
@@ -381,7 +416,7 @@ void swo_timeline_status(const struct swo_timeline *timeline, struct swo_timelin
     {                                                                                       \
         &(timeline)->input_bytes, &(timeline)->bytes_at_mark, &(timeline)->accounted_bytes, \
             &(timeline)->offset, &(timeline)->sequence, &(timeline)->delivered_time,        \
-            &(timeline)->host_ns, &(timeline)->page, &(timeline)->started                   \
+            &(timeline)->host_ns, &(timeline)->started                                      \
     }
 
 void swo_timeline_save(const struct swo_timeline *timeline, struct swo_buffer *out)
@@ -394,6 +429,9 @@ void swo_timeline_save(const struct swo_timeline *timeline, struct swo_buffer *o
     swo_framer_save(&timeline->framer, out);
     swo_sieve_save(&timeline->sieve, out);
     swo_clock_save(&timeline->clock, out);
+    swo_witness_save(&timeline->witnesses, out);
+    swo_put_number(out, timeline->pages.page);
+    swo_put_number(out, timeline->pages.in_use);
 }
 
 static void load_bytes(struct swo_buffer *buffer, struct swo_fields *in, size_t limit)
@@ -408,10 +446,12 @@ void swo_timeline_load(struct swo_timeline *timeline, struct swo_fields *in)
     uint64_t *const fields[] = TIMELINE_FIELDS(timeline);
     for (size_t i = 0; i < SWO_COUNT(fields); i++)
         *fields[i] = swo_get_number(in);
-    timeline->page %= 8;
     load_bytes(&timeline->block, in, SWO_BLOCK - 1);
     load_bytes(&timeline->held, in, HELD_LIMIT);
     swo_framer_load(&timeline->framer, in);
     swo_sieve_load(&timeline->sieve, in);
     swo_clock_load(&timeline->clock, in);
+    swo_witness_load(&timeline->witnesses, in);
+    timeline->pages.page = (unsigned)swo_get_at_most(in, 7);
+    timeline->pages.in_use = swo_get_at_most(in, 1);
 }

@@ -19,6 +19,8 @@ struct swo_timeline_options {
     unsigned bias;           /* cycles added for each local timestamp */
     unsigned pc_interval;    /* cycles; 0 if unknown */
     unsigned cycle_interval; /* cycles; 0 if unknown */
+    bool prescaler_given;    /* it is no default, so the stream is not to change it */
+    bool programmed;         /* we wrote these into the core */
 };
 
 /* What dated a batch, worst first. */
@@ -44,6 +46,22 @@ enum swo_witness {
 /* As the views spell it: "cyccnt". */
 const char *swo_witness_name(enum swo_witness witness);
 
+enum swo_prescaler_basis {
+    SWO_PRESCALER_ASSUMED,
+    SWO_PRESCALER_SHOWN, /* by the stream */
+    SWO_PRESCALER_GIVEN,
+    SWO_PRESCALER_CONTRADICTED, /* the stream shows another than the one in use */
+};
+
+/* What the times and the absence of loss rest on. */
+struct swo_evidence {
+    unsigned witnesses;       /* bit n: enum swo_witness n has been compared with the stream */
+    bool cyccnt_holds;        /* CYCCNT keeps the time, so it makes up what a loss takes */
+    bool overflows_kept_time; /* periodic packets would have shown any that did not */
+    unsigned prescaler;       /* in use; 0 before the first timestamp */
+    enum swo_prescaler_basis prescaler_basis;
+};
+
 #define SWO_BATCH_LIMIT 8192
 
 /* Consecutive packets, in order of time. */
@@ -56,6 +74,7 @@ struct swo_batch {
     uint64_t bytes;    /* input bytes that it accounts for, framing included */
     uint64_t host_ns;  /* at the latest mark */
     enum swo_time_base time_base;
+    struct swo_evidence evidence;        /* so far */
     const struct swo_sideband *sideband; /* if its packet is SWO_SIDEBAND; else NULL */
 };
 

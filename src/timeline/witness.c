@@ -1,8 +1,356 @@
-#include "timeline/timeline.h"
+#include "timeline/witness.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "timeline/state.h"
+
+/* Marks come about every 50 ms. A reading of CYCCNT is a round trip through the server that also
+ * fetches the pin's bytes, so a busy host delays the marks as much as it does the bytes. */
+enum {
+    /* Bytes are taken to arrive within this many marks. */
+    LATEST_MARKS = SWO_WITNESS_READINGS - 1,
+    /* A difference must last this many marks; fewer if a loss is known that can explain it. */
+    LASTING_MARKS = 10,
+    EXPLAINED_MARKS = 3,
+    /* What the core's queue and a USB packet may hold back. */
+    QUEUED_BYTES = 64,
+    /* The most by which the last periodic packet can fall short of the end. */
+    PERIODIC_TAIL = 4 * SWO_LONGEST_INTERVAL,
+
+    /* The host's clock alone is a weaker witness, and needs more. */
+    HOST_STEADY_MARKS = 8,
+    HOST_SILENT_MARKS = 8,
+    HOST_CATCH_UP_MARKS = 10,
+
+    SLEEP_WRAP = 256,
+    /* Polls are judged afresh after this many, so that an old agreement hides no new loss. */
+    POLL_LIMIT = 4096,
+};
+
+#define FROM_NEXT_READING ((uint64_t)INT64_MAX)
+#define HOST_PACE_TOLERANCE 0.15
+#define POLL_DEVIATIONS 5.0
+#define POLL_BIAS 0.03
 
 const char *swo_witness_name(enum swo_witness witness)
 {
     static const char *const names[SWO_WITNESS_COUNT] = {"receiver", "cyccnt", "periodic_packets",
                                                          "host_clock", "polled_sleep"};
     return names[witness < SWO_WITNESS_COUNT ? witness : SWO_WITNESS_RECEIVER];
+}
+
+/* CYCCNT against the pin's time. */
+
+/* Whether bytes have so far come as soon as the readings did. */
+static bool is_prompt(const struct swo_cyccnt_witness *cyccnt)
+{
+    return cyccnt->on_time >= LATEST_MARKS && cyccnt->on_time / 3 >= cyccnt->late;
+}
+
+/* How far behind the pin's time may stay with nothing lost. */
+static uint64_t margin_of(const struct swo_cyccnt_witness *cyccnt)
+{
+    uint64_t latest = swo_less(cyccnt->readings[0], cyccnt->readings[LATEST_MARKS]);
+    uint64_t spacing = latest / LATEST_MARKS;
+    if (!is_prompt(cyccnt))
+        return latest;
+    return SWO_MIN(SWO_MAX(spacing / 4, spacing * QUEUED_BYTES / (cyccnt->bytes + 1)), latest);
+}
+
+static uint64_t shortfall(const struct swo_cyccnt_witness *cyccnt, uint64_t reading, uint64_t time)
+{
+    return swo_less(reading, time + cyccnt->origin_doubt + cyccnt->residue + cyccnt->drift);
+}
+
+static struct swo_finding find(struct swo_cyccnt_witness *cyccnt, const struct swo_clock *clock,
+                               enum swo_blame blame, uint64_t missing)
+{
+    blame = cyccnt->lost ? cyccnt->blame : cyccnt->overflowed ? SWO_BLAME_TARGET : blame;
+    struct swo_finding finding = {true, SWO_WITNESS_CYCCNT, blame, cyccnt->agreed_at,
+                                  missing + cyccnt->residue};
+    cyccnt->residue = swo_less(cyccnt->readings[0], cyccnt->readings[1]) / 4;
+    cyccnt->agreed_at = clock->pin_time + finding.missing;
+    cyccnt->behind = 0;
+    cyccnt->lost = true;
+    cyccnt->blame = blame;
+    return finding;
+}
+
+static void agree(struct swo_cyccnt_witness *cyccnt, const struct swo_clock *clock)
+{
+    cyccnt->on_time++;
+    cyccnt->late += cyccnt->lost ? 0 : cyccnt->behind;
+    cyccnt->behind = 0;
+    cyccnt->agreed_at = SWO_MIN(clock->pin_time, cyccnt->readings[0]);
+    cyccnt->awaiting = cyccnt->overflowed = cyccnt->lost = false;
+}
+
+/* `time` is the first that the pin told after the last reading. It cannot be earlier than that
+ * reading, however quiet the pin was, unless its bytes were late or some are missing. */
+static struct swo_finding compare(struct swo_cyccnt_witness *cyccnt, const struct swo_clock *clock,
+                                  const struct swo_timeline_options *options, uint64_t time)
+{
+    /* What a prescaled timestamp does with the rest of a step is not documented. */
+    uint64_t may_cost = SWO_MAX(clock->prescaler, 1) - SWO_MIN(options->bias, 1);
+    uint64_t may_drift = cyccnt->drift + swo_less(clock->stamps, cyccnt->stamps) * may_cost;
+    cyccnt->stamps = clock->stamps;
+    cyccnt->drift = 0;
+    cyccnt->drift = SWO_MIN(shortfall(cyccnt, cyccnt->readings[0], time), may_drift);
+
+    uint64_t short_by = shortfall(cyccnt, cyccnt->readings[0], time);
+    if (!short_by) {
+        agree(cyccnt, clock);
+        return (struct swo_finding){0};
+    }
+    cyccnt->awaiting = false;
+    if (clock->idle_marks >= LATEST_MARKS &&
+        shortfall(cyccnt, cyccnt->readings[LATEST_MARKS], time))
+        return find(
+            cyccnt, clock, SWO_BLAME_PIN,
+            shortfall(cyccnt, cyccnt->readings[is_prompt(cyccnt) ? 1 : LATEST_MARKS], time));
+    cyccnt->least = cyccnt->behind++ ? SWO_MIN(cyccnt->least, short_by) : short_by;
+    if (cyccnt->behind < (cyccnt->lost ? EXPLAINED_MARKS : LASTING_MARKS))
+        return (struct swo_finding){0};
+    if (cyccnt->least > margin_of(cyccnt))
+        return find(cyccnt, clock, SWO_BLAME_PROBE, cyccnt->least);
+    cyccnt->least = short_by; /* too little so far; a later loss may add to it */
+    cyccnt->behind = 1;
+    return (struct swo_finding){0};
+}
+
+/* By the final mark every byte has come, so any difference is a loss. */
+static struct swo_finding compare_at_end(struct swo_cyccnt_witness *cyccnt,
+                                         const struct swo_clock *clock,
+                                         const struct swo_timeline_options *options,
+                                         const struct swo_sideband *mark)
+{
+    cyccnt->drift += swo_less(clock->stamps, cyccnt->stamps) * SWO_MAX(clock->prescaler, 1);
+    uint64_t short_by = shortfall(cyccnt, swo_less(mark->cycles, mark->value), clock->pin_time);
+    enum swo_blame blame = clock->idle_marks >= LATEST_MARKS ? SWO_BLAME_PIN : SWO_BLAME_PROBE;
+    if ((options->pc_interval || options->cycle_interval) && short_by > PERIODIC_TAIL)
+        return find(cyccnt, clock, blame, short_by - PERIODIC_TAIL);
+    /* With nothing periodic, the pin may just have been quiet since its last timestamp. */
+    if (cyccnt->behind >= EXPLAINED_MARKS && is_prompt(cyccnt) && short_by >= cyccnt->least &&
+        cyccnt->least > margin_of(cyccnt))
+        return find(cyccnt, clock, SWO_BLAME_PROBE, cyccnt->least);
+    return (struct swo_finding){0};
+}
+
+static void start_comparing(struct swo_cyccnt_witness *cyccnt, const struct swo_clock *clock,
+                            const struct swo_sideband *mark)
+{
+    *cyccnt = (struct swo_cyccnt_witness){.active = true,
+                                          .origin_doubt = mark->value,
+                                          .stamps = clock->stamps,
+                                          .agreed_at = mark->cycles,
+                                          .on_time = cyccnt->on_time,
+                                          .late = cyccnt->late};
+    for (size_t i = 0; i < SWO_WITNESS_READINGS; i++)
+        cyccnt->readings[i] = mark->cycles;
+}
+
+static void take_reading(struct swo_cyccnt_witness *cyccnt, const struct swo_clock *clock,
+                         uint64_t reading, uint64_t bytes)
+{
+    memmove(cyccnt->readings + 1, cyccnt->readings, LATEST_MARKS * sizeof *cyccnt->readings);
+    cyccnt->readings[0] = reading;
+    cyccnt->bytes = bytes;
+    cyccnt->awaiting = swo_clock_is_on_pin(clock);
+    if (cyccnt->awaiting && bytes && !shortfall(cyccnt, reading, clock->pin_time))
+        agree(cyccnt, clock);
+}
+
+/* The host's clock against the pin's time. A stream that we only listen to may be a replay at any
+ * speed, so this speaks only of one that kept pace, fell silent and never made the time up. */
+static struct swo_finding compare_with_host(struct swo_host_witness *host, struct swo_moment now,
+                                            bool idle)
+{
+    host->idle_marks += idle;
+    if (now.pin == host->heard.pin)
+        return (struct swo_finding){0};
+    if (!host->heard.pin)
+        host->start = now;
+    if (host->active && !host->silence && host->idle_marks >= HOST_SILENT_MARKS) {
+        host->quiet = host->heard;
+        host->silence = swo_less(now.host, host->heard.host);
+        host->marks = 0;
+    }
+    host->heard = now;
+    host->idle_marks = 0;
+    if (++host->marks < (host->silence ? HOST_CATCH_UP_MARKS : HOST_STEADY_MARKS))
+        return (struct swo_finding){0};
+
+    struct swo_moment from = host->silence ? host->quiet : host->start;
+    double passed = (double)now.host - (double)from.host;
+    double missing = passed - ((double)now.pin - (double)from.pin);
+    bool found = host->silence && missing > (double)host->silence / 2;
+    if (!host->silence)
+        host->active = fabs(missing) < passed * HOST_PACE_TOLERANCE;
+    host->silence = host->marks = 0;
+    host->start = now;
+    return (struct swo_finding){found, SWO_WITNESS_HOST_CLOCK, SWO_BLAME_UNKNOWN, from.pin, 0};
+}
+
+/* Polled sleep against the sleep counter, for a pin that tells no time. */
+static struct swo_finding compare_sleep(struct swo_sleep_witness *sleep,
+                                        const struct swo_cyccnt_witness *cyccnt)
+{
+    double polls = (double)sleep->polls;
+    double cycles = (double)swo_less(cyccnt->readings[LATEST_MARKS], sleep->from);
+    if (!sleep->polls || !(cycles > 0))
+        return (struct swo_finding){0};
+    double counted = (double)(sleep->wraps + 1) * SLEEP_WRAP / cycles;
+    bool found =
+        (double)sleep->asleep / polls - counted > POLL_DEVIATIONS * sqrt(0.25 / polls) + POLL_BIAS;
+    struct swo_finding finding = {found, SWO_WITNESS_POLLS, SWO_BLAME_PROBE, sleep->from, 0};
+    if (found || sleep->polls >= POLL_LIMIT)
+        *sleep = (struct swo_sleep_witness){.active = true, .from = cyccnt->readings[0]};
+    return finding;
+}
+
+void swo_witness_sleep_polls(struct swo_witnesses *witnesses, const struct swo_sideband *polls)
+{
+    struct swo_sleep_witness *sleep = &witnesses->sleep;
+    if (!sleep->active) /* the wraps that came before were not counted */
+        *sleep = (struct swo_sleep_witness){.active = true, .from = FROM_NEXT_READING};
+    sleep->polls += polls->id;
+    sleep->asleep += SWO_MIN(polls->value, polls->id);
+}
+
+struct swo_finding swo_witness_mark(struct swo_witnesses *witnesses, const struct swo_clock *clock,
+                                    const struct swo_timeline_options *options,
+                                    const struct swo_sideband *mark, uint64_t bytes)
+{
+    struct swo_cyccnt_witness *cyccnt = &witnesses->cyccnt;
+    struct swo_sleep_witness *sleep = &witnesses->sleep;
+    if (mark->id == SWO_MARK_HOST || mark->cycles == SWO_NO_CYCLES) {
+        cyccnt->active = cyccnt->awaiting = false;
+        if (!options->programmed && mark->cycles != SWO_NO_CYCLES && swo_clock_is_on_pin(clock))
+            return compare_with_host(&witnesses->host,
+                                     (struct swo_moment){mark->cycles, clock->pin_time}, !bytes);
+    } else if (mark->id == SWO_MARK_ARMED || mark->id == SWO_MARK_REARMED) {
+        start_comparing(cyccnt, clock, mark);
+    } else if (cyccnt->active && mark->id == SWO_MARK_FINAL && swo_clock_is_on_pin(clock)) {
+        return compare_at_end(cyccnt, clock, options, mark);
+    } else if (cyccnt->active) {
+        take_reading(cyccnt, clock, mark->cycles, bytes);
+        if (sleep->active && sleep->from > mark->cycles)
+            *sleep = (struct swo_sleep_witness){.active = true, .from = mark->cycles};
+        return compare_sleep(sleep, cyccnt);
+    }
+    return (struct swo_finding){0};
+}
+
+struct swo_finding swo_witness_preview(struct swo_witnesses *witnesses,
+                                       const struct swo_clock *clock,
+                                       const struct swo_timeline_options *options,
+                                       const struct swo_packet *packets, size_t count)
+{
+    uint64_t time = 0;
+    if (witnesses->cyccnt.awaiting && swo_clock_next_time(clock, options, packets, count, &time))
+        return compare(&witnesses->cyccnt, clock, options, time);
+    return (struct swo_finding){0};
+}
+
+void swo_witness_known_loss(struct swo_witnesses *witnesses, const struct swo_packet *loss)
+{
+    struct swo_cyccnt_witness *cyccnt = &witnesses->cyccnt;
+    witnesses->sleep.from = FROM_NEXT_READING;
+    swo_periodic_restart(&witnesses->periodic);
+    cyccnt->blame = loss->kind == SWO_HOST_LOSS ? loss->id : SWO_BLAME_PIN;
+    cyccnt->lost = true;
+    if (loss->kind == SWO_BREAK && loss->id != SWO_BREAK_PROBE_LOST)
+        cyccnt->active = cyccnt->awaiting = false;
+}
+
+size_t swo_witness_review(struct swo_witnesses *witnesses, const struct swo_clock *clock,
+                          const struct swo_timeline_options *options, struct swo_packet *packets,
+                          size_t count, const struct swo_clock_scratch *scratch)
+{
+    bool overflowed = false, undecoded = false;
+    for (size_t k = 0; k < scratch->rare_count && scratch->rare[k] < count; k++) {
+        overflowed |= packets[scratch->rare[k]].kind == SWO_OVERFLOW;
+        undecoded |= packets[scratch->rare[k]].kind == SWO_UNDECODED;
+    }
+    for (size_t i = 0; witnesses->sleep.active && i < count; i++)
+        witnesses->sleep.wraps +=
+            (packets[i].kind == SWO_EVENT_COUNTER) & (packets[i].value >> SWO_SLEEP);
+    if (overflowed || undecoded) {
+        witnesses->sleep.from = FROM_NEXT_READING;
+        witnesses->cyccnt.overflowed |= overflowed;
+        witnesses->cyccnt.blame = witnesses->cyccnt.lost ? witnesses->cyccnt.blame : SWO_BLAME_PIN;
+        witnesses->cyccnt.lost |= undecoded;
+    }
+    /* In a capture that we set up, CYCCNT tells more, and we may pause or halt it ourselves. */
+    if (options->programmed || witnesses->cyccnt.active || !clock->has_stamps)
+        return count;
+    return swo_periodic_review(&witnesses->periodic, clock->prescaler, packets, count,
+                               overflowed || undecoded);
+}
+
+struct swo_evidence swo_witness_evidence(const struct swo_witnesses *witnesses,
+                                         const struct swo_clock *clock,
+                                         const struct swo_timeline_options *options)
+{
+    bool cyccnt = witnesses->cyccnt.active && swo_clock_is_on_pin(clock);
+    return (struct swo_evidence){
+        .witnesses = (unsigned)cyccnt << SWO_WITNESS_CYCCNT |
+                     (unsigned)witnesses->periodic.active << SWO_WITNESS_PERIODIC |
+                     (unsigned)witnesses->host.active << SWO_WITNESS_HOST_CLOCK |
+                     (unsigned)witnesses->sleep.active << SWO_WITNESS_POLLS,
+        .cyccnt_holds = witnesses->cyccnt.active,
+        .overflows_kept_time = swo_periodic_vouches(&witnesses->periodic),
+        .prescaler = clock->prescaler,
+        .prescaler_basis = swo_prescaler_basis(&clock->scale, options),
+    };
+}
+
+#define ONE(name) SWO_MEMBER(struct swo_witnesses, name)
+
+static const struct swo_member members[] = {
+    ONE(cyccnt.active),
+    ONE(cyccnt.awaiting),
+    SWO_MEMBERS(struct swo_witnesses, cyccnt.readings),
+    ONE(cyccnt.bytes),
+    ONE(cyccnt.origin_doubt),
+    ONE(cyccnt.residue),
+    ONE(cyccnt.drift),
+    ONE(cyccnt.stamps),
+    ONE(cyccnt.agreed_at),
+    ONE(cyccnt.behind),
+    ONE(cyccnt.least),
+    ONE(cyccnt.on_time),
+    ONE(cyccnt.late),
+    ONE(cyccnt.overflowed),
+    ONE(cyccnt.lost),
+    ONE(cyccnt.blame),
+    ONE(host.active),
+    ONE(host.start.host),
+    ONE(host.start.pin),
+    ONE(host.heard.host),
+    ONE(host.heard.pin),
+    ONE(host.quiet.host),
+    ONE(host.quiet.pin),
+    ONE(host.silence),
+    ONE(host.marks),
+    ONE(host.idle_marks),
+    ONE(sleep.active),
+    ONE(sleep.from),
+    ONE(sleep.polls),
+    ONE(sleep.asleep),
+    ONE(sleep.wraps),
+};
+
+void swo_witness_save(const struct swo_witnesses *witnesses, struct swo_buffer *out)
+{
+    swo_members_save(witnesses, members, SWO_COUNT(members), out);
+    swo_periodic_save(&witnesses->periodic, out);
+}
+
+void swo_witness_load(struct swo_witnesses *witnesses, struct swo_fields *in)
+{
+    swo_members_load(witnesses, members, SWO_COUNT(members), in);
+    swo_periodic_load(&witnesses->periodic, in);
 }

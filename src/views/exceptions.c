@@ -310,6 +310,7 @@ void swo_exceptions_describe(const struct swo_selection *selection, uint64_t lim
         depth = SWO_MAX(depth, totals ? totals->max_depth : 0);
     }
     free(no_totals);
+    swo_selection_qualify_durations(selection, rows);
     swo_json_set_count(result, "max_depth", depth);
 
     if (!swo_selection_traffic(selection)->packets[SWO_EXCEPTION] && !json_array_size(rows)) {

@@ -23,6 +23,7 @@ def late(cycles):
 
 
 TICKS = handler_run(SYSTICK, 3800, 200) * 500
+STEP = "--timestamps=1"  # which these streams cannot show
 SPINNING = sample(0x08000100) + after(10_000)
 
 
@@ -33,7 +34,7 @@ def hung(tmp_path_factory):
     timer = (exception(TIMER, 1) + after(9000) + exception(TIMER, 2) + exception(SYSTICK, 3)
              + after(1000))
     stream = TICKS[:-len(handler_run(SYSTICK, 3800, 200))] + exception(SYSTICK, 1) + after(4000)
-    return import_bytes(tmp_path_factory.mktemp("hung"), stream + timer * 600, "--clock=4M")
+    return import_bytes(tmp_path_factory.mktemp("hung"), stream + timer * 600, "--clock=4M", STEP)
 
 
 def test_a_handler_that_never_returns_counts(hung):
@@ -57,7 +58,7 @@ def test_a_window_inside_a_run_holds_its_part_of_it(hung):
 
 
 def test_a_long_run_is_cut_at_both_edges(tmp_path):
-    recording = import_bytes(tmp_path, handler_run(SYSTICK, 1000, 8000) + SPINNING)
+    recording = import_bytes(tmp_path, handler_run(SYSTICK, 1000, 8000) + SPINNING, STEP)
     for start, end, inside in (0, 5000, 4000), (5000, 15_000, 4000), (2000, 3000, 1000):
         row = row_of(recording, SYSTICK, f"--from={start}cycles", f"--to={end}cycles")
         assert (row["self_cycles"]["quality"], row["self_cycles"]["value"]) == ("exact", inside)
@@ -66,7 +67,7 @@ def test_a_long_run_is_cut_at_both_edges(tmp_path):
 
 def test_a_run_that_the_end_cuts_short_is_not_hung(tmp_path):
     stream = TICKS + exception(SYSTICK, 1) + after(3800) + sample(0x08000100) + after(150)
-    row = row_of(import_bytes(tmp_path, stream, "--clock=4M"), SYSTICK)
+    row = row_of(import_bytes(tmp_path, stream, "--clock=4M", STEP), SYSTICK)
     assert not row["hung"] and row["open_run"]["cycles"]["low"] == 150
     assert (row["max_cycles"]["quality"], row["max_cycles"]["value"]) == ("exact", 200)
     assert row["total_cycles"]["value"] == 500 * 200 + 150
@@ -74,7 +75,7 @@ def test_a_run_that_the_end_cuts_short_is_not_hung(tmp_path):
 
 def test_a_lost_exit_is_not_a_hang(tmp_path):
     stream = TICKS + exception(SYSTICK, 1) + after(3800) + OVERFLOW + SPINNING * 600
-    row = row_of(import_bytes(tmp_path, stream, "--clock=4M"), SYSTICK)
+    row = row_of(import_bytes(tmp_path, stream, "--clock=4M", STEP), SYSTICK)
     assert not row["hung"] and row["max_cycles"]["value"] == 200
 
 
@@ -82,7 +83,7 @@ def test_a_hang_shows_when_a_handler_returns_to_it(tmp_path):
     """The entry came before the capture."""
     stream = (exception(TIMER, 1) + after(900) + exception(TIMER, 2) + exception(SYSTICK, 3)
               + after(100) + SPINNING * 100)
-    row = row_of(import_bytes(tmp_path, stream, "--clock=4M"), SYSTICK)
+    row = row_of(import_bytes(tmp_path, stream, "--clock=4M", STEP), SYSTICK)
     assert row["hung"] and row["max_cycles"]["low"] == 1_000_000
     assert holds(row["total_cycles"], 1_001_000)
 
@@ -103,7 +104,7 @@ def test_a_task_a_span_and_a_region_that_never_end_count(tmp_path):
     with open(events) as log:
         stuck = 2_000_000 - max(int(row["cycle"]) for row in csv.DictReader(log))
     assert stuck > 1_500_000
-    recording = import_bytes(tmp_path, stream, "--elf", elf, "--clock=4M")
+    recording = import_bytes(tmp_path, stream, "--elf", elf, "--clock=4M", STEP)
     view = query("tasks", recording)
     worker, [span] = view["tasks"][0], view["spans"]
     [region] = query("regions", recording)["regions"]

@@ -1,0 +1,56 @@
+/* PC samples and cycle events as a witness of the timestamps. They come a fixed number of cycles
+ * apart, so where they step to a new phase and stay there, time is missing. */
+#ifndef SWO_TIMELINE_PERIODIC_H
+#define SWO_TIMELINE_PERIODIC_H
+
+#include "timeline/timeline.h"
+
+#define SWO_LONGEST_INTERVAL 16384 /* that POSTCNT can count */
+
+/* Something is missing that no packet owns up to. */
+struct swo_finding {
+    bool found;
+    enum swo_witness witness;
+    enum swo_blame blame;
+    uint64_t since;   /* the cycle up to which all was well */
+    uint64_t missing; /* cycles by which the pin's time is surely behind */
+};
+
+/* The SWO_HOST_LOSS that reports a finding at `cycle`. */
+struct swo_packet swo_finding_packet(struct swo_finding finding, uint64_t cycle);
+
+static inline bool swo_is_periodic(const struct swo_packet *packet)
+{
+    return packet->kind == SWO_PC_SAMPLE ||
+           (packet->kind == SWO_EVENT_COUNTER && (packet->value >> SWO_CYC & 1));
+}
+
+/* Zero-initialise. All times are cycles, of packets whose timestamp was not late. */
+struct swo_periodic {
+    bool active;       /* it has found the interval at least once */
+    uint64_t interval; /* as the timestamps show it; 0 if they show none */
+    uint64_t last;     /* the last packet that was in step; 0 if there is none */
+    unsigned in_step;  /* how many in a row were */
+    uint64_t stray;    /* the last of those since that are in step only with each other */
+    unsigned strays;
+    unsigned unplaced, stamps; /* periodic packets with a late timestamp, and timestamps, since */
+    bool overflowed;           /* since `last` */
+    bool paused;               /* the first stray came too late for missing bytes to explain it */
+    bool kept_time;            /* across some overflow, the timestamps were seen to */
+    bool unchecked;            /* some overflow could not be judged */
+    unsigned searched;         /* packets looked at without finding the interval */
+    unsigned rest;             /* batches to pass over before looking again */
+};
+
+/* Takes dated packets, and inserts findings as swo_witness_review does. */
+size_t swo_periodic_review(struct swo_periodic *periodic, unsigned prescaler,
+                           struct swo_packet *packets, size_t count, bool holds_loss);
+/* After a loss that is known to have taken time. */
+void swo_periodic_restart(struct swo_periodic *periodic);
+/* Whether any time that an overflow took would have been found. */
+bool swo_periodic_vouches(const struct swo_periodic *periodic);
+
+void swo_periodic_save(const struct swo_periodic *periodic, struct swo_buffer *out);
+void swo_periodic_load(struct swo_periodic *periodic, struct swo_fields *in);
+
+#endif
