@@ -17,7 +17,7 @@ from virtual import OpenOcd, VirtualBoard, wait_until
 
 SAMPLE_EVERY_1024 = 1 << 12 | 1 << 9
 FILTER = "Fir<float, 8>::step(float)"
-ENTRY_AND_RETURN = 12 + 10
+ENTRY_AND_RETURN = 11 + 9
 
 
 def test_where_the_time_goes(tmp_path):
@@ -65,7 +65,7 @@ def test_the_control_loop_is_sometimes_late(tmp_path):
     assert loop["max_cycles"]["quality"] == "lower_bound"
     assert [(row["name"], row["cycles"]) for row in worst["preempted_by"]] == [("SysTick", 9000)]
     assert [(row["max"], row["count"]) for row in loop["histogram"] if row["max"] > 1250] == [
-        (10_222, 1)], "the overflow made a long run"
+        (10_220, 1)], "the overflow made a long run"
 
     text = run("query", "exceptions", "--recording", recording).stdout
     assert "pre-empted by SysTick for 9,000 cycles" in " ".join(text.split())
@@ -81,14 +81,14 @@ def test_the_control_loop_is_sometimes_late(tmp_path):
 
 def test_moving_it_to_ram_helped(tmp_path):
     layout = ["-nostdlib", "-eReset_Handler", "-Wl,--section-start=.isr_vector=0x08000000",
-              "-Wl,-Ttext=0x08000100,--section-start=.ram_code=0x20000000"]
+              "-Wl,-Ttext=0x08000100,--section-start=.ram_code=0x10000000"]
     recordings = []
     for name, flags, cpi in ("flash", [], 2000), ("ram", ["-DIN_RAM"], 500):
         elf = build(tmp_path / f"{name}.elf", "move_to_ram.S", *flags, runtime=layout)
         recording, truth = record(elf, "16M", 2_560_000,
                                   trace_setup(TIMESTAMPS, CYCCNT | FIVE_COUNTERS, acpr=1),
-                                  ["--counters", "all"], ["--wait-states", 6])
-        assert truth["wraps"] == {"cpi": cpi, "lsu": 1500, "exc": 100, "fold": 200, "sleep": 0}
+                                  ["--counters", "all"], ["--wait-states", 3])
+        assert truth["wraps"] == {"cpi": cpi, "lsu": 1500, "exc": 90, "fold": 200, "sleep": 0}
         recordings.append((recording, truth["instructions"] / truth["cycles"]))
     (flash, true_before), (ram, true_after) = recordings
 
@@ -99,7 +99,7 @@ def test_moving_it_to_ram_helped(tmp_path):
     assert (ipc["significant"], ipc["effect"], ipc["cause"]) == (True, "better", "cpi")
     assert not any(row["significant"] for row in changes if re.search("lsu|exc|fold", row["name"]))
     text = run("diff", flash, ram).stdout
-    assert re.search(r"0\.660 +0\.65\d to 0\.66\d +0\.810 +0\.80\d to 0\.81\d .* ipc\n", text)
+    assert re.search(r"0\.661 +0\.6[56]\d to 0\.66\d +0\.811 +0\.8[01]\d to 0\.81\d .* ipc\n", text)
     assert "CPI stalls went from 20.0 % to 5.0 % of the cycles" in text
 
 

@@ -95,7 +95,7 @@ def test_the_users_settings_change_nothing(tmp_path):
     output = session(tmp_path, *settings, "perfcount trigger work work_done", "break finished",
                      "continue", f"source {tmp_path}/hook", "perfcount show", CALLS="work(50)")
     (_, total), = tables(output)
-    assert total["cycles"] == true_work(tmp_path, 50)["cycles"] - 3  # less the return
+    assert total["cycles"] == true_work(tmp_path, 50)["cycles"] - 2  # less the return
     low, high = map(int, total["instructions"].split(" to "))
     assert low <= 401 <= high and "hook-stop was defined anew" in output
 

@@ -17,10 +17,10 @@ CXX = ("-x", "c++", "-fno-exceptions")
 
 
 def true_call(folder, laps, core="m4"):
-    """WORK in marked.c adds two moves and a call, which refills the pipeline (docs/board.md)."""
-    truth, refill = true_work(folder, laps, core), 2 if core in ("m3", "m4") else 1
-    return truth | {"instructions": 8 * laps + 5, "cycles": truth["cycles"] + 3 + refill,
-                    "cpi": truth["cpi"] + refill}
+    """WORK in marked.c adds two moves and a call, which takes two cycles (docs/board.md)."""
+    truth = true_work(folder, laps, core)
+    return truth | {"instructions": 8 * laps + 5, "cycles": truth["cycles"] + 4,
+                    "cpi": truth["cpi"] + 1}
 
 
 def alone(folder, core="m4", board=(), dwt=0, **options):

@@ -137,7 +137,7 @@ def test_interrupts_are_included_unless_masked(tmp_path):
     assert exact_values(masked) == truth
     counts = exact_values(included)
     taken = counts["instructions"] - truth["instructions"]  # the handler is one instruction
-    assert abs(taken - counts["cycles"] / 1000) <= 1 and counts["exc"] == taken * (12 + 10)
+    assert abs(taken - counts["cycles"] / 1000) <= 1 and counts["exc"] == taken * (11 + 9)
 
 
 def test_a_handlers_own_return_is_not_called_an_interrupt(tmp_path):

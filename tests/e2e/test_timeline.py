@@ -233,7 +233,7 @@ def test_an_empty_timeline_says_why(tmp_path):
 def test_the_motors_lanes_match_the_board(tmp_path):
     elf = tmp_path / "motor.elf"
     shutil.copy(FIRMWARE / "motor.elf", elf)
-    setup = trace_setup(TIMESTAMPS, dwt=EXCEPTIONS | FIVE_COUNTERS | 0x17FF)
+    setup = trace_setup(TIMESTAMPS, dwt=EXCEPTIONS | FIVE_COUNTERS | 0x1667)  # every 4,096 cycles
     board = run_board(elf, "--cycles", 1_000_000, writes=setup)
     assert board.truth["dropped_packets"] == 0
     recording = import_bytes(tmp_path, board.pin, "--elf", elf, "--counters", "all")

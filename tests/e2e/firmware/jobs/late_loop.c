@@ -9,14 +9,14 @@
 __attribute__((naked)) void TIM2_IRQHandler(void)
 {
     __asm volatile("mov r0, #0x40000000\n movs r1, #0\n str r1, [r0, #0x10]\n" /* TIM2_SR */
-                   "movw r0, #299\n 1: subs r0, #1\n bne 1b\n nop\n bx lr");
+                   "movw r0, #398\n 1: subs r0, #1\n bne 1b\n nop\n nop\n bx lr");
 }
 
 /* Stands for a flash write. */
 __attribute__((naked)) void SysTick_Handler(void)
 {
     __asm volatile("movw r0, #0xE010\n movt r0, #0xE000\n movs r1, #0\n str r1, [r0]\n" /* once */
-                   "movw r0, #2249\n 1: subs r0, #1\n bne 1b\n bx lr");
+                   "movw r0, #2998\n 1: subs r0, #1\n bne 1b\n nop\n bx lr");
 }
 
 static void wait_periods(unsigned count)

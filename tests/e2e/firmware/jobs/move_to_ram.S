@@ -1,6 +1,7 @@
 /* "Did moving it to RAM help?" Every 2,200 cycles a handler runs with 330 load/store stalls, 44
- * folded instructions and 55 taken branches. From flash with 6 wait states the branches stall for
- * 440 cycles, and from RAM (-DIN_RAM) for 110. The time left over goes to code that never stalls. */
+ * folded instructions and 110 taken branches. From flash with 3 wait states the branches stall for
+ * 440 cycles, and from core-coupled RAM (-DIN_RAM) for 110. The time left over goes to code that
+ * never stalls. */
         .syntax unified
         .thumb
 
@@ -38,7 +39,7 @@ SysTick_Handler:
         it      eq
         moveq   r1, r0
         .endr
-        movs    r0, #56
+        movs    r0, #111
 1:      subs    r0, #1
         bne     1b
         bx      lr

@@ -8,11 +8,18 @@
 #define ROUNDS 1 /* or 0, for ever */
 #endif
 
-void work(uint32_t laps);
 void descend(uint32_t depth);
 void nap(void);
 void in_ram(void);
 void finished(void);
+
+/* The NOPs make the call cost the same wherever it stands, and whatever is around it. */
+static inline __attribute__((always_inline)) void call_work(uint32_t laps)
+{
+    register uint32_t r0 __asm("r0") = laps;
+    __asm volatile("nop\n bl work\n nop" : "+r"(r0) : : "r1", "r2", "lr", "cc", "memory");
+}
+#define work(laps) call_work(laps)
 
 __attribute__((noinline)) void finished(void)
 {
