@@ -41,6 +41,10 @@ static const struct flag flags[] = {
      1, INT64_MAX},
     {"swo-out", "FILE", TEXT, AT(board.swo_path), "save the bytes that the pin sends"},
     {"truth", "FILE", TEXT, AT(board.truth_path), "save the true counts, as JSON"},
+    {"truth-from", "N", CYCLES, AT(truth_at[0]), "also save them after N cycles, as FILE.from",
+     1, INT64_MAX},
+    {"truth-to", "N", CYCLES, AT(truth_at[1]), "the same as FILE.to, for the truth of a window",
+     1, INT64_MAX},
     {"events", "FILE", TEXT, AT(board.event_path), "log exceptions and stimulus writes, as CSV"},
     {"force", "", SWITCH, AT(force), "replace output files that exist"},
     {"write", "ADDR=VALUE", WRITE, AT(writes), "write a word first, as a debugger; repeatable"},
@@ -222,6 +226,10 @@ static bool take_flag(char ***next, struct arguments *arguments, struct board_er
 static bool check_together(const struct arguments *arguments, struct board_error *error)
 {
     const struct board_serve_options *serve = &arguments->serve;
+    if ((arguments->truth_at[0] || arguments->truth_at[1]) &&
+        (!arguments->board.truth_path || serve->probe_socket))
+        return board_fail(error, BOARD_BAD_INPUT,
+                          "--truth-from and --truth-to need --truth, and no --probe-socket");
     if (!arguments->board.elf_path)
         return board_fail(error, BOARD_BAD_INPUT,
                           "name the firmware's ELF file; --help shows an example");

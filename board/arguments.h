@@ -10,7 +10,8 @@
 struct arguments {
     struct board_options board;
     struct board_serve_options serve;
-    uint64_t cycles; /* 0 for no limit */
+    uint64_t cycles;      /* 0 for no limit */
+    uint64_t truth_at[2]; /* 0 for none */
     struct {
         uint32_t address, value;
     } writes[MAX_EARLY_WRITES];

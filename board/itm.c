@@ -233,8 +233,10 @@ void itm_stimulus(struct board *board, unsigned port, unsigned size, uint32_t va
 {
     struct itm *itm = &board->itm;
     if (port >= 32 || !enabled(board, 0) || !(itm->ter & BIT(port)) ||
-        (!privileged && (itm->tpr & BIT(port / 8))))
+        (!privileged && (itm->tpr & BIT(port / 8)))) {
+        truth_log(board, "unsent", port, value);
         return;
+    }
     truth_log(board, "stimulus", port, value);
     send(board, PACKET_STIMULUS, port << 3, size, value, board->total.cycles);
     schedule(board);

@@ -73,8 +73,31 @@ static bool has_stopped(const struct board *board)
     return board_state(board) == BOARD_HALTED || board_state(board) == BOARD_LOCKED_UP;
 }
 
-static void run_alone(struct board *board, uint64_t limit)
+/* Runs for at most `cycles`, and no further than the next edge of the truth's window. */
+static bool run_slice(struct board *board, const struct arguments *arguments, uint64_t cycles,
+                      uint64_t *done, struct board_error *error)
 {
+    static const char *const suffixes[] = {"from", "to"};
+    const uint64_t *edges = arguments->truth_at, before = *done;
+    for (size_t i = 0; i < 2; i++)
+        if (edges[i] > before && edges[i] - before < cycles)
+            cycles = edges[i] - before;
+    *done += board_run(board, cycles);
+    for (size_t i = 0; i < 2; i++) {
+        char path[PATH_MAX];
+        if (edges[i] <= before || edges[i] > *done)
+            continue;
+        snprintf(path, sizeof path, "%s.%s", arguments->board.truth_path, suffixes[i]);
+        if (!board_write_truth(board, path, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run_alone(struct board *board, const struct arguments *arguments,
+                      struct board_error *error)
+{
+    const uint64_t limit = arguments->cycles;
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
     bool warned = false;
@@ -84,14 +107,16 @@ static void run_alone(struct board *board, uint64_t limit)
                   stderr);
             break;
         }
-        done +=
-            board_run(board, limit && limit - done < SLICE_CYCLES ? limit - done : SLICE_CYCLES);
+        uint64_t slice = limit && limit - done < SLICE_CYCLES ? limit - done : SLICE_CYCLES;
+        if (!run_slice(board, arguments, slice, &done, error))
+            return false;
         if (!warned && board_first_fault(board) && board_state(board) != BOARD_LOCKED_UP) {
             fprintf(stderr, "swoscope-board: the firmware faulted: %s\n", board_first_fault(board));
             warned = true;
         }
     }
     board_finish_sending(board);
+    return true;
 }
 
 static int report(const struct board_error *error)
@@ -108,8 +133,8 @@ static int run(struct board *board, const struct arguments *arguments)
         return report(&error);
     if (arguments->serve.probe_socket)
         status = board_serve(board, &arguments->serve);
-    else
-        run_alone(board, arguments->cycles);
+    else if (!run_alone(board, arguments, &error))
+        return report(&error);
     if (!board_write_truth(board, NULL, &error))
         return report(&error);
     if (!arguments->serve.probe_socket && board_state(board) == BOARD_LOCKED_UP) {

@@ -1,5 +1,7 @@
 #include "views/exception_edges.h"
 
+#include <math.h>
+
 /* A handler is hung once its own time passes this many of its longest finished run... */
 #define HUNG_RUNS 10
 /* ...and either a time that no handler should take, or this many of its own periods. */
@@ -49,7 +51,10 @@ static struct swo_duration window_end(const struct swo_selection *selection)
         SWO_MIN(less(to, selection->edges.to.exception_doubt), swo_surely_traced_until(selection));
     if (selection->edges.to.in_gap)
         low = SWO_MIN(low, swo_selection_traffic(selection)->last_timestamp);
-    return (struct swo_duration){low, low, to};
+    /* The stream may have run on in silence after its last packet. */
+    struct swo_figure elapsed = swo_selection_elapsed(selection);
+    double more = selection->reaches_end ? elapsed.high - elapsed.value : 0;
+    return (struct swo_duration){low, low, to + (isfinite(more) ? (uint64_t)more : 0)};
 }
 
 static bool is_hung(const struct swo_selection *selection, const struct swo_open_run *run)
