@@ -65,24 +65,9 @@ enum swo_status swo_command_find_flag(const struct swo_command *command, const c
     return SWO_BAD_INPUT;
 }
 
-/* "--clock 170" means megahertz to whoever types it, and would make every time wrong. */
-static enum swo_status check_rate(const struct swo_flag *flag, const char *value,
-                                  struct swo_error *err)
-{
-    double hz = 0;
-    if (!value || !flag->value || strcmp(flag->value, "RATE") != 0 ||
-        value[strspn(value, "0123456789.")] || !swo_parse_rate(value, &hz) || hz >= 1000)
-        return SWO_OK;
-    swo_error_set(err, SWO_BAD_INPUT, "bad_setting", "--%s %s is only %s hertz", flag->name, value,
-                  value);
-    swo_hint(err, "add the unit, as in %sMHz or %skHz", value, value);
-    return SWO_BAD_INPUT;
-}
-
 enum swo_status swo_args_apply(struct swo_args *args, const struct swo_flag *flag,
                                const char *value, struct swo_error *err)
 {
-    SWO_TRY(check_rate(flag, value, err));
     if (is_setting(flag))
         return swo_settings_set(&args->settings, flag->name, value, err);
     bool on = true;
@@ -184,16 +169,6 @@ static struct swo_label operand_name(const struct swo_command *command, size_t i
     return name;
 }
 
-static enum swo_status check_ports(const struct swo_settings *settings, struct swo_error *err)
-{
-    if (settings->trace.recorder_port != settings->trace.marker_port)
-        return SWO_OK;
-    return swo_fail_hint(err, SWO_BAD_INPUT, "bad_setting",
-                         "give --recorder-port and --marker-port different ports",
-                         "the task recorder and the region markers cannot share ITM port %u",
-                         settings->trace.marker_port);
-}
-
 static enum swo_status check_operands(const struct swo_args *args, struct swo_error *err)
 {
     const struct swo_command *command = args->command;
@@ -218,7 +193,7 @@ enum swo_status swo_args_parse(struct swo_args *args, const struct swo_command *
     args->typed_count = args->own_count;
     if (!(command->traits & SWO_HIDDEN))
         SWO_TRY(swo_args_add_config(args, err));
-    SWO_TRY(check_ports(&args->settings, err));
+    SWO_TRY(swo_settings_check(&args->settings, err));
     bool json = swo_args_switch(args, "json"), csv = swo_args_switch(args, "csv");
     if (json && csv)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give one of them",

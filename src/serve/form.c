@@ -46,13 +46,13 @@ enum swo_status swo_form_to_settings(const json_t *body, struct swo_settings *se
     if (form && !json_is_object(form))
         return swo_fail(err, SWO_BAD_INPUT, "usage", "'settings' must be an object");
     swo_settings_init(settings);
-    for (void *at = json_object_iter(form); at; at = json_object_iter_next(form, at)) {
-        enum swo_status status =
-            set(settings, json_object_iter_key(at), json_object_iter_value(at), err);
-        if (status != SWO_OK) {
-            swo_settings_free(settings);
-            return status;
-        }
-    }
-    return SWO_OK;
+    enum swo_status status = SWO_OK;
+    for (void *at = json_object_iter(form); at && status == SWO_OK;
+         at = json_object_iter_next(form, at))
+        status = set(settings, json_object_iter_key(at), json_object_iter_value(at), err);
+    if (status == SWO_OK)
+        status = swo_settings_check(settings, err);
+    if (status != SWO_OK)
+        swo_settings_free(settings);
+    return status;
 }

@@ -4,4 +4,5 @@ core_sources += files(
   'config_text.c',
   'image_files.c',
   'settings.c',
+  'table.c',
 )

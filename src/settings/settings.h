@@ -144,6 +144,8 @@ bool swo_is_listed(const char *word, const char *list);
  * any other replaces. An empty "elf" removes those given so far. */
 enum swo_status swo_settings_set(struct swo_settings *settings, const char *name, const char *value,
                                  struct swo_error *err);
+/* Fails for settings that exclude each other. Call it once all are set. */
+enum swo_status swo_settings_check(const struct swo_settings *settings, struct swo_error *err);
 /* The text last given for a flag, or NULL. */
 const char *swo_settings_given(const struct swo_settings *settings, const char *name);
 
