@@ -5,6 +5,7 @@ core_sources += files(
   'figure.c',
   'json.c',
   'metric.c',
+  'names.c',
   'stats.c',
   'tally.c',
   'text.c',

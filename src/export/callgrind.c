@@ -1,13 +1,14 @@
 /* Callgrind's profile format (valgrind.org/docs/manual/cl-format.html), with no calls. */
 #include <inttypes.h>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "export/samples.h"
 
 /* Always behind a number, since a bare name that begins with "(1)" would be read as one. */
-static void put_name(FILE *out, const char *key, json_t *table, const char *name)
+static void put_name(FILE *out, const char *key, struct swo_names *table, const char *name)
 {
-    size_t known = json_object_size(table), place = swo_intern(table, name);
+    size_t known = table->count, place = swo_names_add(table, name);
     fprintf(out, "%s=(%zu)", key, place + 1);
     if (place == known) {
         fputc(' ', out);
@@ -23,7 +24,7 @@ static const char *file_of(const struct swo_frame *frame)
 
 static void put_costs(FILE *out, const struct swo_samples *samples)
 {
-    json_t *files = json_object(), *functions = json_object();
+    struct swo_names files = {0}, functions = {0};
     const char *function = NULL;
     size_t home = 0, current = 0;
     for (size_t i = 0; i < samples->count; i++) {
@@ -33,20 +34,19 @@ static void put_costs(FILE *out, const struct swo_samples *samples)
         if (outer->function != function) {
             function = outer->function;
             fputc('\n', out);
-            put_name(out, "fl", files, file_of(outer));
-            put_name(out, "fn", functions, function);
-            home = current = swo_intern(files, file_of(outer));
+            put_name(out, "fl", &files, file_of(outer));
+            put_name(out, "fn", &functions, function);
+            home = current = swo_names_add(&files, file_of(outer));
         }
-        const json_t *known = json_object_get(files, file_of(frames));
-        size_t file = known ? (size_t)json_integer_value(known) : json_object_size(files);
+        size_t file = swo_names_find(&files, file_of(frames));
         if (file != current)
-            put_name(out, file == home ? "fe" : "fi", files, file_of(frames));
+            put_name(out, file == home ? "fe" : "fi", &files, file_of(frames));
         current = file;
         fprintf(out, "0x%" PRIx32 " %u %" PRIu64 "\n", sample->address, frames->line,
                 sample->count);
     }
-    json_decref(files);
-    json_decref(functions);
+    swo_names_free(&files);
+    swo_names_free(&functions);
 }
 
 static void put_profile(const struct swo_export *export, const struct swo_samples *samples)

@@ -1,7 +1,7 @@
 #include "export/export.h"
 
 #include <math.h>
-#include <strings.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -80,15 +80,6 @@ uint64_t swo_export_ticks(const struct swo_export *export, uint64_t cycle, doubl
 {
     double ticks = round(swo_recording_seconds(export->recording, cycle) * ticks_a_second);
     return (uint64_t)fmin(ticks, 0x1p62);
-}
-
-size_t swo_intern(json_t *table, const char *text)
-{
-    const json_t *known = json_object_get(table, text);
-    size_t place = known ? (size_t)json_integer_value(known) : json_object_size(table);
-    if (!known)
-        json_object_set_new_nocheck(table, text, json_integer((json_int_t)place));
-    return place;
 }
 
 void swo_put_json_text(FILE *out, const char *text, size_t size)

@@ -43,8 +43,6 @@ enum swo_status swo_export_timed_scope(const struct swo_export *export,
 /* A cycle's time from the start of the recording, rounded to whole ticks. */
 uint64_t swo_export_ticks(const struct swo_export *export, uint64_t cycle, double ticks_a_second);
 
-/* The place of `text`, from 0, among the keys of the object `table`, which gains it if need be. */
-size_t swo_intern(json_t *table, const char *text);
 /* Writes any bytes as a JSON string. */
 void swo_put_json_text(FILE *out, const char *text, size_t size);
 

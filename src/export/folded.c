@@ -9,17 +9,15 @@ static bool precedes_a_count(const char *at)
     return at[0] == ' ' && at[1] && !at[1 + strspn(at + 1, "0123456789.")];
 }
 
-static void put_stacks(FILE *out, json_t *stacks)
+static void put_stacks(FILE *out, struct swo_names stacks)
 {
-    const char *stack;
-    const json_t *count;
-    json_object_foreach (stacks, stack, count) {
+    for (size_t i = 0; i < stacks.count; i++) {
         /* The format has no escape for a semicolon, as in Rust's [u8; 4]. */
-        for (const char *at = stack; *at; at++)
+        for (const char *at = swo_names_text(&stacks, i); *at; at++)
             fputc(*at == '\n' ? ';' : *at == ';' ? ':' : precedes_a_count(at) ? '_' : *at, out);
-        fprintf(out, " %" JSON_INTEGER_FORMAT "\n", json_integer_value(count));
+        fprintf(out, " %.0f\n", *swo_names_weight(&stacks, i));
     }
-    json_decref(stacks);
+    swo_names_free(&stacks);
 }
 
 static enum swo_status write_folded(const struct swo_export *export, struct swo_error *err)

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "base/alloc.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "export/samples.h"
 #include "query/task_events.h"
@@ -23,7 +24,7 @@ enum { FUNCTION_NAME = 2, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 struct pprof_writer {
     const struct swo_samples *samples;
     struct swo_buffer profile;
-    json_t *strings, *functions, *locations;
+    struct swo_names strings, functions, locations;
     uint64_t interval; /* cycles; 0 if unknown */
 };
 
@@ -43,7 +44,7 @@ static void put_message(struct swo_buffer *message, unsigned field, struct swo_b
 
 static size_t string_index(struct pprof_writer *writer, const char *text)
 {
-    size_t known = json_object_size(writer->strings), place = swo_intern(writer->strings, text);
+    size_t known = writer->strings.count, place = swo_names_add(&writer->strings, text);
     if (place == known) {
         struct swo_buffer printable = {0};
         swo_text_append_printable(&printable, text, strlen(text));
@@ -73,7 +74,7 @@ static size_t function_id(struct pprof_writer *writer, const struct swo_frame *f
     size_t file = string_index(writer, frame->file ? frame->file : "");
     char key[64];
     snprintf(key, sizeof key, "%zu %zu %zu", name, system_name, file);
-    size_t known = json_object_size(writer->functions), id = swo_intern(writer->functions, key) + 1;
+    size_t known = writer->functions.count, id = swo_names_add(&writer->functions, key) + 1;
     if (id > known) {
         struct swo_buffer function = {0};
         put_field(&function, ID, id);
@@ -89,7 +90,7 @@ static size_t location_id(struct pprof_writer *writer, const struct swo_sample *
 {
     char key[32];
     snprintf(key, sizeof key, "%d %x", sample->kind, sample->address);
-    size_t known = json_object_size(writer->locations), id = swo_intern(writer->locations, key) + 1;
+    size_t known = writer->locations.count, id = swo_names_add(&writer->locations, key) + 1;
     if (id <= known)
         return id;
     struct swo_buffer location = {0};
@@ -179,9 +180,6 @@ static enum swo_status put_profile(FILE *out, const struct swo_samples *samples,
         return swo_fail(err, SWO_SYSTEM, "system", "zlib cannot start");
     double interval = swo_json_get_number(samples->profile, "interval");
     struct pprof_writer writer = {.samples = samples,
-                                  .strings = json_object(),
-                                  .functions = json_object(),
-                                  .locations = json_object(),
                                   .interval = interval > 0 ? (uint64_t)interval : 0};
     put_heading(&writer);
     for (size_t i = 0; i < samples->count; i++) {
@@ -191,9 +189,9 @@ static enum swo_status put_profile(FILE *out, const struct swo_samples *samples,
     compress_to(out, &stream, &writer.profile, Z_FINISH);
     deflateEnd(&stream);
     swo_buffer_free(&writer.profile);
-    json_decref(writer.strings);
-    json_decref(writer.functions);
-    json_decref(writer.locations);
+    swo_names_free(&writer.strings);
+    swo_names_free(&writer.functions);
+    swo_names_free(&writer.locations);
     return SWO_OK;
 }
 

@@ -294,16 +294,15 @@ static void spell_stack(const struct swo_samples *samples, const struct swo_samp
         swo_buffer_printf(stack, "\n0x%08x", sample->address);
 }
 
-json_t *swo_samples_stacks(const struct swo_samples *samples)
+struct swo_names swo_samples_stacks(const struct swo_samples *samples)
 {
-    json_t *stacks = json_object();
+    struct swo_names stacks = {0};
     struct swo_buffer stack = {0};
     for (size_t i = 0; i < samples->count; i++) {
         swo_buffer_clear(&stack);
         spell_stack(samples, &samples->items[i], &stack);
-        json_int_t before = json_integer_value(json_object_get(stacks, swo_buffer_text(&stack)));
-        swo_json_set_count(stacks, swo_buffer_text(&stack),
-                           (uint64_t)before + samples->items[i].count);
+        *swo_names_weight(&stacks, swo_names_add(&stacks, swo_buffer_text(&stack))) +=
+            (double)samples->items[i].count;
     }
     swo_buffer_free(&stack);
     return stacks;

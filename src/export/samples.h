@@ -3,6 +3,7 @@
 #ifndef SWO_EXPORT_SAMPLES_H
 #define SWO_EXPORT_SAMPLES_H
 
+#include "base/names.h"
 #include "export/export.h"
 
 enum swo_sample_kind {
@@ -43,8 +44,8 @@ void swo_samples_free(struct swo_samples *samples);
 size_t swo_sample_frames(const struct swo_samples *samples, const struct swo_sample *sample,
                          struct swo_frame frames[SWO_FRAME_LIMIT]);
 
-/* An object that maps each distinct stack to its count. A stack is its printable names, root
+/* Each distinct stack, weighted by its count. A stack is its printable names, root
  * first, joined by newlines. */
-json_t *swo_samples_stacks(const struct swo_samples *samples);
+struct swo_names swo_samples_stacks(const struct swo_samples *samples);
 
 #endif

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/alloc.h"
+#include "base/names.h"
 #include "export/events.h"
 #include "export/sorter.h"
 
@@ -204,18 +204,18 @@ static void put_changes(const struct vcd_writer *writer, uint64_t tick, bool fir
 
 /* Its name is made an identifier, and one that `taken` does not hold yet. */
 static void declare(FILE *out, const char *type, size_t variable, const char *name,
-                    const char *suffix, json_t *taken)
+                    const char *suffix, struct swo_names *taken)
 {
     struct swo_buffer word = {0};
     swo_buffer_printf(&word, "%s%s%s", isalpha((uint8_t)name[0]) ? "" : "_", name, suffix);
     for (size_t i = 0; i < word.size; i++)
         word.data[i] = isalnum(word.data[i]) ? word.data[i] : '_';
     size_t size = word.size;
-    for (unsigned copy = 2; json_object_get(taken, swo_buffer_text(&word)); copy++) {
+    for (unsigned copy = 2; swo_names_find(taken, swo_buffer_text(&word)) < taken->count; copy++) {
         swo_buffer_truncate(&word, size);
         swo_buffer_printf(&word, "_%u", copy);
     }
-    swo_intern(taken, swo_buffer_text(&word));
+    swo_names_add(taken, swo_buffer_text(&word));
     fprintf(out, "$var %s ", type);
     put_id(out, variable);
     fprintf(out, " %s $end\n", swo_buffer_text(&word));
@@ -226,24 +226,24 @@ static void put_scope(const struct vcd_writer *writer, struct swo_track *const *
                       const char *name)
 {
     FILE *out = writer->export->out;
-    json_t *taken = json_object();
+    struct swo_names taken = {0};
     for (size_t id = 0; id < SWO_TRACK_ID_COUNT; id++) {
         const struct signal *signal = tracks[id] ? tracks[id]->data : NULL;
         if (!signal)
             continue;
-        if (!json_object_size(taken))
+        if (!taken.count)
             fprintf(out, "$scope module %s $end\n", name);
         declare(out,
                 is_wire(signal)    ? "wire 1"
                 : signal->real     ? "real 64"
                 : signal->negative ? "integer 32"
                                    : "reg 32",
-                2 * signal->index, tracks[id]->name, "", taken);
+                2 * signal->index, tracks[id]->name, "", &taken);
         if (signal->counted)
-            declare(out, "integer 32", 2 * signal->index + 1, tracks[id]->name, "_count", taken);
+            declare(out, "integer 32", 2 * signal->index + 1, tracks[id]->name, "_count", &taken);
     }
-    fputs(json_object_size(taken) ? "$upscope $end\n" : "", out);
-    json_decref(taken);
+    fputs(taken.count ? "$upscope $end\n" : "", out);
+    swo_names_free(&taken);
 }
 
 static void spell_timescale(int exponent, char text[8])

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/names.h"
 #include "report/text.h"
 
 static void add_figure(struct swo_table *table, const json_t *row, const char *key,
@@ -43,16 +44,16 @@ static void print_kind(FILE *out, const json_t *rows, const char *kind, const ch
 /* Each different reason for a missing IPC, once. */
 static void print_reasons(FILE *out, const json_t *rows)
 {
-    json_t *said = json_object();
+    struct swo_names said = {0};
     for (size_t i = 0; i < json_array_size(rows); i++) {
         struct swo_figure ipc = swo_json_get_figure(json_array_get(rows, i), "ipc");
-        if (swo_available(ipc) || json_object_get(said, ipc.reason))
+        if (swo_available(ipc) || swo_names_find(&said, ipc.reason) < said.count)
             continue;
-        swo_json_set_bool(said, ipc.reason, true);
+        swo_names_add(&said, ipc.reason);
         fputs("  No IPC: ", out);
         swo_print_wrapped(out, 10, 4, ipc.reason);
     }
-    json_decref(said);
+    swo_names_free(&said);
 }
 
 void swo_print_stalls(FILE *out, const json_t *rows)

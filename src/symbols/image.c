@@ -1,5 +1,4 @@
 /* The ELF file itself: what it is, its sections and its symbol table. */
-#include <search.h>
 #include <string.h>
 
 #include "symbols/internal.h"
@@ -336,17 +335,9 @@ const uint8_t *swo_image_bytes_at(struct swo_image *image, uint32_t address, siz
     return section->bytes + (address - section->address);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 const char *swo_image_keep(struct swo_image *image, const char *text)
 {
-    char **kept = tfind(text, &image->texts, compare_texts);
-    if (!kept)
-        kept = tsearch(swo_strdup(text), &image->texts, compare_texts);
-    return kept ? *kept : "";
+    return swo_names_text(&image->texts, swo_names_add(&image->texts, text));
 }
 
 void swo_image_close(struct swo_image *image)
@@ -361,7 +352,7 @@ void swo_image_close(struct swo_image *image)
     free(image->mappings);
     free(image->functions);
     free(image->function_spans.all);
-    tdestroy(image->texts, free);
+    swo_names_free(&image->texts);
     dwarf_end(image->dwarf);
     elf_end(image->elf);
     swo_buffer_free(&image->file);

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/names.h"
 #include "symbols/images.h"
 #include "symbols/spans.h"
 #include "wire/packet.h"
@@ -56,7 +57,7 @@ struct swo_image {
     Dwarf *dwarf;
     bool thumb;
     uint32_t entry;
-    void *texts; /* a tsearch tree of the strings that lookups have returned */
+    struct swo_names texts; /* the strings that lookups have returned */
 
     struct swo_section *sections;
     size_t section_count;
