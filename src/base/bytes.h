@@ -5,12 +5,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
-static inline uint32_t swo_little_endian(const uint8_t *bytes, size_t size)
+static inline uint64_t swo_little_endian64(const uint8_t *bytes, size_t size)
 {
-    uint32_t value = 0;
+    uint64_t value = 0;
     while (size--)
         value = value << 8 | bytes[size];
     return value;
+}
+
+static inline uint32_t swo_little_endian(const uint8_t *bytes, size_t size)
+{
+    return (uint32_t)swo_little_endian64(bytes, size);
+}
+
+static inline void swo_put_little_endian(uint8_t *bytes, size_t size, uint64_t value)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(value >> 8 * i);
 }
 
 #endif

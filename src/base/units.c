@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
-#include <time.h>
 
 #include "base/alloc.h"
 
@@ -148,11 +146,4 @@ struct swo_label swo_show_share(double share)
     bool tiny = share != 0 && fabs(share) < 0.001;
     snprintf(label.text, sizeof label.text, tiny ? "%.2f %%" : "%.1f %%", 100 * share);
     return label;
-}
-
-double swo_monotonic_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }

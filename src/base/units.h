@@ -25,7 +25,4 @@ struct swo_label swo_show_seconds(double seconds); /* "1.5 s", "12.3 us" */
 struct swo_label swo_show_bytes(double bytes);     /* "200 kB" */
 struct swo_label swo_show_share(double share);     /* "12.5 %" */
 
-/* Seconds on a clock that never steps back. */
-double swo_monotonic_seconds(void);
-
 #endif

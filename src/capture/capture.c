@@ -12,6 +12,7 @@
 #include "import/import.h"
 #include "link/link.h"
 #include "os/thread.h"
+#include "os/wait.h"
 #include "store/writer.h"
 
 #define TICK_SECONDS 0.25
@@ -22,7 +23,7 @@ struct swo_capture {
     char *path;
     atomic_bool stopping;
 
-    struct swo_lock lock;
+    struct swo_mutex lock;
     struct swo_capture_status published;
 
     /* The running thread's own: */

@@ -1,7 +1,6 @@
 #include "capture/demos.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "base/alloc.h"
 #include "base/text.h"

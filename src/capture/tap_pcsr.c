@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "capture/tap.h"
 #include "chip/registers.h"
 
@@ -58,7 +59,7 @@ static unsigned halfword_at(struct swo_symbols *symbols, uint32_t address)
 {
     size_t size = 0;
     const uint8_t *code = swo_symbols_bytes_at(symbols, address, &size);
-    return code && size >= 2 ? code[0] | code[1] << 8 : 0;
+    return code && size >= 2 ? swo_little_endian(code, 2) : 0;
 }
 
 /* A sleeping core shows its WFI, or the instruction after it. */
@@ -72,8 +73,8 @@ static bool is_awake_pc(struct swo_symbols *symbols, uint32_t pc, bool asleep)
 
 static void add_sample(struct poller *poller, uint32_t sample)
 {
-    for (int byte = 0; byte < 4; byte++)
-        poller->samples[poller->size++] = (uint8_t)(sample >> 8 * byte);
+    swo_put_little_endian(poller->samples + poller->size, 4, sample);
+    poller->size += 4;
 }
 
 static void take_pair(struct swo_tap_context *context, struct poller *poller, uint32_t pc,

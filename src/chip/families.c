@@ -1,7 +1,7 @@
 /* The families of every vendor but ST. "Orbuculum" is its Support/gdbtrace.init. */
 #include "chip/families.h"
 
-#include <strings.h>
+#include <string.h>
 
 #include "base/alloc.h"
 

@@ -12,6 +12,7 @@
 #include "os/path.h"
 #include "os/signals.h"
 #include "os/terminal.h"
+#include "os/wait.h"
 #include "report/print.h"
 #include "store/writer.h"
 #include "symbols/symbols.h"

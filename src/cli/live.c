@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "os/signals.h"
 #include "os/terminal.h"
+#include "os/wait.h"
 #include "report/print.h"
 
 /* `timeout` and some shells send a signal twice, which is not impatience. */

@@ -1,11 +1,10 @@
 /* Judges bytes that someone else set up, by what they hold. */
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/units.h"
 #include "doctor/parts.h"
 #include "import/diagnose.h"
+#include "os/wait.h"
 
 #define LISTEN_SECONDS 2.0
 #define ENOUGH_BYTES (64u << 10)
@@ -24,20 +23,8 @@ static void listen_to(struct swo_drain *drain, struct swo_buffer *bytes)
 static enum swo_status diagnose(const struct swo_buffer *bytes, const struct swo_settings *settings,
                                 json_t *checks, struct swo_error *err)
 {
-    FILE *file = tmpfile();
-    if (!file)
-        return swo_fail_file(err, "write", "a temporary file");
-    char path[32];
-    snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
-    json_t *result = NULL;
-    enum swo_status status =
-        fwrite(bytes->data, 1, bytes->size, file) == bytes->size && fseek(file, 0, SEEK_SET) == 0
-            ? swo_import_diagnose(path, settings, &result, err)
-            : swo_fail_file(err, "write", "a temporary file");
-    fclose(file);
-    json_array_extend(checks, json_object_get(result, "checks"));
-    json_decref(result);
-    return status;
+    struct swo_input input = swo_input_from_memory("the stream", bytes->data, bytes->size);
+    return swo_import_examine(&input, settings, checks, err);
 }
 
 enum swo_status swo_check_traffic(json_t *checks, struct swo_drain *drain,

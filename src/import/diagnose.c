@@ -191,8 +191,8 @@ static const char *check_for(const struct swo_error *refusal)
     return NULL;
 }
 
-static enum swo_status examine(struct swo_input *input, const struct swo_settings *settings,
-                               json_t *checks, struct swo_error *err)
+enum swo_status swo_import_examine(struct swo_input *input, const struct swo_settings *settings,
+                                   json_t *checks, struct swo_error *err)
 {
     struct swo_census census;
     struct swo_error refusal = {0};
@@ -221,7 +221,7 @@ enum swo_status swo_import_diagnose(const char *path, const struct swo_settings 
     if (status == SWO_OK)
         status = swo_input_next(&input, err);
     if (status == SWO_OK)
-        status = examine(&input, settings, swo_json_add_array(*result, "checks"), err);
+        status = swo_import_examine(&input, settings, swo_json_add_array(*result, "checks"), err);
     swo_json_set(*result, "measured_clock_hz", json_null());
     swo_input_close(&input);
     if (status != SWO_OK) {

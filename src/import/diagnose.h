@@ -3,6 +3,7 @@
 #define SWO_IMPORT_DIAGNOSE_H
 
 #include "base/json.h"
+#include "import/input.h"
 #include "settings/settings.h"
 
 /* Reads a file in any format that `import` takes; "-" is stdin. On SWO_OK, `*result` is the JSON
@@ -11,5 +12,8 @@
  * The ids: file_format, already_decoded, stream_empty, baud_rate, itm_source, overflow. */
 enum swo_status swo_import_diagnose(const char *path, const struct swo_settings *settings,
                                     json_t **result, struct swo_error *err);
+/* The same for an input at its head. Appends to `checks`. */
+enum swo_status swo_import_examine(struct swo_input *input, const struct swo_settings *settings,
+                                   json_t *checks, struct swo_error *err);
 
 #endif

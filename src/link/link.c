@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "chip/registers.h"
 
 #define BLOCK_WORDS 1024
@@ -17,14 +18,6 @@ static enum swo_status unsupported(const struct swo_link *link, const char *what
     return swo_fail_hint(err, SWO_BAD_INPUT, "unsupported",
                          "use --probe or --openocd, which go through OpenOCD",
                          "cannot %s through %s", what, link->description);
-}
-
-static uint32_t little_endian(const uint8_t *bytes, unsigned width)
-{
-    uint32_t value = 0;
-    for (unsigned i = 0; i < width; i++)
-        value |= (uint32_t)bytes[i] << 8 * i;
-    return value;
 }
 
 /* Reading DHCSR clears its reset flag, so every reading is kept for swo_link_was_reset. */
@@ -52,7 +45,7 @@ enum swo_status swo_link_read_item(struct swo_link *link, int port, uint32_t add
         return unsupported(link, "reach another access port", err);
     uint8_t bytes[4] = {0};
     SWO_TRY(link->ops->read(link, (struct swo_access){port, address, width, 1}, bytes, err));
-    *value = little_endian(bytes, sizeof bytes);
+    *value = swo_little_endian(bytes, sizeof bytes);
     if (port == SWO_CORE_PORT)
         note_reading(link, address, *value);
     return SWO_OK;
@@ -84,7 +77,7 @@ enum swo_status swo_link_read_words(struct swo_link *link, uint32_t address, uin
 {
     SWO_TRY(swo_link_read_block(link, address, words, count * 4, err));
     for (size_t i = 0; i < count; i++)
-        words[i] = little_endian((const uint8_t *)&words[i], 4);
+        words[i] = swo_little_endian((const uint8_t *)&words[i], 4);
     return SWO_OK;
 }
 

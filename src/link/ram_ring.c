@@ -1,10 +1,10 @@
 #include "link/ram_ring.h"
 
-#include <endian.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "wire/recorder.h"
 
 #define WORD_LIMIT (1u << 20)
@@ -36,9 +36,9 @@ static bool uses_cyccnt(const struct swo_ring_block *block)
 
 static bool has_id(const struct swo_ring_block *block)
 {
-    uint32_t id[SWO_COUNT(block->id)];
-    for (size_t i = 0; i < SWO_COUNT(id); i++)
-        id[i] = htole32(block->id[i]);
+    uint8_t id[sizeof block->id];
+    for (size_t i = 0; i < SWO_COUNT(block->id); i++)
+        swo_put_little_endian(id + 4 * i, 4, block->id[i]);
     return memcmp(id, SWO_RING_ID, sizeof SWO_RING_ID) == 0;
 }
 
@@ -120,8 +120,9 @@ enum swo_status swo_send_channel(const struct swo_sink *sink, unsigned channel,
 static enum swo_status send_word(const struct swo_ring *ring, uint32_t word,
                                  const struct swo_sink *sink, struct swo_error *err)
 {
-    word = htole32(word);
-    return swo_send_channel(sink, ring->channel, (const uint8_t *)&word, sizeof word, err);
+    uint8_t bytes[4];
+    swo_put_little_endian(bytes, sizeof bytes, word);
+    return swo_send_channel(sink, ring->channel, bytes, sizeof bytes, err);
 }
 
 enum swo_status swo_ring_send(const struct swo_ring *ring, const uint8_t *bytes, size_t size,
@@ -203,9 +204,7 @@ static uint64_t time_covered(const struct swo_buffer *words)
     struct swo_record record;
     uint64_t cycles = 0;
     for (size_t at = 0; at < words->size; at += 4) {
-        uint32_t word;
-        memcpy(&word, words->data + at, sizeof word);
-        if (swo_recorder_decode(&recorder, le32toh(word), &record))
+        if (swo_recorder_decode(&recorder, swo_little_endian(words->data + at, 4), &record))
             cycles += record.elapsed;
     }
     return cycles;

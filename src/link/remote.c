@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "os/descriptor.h"
+#include "os/wait.h"
 
 #define PATIENCE 20.0
 #define SMALLEST_TRANSFER 64

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 
 #define VALUE_TAG "value="
 
@@ -43,8 +44,8 @@ static enum swo_status read_items(struct swo_link *link, struct swo_access acces
         queue_read(gdb_of(link), access.address + (uint32_t)i * access.width, access.width);
     uint32_t *values = swo_alloc(access.count, sizeof *values);
     enum swo_status status = collect(gdb_of(link), values, access.count, err);
-    for (size_t i = 0; i < access.count * access.width; i++)
-        data[i] = (uint8_t)(values[i / access.width] >> 8 * (i % access.width));
+    for (size_t i = 0; i < access.count; i++)
+        swo_put_little_endian(data + i * access.width, access.width, values[i]);
     free(values);
     return status;
 }
@@ -54,9 +55,7 @@ static enum swo_status write_items(struct swo_link *link, struct swo_access acce
 {
     (void)err;
     for (size_t i = 0; i < access.count; i++) {
-        uint32_t value = 0;
-        for (unsigned byte = 0; byte < access.width; byte++)
-            value |= (uint32_t)data[i * access.width + byte] << 8 * byte;
+        uint32_t value = swo_little_endian(data + i * access.width, access.width);
         swo_gdb_queue(gdb_of(link), "set var *(%s *)0x%x = 0x%x", type_of(access.width),
                       access.address + (uint32_t)i * access.width, value);
     }

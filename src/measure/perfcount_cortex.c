@@ -12,6 +12,7 @@
 #include "link/stream.h"
 #include "measure/meter.h"
 #include "measure/perfcount_session.h"
+#include "os/wait.h"
 
 #define FIVE_ENABLES (SWO_FIVE_COUNTERS << SWO_CTRL_EVTENA_SHIFT)
 #define CYCCNT_PERIOD 4294967296.0

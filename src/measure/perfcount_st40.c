@@ -1,7 +1,6 @@
 /* `perfcount` on an ST40. PMCR holds the mode and whether a counter runs; we keep no copy. */
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/units.h"
 #include "measure/perfcount_session.h"

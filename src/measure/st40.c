@@ -1,7 +1,7 @@
 #include "measure/st40.h"
 
 #include <math.h>
-#include <strings.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"

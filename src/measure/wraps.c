@@ -17,7 +17,7 @@
 
 struct swo_wraps {
     struct swo_thread thread;
-    struct swo_lock lock; /* over the rest */
+    struct swo_mutex lock; /* over the rest */
     struct swo_drain *drain;
     struct swo_buffer pending;
     bool stopping;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "os/wait.h"
 
 bool swo_descriptor_open(const char *path, int *fd, enum swo_descriptor_kind *kind)
 {

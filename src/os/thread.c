@@ -19,22 +19,22 @@ void swo_thread_join(struct swo_thread *thread)
     pthread_join(thread->id, NULL);
 }
 
-void swo_lock_init(struct swo_lock *lock)
+void swo_lock_init(struct swo_mutex *lock)
 {
     pthread_mutex_init(&lock->mutex, NULL);
 }
 
-void swo_lock_destroy(struct swo_lock *lock)
+void swo_lock_destroy(struct swo_mutex *lock)
 {
     pthread_mutex_destroy(&lock->mutex);
 }
 
-void swo_lock(struct swo_lock *lock)
+void swo_lock(struct swo_mutex *lock)
 {
     pthread_mutex_lock(&lock->mutex);
 }
 
-void swo_unlock(struct swo_lock *lock)
+void swo_unlock(struct swo_mutex *lock)
 {
     pthread_mutex_unlock(&lock->mutex);
 }

@@ -13,7 +13,7 @@ struct swo_thread {
 bool swo_thread_start(struct swo_thread *thread, void *(*run)(void *context), void *context);
 void swo_thread_join(struct swo_thread *thread);
 
-struct swo_lock {
+struct swo_mutex {
     pthread_mutex_t mutex;
 };
 
@@ -23,9 +23,9 @@ struct swo_lock {
         PTHREAD_MUTEX_INITIALIZER \
     }
 
-void swo_lock_init(struct swo_lock *lock);
-void swo_lock_destroy(struct swo_lock *lock);
-void swo_lock(struct swo_lock *lock);
-void swo_unlock(struct swo_lock *lock);
+void swo_lock_init(struct swo_mutex *lock);
+void swo_lock_destroy(struct swo_mutex *lock);
+void swo_lock(struct swo_mutex *lock);
+void swo_unlock(struct swo_mutex *lock);
 
 #endif

@@ -3,12 +3,17 @@
 #include <math.h>
 #include <time.h>
 
-#include "base/units.h"
-
 static struct timespec timespec_of(double seconds)
 {
     time_t whole = (time_t)seconds;
     return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};
+}
+
+double swo_monotonic_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 void swo_sleep(double seconds)

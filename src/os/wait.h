@@ -1,9 +1,12 @@
-/* Waiting, by the clock of swo_monotonic_seconds. */
+/* The host's time, and waiting by it. */
 #ifndef SWO_OS_WAIT_H
 #define SWO_OS_WAIT_H
 
 #include <pthread.h>
 #include <stdbool.h>
+
+/* The host's seconds, on a clock that never steps back. */
+double swo_monotonic_seconds(void);
 
 /* A signal may cut it short. */
 void swo_sleep(double seconds);

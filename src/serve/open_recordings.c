@@ -13,7 +13,7 @@
 static const char *const slot_names[SWO_SLOT_COUNT] = {"recording", "baseline"};
 
 struct swo_open_recordings {
-    struct swo_lock lock;
+    struct swo_mutex lock;
     struct swo_page_state *page_state;
     struct swo_recording *recordings[SWO_SLOT_COUNT];
     char *paths[SWO_SLOT_COUNT];

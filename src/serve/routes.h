@@ -13,7 +13,7 @@ struct swo_server {
     struct swo_page_state *page_state;
     struct swo_open_recordings *opened_files;
     struct swo_runner *runner;
-    struct swo_lock scan_lock;
+    struct swo_mutex scan_lock;
     struct swo_scan scan;
     char *scanned; /* which chip `scan` is of; NULL if none */
 };

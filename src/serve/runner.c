@@ -21,7 +21,7 @@ struct swo_runner {
     char *scratch_folder;
     atomic_bool probe_claimed;
 
-    struct swo_lock lock; /* for `capture` and `thread` */
+    struct swo_mutex lock; /* for `capture` and `thread` */
     struct swo_capture *capture;
     struct swo_thread thread;
 

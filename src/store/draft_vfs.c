@@ -131,7 +131,7 @@ static void register_vfs(void)
 
 const char *swo_draft_vfs(void)
 {
-    static struct swo_lock lock = SWO_LOCK_INITIALISER;
+    static struct swo_mutex lock = SWO_LOCK_INITIALISER;
     swo_lock(&lock);
     if (!draft_vfs.zName)
         register_vfs();

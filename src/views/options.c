@@ -1,6 +1,5 @@
 /* A query's options, as text. */
 #include <string.h>
-#include <strings.h>
 
 #include "analysis/traffic.h"
 #include "base/alloc.h"

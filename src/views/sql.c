@@ -2,6 +2,7 @@
  * cannot reach the recording's file, nor the file the statement. */
 #include "base/alloc.h"
 #include "base/units.h"
+#include "os/wait.h"
 #include "query/list.h"
 #include "views/sql_tables.h"
 

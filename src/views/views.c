@@ -1,6 +1,5 @@
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "query/query.h"
