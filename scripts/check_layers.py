@@ -22,7 +22,7 @@ SYSTEM_CALLS = """basename clock_gettime fdopen fileno kill mkdtemp mkostemp mks
 HARDWARE = {"link", "target", "capture", "doctor", "measure"}
 WITHOUT_IO = {"wire", "timeline", "chip", "analysis", "estimate"}
 FORBIDDEN = {
-    **{layer: HARDWARE | {"import"} for layer in ("query", "estimate", "views", "compare", "export")},
+    **dict.fromkeys(["query", "estimate", "views", "compare", "export"], HARDWARE | {"import"}),
     "report": HARDWARE | {"import", "store"},
     "link": {"analysis", "store", "import"},
     "target": {"analysis", "store", "import"},
@@ -78,7 +78,7 @@ def system_use(sources: Sources) -> Iterator[str]:
 
 
 def dependencies(sources: Sources) -> dict[str, set[str]]:
-    """A header uses what it includes. A .c file uses those that define the functions that it names."""
+    """A header uses what it includes. A .c file uses the homes of the functions it names."""
     definition = r"^(?!static)(?:\w[^;=(\n]*[ *])?(swo_\w+)\([^;{]*\{"
     home = {name: str(path) for path, text in sources.items() if path.suffix == ".c"
             for name in re.findall(definition, text, re.MULTILINE)}
