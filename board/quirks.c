@@ -10,22 +10,22 @@ static const struct {
     bool by_default;
 } quirks[QUIRKS] = {
     /* Cortex-M3 TRM (DDI 0337G), page 11-33. */
-    [QUIRK_TER_NEEDS_ITMENA] = {"ter-needs-itmena", "ITM_TER ignores writes while ITMENA is clear", false},
+    [QUIRK_TER_NEEDS_ITMENA] = {"ter-needs-itmena", "ITM_TER ignores writes while ITMENA is clear", true},
     /* Armv7-M ARM, C1.6. It names no time. */
-    [QUIRK_SLOW_REGISTERS] = {"slow-registers", "a core register takes 256 cycles to be ready", false},
+    [QUIRK_SLOW_REGISTERS] = {"slow-registers", "a core register takes 256 cycles to be ready", true},
     /* probe-rs issue 350; Zephyr issue 34324. */
-    [QUIRK_SLEEPING_BUS] = {"sleeping-bus", "a sleeping STM32's memory reads zero, unless a DMA is clocked", false},
+    [QUIRK_SLEEPING_BUS] = {"sleeping-bus", "a sleeping STM32's memory reads zero, unless a DMA is clocked", true},
     /* RM0090, 38.16.1 and 38.16.2; OpenOCD's STM32 scripts set both bits. */
-    [QUIRK_STOP_MODE] = {"stop-mode", "an STM32 in STOP does not answer, unless DBG_STOP is set", false},
+    [QUIRK_STOP_MODE] = {"stop-mode", "an STM32 in STOP does not answer, unless DBG_STOP is set", true},
     [QUIRK_WATCHDOG] = {"watchdog", "an STM32's IWDG runs in a halt, unless it is frozen", true},
     /* OpenOCD's stm32f7x.cfg and stm32h7x.cfg. */
     [QUIRK_DATA_CACHE] = {"data-cache", "a debugger misses an M7's data cache, unless CSW bit 27 is set", true},
     /* Cortex-M7 errata 3092511 and 702596, as OpenOCD's cortex_m.c describes them. */
-    [QUIRK_HALT_ERRATUM] = {"halt-erratum", "an M7 halts in a handler that starts at a breakpoint", false},
-    [QUIRK_STEP_ERRATUM] = {"step-erratum", "an M7 r0p1 steps into a handler pending before C_MASKINTS", false},
+    [QUIRK_HALT_ERRATUM] = {"halt-erratum", "an M7 halts in a handler that starts at a breakpoint", true},
+    [QUIRK_STEP_ERRATUM] = {"step-erratum", "an M7 r0p1 steps into a handler pending before C_MASKINTS", true},
     /* OpenOCD's rp2040.cfg and rp2350.cfg. */
-    [QUIRK_MULTIDROP] = {"multidrop", "an RP2040 answers only after TARGETSEL", false},
-    [QUIRK_ADI_V6] = {"adi-v6", "an RP2350's access ports are at 0x2000 and 0x4000", false},
+    [QUIRK_MULTIDROP] = {"multidrop", "an RP2040 answers only after TARGETSEL", true},
+    [QUIRK_ADI_V6] = {"adi-v6", "an RP2350's access ports are at 0x2000 and 0x4000", true},
 
     /* OpenOCD's nrf52.cfg. */
     [QUIRK_LOCKED] = {"locked", "an nRF52 has APPROTECT on"},

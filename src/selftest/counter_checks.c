@@ -62,9 +62,10 @@ static const uint16_t sleep_once[] = {
     0xbe00,         /*    bkpt                                */
 };
 
-static const uint16_t adds[STEPS + 1] = {
-    0x3001, 0x3001, 0x3001, 0x3001, 0x3001, 0x3001, 0x3001, 0x3001, /* adds r0, #1 */
-    0xbe00,                                                         /* bkpt        */
+/* Branches, since a core may run two simpler instructions as one. */
+static const uint16_t hops[STEPS + 1] = {
+    0xe7ff, 0xe7ff, 0xe7ff, 0xe7ff, 0xe7ff, 0xe7ff, 0xe7ff, 0xe7ff, /* b    . + 2 */
+    0xbe00,                                                         /* bkpt       */
 };
 /* clang-format on */
 
@@ -151,7 +152,7 @@ enum swo_status swo_try_halt(struct swo_trial *trial, struct swo_error *err)
 {
     struct reading before, after;
     SWO_TRY(swo_trial_trace(trial, 0, FIVE_COUNTERS, err));
-    SWO_TRY(swo_trial_run(trial, SWO_ROUTINE(adds, 0), err));
+    SWO_TRY(swo_trial_run(trial, SWO_ROUTINE(hops, 0), err));
     SWO_TRY(read_at(trial, SWO_DWT_CYCCNT, &before, err));
     swo_wall_sleep(trial->session->link->wall_clock, HALT_SECONDS);
     SWO_TRY(read_at(trial, SWO_DWT_CYCCNT, &after, err));
@@ -169,7 +170,7 @@ enum swo_status swo_try_step(struct swo_trial *trial, struct swo_error *err)
     struct reading before, after, step = {0};
     uint32_t least = UINT32_MAX, most = 0;
     SWO_TRY(swo_trial_trace(trial, 0, FIVE_COUNTERS, err));
-    SWO_TRY(swo_trial_load(trial, SWO_ROUTINE(adds, 0), err));
+    SWO_TRY(swo_trial_load(trial, SWO_ROUTINE(hops, 0), err));
     SWO_TRY(read_at(trial, SWO_DWT_CYCCNT, &before, err));
     for (unsigned i = 0; i < STEPS; i++, before = after) {
         SWO_TRY(swo_core_step(trial->session->link, err));
