@@ -344,7 +344,8 @@ struct swo_traffic_model swo_plan_traffic(const struct swo_plan *plan,
     uint32_t ours = own_ports(settings);
     return (struct swo_traffic_model){
         .clock_hz = plan->clock_hz,
-        .capacity = swo_pin_capacity(plan->pin.hz, plan->protocol),
+        .capacity =
+            fmin(swo_pin_capacity(plan->pin.hz, plan->protocol), plan->probe.bytes_per_second),
         .rates = plan->rates,
         .watches = plan->watches,
         .console = plan->itm_ports & ~ours,

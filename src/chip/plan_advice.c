@@ -161,6 +161,11 @@ static void advise_on_chip(struct swo_plan *plan)
              "No vendor steps are known for the %s. If its trace pin or clock must be turned on, "
              "the firmware has to do that.",
              chip->device);
+    if (swo_pin_capacity(plan->pin.hz, plan->protocol) > plan->probe.bytes_per_second * 1.03)
+        note(plan, INFO, "probe_limits",
+             "The %s passes on about %s a second, which is less than the pin carries, so the "
+             "budget is the probe's. It drops the rest without telling the chip.",
+             plan->probe.label, swo_show_bytes(plan->probe.bytes_per_second).text);
     if (plan->pin.hz > plan->probe.auto_hz * 1.03 && plan->probe.max_hz > plan->probe.auto_hz)
         note(plan, INFO, "fast_pin", "Not every %s takes %s: a capture asks yours.",
              plan->probe.label, swo_show_rate(plan->pin.hz).text);

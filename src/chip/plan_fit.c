@@ -141,7 +141,8 @@ static void propose_faster_pin(struct swo_plan *plan, const struct swo_traffic_m
         struct swo_pin_rate rate;
         struct swo_traffic_model faster = *model;
         faster.capacity = swo_pin_capacity(fastest_hz / divisor, plan->protocol);
-        if (fastest_hz / divisor > plan->probe.max_hz)
+        if (fastest_hz / divisor > plan->probe.max_hz ||
+            faster.capacity > plan->probe.bytes_per_second * 1.001)
             return;
         if (!fits(&faster, plan->sources) ||
             swo_pin_rate_choose(plan->trace_clock_hz, fastest_hz / divisor, plan->protocol,

@@ -11,20 +11,40 @@
 /* A measured clock is not exact, so `auto` leaves some of the tolerance for it. */
 #define AUTO_TOLERANCE 0.02
 
+/* OpenOCD fetches at most 4 KiB a millisecond, and nothing while it reads registers for us. These
+ * rates lose nothing through the virtual probes, whose buffers are those of the real ones; see
+ * docs/settings.md. */
+#define STLINK_BYTES 1.2e6
+#define JLINK_BYTES 3e6
+#define CMSIS_DAP_BYTES 1.6e6
+#define BULK_PACKETS_PER_SECOND 2000
+#define HID_PACKETS_PER_SECOND 800 /* of the 1,000 that USB allows */
+
+#define STLINK .label = "ST-Link", .swo = true, .bytes_per_second = STLINK_BYTES
+#define JLINK .label = "J-Link", .swo = true, .bytes_per_second = JLINK_BYTES
+#define CMSIS_DAP .swo = true, .manchester = true, .bytes_per_second = CMSIS_DAP_BYTES
+#define VIRTUAL_DAP CMSIS_DAP, .max_hz = 24e6, .auto_hz = 24e6, .base_hz = 480e6
+
 static const struct {
     const char *kind;
     struct swo_probe_limits limits;
 } probes[] = {
-    {"stlink", {"ST-Link", true, false, 24e6, 2e6, 0}},
-    {"jlink", {"J-Link", true, false, 100e6, 6e6, 0}},
-    {"cmsis-dap", {"CMSIS-DAP probe", true, true, 100e6, 6e6, 0}},
-    {"virtual", {"virtual probe", true, true, 24e6, 24e6, 480e6}},
-    {"virtual:cmsis-dap", {"CMSIS-DAP probe", true, true, 24e6, 24e6, 480e6}},
-    {"virtual:cmsis-dap-no-swo", {"CMSIS-DAP probe", false, false, 0, 0, 0}},
-    {"virtual:stlink", {"ST-Link", true, false, 2e6, 2e6, 72e6}},
-    {"virtual:stlink-v3", {"ST-Link", true, false, 24e6, 24e6, 0}},
-    {"virtual:jlink", {"J-Link", true, false, 30e6, 30e6, 240e6}},
+    {"stlink", {STLINK, .max_hz = 24e6, .auto_hz = SWO_SAFE_PIN_HZ}},
+    {"jlink", {JLINK, .max_hz = 100e6, .auto_hz = 6e6}},
+    {"cmsis-dap", {CMSIS_DAP, .label = "CMSIS-DAP probe", .max_hz = 100e6, .auto_hz = 6e6}},
+    {"virtual", {VIRTUAL_DAP, .label = "virtual probe"}},
+    {"virtual:cmsis-dap", {VIRTUAL_DAP, .label = "CMSIS-DAP probe"}},
+    {"virtual:cmsis-dap-no-swo", {.label = "CMSIS-DAP probe"}},
+    {"virtual:stlink", {STLINK, .max_hz = 2e6, .auto_hz = 2e6, .base_hz = 72e6}},
+    {"virtual:stlink-v3", {STLINK, .max_hz = 24e6, .auto_hz = 24e6}},
+    {"virtual:jlink", {JLINK, .max_hz = 30e6, .auto_hz = 30e6, .base_hz = 240e6}},
 };
+
+double swo_cmsis_dap_throughput(unsigned packet_size, bool is_hid)
+{
+    double packets = is_hid ? HID_PACKETS_PER_SECOND : BULK_PACKETS_PER_SECOND;
+    return fmin(packet_size * packets, CMSIS_DAP_BYTES);
+}
 
 const char *swo_probe_kind(size_t index)
 {
@@ -34,7 +54,12 @@ const char *swo_probe_kind(size_t index)
 enum swo_status swo_probe_limits_of(const struct swo_settings *settings,
                                     struct swo_probe_limits *limits, struct swo_error *err)
 {
-    *limits = (struct swo_probe_limits){"probe", true, true, 100e6, 2e6, 0};
+    *limits = (struct swo_probe_limits){.label = "probe",
+                                        .swo = true,
+                                        .manchester = true,
+                                        .max_hz = 100e6,
+                                        .auto_hz = SWO_SAFE_PIN_HZ,
+                                        .bytes_per_second = INFINITY};
     if (settings->connection.gdb) {
         limits->label = "GDB server";
         limits->swo = settings->connection.swo != NULL;
@@ -102,7 +127,8 @@ enum swo_status swo_pin_rate_choose(double trace_clock_hz, double wanted_hz,
         struct swo_pin_rate next = rate_at(fastest_hz, divisor, limits);
         if (mismatch(next.hz, next.probe_hz) > (wanted_hz ? SWO_RATE_TOLERANCE : AUTO_TOLERANCE))
             continue;
-        if (!wanted_hz && next.hz <= limits->auto_hz * 1.001) {
+        if (!wanted_hz && next.hz <= limits->auto_hz * 1.001 &&
+            swo_pin_capacity(next.hz, protocol) <= limits->bytes_per_second * 1.001) {
             *rate = next;
             return SWO_OK;
         }

@@ -11,7 +11,16 @@ struct swo_probe_limits {
     double max_hz;  /* faster is refused */
     double auto_hz; /* `auto` goes no faster: what every model of this kind takes */
     double base_hz; /* it receives base_hz / n; 0 if any rate will do, or we cannot know */
+    /* What it passes to the host. Beyond this it drops bytes and tells nobody, while a pin that is
+     * too slow makes the chip say so. Hence `auto` keeps the pin within it. */
+    double bytes_per_second;
 };
+
+#define SWO_STLINK_V2_MAX_HZ 2.25e6 /* STLINK_TRACE_MAX_HZ in OpenOCD's stlink_usb.c */
+#define SWO_SAFE_PIN_HZ 2e6         /* every probe takes it, over any wire */
+
+/* Bytes a second for a probe with packets of this size; 0 if the size is unknown. */
+double swo_cmsis_dap_throughput(unsigned packet_size, bool is_hid);
 
 /* Each value of --probe in turn, then NULL. */
 const char *swo_probe_kind(size_t index);

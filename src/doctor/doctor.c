@@ -23,9 +23,10 @@ static const struct {
 } stages[] = {
     {"openocd", "no_openocd openocd_too_old openocd", "The debug server is there, and new enough."},
     {"server", "connect_failed", NULL},
-    {"probe", "no_probe probe_busy several_probes " SWO_LINK_LOST, "The probe is there."},
+    {"probe", "no_probe probe_busy probe_too_old several_probes " SWO_LINK_LOST,
+     "The probe is there."},
     {"usb_permission", "usb_permission", "You may open the probe."},
-    {"target", "no_target target_access", NULL},
+    {"target", "no_target target_access target_locked", NULL},
 };
 
 static void report_attach_failure(struct swo_examination *exam, const struct swo_error *why)

@@ -63,6 +63,10 @@ struct swo_link {
     const struct swo_link_ops *ops;
     /* As --probe spells it, or "stlink-v3"; NULL when the server does not tell. */
     const char *probe;
+    /* What this probe is known to receive at most, and to pass on without loss; else 0. */
+    double swo_max_hz, swo_bytes_per_second;
+    const char *family;                /* if the debug port tells it; else NULL */
+    bool bypasses_cache;               /* reads miss what the core's data cache holds */
     char description[160];             /* "ST-Link through OpenOCD 0.12.0" */
     bool shared;                       /* someone else's server: their debugger may be on it too */
     bool simulated;                    /* a virtual board that we started */
@@ -87,7 +91,8 @@ bool swo_link_wanted(const struct swo_settings *settings);
 
 /* Attaches as --probe, --openocd or --gdb says, neither halting nor resetting. Any thread may call
  * it. `options` may be NULL. Failures to expect: "no_openocd", "openocd_too_old", "no_probe",
- * "usb_permission", "probe_busy", "no_target", "connect_failed". */
+ * "usb_permission", "probe_busy", "probe_too_old", "no_target", "target_locked", "connect_failed".
+ */
 enum swo_status swo_link_open(const struct swo_settings *settings,
                               const struct swo_link_options *options, struct swo_link **link,
                               struct swo_error *err);

@@ -5,6 +5,8 @@ core_sources += files(
   'link.c',
   'open.c',
   'openocd.c',
+  'openocd_holder.c',
+  'openocd_ports.c',
   'openocd_start.c',
   'openocd_trace.c',
   'ram_ring.c',

@@ -5,21 +5,19 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "chip/probes.h"
 #include "link/core.h"
+#include "link/openocd_ports.h"
 #include "os/path.h"
 
-#define CPUID 0xe000ed00u
 #define FLASH_SECONDS 600
 
 /* A MEM-AP's registers. */
 #define AP_CSW 0x0
 #define AP_TAR 0x4
 #define AP_DRW 0xc
-#define AP_IDR 0xfc
 #define CSW_SIZE_AND_INCREMENT 0x37u
 #define CSW_WORD 0x2u
-
-#define DAP "[[target current] cget -dap]"
 
 static struct swo_tcl *tcl_of(struct swo_link *link)
 {
@@ -62,23 +60,24 @@ static bool aim_port(struct swo_tcl *tcl, struct swo_access access, struct swo_e
 {
     uint32_t csw = 0;
     if (access.width != 4 || access.count != 1 ||
-        swo_tcl_ask(tcl, err, DAP " apreg %d %d", access.port, AP_CSW) != SWO_OK ||
+        swo_tcl_ask(tcl, err, SWO_TCL_DAP " apreg %d %d", access.port, AP_CSW) != SWO_OK ||
         !take_number(&(const char *){swo_tcl_result(tcl)}, &csw))
         return false;
-    return swo_tcl_ask(tcl, err, DAP " apreg %d %d %u; " DAP " apreg %d %d %u", access.port, AP_CSW,
-                       (csw & ~CSW_SIZE_AND_INCREMENT) | CSW_WORD, access.port, AP_TAR,
-                       access.address) == SWO_OK;
+    return swo_tcl_ask(tcl, err, SWO_TCL_DAP " apreg %d %d %u; " SWO_TCL_DAP " apreg %d %d %u",
+                       access.port, AP_CSW, (csw & ~CSW_SIZE_AND_INCREMENT) | CSW_WORD, access.port,
+                       AP_TAR, access.address) == SWO_OK;
 }
 
 static enum swo_status read_memory(struct swo_link *link, struct swo_access access, uint8_t *data,
                                    struct swo_error *err)
 {
     struct swo_tcl *tcl = tcl_of(link);
-    bool done = access.port == SWO_CORE_PORT
-                    ? swo_tcl_ask(tcl, err, "read_memory 0x%x %u %zu", access.address,
-                                  access.width * 8, access.count) == SWO_OK
-                    : aim_port(tcl, access, err) &&
-                          swo_tcl_ask(tcl, err, DAP " apreg %d %d", access.port, AP_DRW) == SWO_OK;
+    bool done =
+        access.port == SWO_CORE_PORT
+            ? swo_tcl_ask(tcl, err, "read_memory 0x%x %u %zu", access.address, access.width * 8,
+                          access.count) == SWO_OK
+            : aim_port(tcl, access, err) &&
+                  swo_tcl_ask(tcl, err, SWO_TCL_DAP " apreg %d %d", access.port, AP_DRW) == SWO_OK;
     const char *text = swo_tcl_result(tcl);
     for (size_t i = 0; done && i < access.count; i++) {
         uint32_t value = 0;
@@ -105,7 +104,7 @@ static enum swo_status write_memory(struct swo_link *link, struct swo_access acc
         access.port == SWO_CORE_PORT
             ? swo_tcl_ask(tcl, err, "write_memory 0x%x %u {%s}", access.address, access.width * 8,
                           values) == SWO_OK
-            : aim_port(tcl, access, err) && swo_tcl_ask(tcl, err, DAP " apreg %d %d %s",
+            : aim_port(tcl, access, err) && swo_tcl_ask(tcl, err, SWO_TCL_DAP " apreg %d %d %s",
                                                         access.port, AP_DRW, values) == SWO_OK;
     swo_buffer_free(&list);
     return done ? SWO_OK : access_failed(link, "write", access.address, err);
@@ -261,6 +260,21 @@ static const char *ask_probe(struct swo_openocd *openocd)
     return openocd->server && swo_child_said(openocd->server, "STLINK V3") ? "stlink-v3" : "stlink";
 }
 
+/* OpenOCD fetches one packet of trace in each USB round trip, so their size decides the rate. */
+static double cmsis_dap_throughput(struct swo_openocd *openocd)
+{
+    static const char reply[] = "Returned data";
+    if (swo_tcl_run(&openocd->tcl, NULL, "cmsis-dap cmd 0x00 0xff") != SWO_OK) /* its packet size */
+        return 0;
+    const char *text = strstr(swo_tcl_result(&openocd->tcl), reply);
+    uint32_t bytes[3] = {0}; /* a length, then the size */
+    text = text ? text + strlen(reply) : "";
+    for (size_t i = 0; i < SWO_COUNT(bytes); i++)
+        take_number(&text, &bytes[i]);
+    bool is_hid = openocd->server && !swo_child_said(openocd->server, "Using CMSIS-DAPv2");
+    return swo_cmsis_dap_throughput(bytes[1] | bytes[2] << 8, is_hid);
+}
+
 static enum swo_status describe(struct swo_openocd *openocd, struct swo_error *err)
 {
     struct swo_link *link = &openocd->link;
@@ -280,64 +294,22 @@ static enum swo_status describe(struct swo_openocd *openocd, struct swo_error *e
     link->has_access_ports =
         swo_tcl_ask(tcl, NULL, "transport select") == SWO_OK && !strstr(swo_tcl_result(tcl), "hla");
     link->probe = ask_probe(openocd);
+    if (link->probe && strcmp(link->probe, "cmsis-dap") == 0)
+        link->swo_bytes_per_second = cmsis_dap_throughput(openocd);
+    if (openocd->server && swo_child_said(openocd->server, "STLINK V2"))
+        link->swo_max_hz = SWO_STLINK_V2_MAX_HZ;
     snprintf(link->description, sizeof link->description, "%s through %sOpenOCD %s",
              swo_probe_title(link->probe), link->shared ? "a shared " : "", version);
     return SWO_OK;
 }
 
-static bool core_answers(struct swo_openocd *openocd)
-{
-    uint32_t cpuid = 0;
-    return swo_link_read32(&openocd->link, CPUID, &cpuid, NULL) == SWO_OK && cpuid;
-}
-
-static enum swo_status no_such_core(unsigned index, unsigned long count, struct swo_error *err)
-{
-    if (count && index >= count)
-        return swo_fail_hint(err, SWO_BAD_INPUT, "bad_setting", "--core-index counts from 0",
-                             "there is no core %u: OpenOCD reaches %lu", index, count);
-    return swo_fail_hint(err, SWO_SYSTEM, "no_target",
-                         "check the target's power, and the SWDIO, SWCLK and ground wires",
-                         "the probe works, but no Cortex-M answers it");
-}
-
-/* The choice holds for our connection alone. */
-static enum swo_status choose_target(struct swo_openocd *openocd, unsigned index,
-                                     struct swo_error *err)
-{
-    struct swo_tcl *tcl = &openocd->tcl;
-    SWO_TRY(swo_tcl_ask(tcl, err,
-                        "set cores {}; foreach t [target names] {"
-                        "if {[$t cget -type] in {cortex_m hla_target}} {lappend cores $t}}; "
-                        "if {%u < [llength $cores]} {targets [lindex $cores %u]}; llength $cores",
-                        index, index));
-    unsigned long count = strtoul(swo_tcl_result(tcl), NULL, 10);
-    return index < count && core_answers(openocd) ? SWO_OK : no_such_core(index, count, err);
-}
-
-static enum swo_status choose_port(struct swo_openocd *openocd, unsigned index,
-                                   struct swo_error *err)
-{
-    unsigned count = 0;
-    for (unsigned port = 0; port < SWO_BARE_PORTS; port++) {
-        /* A port of another class may be a vendor's mailbox, where a write could erase the chip. */
-        if (swo_tcl_run(&openocd->tcl, NULL,
-                        "if {([chip.dap apreg %u %d] >> 13 & 15) != 8} {error none}; "
-                        "targets " SWO_BARE_TARGET "%u; [target current] arp_examine",
-                        port, AP_IDR, port) == SWO_OK &&
-            core_answers(openocd) && count++ == index)
-            return SWO_OK;
-    }
-    return no_such_core(index, count, err);
-}
-
-static enum swo_status prepare(struct swo_openocd *openocd, bool bare, unsigned core_index,
-                               struct swo_error *err)
+static enum swo_status prepare(struct swo_openocd *openocd, const struct swo_debug_port *bare,
+                               unsigned core_index, struct swo_error *err)
 {
     struct swo_tcl *tcl = &openocd->tcl;
     SWO_TRY(swo_socket_connect(openocd->endpoint.host, openocd->endpoint.port, &tcl->fd, err));
     SWO_TRY(describe(openocd, err));
-    SWO_TRY((bare ? choose_port : choose_target)(openocd, core_index, err));
+    SWO_TRY(swo_openocd_choose_core(openocd, bare, core_index, err));
     if (openocd->link.shared)
         return swo_tcl_run(tcl, err, "if {[catch {tcl notifications on}]} {tcl_notifications on}");
     /* Polling would take the reset flag, wipe the comparators and halt a locked-up core. */
@@ -345,8 +317,8 @@ static enum swo_status prepare(struct swo_openocd *openocd, bool bare, unsigned 
 }
 
 enum swo_status swo_openocd_attach(const struct swo_endpoint *endpoint, struct swo_child *server,
-                                   bool bare, unsigned core_index, struct swo_openocd **attached,
-                                   struct swo_error *err)
+                                   const struct swo_debug_port *bare, unsigned core_index,
+                                   struct swo_openocd **attached, struct swo_error *err)
 {
     struct swo_openocd *openocd = swo_alloc(1, sizeof *openocd);
     *openocd = (struct swo_openocd){
@@ -370,7 +342,7 @@ enum swo_status swo_openocd_share(const struct swo_settings *settings, struct sw
     struct swo_openocd *openocd = NULL;
     SWO_TRY(swo_endpoint_parse("openocd", settings->connection.openocd, &endpoint, err));
     SWO_TRY(
-        swo_openocd_attach(&endpoint, NULL, false, settings->connection.core_index, &openocd, err));
+        swo_openocd_attach(&endpoint, NULL, NULL, settings->connection.core_index, &openocd, err));
     *link = &openocd->link;
     return SWO_OK;
 }

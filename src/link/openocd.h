@@ -1,4 +1,4 @@
-/* The OpenOCD back end, shared between its three files. */
+/* The OpenOCD back end, shared between its files. */
 #ifndef SWO_LINK_OPENOCD_H
 #define SWO_LINK_OPENOCD_H
 
@@ -31,18 +31,20 @@ enum swo_status swo_openocd_start(const struct swo_settings *settings, const cha
                                   const struct swo_words *environment, struct swo_openocd **openocd,
                                   struct swo_error *err);
 
-/* With no script, OpenOCD is given one memory target for each of the first few access ports. */
 /* What no real probe has. The first is as long as an ST-Link's; the second is the shim's. */
 #define SWO_VIRTUAL_SERIAL "SWOSCOPEVIRTUALPROBE0001"
 #define SWO_VIRTUAL_LOCATION "250-1"
 
-#define SWO_BARE_TARGET "chip.port"
-#define SWO_BARE_PORTS 4
+#define SWO_OPENOCD_READY "swoscope is attached" /* what ours is told to echo */
+#define SWO_TCL_DAP "[[target current] cget -dap]"
 
-/* Connects to a Tcl port. Takes over `server`, which may be NULL, even on failure. */
+struct swo_debug_port;
+
+/* Connects to a Tcl port. Takes over `server`, which may be NULL, even on failure. `bare` is what
+ * we declared in place of a script, or NULL. */
 enum swo_status swo_openocd_attach(const struct swo_endpoint *endpoint, struct swo_child *server,
-                                   bool bare, unsigned core_index, struct swo_openocd **attached,
-                                   struct swo_error *err);
+                                   const struct swo_debug_port *bare, unsigned core_index,
+                                   struct swo_openocd **attached, struct swo_error *err);
 
 enum swo_status swo_openocd_start_receiver(struct swo_link *link,
                                            struct swo_receiver_request request,

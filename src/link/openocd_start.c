@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/units.h"
+#include "link/openocd_holder.h"
+#include "link/openocd_ports.h"
 #include "os/locate.h"
 #include "os/usb.h"
 
 #define START_SECONDS 60
 #define DEFAULT_SWD_HZ 4e6
-#define READY "swoscope is attached"
 #define NO_CMSIS_DAP "unable to find a matching CMSIS-DAP"
 #define FORBIDDEN "LIBUSB_ERROR_ACCESS"
 #define TCL_PORT_LINE " for tcl connections"
@@ -22,6 +24,7 @@ struct launch {
     const char *script;       /* NULL for a bare Cortex-M */
     const char *select_probe; /* the command that picks one of several, or NULL */
     const struct swo_words *environment;
+    const struct swo_debug_port *debug_port; /* NULL with a script */
 };
 
 static void add_command(struct swo_words *words, const char *command)
@@ -57,19 +60,6 @@ static void add_adapter(struct swo_words *words, const char *probe)
     add_command(words, "transport select swd");
 }
 
-/* Examining a cortex_m target would overwrite DEMCR and every comparator. A mem_ap target writes
- * nothing, and the core's own registers give run control. */
-static void add_bare_chip(struct swo_words *words)
-{
-    add_command(words, "swd newdap chip cpu -expected-id 0");
-    add_command(words, "dap create chip.dap -chain-position chip.cpu");
-    for (unsigned port = 0; port < SWO_BARE_PORTS; port++)
-        add_made_command(words,
-                         swo_format("target create " SWO_BARE_TARGET "%u mem_ap -dap chip.dap "
-                                    "-ap-num %u -defer-examine",
-                                    port, port));
-}
-
 static void add_speed(struct swo_words *words, double hz)
 {
     add_made_command(words, swo_format("adapter speed %.0f", SWO_MAX(hz / 1000, 1)));
@@ -92,12 +82,12 @@ static struct swo_words command_line(const struct launch *launch)
         add_made_command(&words, swo_format("source [find %s]", script));
         free(script);
     } else {
-        add_bare_chip(&words);
+        swo_debug_port_declare(launch->debug_port, settings->connection.core_index, &words);
     }
     if (settings->connection.swd_hz)
         add_speed(&words, settings->connection.swd_hz);
     add_command(&words, "init");
-    add_command(&words, "echo {" READY "}");
+    add_command(&words, "echo {" SWO_OPENOCD_READY "}");
     return words;
 }
 
@@ -113,6 +103,10 @@ static const struct {
      "probe_busy",
      "another program is using the %s",
      "close it, or share its OpenOCD with --openocd 127.0.0.1:6666"},
+    {{"only supports deprecated HLA", "ST-Link version does not support DAP direct"},
+     "probe_too_old",
+     "the %s's firmware is older than V2J24",
+     "update it with ST's STSW-LINK007, or share an OpenOCD that uses its hla driver"},
     {{"Multiple devices found"},
      "several_probes",
      "more than one %s is plugged in",
@@ -202,21 +196,55 @@ static enum swo_status run(const struct launch *launch, struct swo_openocd **ope
     if (status != SWO_OK)
         return status;
 
-    bool ready = swo_child_await(server, READY, START_SECONDS) &&
+    bool ready = swo_child_await(server, SWO_OPENOCD_READY, START_SECONDS) &&
                  swo_child_await(server, TCL_PORT_LINE, START_SECONDS);
     char *log = swo_child_log(server);
     *has_adapter = !ready && strstr(log, "already configured");
     if (ready) {
         struct swo_endpoint endpoint = {SWO_LOOPBACK, tcl_port_in(log)};
-        status = swo_openocd_attach(&endpoint, server, !launch->script,
+        status = swo_openocd_attach(&endpoint, server, launch->debug_port,
                                     launch->settings->connection.core_index, openocd, err);
     } else {
         swo_child_stop(server);
         bool forbidden = strstr(log, NO_CMSIS_DAP) && cmsis_dap_is_forbidden(launch);
         status = explain(forbidden ? FORBIDDEN : log, launch->probe, err);
+        /* OpenOCD gives no reason for an ST-Link that is in use. */
+        if (swo_is_listed(err->code, "probe_busy openocd") && !strstr(log, "Error: Can't find") &&
+            !*has_adapter && !launch->environment)
+            swo_openocd_blame_holder(SWO_PROCESSES, swo_probe_title(launch->probe),
+                                     swo_usb_is_virtual(), err);
     }
     free(log);
     return status;
+}
+
+/* Nothing tells which kind of debug port a chip has but trying. The first failure is reported. */
+static enum swo_status run_bare(struct launch *launch, struct swo_openocd **openocd,
+                                struct swo_error *err)
+{
+    bool has_adapter = false;
+    for (size_t attempt = 0; attempt < SWO_DEBUG_PORT_KINDS; attempt++) {
+        struct swo_error why = {0};
+        launch->debug_port = swo_debug_port_to_try(launch->settings->trace.device, attempt);
+        if (run(launch, openocd, &has_adapter, &why) == SWO_OK)
+            return SWO_OK;
+        if (!attempt || why.status == SWO_BAD_INPUT)
+            *err = why;
+        if (strcmp(err->code, "no_target") != 0)
+            break;
+    }
+    return err->status;
+}
+
+static enum swo_status run_script(struct launch *launch, struct swo_openocd **openocd,
+                                  struct swo_error *err)
+{
+    bool has_adapter = false;
+    enum swo_status status = run(launch, openocd, &has_adapter, err);
+    if (!has_adapter || !launch->probe || (launch->select_probe && !launch->environment))
+        return status;
+    launch->probe = launch->select_probe = NULL;
+    return run(launch, openocd, &has_adapter, err);
 }
 
 /* OpenOCD searches the network for a J-Link serial number that it cannot open on USB. Given a USB
@@ -270,15 +298,10 @@ enum swo_status swo_openocd_start(const struct swo_settings *settings, const cha
     const char *script = settings->connection.flash ? options->flash_script : NULL;
     if (settings->connection.openocd_config)
         script = settings->connection.openocd_config;
-    struct launch launch = {settings, program, probe, script, select_probe, environment};
-    bool has_adapter = false;
+    struct launch launch = {settings, program, probe, script, select_probe, environment, NULL};
+    struct swo_error unreported;
     if (status == SWO_OK)
-        status = run(&launch, openocd, &has_adapter, err);
-    if (has_adapter && probe && (environment || !select_probe)) {
-        launch.probe = NULL;
-        launch.select_probe = NULL;
-        status = run(&launch, openocd, &has_adapter, err);
-    }
+        status = (script ? run_script : run_bare)(&launch, openocd, err ? err : &unreported);
     free(select_probe);
     free(program);
     return status;

@@ -80,7 +80,7 @@ static enum swo_status remember_state(struct swo_openocd *openocd, const char *t
     return SWO_OK;
 }
 
-static enum swo_status explain_refusal(const struct swo_openocd *openocd,
+static enum swo_status explain_refusal(struct swo_openocd *openocd,
                                        struct swo_receiver_request request, struct swo_error *err)
 {
     const char *log = swo_tcl_result(&openocd->tcl), *probe = swo_probe_title(openocd->link.probe);
@@ -96,9 +96,11 @@ static enum swo_status explain_refusal(const struct swo_openocd *openocd,
                              "the chip has no SWO unit at 0x%08x that sends NRZ", request.unit);
     const char *limit = strstr(log, STLINK_LIMIT);
     if (limit)
+        openocd->link.swo_max_hz = strtod(limit + strlen(STLINK_LIMIT), NULL);
+    if (limit)
         return swo_fail_hint(err, SWO_BAD_INPUT, "swo_rate", "give a lower --swo-freq, or auto",
                              "this ST-Link takes at most %s, not %s",
-                             swo_show_rate(strtod(limit + strlen(STLINK_LIMIT), NULL)).text,
+                             swo_show_rate(openocd->link.swo_max_hz).text,
                              swo_show_rate(request.hz).text);
     if (strstr(log, "frequency") || strstr(log, "baudrate") || strstr(log, "Baudrate"))
         return swo_fail_hint(err, SWO_BAD_INPUT, "swo_rate", "give a lower --swo-freq, or auto",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "chip/capabilities.h"
 #include "link/backends.h"
 #include "link/core.h"
 #include "link/remote.h"
@@ -13,6 +14,7 @@
 
 #define START_SECONDS 60
 #define DEFAULT_SWD_HZ 4e6
+#define UNKNOWN_DEVICE "Failed to get index for device name" /* Cortex-Debug issue 954 */
 
 enum port {
     GDB_PORT,
@@ -129,17 +131,15 @@ static const struct swo_link_ops operations = {
 };
 
 static struct swo_words command_line(const struct swo_settings *settings, const char *program,
-                                     const unsigned ports[PORT_COUNT])
+                                     const char *device, const unsigned ports[PORT_COUNT])
 {
     static const char *const fixed[] = {"-if",    "SWD",        "-nohalt",        "-noir",
                                         "-nogui", "-singlerun", "-localhostonly", "1"};
     static const char *const port_flags[] = {"-port", "-swoport", "-telnetport"};
     struct swo_words words = {0};
     swo_words_add(&words, "%s", program);
-    /* It insists on a device, and a bare core is enough to read the chip's own registers. */
-    const char *core = settings->trace.core ? settings->trace.core : "Cortex-M4";
     swo_words_add(&words, "-device");
-    swo_words_add(&words, "%s", settings->trace.device ? settings->trace.device : core);
+    swo_words_add(&words, "%s", device);
     swo_words_add(&words, "-speed");
     swo_words_add(&words, "%.0f",
                   (settings->connection.swd_hz ? settings->connection.swd_hz : DEFAULT_SWD_HZ) /
@@ -163,22 +163,21 @@ static enum swo_status explain(struct swo_child *server, struct swo_error *err)
         return swo_fail_hint(err, SWO_SYSTEM, "no_probe", "check its cable, and --serial",
                              "SEGGER's server found no J-Link on USB");
     if (swo_child_said(server, "Could not connect to target"))
-        return swo_fail_hint(err, SWO_SYSTEM, "no_target",
-                             "check the target's power and wires, and that SEGGER knows --device",
+        return swo_fail_hint(err, SWO_SYSTEM, "no_target", "check the target's power and wires",
                              "the J-Link works, but no core answers it");
     char *log = swo_child_log(server), *errors = swo_log_errors(log);
     swo_error_set(err, SWO_SYSTEM, "gdb_server", "SEGGER's server did not start: %s", errors);
-    swo_hint(err, "check that SEGGER's software knows --device");
+    swo_hint(err, "install OpenOCD 0.12 or later, which also drives a J-Link");
     free(errors);
     free(log);
     return SWO_SYSTEM;
 }
 
-static enum swo_status start(struct segger *segger, const struct swo_settings *settings,
-                             const char *program, struct swo_error *err)
+static enum swo_status start_as(struct segger *segger, const struct swo_settings *settings,
+                                const char *program, const char *device, struct swo_error *err)
 {
     swo_free_ports(segger->ports, PORT_COUNT);
-    struct swo_words words = command_line(settings, program, segger->ports);
+    struct swo_words words = command_line(settings, program, device, segger->ports);
     enum swo_status status = swo_child_start(&words, NULL, &segger->server, err);
     swo_words_free(&words);
     SWO_TRY(status);
@@ -186,6 +185,24 @@ static enum swo_status start(struct segger *segger, const struct swo_settings *s
         return explain(segger->server, err);
     struct swo_endpoint endpoint = {SWO_LOOPBACK, segger->ports[GDB_PORT]};
     return swo_remote_connect(&segger->remote, &endpoint, err);
+}
+
+/* The server insists on a device by SEGGER's own name for it. With a part's, it resets that part
+ * properly; a core's, such as "Cortex-M4", is enough for the rest. */
+static enum swo_status start(struct segger *segger, const struct swo_settings *settings,
+                             const char *program, struct swo_error *err)
+{
+    struct swo_capabilities named;
+    SWO_TRY(swo_capabilities_assume(settings, &named, err));
+    if (named.device[0] && !swo_core_named(named.device)) {
+        enum swo_status status = start_as(segger, settings, program, named.device, err);
+        if (status == SWO_OK || !segger->server || !swo_child_said(segger->server, UNKNOWN_DEVICE))
+            return status;
+        swo_child_stop(segger->server);
+        segger->server = NULL;
+    }
+    return start_as(segger, settings, program,
+                    named.core == swo_core_default() ? "Cortex-M4" : named.core->name, err);
 }
 
 enum swo_status swo_segger_open(const struct swo_settings *settings, const char *program,

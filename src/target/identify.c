@@ -203,7 +203,9 @@ enum swo_status swo_identify(struct swo_link *link, const struct swo_settings *s
     struct register_reader reader = {link, SWO_OK, err};
     read_units(&reader, capabilities);
     capabilities->designer = find_designer(&reader, capabilities->core);
-    settle_family(capabilities, &named, find_family(&reader, capabilities));
+    settle_family(capabilities, &named,
+                  link->family ? swo_family_named(link->family)
+                               : find_family(&reader, capabilities));
     read_trace_port(&reader, capabilities);
     if (reader.status == SWO_OK && !(demcr & SWO_DEMCR_TRCENA))
         return swo_link_write32(link, SWO_DEMCR, demcr, err);

@@ -16,6 +16,21 @@
 #define SETTLE_STEP 0.01
 #define QUIET_ROUNDS 3
 
+/* A shared server names the model of its probe only by refusing a rate. */
+static void heed_link_limits(struct swo_session *session)
+{
+    const struct swo_link *link = session->link;
+    struct swo_probe_limits *probe = &session->probe;
+    if (session->settings.connection.swo)
+        return;
+    if (link->swo_bytes_per_second)
+        probe->bytes_per_second = link->swo_bytes_per_second;
+    if (link->swo_max_hz)
+        probe->max_hz = fmin(probe->max_hz, link->swo_max_hz);
+    if (link->swo_max_hz == SWO_STLINK_V2_MAX_HZ)
+        probe->auto_hz = fmin(probe->auto_hz, SWO_SAFE_PIN_HZ);
+}
+
 /* A table gives what every model of a kind takes. The attached one can be asked for more. */
 static enum swo_status learn_probe_limits(struct swo_session *session, struct swo_error *err)
 {
@@ -24,9 +39,9 @@ static enum swo_status learn_probe_limits(struct swo_session *session, struct sw
     if (!session->link->simulated)
         named.connection.probe = probe && strcmp(probe, "stlink-v3") == 0 ? "stlink" : probe;
     SWO_TRY(swo_probe_limits_of(&named, &session->probe, err));
-    bool slow = !probe || (strcmp(probe, "stlink") == 0 && !session->link->shared);
-    if (!slow && !named.connection.swo)
+    if (probe && !named.connection.swo)
         session->probe.auto_hz = fmin(session->probe.max_hz, FASTEST_AUTO_HZ);
+    heed_link_limits(session);
     return SWO_OK;
 }
 
@@ -253,7 +268,9 @@ enum swo_status swo_session_listen(struct swo_session *session, double hz, struc
     struct swo_receiver_request request = {hz, session->settings.trace.protocol, unit.port,
                                            unit.address, session->plan.level == SWO_PROFILING_OFF};
     struct swo_receiver *receiver = NULL;
-    SWO_TRY(swo_link_start_receiver(session->link, request, &receiver, err));
+    enum swo_status status = swo_link_start_receiver(session->link, request, &receiver, err);
+    heed_link_limits(session);
+    SWO_TRY(status);
     session->receiver_hz = receiver->hz ? receiver->hz : hz;
     session->drain = swo_drain_start(receiver);
     return SWO_OK;

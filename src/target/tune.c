@@ -9,7 +9,6 @@
 
 #define ATTEMPTS 64
 #define MARGIN 0.02 /* of the 3 % that a UART allows, the rest being for the clock */
-#define SAFE_HZ 2e6 /* every probe takes it, over any wire */
 
 static double fastest_pin_hz(const struct swo_plan *plan)
 {
@@ -29,11 +28,12 @@ static enum swo_status adopt_rate_in_use(struct swo_session *session, struct swo
     SWO_TRY(swo_link_read_item(session->link, at.port, at.address + SWO_TPIU_ACPR, 4, &acpr, err));
     SWO_TRY(swo_link_read_item(session->link, at.port, at.address + SWO_TPIU_SPPR, 4, &sppr, err));
     bool configured = acpr || sppr == SWO_SPPR_NRZ;
-    session->receiver_hz = configured ? fastest_pin_hz(&session->plan) / (acpr + 1) : SAFE_HZ;
+    session->receiver_hz =
+        configured ? fastest_pin_hz(&session->plan) / (acpr + 1) : SWO_SAFE_PIN_HZ;
     if (!configured)
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "rate_unsure",
                 "--swo is taken to be received at %s; give --swo-freq if it is not",
-                swo_show_rate(SAFE_HZ).text);
+                swo_show_rate(SWO_SAFE_PIN_HZ).text);
     return SWO_OK;
 }
 
@@ -76,8 +76,8 @@ static enum swo_status agree_on_rate(struct swo_session *session, struct swo_err
             return SWO_OK;
         if (!session->rate_is_ours)
             break;
-        session->probe.auto_hz =
-            heard ? fmin(plan->pin.hz * 0.99, session->receiver_hz * 1.03) : plan->pin.hz * 0.99;
+        double next_hz = fmin(plan->pin.hz * 0.99, heard ? session->receiver_hz * 1.03 : INFINITY);
+        session->probe.auto_hz = fmin(session->probe.auto_hz, next_hz);
     }
     return swo_fail_hint(err, SWO_BAD_INPUT, "bad_swo_freq", "give another --swo-freq, or auto",
                          "the pin is received at %s, which is not within 3 %% of the %s that it "
@@ -106,8 +106,8 @@ static enum swo_status tune_pin(struct swo_session *session, bool measured,
         SWO_TRY(try_rate(session, verdict, err));
     }
     if (*verdict == SWO_PIN_FAILS && session->rate_is_ours &&
-        session->plan.pin.hz > SAFE_HZ * 1.1) {
-        session->probe.auto_hz = SAFE_HZ;
+        session->plan.pin.hz > SWO_SAFE_PIN_HZ * 1.1) {
+        session->probe.auto_hz = SWO_SAFE_PIN_HZ;
         SWO_TRY(try_rate(session, verdict, err));
     }
     return SWO_OK;

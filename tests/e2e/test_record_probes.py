@@ -92,7 +92,8 @@ def test_the_profile_is_polled_where_it_must_be(out, probe, firmware, flags):
 
 
 @pytest.mark.parametrize("probe, megahertz, pin_hz", [
-    ("stlink", 168, 2e6), ("stlink-v3", 170, 170e6 / 8), ("jlink", 48, 24e6), ("cmsis-dap", 8, 8e6),
+    ("stlink", 168, 2e6), ("stlink-v3", 170, pytest.approx(170e6 / 15)),
+    ("jlink", 48, 24e6), ("cmsis-dap", 8, 8e6),
 ])
 def test_the_clock_is_measured_and_the_fastest_rate_agreed(out, ticker, probe, megahertz, pin_hz):
     """Spinning at 168 MHz, the board is far slower than real time."""

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "capture/clock_watch.h"
 #include "capture/feed.h"
+#include "link/openocd_holder.h"
 #include "link/stream.h"
 #include "link/tcl.h"
 #include "os/socket.h"
@@ -200,6 +201,48 @@ static void a_jlink_is_found_by_its_padded_serial_number(void **state)
     free(other);
 }
 
+static void the_holder_of_a_probe_is_named_with_its_port(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *words, *device, *hint; /* '|' stands for the NUL between words */
+    } cases[] = {
+        {"/usr/bin/openocd|-c|gdb_port 50000|-c|tcl_port 50001|-f|a.cfg|", "/dev/bus/usb/001/004",
+         "share it with --openocd 127.0.0.1:50001"},
+        {"openocd|-c|tcl port 1; tcl port 7000|", "/dev/hidraw2", "127.0.0.1:7000"},
+        {"openocd|-f|tcl/target/stm32f4x.cfg|", "/dev/bus/usb/001/004", "127.0.0.1:6666, unless"},
+        {"openocd|-c|tcl_port disabled|", "/dev/bus/usb/001/004", "start it with"},
+        {"openocd|-c|echo {swoscope is attached}|", "/dev/bus/usb/001/004", "stop that swoscope"},
+        {"openocd|-c|tcl_port 50001|", "/dev/null", NULL},
+        {"/opt/openocd/less|openocd.cfg|", "/dev/bus/usb/001/004", NULL},
+    };
+    for (size_t i = 0; i < SWO_COUNT(cases); i++) {
+        char processes[] = "/tmp/swoscope-proc-XXXXXX";
+        assert_non_null(mkdtemp(processes));
+        char *paths[] = {swo_format("%s/42", processes), swo_format("%s/42/fd", processes),
+                         swo_format("%s/42/fd/7", processes),
+                         swo_format("%s/42/cmdline", processes)};
+        assert_int_equal(mkdir(paths[0], 0700) | mkdir(paths[1], 0700), 0);
+        assert_int_equal(symlink(cases[i].device, paths[2]), 0);
+        FILE *file = fopen(paths[3], "w");
+        for (const char *at = cases[i].words; *at; at++)
+            fputc(*at == '|' ? 0 : *at, file);
+        fclose(file);
+        struct swo_error err = {0};
+        bool blamed = swo_openocd_blame_holder(processes, "ST-Link", false, &err);
+        for (size_t path = SWO_COUNT(paths); path--;) {
+            remove(paths[path]);
+            free(paths[path]);
+        }
+        remove(processes);
+        assert_int_equal(blamed, cases[i].hint != NULL);
+        if (blamed) {
+            assert_contains(err.message, "(process 42) holds the ST-Link");
+            assert_contains(err.hint, cases[i].hint);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +252,7 @@ int main(void)
         cmocka_unit_test(a_slow_target_is_not_a_clock_change),
         cmocka_unit_test(text_stays_one_inert_tcl_word),
         cmocka_unit_test(endpoints_default_to_loopback),
+        cmocka_unit_test(the_holder_of_a_probe_is_named_with_its_port),
         cmocka_unit_test(a_jlink_is_found_by_its_padded_serial_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

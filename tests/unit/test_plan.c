@@ -291,7 +291,7 @@ TEST(a_malformed_watch_is_an_error)
 TEST(auto_is_the_fastest_rate_that_both_ends_have)
 {
     /* 6 MHz / n against 64 MHz / m: 5.82 and 6 are 3.03 % apart, and 3.05 and 3 are 1.6 %. */
-    struct swo_probe_limits old_jlink = {"J-Link", true, false, 6e6, 6e6, 6e6};
+    struct swo_probe_limits old_jlink = {"J-Link", true, false, 6e6, 6e6, 6e6, 1e6};
     struct swo_pin_rate rate;
     assert_int_equal(swo_pin_rate_choose(64e6, 0, SWO_PROTOCOL_NRZ, &old_jlink, &rate, NULL), 0);
     assert_int_equal(rate.divisor, 21);

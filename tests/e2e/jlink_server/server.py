@@ -11,6 +11,7 @@ import os
 import re
 import select
 import socket
+import sys
 
 from virtual_jlink import ProbeLost, TargetFault, VirtualJLink
 
@@ -263,6 +264,8 @@ def parse(arguments):
     options = parser.parse_args(arguments)
     if not re.fullmatch(r"usb(=\d+)?", options.select):
         parser.error("-select takes usb or usb=SERIAL")
+    if not re.fullmatch(r"Cortex-M\d+\+?|STM32[A-Z]\d{3}[A-Z]\w|nRF\d+_xxAA", options.device):
+        sys.exit(f"Failed to get index for device name '{options.device}'.GDBServer will be closed")
     return options
 
 
