@@ -2,14 +2,6 @@
 
 #include <string.h>
 
-struct swo_exception_totals *swo_exception_totals_of(struct swo_exceptions *exceptions,
-                                                     unsigned number)
-{
-    if (!exceptions->totals[number])
-        exceptions->totals[number] = swo_alloc(1, sizeof(struct swo_exception_totals));
-    return exceptions->totals[number];
-}
-
 static void *create(const struct swo_settings *settings)
 {
     struct swo_exceptions *exceptions = swo_alloc(1, sizeof *exceptions);

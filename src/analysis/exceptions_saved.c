@@ -152,3 +152,11 @@ void swo_exceptions_load_state(void *self, struct swo_fields *in)
         entry->slack = (uint32_t)swo_get_at_most(in, UINT32_MAX);
     }
 }
+
+struct swo_exception_totals *swo_exception_totals_of(struct swo_exceptions *exceptions,
+                                                     unsigned number)
+{
+    if (!exceptions->totals[number])
+        exceptions->totals[number] = swo_alloc(1, sizeof(struct swo_exception_totals));
+    return exceptions->totals[number];
+}

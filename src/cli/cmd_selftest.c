@@ -1,5 +1,4 @@
 #include <string.h>
-#include <strings.h>
 
 #include "cli/command.h"
 #include "link/link.h"

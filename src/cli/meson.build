@@ -24,5 +24,6 @@ cli_sources += files(
   'help.c',
   'live.c',
   'main.c',
+  'parse.c',
   'recording_args.c',
 )

@@ -5,64 +5,6 @@
 
 #include "base/alloc.h"
 
-static const char *const outcome_names[] = {"pass", "inconclusive", "fail"};
-
-static json_t *why_undecided(const struct swo_trial *trial, struct swo_figure figure,
-                             struct swo_figure limit)
-{
-    if (!swo_available(figure) || !swo_available(limit))
-        return swo_json_printf("%s%s", swo_available(figure) ? "in the baseline, " : "",
-                               swo_available(figure) ? limit.reason : figure.reason);
-    struct swo_figure wider = limit.high - limit.low > figure.high - figure.low ? limit : figure;
-    return swo_json_printf("the range reaches both sides of the limit%s%s%s%s",
-                           wider.reason ? ": " : "", wider.reason ? wider.reason : "",
-                           trial->loss ? "; " : "", trial->loss ? trial->loss : "");
-}
-
-void swo_trial_overrule(json_t *row, enum swo_outcome outcome, const char *reason)
-{
-    swo_json_set_text(row, "verdict", outcome_names[outcome]);
-    swo_json_set_text(row, "reason", reason);
-}
-
-json_t *swo_trial_add_finding(const struct swo_trial *trial, const char *name, const char *rule,
-                              enum swo_outcome outcome, const char *reason)
-{
-    json_t *row = swo_json_append_object(json_object_get(trial->result, "checks"));
-    struct swo_figure none = swo_unavailable("no one figure decides this");
-    swo_json_set_text(row, "name", name);
-    swo_json_set_text(row, "rule", rule);
-    swo_json_set_text(row, "verdict", outcome_names[outcome]);
-    swo_json_set_figure(row, "figure", none);
-    swo_json_set_text(row, "operator", NULL);
-    swo_json_set_figure(row, "limit", none);
-    swo_json_set_text(row, "unit", swo_unit_name(SWO_UNIT_COUNT));
-    swo_json_set_text(row, "reason", reason);
-    return row;
-}
-
-json_t *swo_trial_add(const struct swo_trial *trial, const char *rule,
-                      const struct swo_entry *entry, struct swo_figure figure,
-                      enum swo_relation relation, struct swo_figure limit)
-{
-    enum swo_outcome outcome = swo_rule_decide(figure, relation, limit);
-    /* What survives heavy loss is no fair sample, but a bound that it breaks is broken. */
-    bool proven = outcome == SWO_FAIL && figure.quality != SWO_ESTIMATE &&
-                  limit.quality != SWO_ESTIMATE && !trial->silent;
-    bool distrusted = trial->distrust && !proven;
-    outcome = distrusted ? SWO_UNDECIDED : outcome;
-
-    json_t *row = swo_trial_add_finding(trial, entry->name, rule, outcome,
-                                        distrusted ? trial->distrust : NULL);
-    swo_json_set_figure(row, "figure", figure);
-    swo_json_set_text(row, "operator", swo_relation_name(relation));
-    swo_json_set_figure(row, "limit", limit);
-    swo_json_set_text(row, "unit", swo_unit_name(entry->metric->unit));
-    if (outcome == SWO_UNDECIDED && !distrusted)
-        swo_json_set(row, "reason", why_undecided(trial, figure, limit));
-    return row;
-}
-
 /* The rule's limit in the unit of the figure. */
 static enum swo_status limit_for(const struct swo_rule *rule, const struct swo_entry *entry,
                                  double clock_hz, double *limit, struct swo_error *err)
@@ -142,17 +84,17 @@ static void conclude(json_t *result)
         uint64_t count = 0;
         for (size_t i = 0; i < json_array_size(checks); i++)
             count += strcmp(swo_json_get_text(json_array_get(checks, i), "verdict"),
-                            outcome_names[outcome]) == 0;
+                            swo_outcome_names[outcome]) == 0;
         swo_json_set_count(result, keys[outcome], count);
         if (count)
-            swo_json_set_text(result, "verdict", outcome_names[outcome]);
+            swo_json_set_text(result, "verdict", swo_outcome_names[outcome]);
     }
 }
 
 enum swo_status swo_check_run(const struct swo_check *check, json_t **result, struct swo_error *err)
 {
     struct swo_trial trial = {.check = check, .result = swo_json_result()};
-    swo_json_set_text(trial.result, "verdict", outcome_names[SWO_UNDECIDED]);
+    swo_json_set_text(trial.result, "verdict", swo_outcome_names[SWO_UNDECIDED]);
     swo_json_add_array(trial.result, "checks");
     swo_json_add_array(trial.result, "notes");
     swo_trial_examine(&trial);
@@ -174,9 +116,9 @@ enum swo_status swo_check_run(const struct swo_check *check, json_t **result, st
 enum swo_status swo_check_status(const json_t *result)
 {
     const char *verdict = swo_json_get_text(result, "verdict");
-    return strcmp(verdict, outcome_names[SWO_PASS]) == 0   ? SWO_OK
-           : strcmp(verdict, outcome_names[SWO_FAIL]) == 0 ? SWO_FAULT_FOUND
-                                                           : SWO_INCONCLUSIVE;
+    return strcmp(verdict, swo_outcome_names[SWO_PASS]) == 0   ? SWO_OK
+           : strcmp(verdict, swo_outcome_names[SWO_FAIL]) == 0 ? SWO_FAULT_FOUND
+                                                               : SWO_INCONCLUSIVE;
 }
 
 json_t *swo_check_list(const struct swo_catalogue *catalogue)

@@ -9,5 +9,7 @@ core_sources += files(
   'rule.c',
   'shares.c',
   'time_limit.c',
+  'tolerance.c',
+  'trial.c',
   'trust.c',
 )

@@ -13,7 +13,9 @@ struct swo_trial {
     char *loss;            /* when the recording lost something, and how to leave it out; or NULL */
 };
 
-/* check.c. Each adds a row to the result, and returns it. */
+extern const char *const swo_outcome_names[]; /* by enum swo_outcome */
+
+/* trial.c. Each adds a row to the result, and returns it. */
 
 json_t *swo_trial_add(const struct swo_trial *trial, const char *rule,
                       const struct swo_entry *entry, struct swo_figure figure,
@@ -39,7 +41,12 @@ struct swo_figure swo_entry_in_seconds(const struct swo_catalogue *catalogue,
 /* baseline.c */
 
 enum swo_status swo_trial_add_baseline(const struct swo_trial *trial, struct swo_error *err);
+
+/* tolerance.c */
+
 bool swo_check_ignores(const struct swo_check *check, const char *name);
+/* The baseline, moved by the tolerance in the direction `way`. */
+struct swo_figure swo_tolerated_limit(struct swo_figure baseline, int way, double tolerance);
 /* Adds the rule that `entry` be no worse than in the baseline. */
 void swo_trial_compare(const struct swo_trial *trial, const struct swo_entry *entry);
 

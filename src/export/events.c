@@ -5,23 +5,6 @@
 #include "query/task_events.h"
 #include "views/data.h"
 
-struct swo_track *swo_events_track(struct swo_events *events, enum swo_track_kind kind, unsigned id,
-                                   const char *name)
-{
-    struct swo_track **slot = &events->tracks[kind][id];
-    if (!*slot) {
-        *slot = swo_alloc(1, sizeof **slot);
-        **slot = (struct swo_track){.kind = kind, .id = id, .name = swo_strdup(name)};
-    }
-    return *slot;
-}
-
-void swo_events_emit(struct swo_events *events, const struct swo_event *event)
-{
-    if (!events->stopped && (events->kinds >> event->track->kind & 1))
-        events->stopped = !events->take(events->context, event);
-}
-
 struct swo_events *swo_events_create(const struct swo_export *export, unsigned kinds,
                                      swo_event_fn *take, void *context)
 {

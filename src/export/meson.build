@@ -16,6 +16,7 @@ core_sources += files(
   'samples.c',
   'sorter.c',
   'speedscope.c',
+  'tracks.c',
   'trend.c',
   'vcd.c',
 )

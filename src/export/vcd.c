@@ -20,7 +20,7 @@
 #define COUNTED \
     (BIT(EXCEPTION) | BIT(REGION) | BIT(SPAN) | BIT(WATCH) | BIT(VALUE) | BIT(PORT_VALUE))
 
-enum step {
+enum vcd_step {
     RISE,
     FALL,
     RESUME,
@@ -80,7 +80,7 @@ static struct signal *signal_of(struct vcd_writer *writer, struct swo_track *tra
     return track->data;
 }
 
-static bool add_step(struct vcd_writer *writer, const struct signal *signal, enum step step,
+static bool add_step(struct vcd_writer *writer, const struct signal *signal, enum vcd_step step,
                      uint64_t cycle, double value)
 {
     return swo_sorter_add(writer->sorter,
@@ -123,8 +123,8 @@ static void set_all(const struct vcd_writer *writer, unsigned kinds, double valu
 }
 
 /* Exception 0 is thread mode, and a return to it shows that no handler is active. */
-static void step_exception(const struct vcd_writer *writer, struct signal *signal, enum step step,
-                           struct signal *thread)
+static void step_exception(const struct vcd_writer *writer, struct signal *signal,
+                           enum vcd_step step, struct signal *thread)
 {
     if (signal == thread)
         set_all(writer, BIT(EXCEPTION), 0);
@@ -136,7 +136,7 @@ static void step_exception(const struct vcd_writer *writer, struct signal *signa
 static void apply(const struct vcd_writer *writer, struct swo_sorted record, struct signal *thread)
 {
     struct signal *signal = writer->signals[record.tag / STEP_COUNT];
-    enum step step = record.tag % STEP_COUNT;
+    enum vcd_step step = record.tag % STEP_COUNT;
     signal->count += step == RISE || step == SET || step == COUNT;
     if (is_of(signal, BIT(EXCEPTION))) {
         step_exception(writer, signal, step, thread);

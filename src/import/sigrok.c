@@ -3,6 +3,7 @@
 #include <string.h>
 #include <zip.h>
 
+#include "base/bytes.h"
 #include "base/units.h"
 #include "import/format.h"
 #include "import/logic.h"
@@ -145,9 +146,7 @@ static enum swo_status scan_block(struct session *session, size_t size, struct s
     size_t unit = session->unit_size, whole = size / unit * unit;
     const uint8_t *block = session->block;
     for (size_t at = 0; at < whole;) {
-        uint64_t levels = 0;
-        for (size_t i = SWO_MIN(unit, 8); i--;)
-            levels = levels << 8 | block[at + i];
+        uint64_t levels = swo_little_endian64(block + at, SWO_MIN(unit, 8));
         if (levels != session->levels || !at) {
             uint64_t sample = session->samples + at / unit;
             SWO_TRY(swo_logic_levels(session->logic, sample / session->sample_hz, levels, err));

@@ -176,3 +176,12 @@ enum swo_status swo_link_flash(struct swo_link *link, const char *elf, struct sw
 {
     return OPTIONAL(flash, "write flash", elf, err);
 }
+
+const char *swo_probe_title(const char *probe)
+{
+    if (!probe)
+        return "probe";
+    return strcmp(probe, "jlink") == 0       ? "J-Link"
+           : strcmp(probe, "cmsis-dap") == 0 ? "CMSIS-DAP probe"
+                                             : "ST-Link";
+}

@@ -86,6 +86,9 @@ struct swo_link_options {
     bool start_halted;
 };
 
+/* A probe as people write it: "ST-Link". */
+const char *swo_probe_title(const char *probe);
+
 /* Whether the settings name a probe or a server, and not just a stream. */
 bool swo_link_wanted(const struct swo_settings *settings);
 

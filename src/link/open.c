@@ -1,6 +1,5 @@
 /* Chooses the back end that the settings ask for. */
 #include <string.h>
-#include <strings.h>
 
 #include "base/alloc.h"
 #include "base/text.h"

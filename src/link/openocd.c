@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "chip/probes.h"
 #include "link/core.h"
 #include "link/openocd_ports.h"
@@ -82,8 +83,7 @@ static enum swo_status read_memory(struct swo_link *link, struct swo_access acce
     for (size_t i = 0; done && i < access.count; i++) {
         uint32_t value = 0;
         done = take_number(&text, &value);
-        for (unsigned byte = 0; byte < access.width; byte++)
-            *data++ = (uint8_t)(value >> 8 * byte);
+        swo_put_little_endian(data + i * access.width, access.width, value);
     }
     return done && !probe_unplugged(link) ? SWO_OK
                                           : access_failed(link, "read", access.address, err);
@@ -235,15 +235,6 @@ static const struct swo_link_ops bare_operations = {
     .flash = flash,
     .close = close_link,
 };
-
-const char *swo_probe_title(const char *probe)
-{
-    if (!probe)
-        return "probe";
-    return strcmp(probe, "jlink") == 0       ? "J-Link"
-           : strcmp(probe, "cmsis-dap") == 0 ? "CMSIS-DAP probe"
-                                             : "ST-Link";
-}
 
 static const char *ask_probe(struct swo_openocd *openocd)
 {

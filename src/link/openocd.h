@@ -51,7 +51,4 @@ enum swo_status swo_openocd_start_receiver(struct swo_link *link,
                                            struct swo_receiver **receiver, struct swo_error *err);
 void swo_openocd_stop_receiver(struct swo_link *link);
 
-/* As people write it: "ST-Link". */
-const char *swo_probe_title(const char *probe);
-
 #endif

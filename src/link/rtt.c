@@ -1,10 +1,10 @@
 #include "link/rtt.h"
 
-#include <endian.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "link/find_block.h"
 
 #define HEADER_SIZE 24
@@ -61,7 +61,8 @@ static enum swo_status read_block(struct swo_rtt *rtt, struct rtt_block *block,
     rtt->present = memcmp(words, SWO_RTT_ID, sizeof SWO_RTT_ID) == 0;
     if (!rtt->present)
         return SWO_OK;
-    uint32_t up = le32toh(words[4]), down = le32toh(words[5]);
+    uint32_t up = swo_little_endian((const uint8_t *)&words[4], 4),
+             down = swo_little_endian((const uint8_t *)&words[5], 4);
     if (!up || up > SWO_RTT_BUFFER_LIMIT || down > SWO_RTT_BUFFER_LIMIT)
         return corrupt(rtt, err, "it claims %u up and %u down buffers", up, down);
 

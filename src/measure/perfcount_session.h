@@ -6,7 +6,7 @@
 #include "measure/perfcount.h"
 #include "measure/st40.h"
 
-enum swo_edge {
+enum swo_perfcount_edge {
     SWO_EDGE_START,
     SWO_EDGE_STOP,
     SWO_EDGE_COUNT,

@@ -14,7 +14,7 @@ enum swo_check_need {
 };
 
 /* Ends with swo_trial_conclude or swo_trial_skip. */
-typedef enum swo_status swo_check_function(struct swo_trial *trial, struct swo_error *err);
+typedef enum swo_status swo_check_function(struct swo_selftest_trial *trial, struct swo_error *err);
 
 struct swo_selftest_check {
     const char *id;

@@ -85,8 +85,8 @@ static unsigned instructions_modulo_256(struct reading counts)
            0xff;
 }
 
-static enum swo_status read_at(struct swo_trial *trial, uint32_t address, struct reading *reading,
-                               struct swo_error *err)
+static enum swo_status read_at(struct swo_selftest_trial *trial, uint32_t address,
+                               struct reading *reading, struct swo_error *err)
 {
     uint32_t words[READING_WORDS];
     SWO_TRY(swo_link_read_words(trial->session->link, address, words, READING_WORDS, err));
@@ -95,7 +95,7 @@ static enum swo_status read_at(struct swo_trial *trial, uint32_t address, struct
 }
 
 /* The routine's own two readings, so that no halt lies between them. */
-static enum swo_status count_run(struct swo_trial *trial, struct swo_routine routine,
+static enum swo_status count_run(struct swo_selftest_trial *trial, struct swo_routine routine,
                                  struct reading *counts, struct swo_error *err)
 {
     struct reading before, after;
@@ -108,7 +108,7 @@ static enum swo_status count_run(struct swo_trial *trial, struct swo_routine rou
 }
 
 /* What `more` in r2 adds. The cost of taking the readings cancels. */
-static enum swo_status count_extra(struct swo_trial *trial, struct swo_routine routine,
+static enum swo_status count_extra(struct swo_selftest_trial *trial, struct swo_routine routine,
                                    uint32_t more, struct reading *extra, struct swo_error *err)
 {
     struct reading shorter, longer;
@@ -120,7 +120,7 @@ static enum swo_status count_extra(struct swo_trial *trial, struct swo_routine r
     return SWO_OK;
 }
 
-enum swo_status swo_try_formula(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_formula(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     const unsigned turns = 23, instructions = turns * MIXED_LOOP_INSTRUCTIONS;
     struct reading extra;
@@ -135,7 +135,7 @@ enum swo_status swo_try_formula(struct swo_trial *trial, struct swo_error *err)
         extra.counters[SWO_FOLD]);
 }
 
-enum swo_status swo_try_sleep(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_sleep(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     const unsigned cycles = 200;
     struct reading extra;
@@ -148,7 +148,7 @@ enum swo_status swo_try_sleep(struct swo_trial *trial, struct swo_error *err)
                               extra.counters[SWO_CPI]);
 }
 
-enum swo_status swo_try_halt(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_halt(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     struct reading before, after;
     SWO_TRY(swo_trial_trace(trial, 0, FIVE_COUNTERS, err));
@@ -165,7 +165,7 @@ enum swo_status swo_try_halt(struct swo_trial *trial, struct swo_error *err)
                               HALT_SECONDS * 1e3, moved.cycles, others);
 }
 
-enum swo_status swo_try_step(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_step(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     struct reading before, after, step = {0};
     uint32_t least = UINT32_MAX, most = 0;

@@ -84,14 +84,14 @@ static const uint16_t supervisor[] = {
 };
 /* clang-format on */
 
-static uint32_t pause_turns(const struct swo_trial *trial)
+static uint32_t pause_turns(const struct swo_selftest_trial *trial)
 {
     return swo_trial_cycles_for(trial, PAUSE_BYTES);
 }
 
 /* How many of count_down's values arrive in their place, as packets of this kind. */
-static enum swo_status send_count(struct swo_trial *trial, uint32_t address, enum swo_kind kind,
-                                  unsigned *right, struct swo_error *err)
+static enum swo_status send_count(struct swo_selftest_trial *trial, uint32_t address,
+                                  enum swo_kind kind, unsigned *right, struct swo_error *err)
 {
     SWO_TRY(swo_trial_run(trial, SWO_ROUTINE(count_down, address, 0, REPEATS, pause_turns(trial)),
                           err));
@@ -103,7 +103,7 @@ static enum swo_status send_count(struct swo_trial *trial, uint32_t address, enu
     return SWO_OK;
 }
 
-enum swo_status swo_try_pin(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_pin(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     unsigned right;
     SWO_TRY(swo_trial_trace(trial, 0, 0, err));
@@ -113,7 +113,7 @@ enum swo_status swo_try_pin(struct swo_trial *trial, struct swo_error *err)
                               trial->pin_works ? "" : "; `swoscope doctor` finds out why");
 }
 
-enum swo_status swo_try_debugger_stimulus(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_debugger_stimulus(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     const uint32_t word = 0x12345678;
     SWO_TRY(swo_trial_trace(trial, 0, 0, err));
@@ -125,7 +125,7 @@ enum swo_status swo_try_debugger_stimulus(struct swo_trial *trial, struct swo_er
     return swo_trial_conclude(trial, arrived, arrived ? "it arrived" : "it did not arrive");
 }
 
-enum swo_status swo_try_wraps(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_wraps(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     uint32_t data = trial->ram + SWO_TRIAL_DATA, counted = 0, wraps = 0;
     SWO_TRY(swo_trial_trace(trial, SWO_TCR_TXENA, 1u << (SWO_CTRL_EVTENA_SHIFT + SWO_LSU), err));
@@ -151,8 +151,8 @@ struct span {
     unsigned stamps;
 };
 
-static enum swo_status time_words(struct swo_trial *trial, const uint32_t *pauses, size_t size,
-                                  struct span *span, struct swo_error *err)
+static enum swo_status time_words(struct swo_selftest_trial *trial, const uint32_t *pauses,
+                                  size_t size, struct span *span, struct swo_error *err)
 {
     uint32_t data = trial->ram + SWO_TRIAL_DATA, first = 0;
     SWO_TRY(swo_trial_trace(trial, SWO_TCR_TSENA, 0, err));
@@ -180,7 +180,7 @@ static enum swo_status time_words(struct swo_trial *trial, const uint32_t *pause
     return SWO_OK;
 }
 
-enum swo_status swo_try_timestamp_bias(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_timestamp_bias(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     uint32_t pauses[REPEATS + 1] = {0};
     for (unsigned i = 0; i < REPEATS; i++)
@@ -196,7 +196,7 @@ enum swo_status swo_try_timestamp_bias(struct swo_trial *trial, struct swo_error
                               span.cycles);
 }
 
-enum swo_status swo_try_overflow_time(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_overflow_time(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     uint32_t pauses[BURST_WORDS + 3] = {pause_turns(trial)};
     for (unsigned i = 1; i <= BURST_WORDS; i++)
@@ -213,7 +213,7 @@ enum swo_status swo_try_overflow_time(struct swo_trial *trial, struct swo_error 
                               lost, span.cycles, overflows);
 }
 
-static enum swo_status install_supervisor(struct swo_trial *trial, struct swo_error *err)
+static enum swo_status install_supervisor(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     struct swo_link *link = trial->session->link;
     uint32_t handler = trial->ram + SWO_TRIAL_HANDLER;
@@ -222,7 +222,7 @@ static enum swo_status install_supervisor(struct swo_trial *trial, struct swo_er
     return swo_link_write32(link, VTOR, trial->ram, err);
 }
 
-enum swo_status swo_try_exceptions(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_exceptions(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     SWO_TRY(install_supervisor(trial, err));
     SWO_TRY(swo_trial_trace(trial, SWO_TCR_TXENA, SWO_CTRL_EXCTRCENA, err));
@@ -243,7 +243,7 @@ enum swo_status swo_try_exceptions(struct swo_trial *trial, struct swo_error *er
 }
 
 /* With `on`, comparator 0 sends what is written to the first word of data. */
-static enum swo_status watch_data(struct swo_trial *trial, bool on, struct swo_error *err)
+static enum swo_status watch_data(struct swo_selftest_trial *trial, bool on, struct swo_error *err)
 {
     struct swo_journal *journal = &trial->session->journal;
     bool armv8 = trial->session->capabilities.core->armv8;
@@ -259,7 +259,7 @@ static enum swo_status watch_data(struct swo_trial *trial, bool on, struct swo_e
     return swo_trial_trace(trial, SWO_TCR_TXENA, 0, err);
 }
 
-enum swo_status swo_try_watch(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_watch(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     unsigned right;
     SWO_TRY(watch_data(trial, true, err));
@@ -269,7 +269,7 @@ enum swo_status swo_try_watch(struct swo_trial *trial, struct swo_error *err)
 }
 
 /* By the DWT's packets, since the stimulus ports have room of their own. */
-enum swo_status swo_try_fifo(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_fifo(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     uint32_t data = trial->ram + SWO_TRIAL_DATA, cycles = 0, packets = 0;
     SWO_TRY(watch_data(trial, true, err));

@@ -51,8 +51,8 @@ static enum swo_status set_divisor(struct swo_session *session, unsigned divisor
 }
 
 /* The share of the words that did not arrive, or NAN if the probe has no such rate. */
-static enum swo_status measure_loss(struct swo_trial *trial, unsigned divisor, double *loss,
-                                    struct swo_error *err)
+static enum swo_status measure_loss(struct swo_selftest_trial *trial, unsigned divisor,
+                                    double *loss, struct swo_error *err)
 {
     const struct swo_plan *plan = &trial->session->plan;
     bool taken;
@@ -76,8 +76,8 @@ static enum swo_status measure_loss(struct swo_trial *trial, unsigned divisor, d
 }
 
 /* Tries divisors from `divisor` up to, but without, `end`. `*hz` stays 0 if all of them lose. */
-static enum swo_status search(struct swo_trial *trial, unsigned divisor, unsigned end, double *hz,
-                              struct swo_error *err)
+static enum swo_status search(struct swo_selftest_trial *trial, unsigned divisor, unsigned end,
+                              double *hz, struct swo_error *err)
 {
     for (int attempt = 0; attempt < ATTEMPTS && divisor < end && !*hz; attempt++) {
         double loss;
@@ -89,7 +89,7 @@ static enum swo_status search(struct swo_trial *trial, unsigned divisor, unsigne
     return SWO_OK;
 }
 
-enum swo_status swo_try_probe_rate(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_try_probe_rate(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     const struct swo_session *session = trial->session;
     const struct swo_plan *plan = &session->plan;

@@ -13,7 +13,7 @@
 static const uint16_t spin[] = {0xe7fe}; /* b . */
 
 /* Why the check cannot be tried here, or NULL. */
-static const char *unmet_need(const struct swo_trial *trial, unsigned needs)
+static const char *unmet_need(const struct swo_selftest_trial *trial, unsigned needs)
 {
     const struct swo_session *session = trial->session;
     const struct swo_capabilities *chip = &session->capabilities;
@@ -35,7 +35,7 @@ static const char *unmet_need(const struct swo_trial *trial, unsigned needs)
     return NULL;
 }
 
-static enum swo_status check_ram(struct swo_trial *trial, struct swo_error *err)
+static enum swo_status check_ram(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     struct swo_link *link = trial->session->link;
     for (uint32_t offset = 0; offset < SWO_SELFTEST_RAM_SIZE; offset += SWO_SELFTEST_RAM_SIZE - 4) {
@@ -52,7 +52,7 @@ static enum swo_status check_ram(struct swo_trial *trial, struct swo_error *err)
 
 /* The reset stops the firmware's interrupts, DMA and watchdog, and puts the chip on its first
  * clock, which is then measured while the core spins. */
-static enum swo_status take_over(struct swo_trial *trial, struct swo_error *err)
+static enum swo_status take_over(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     struct swo_session *session = trial->session;
     SWO_TRY(swo_link_reset(session->link, err));
@@ -63,8 +63,9 @@ static enum swo_status take_over(struct swo_trial *trial, struct swo_error *err)
     return swo_core_halt(session->link, err);
 }
 
-static enum swo_status run_check(struct swo_trial *trial, const struct swo_selftest_check *check,
-                                 json_t *result, struct swo_error *err)
+static enum swo_status run_check(struct swo_selftest_trial *trial,
+                                 const struct swo_selftest_check *check, json_t *result,
+                                 struct swo_error *err)
 {
     const char *unmet = unmet_need(trial, check->needs);
     enum swo_status status = unmet ? swo_trial_skip(trial, unmet) : check->run(trial, err);
@@ -104,7 +105,7 @@ static json_t *describe_desk(const struct swo_session *session)
     return result;
 }
 
-static enum swo_status run_checks(struct swo_trial *trial, bool (*interrupted)(void),
+static enum swo_status run_checks(struct swo_selftest_trial *trial, bool (*interrupted)(void),
                                   json_t **result, struct swo_error *err)
 {
     *result = describe_desk(trial->session);
@@ -116,8 +117,8 @@ static enum swo_status run_checks(struct swo_trial *trial, bool (*interrupted)(v
     return SWO_OK;
 }
 
-static enum swo_status try_chip(struct swo_trial *trial, bool (*interrupted)(void), json_t **result,
-                                struct swo_error *err)
+static enum swo_status try_chip(struct swo_selftest_trial *trial, bool (*interrupted)(void),
+                                json_t **result, struct swo_error *err)
 {
     struct swo_session *session = trial->session;
     if (!session->capabilities.cycle_counter && !session->plan.uses_pin)
@@ -154,7 +155,7 @@ enum swo_status swo_selftest(const struct swo_settings *settings,
                              "give a multiple of 1,024 from 0x10000000 to 0x3ffffc00",
                              "--ram 0x%08x is not the start of a KiB of RAM", options->ram);
     struct swo_settings plain;
-    struct swo_trial trial = {.ram = options->ram, .timestamp_bias = 1};
+    struct swo_selftest_trial trial = {.ram = options->ram, .timestamp_bias = 1};
     keep_only_the_desk(&plain, settings);
     enum swo_status status = swo_session_open(&plain, NULL, &trial.session, err);
     swo_settings_free(&plain);

@@ -14,7 +14,7 @@
 #define RUN_SECONDS 3.0
 #define FLUSH_SECONDS 0.5
 
-enum swo_status swo_trial_load(struct swo_trial *trial, struct swo_routine routine,
+enum swo_status swo_trial_load(struct swo_selftest_trial *trial, struct swo_routine routine,
                                struct swo_error *err)
 {
     struct swo_link *link = trial->session->link;
@@ -29,7 +29,7 @@ enum swo_status swo_trial_load(struct swo_trial *trial, struct swo_routine routi
     return swo_core_write_register(link, SWO_REGISTER_PC, start, err);
 }
 
-enum swo_status swo_trial_run(struct swo_trial *trial, struct swo_routine routine,
+enum swo_status swo_trial_run(struct swo_selftest_trial *trial, struct swo_routine routine,
                               struct swo_error *err)
 {
     struct swo_link *link = trial->session->link;
@@ -47,7 +47,7 @@ enum swo_status swo_trial_run(struct swo_trial *trial, struct swo_routine routin
     return swo_trial_collect(trial, err);
 }
 
-enum swo_status swo_trial_trace(struct swo_trial *trial, uint32_t tcr, uint32_t ctrl,
+enum swo_status swo_trial_trace(struct swo_selftest_trial *trial, uint32_t tcr, uint32_t ctrl,
                                 struct swo_error *err)
 {
     struct swo_journal *journal = &trial->session->journal;
@@ -65,7 +65,7 @@ enum swo_status swo_trial_trace(struct swo_trial *trial, uint32_t tcr, uint32_t 
     return swo_trial_collect(trial, err);
 }
 
-enum swo_status swo_trial_collect(struct swo_trial *trial, struct swo_error *err)
+enum swo_status swo_trial_collect(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     struct swo_session *session = trial->session;
     trial->packet_count = 0;
@@ -85,7 +85,7 @@ enum swo_status swo_trial_collect(struct swo_trial *trial, struct swo_error *err
     return SWO_OK;
 }
 
-size_t swo_trial_count(const struct swo_trial *trial, enum swo_kind kind)
+size_t swo_trial_count(const struct swo_selftest_trial *trial, enum swo_kind kind)
 {
     size_t count = 0;
     for (size_t i = 0; i < trial->packet_count; i++)
@@ -93,13 +93,14 @@ size_t swo_trial_count(const struct swo_trial *trial, enum swo_kind kind)
     return count;
 }
 
-uint32_t swo_trial_cycles_for(const struct swo_trial *trial, unsigned bytes)
+uint32_t swo_trial_cycles_for(const struct swo_selftest_trial *trial, unsigned bytes)
 {
     const struct swo_plan *plan = &trial->session->plan;
     return (uint32_t)ceil(bytes * plan->clock_hz / swo_pin_capacity(plan->pin.hz, plan->protocol));
 }
 
-enum swo_status swo_trial_conclude(struct swo_trial *trial, bool passed, const char *format, ...)
+enum swo_status swo_trial_conclude(struct swo_selftest_trial *trial, bool passed,
+                                   const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -109,7 +110,7 @@ enum swo_status swo_trial_conclude(struct swo_trial *trial, bool passed, const c
     return SWO_OK;
 }
 
-enum swo_status swo_trial_skip(struct swo_trial *trial, const char *reason)
+enum swo_status swo_trial_skip(struct swo_selftest_trial *trial, const char *reason)
 {
     snprintf(trial->measured, sizeof trial->measured, "%s", reason);
     trial->verdict = SWO_VERDICT_UNTRIED;

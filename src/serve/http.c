@@ -64,7 +64,7 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status
 }
 
 static enum MHD_Result run_route(struct swo_http *http, struct MHD_Connection *connection,
-                                 const struct swo_route *route, const char *path,
+                                 const struct swo_http_route *route, const char *path,
                                  const struct swo_buffer *sent)
 {
     json_t *body =
@@ -88,7 +88,7 @@ static enum MHD_Result run_route(struct swo_http *http, struct MHD_Connection *c
         &err);
 }
 
-static bool matches(const struct swo_route *route, const char *method, const char *path)
+static bool matches(const struct swo_http_route *route, const char *method, const char *path)
 {
     size_t length = strlen(route->path);
     return strcmp(route->method, method) == 0 && strncmp(route->path, path, length) == 0 &&
@@ -98,7 +98,7 @@ static bool matches(const struct swo_route *route, const char *method, const cha
 static enum MHD_Result dispatch(struct swo_http *http, struct MHD_Connection *connection,
                                 const char *method, const char *path, const struct swo_buffer *body)
 {
-    for (const struct swo_route *route = http->options.routes; route->path; route++)
+    for (const struct swo_http_route *route = http->options.routes; route->path; route++)
         if (matches(route, method, path))
             return run_route(http, connection, route, path, body);
     if (strcmp(method, MHD_HTTP_METHOD_GET) == 0) {

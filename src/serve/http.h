@@ -30,14 +30,14 @@ struct swo_reply {
 typedef enum swo_status swo_route_fn(void *context, const struct swo_request *request,
                                      struct swo_reply *reply, struct swo_error *err);
 
-struct swo_route {
+struct swo_http_route {
     const char *method, *path;
     swo_route_fn *run;
 };
 
 struct swo_http_options {
     unsigned port;
-    const struct swo_route *routes; /* ends with one that has no path */
+    const struct swo_http_route *routes; /* ends with one that has no path */
     void *context;
     struct swo_page_state *page_state; /* served at /api/events */
 };

@@ -18,7 +18,7 @@ static enum swo_status route_state(void *context, const struct swo_request *requ
     return SWO_OK;
 }
 
-static const struct swo_route routes[] = {
+static const struct swo_http_route routes[] = {
     {"GET", "/api/state", route_state},
     {"GET", "/api/view/", swo_route_view},
     {"GET", "/api/timeline", swo_route_timeline},

@@ -89,7 +89,7 @@ void swo_recording_drop_symbols(struct swo_recording *recording)
     recording->symbols_follow = NULL;
 }
 
-static enum swo_status load_symbols(struct swo_recording *recording, struct swo_error *err)
+enum swo_status swo_recording_load_symbols(struct swo_recording *recording, struct swo_error *err)
 {
     const struct swo_presentation *files = &recording->settings.presentation;
     swo_recording_drop_symbols(recording);
@@ -103,7 +103,7 @@ static enum swo_status load_symbols(struct swo_recording *recording, struct swo_
 struct swo_symbols *swo_recording_symbols_during(struct swo_recording *recording,
                                                  const struct swo_summary *summary)
 {
-    if (!recording->symbols_tried && load_symbols(recording, NULL) != SWO_OK)
+    if (!recording->symbols_tried && swo_recording_load_symbols(recording, NULL) != SWO_OK)
         swo_recording_add_damage(recording, "its ELF or SVD file cannot be read");
     if (recording->symbols_follow != summary)
         swo_summary_put_in_force(summary, recording->symbols);
@@ -114,20 +114,6 @@ struct swo_symbols *swo_recording_symbols_during(struct swo_recording *recording
 struct swo_symbols *swo_recording_symbols(struct swo_recording *recording)
 {
     return swo_recording_symbols_during(recording, recording->whole);
-}
-
-enum swo_status swo_recording_override(struct swo_recording *recording, const char *name,
-                                       const char *value, struct swo_error *err)
-{
-    bool elf = strcmp(name, "elf") == 0;
-    if (elf && !swo_settings_given(&recording->overrides, name))
-        swo_settings_set(&recording->settings, name, "", NULL);
-    SWO_TRY(swo_settings_set(&recording->overrides, name, value, err));
-    if (strcmp(name, "core-index") == 0)
-        return swo_recording_choose_core(recording, recording->overrides.connection.core_index,
-                                         err);
-    SWO_TRY(swo_settings_set(&recording->settings, name, value, err));
-    return elf || strcmp(name, "svd") == 0 ? load_symbols(recording, err) : SWO_OK;
 }
 
 /* A stretch of time at one clock rate. */

@@ -38,10 +38,9 @@ struct swo_recording {
     struct swo_timeline_status status;
 
     struct swo_traced_cores cores;
-    unsigned recorded_core; /* --core-index, as it was given then */
-    unsigned
-        cached_trace_id; /* of the core that the file's cache, and the host's notes, are about */
-    unsigned other_trace_id; /* of the core that is read instead; else 0 */
+    unsigned recorded_core;   /* --core-index, as it was given then */
+    unsigned cached_trace_id; /* of the core that the cache and the sideband are about */
+    unsigned other_trace_id;  /* of the core that is read instead; else 0 */
 
     struct swo_symbols *symbols;
     const struct swo_summary *symbols_follow; /* whose images are in force; NULL if that is stale */
@@ -52,6 +51,8 @@ struct swo_recording {
 
 /* Adds to what swo_recording_damage says, unless that already says it. */
 void swo_recording_add_damage(struct swo_recording *recording, const char *what);
+void swo_recording_free_facts(struct swo_recording *recording);
+enum swo_status swo_recording_load_symbols(struct swo_recording *recording, struct swo_error *err);
 void swo_recording_drop_symbols(struct swo_recording *recording);
 /* Reads the settings, the facts and the cache afresh, for the core that `other_trace_id` says. */
 enum swo_status swo_recording_load(struct swo_recording *recording, struct swo_error *err);

@@ -339,23 +339,3 @@ const char *swo_image_keep(struct swo_image *image, const char *text)
 {
     return swo_names_text(&image->texts, swo_names_add(&image->texts, text));
 }
-
-void swo_image_close(struct swo_image *image)
-{
-    swo_variables_free(image->variables);
-    swo_units_free(image->units);
-    for (size_t i = 0; i < image->section_count; i++)
-        free(image->sections[i].starts);
-    free(image->sections);
-    free(image->section_spans.all);
-    free(image->table);
-    free(image->mappings);
-    free(image->functions);
-    free(image->function_spans.all);
-    swo_names_free(&image->texts);
-    dwarf_end(image->dwarf);
-    elf_end(image->elf);
-    swo_buffer_free(&image->file);
-    free(image->name);
-    free(image);
-}

@@ -9,6 +9,7 @@ core_sources += files(
   'images.c',
   'line_program.c',
   'locate.c',
+  'open.c',
   'spans.c',
   'svd.c',
   'symbols.c',

@@ -1,58 +1,6 @@
 /* Opens one ELF, and passes each lookup by address on to the image that holds the address. */
 #include "symbols/internal.h"
 
-static enum swo_status hand_over(enum swo_status status, struct swo_symbols *made,
-                                 struct swo_symbols **symbols)
-{
-    *symbols = status == SWO_OK ? made : NULL;
-    if (status != SWO_OK)
-        swo_symbols_close(made);
-    return status;
-}
-
-enum swo_status swo_symbols_open(const char *elf_path, const char *svd_path,
-                                 struct swo_symbols **symbols, struct swo_error *err)
-{
-    struct swo_symbols *made = swo_symbols_create(0);
-    struct swo_buffer file = {0};
-    enum swo_status status = SWO_OK;
-    if (elf_path)
-        status = swo_buffer_read_file(&file, elf_path, SWO_ELF_LIMIT, err);
-    if (elf_path && status == SWO_OK)
-        status = swo_symbols_add_image(made, elf_path, SWO_EVERY_CORE, &file, err);
-    if (svd_path && status == SWO_OK)
-        status = swo_buffer_read_file(&file, svd_path, SWO_SVD_LIMIT, err);
-    if (svd_path && status == SWO_OK)
-        status = swo_symbols_add_svd(made, svd_path, file.data, file.size, err);
-    swo_buffer_free(&file);
-    return hand_over(status, made, symbols);
-}
-
-enum swo_status swo_symbols_load(const void *elf, size_t elf_size, const void *svd, size_t svd_size,
-                                 struct swo_symbols **symbols, struct swo_error *err)
-{
-    *symbols = NULL;
-    if (elf_size > SWO_ELF_LIMIT || svd_size > SWO_SVD_LIMIT)
-        return swo_fail(err, SWO_BAD_INPUT, "too_large",
-                        "the limits are %zu MiB for an ELF and %zu MiB for an SVD file",
-                        SWO_ELF_LIMIT >> 20, SWO_SVD_LIMIT >> 20);
-    struct swo_symbols *made = swo_symbols_create(0);
-    enum swo_status status = SWO_OK;
-    if (elf_size) {
-        struct swo_buffer file = {0};
-        swo_buffer_append(&file, elf, elf_size);
-        status = swo_symbols_add_image(made, "the ELF", SWO_EVERY_CORE, &file, err);
-    }
-    if (svd_size && status == SWO_OK)
-        status = swo_symbols_add_svd(made, "the SVD file", svd, svd_size, err);
-    return hand_over(status, made, symbols);
-}
-
-bool swo_symbols_have_elf(const struct swo_symbols *symbols)
-{
-    return swo_symbols_image_count(symbols) > 0;
-}
-
 const char *swo_symbols_shortcoming(const struct swo_symbols *symbols)
 {
     for (size_t i = 0; i < swo_symbols_image_count(symbols); i++) {

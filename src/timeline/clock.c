@@ -270,7 +270,7 @@ uint32_t swo_clock_overrun(const struct swo_clock *clock, const struct swo_sideb
 
 #define ONE(name) SWO_MEMBER(struct swo_clock, name)
 
-static const struct swo_member members[] = {
+static const struct swo_state_member members[] = {
     ONE(now),
     ONE(pin_time),
     ONE(prompt_time),

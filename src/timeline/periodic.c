@@ -184,7 +184,7 @@ size_t swo_periodic_review(struct swo_periodic *periodic, unsigned prescaler,
 
 #define ONE(name) SWO_MEMBER(struct swo_periodic, name)
 
-static const struct swo_member members[] = {
+static const struct swo_state_member members[] = {
     ONE(active),    ONE(interval),  ONE(last),     ONE(in_step),    ONE(stray),
     ONE(strays),    ONE(unplaced),  ONE(stamps),   ONE(overflowed), ONE(paused),
     ONE(kept_time), ONE(unchecked), ONE(searched), ONE(rest),

@@ -125,7 +125,7 @@ enum swo_prescaler_basis swo_prescaler_basis(const struct swo_prescaler_votes *v
 #define ONE(name) SWO_MEMBER(struct swo_prescaler_votes, name)
 #define ALL(name) SWO_MEMBERS(struct swo_prescaler_votes, name)
 
-static const struct swo_member members[] = {
+static const struct swo_state_member members[] = {
     ONE(sleep.running),    ONE(sleep.due),    ONE(sleep.ticks),    ONE(sleep.stamps),
     ONE(periodic.running), ONE(periodic.due), ONE(periodic.ticks), ONE(periodic.stamps),
     ALL(by_sleep),         ALL(by_interval),  ONE(on_grid),        ONE(off_grid),

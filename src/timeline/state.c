@@ -2,10 +2,10 @@
 
 #include <limits.h>
 
-void swo_members_save(const void *object, const struct swo_member *members, size_t count,
+void swo_members_save(const void *object, const struct swo_state_member *members, size_t count,
                       struct swo_buffer *out)
 {
-    for (const struct swo_member *member = members; member < members + count; member++) {
+    for (const struct swo_state_member *member = members; member < members + count; member++) {
         const void *first = (const char *)object + member->offset;
         for (size_t i = 0; i < member->count; i++)
             swo_put_number(out, member->size == sizeof(bool)       ? ((const bool *)first)[i]
@@ -14,10 +14,10 @@ void swo_members_save(const void *object, const struct swo_member *members, size
     }
 }
 
-void swo_members_load(void *object, const struct swo_member *members, size_t count,
+void swo_members_load(void *object, const struct swo_state_member *members, size_t count,
                       struct swo_fields *in)
 {
-    for (const struct swo_member *member = members; member < members + count; member++) {
+    for (const struct swo_state_member *member = members; member < members + count; member++) {
         void *first = (char *)object + member->offset;
         for (size_t i = 0; i < member->count; i++) {
             if (member->size == sizeof(bool))

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 
 /* A bool, an unsigned or a uint64_t, or an array of one of those. */
-struct swo_member {
+struct swo_state_member {
     size_t offset, size, count;
 };
 
@@ -20,9 +20,9 @@ struct swo_member {
         offsetof(type, name), sizeof((type *)0)->name[0], SWO_COUNT(((type *)0)->name) \
     }
 
-void swo_members_save(const void *object, const struct swo_member *members, size_t count,
+void swo_members_save(const void *object, const struct swo_state_member *members, size_t count,
                       struct swo_buffer *out);
-void swo_members_load(void *object, const struct swo_member *members, size_t count,
+void swo_members_load(void *object, const struct swo_state_member *members, size_t count,
                       struct swo_fields *in);
 
 #endif

@@ -309,7 +309,7 @@ struct swo_evidence swo_witness_evidence(const struct swo_witnesses *witnesses,
 
 #define ONE(name) SWO_MEMBER(struct swo_witnesses, name)
 
-static const struct swo_member members[] = {
+static const struct swo_state_member members[] = {
     ONE(cyccnt.active),
     ONE(cyccnt.awaiting),
     SWO_MEMBERS(struct swo_witnesses, cyccnt.readings),

@@ -4,7 +4,7 @@
 #include "query/list.h"
 #include "views/exceptions.h"
 
-enum column {
+enum packet_column {
     OFFSET,
     CYCLE,
     SECONDS,

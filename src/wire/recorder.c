@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
+
 #define SWITCH_WORD 0x80000000u
 #define QUEUED 0x20000000u
 #define HEAD_WORD 0xc0000000u
@@ -111,10 +113,7 @@ bool swo_recorder_decode(struct swo_recorder *recorder, uint32_t word, struct sw
 
 uint32_t swo_record_number(const struct swo_record *record, size_t at, size_t size)
 {
-    uint32_t number = 0;
-    for (size_t i = size; at + size <= record->size && i--;)
-        number = number << 8 | record->payload[at + i];
-    return number;
+    return at + size <= record->size ? swo_little_endian(record->payload + at, size) : 0;
 }
 
 void swo_recorder_append_word(struct swo_buffer *out, uint32_t word)

@@ -18,7 +18,7 @@ fuzz_targets = {
   'perfcount': ['swo_gdb_next_command', 'swo_gdb_finish', 'swo_gdb_allow_unmapped_access',
                 'swo_gdb_queue', 'swo_gdb_ask', 'swo_stream_open', 'swo_meter_measure_halt'],
 }
-more_sources = {'arguments': files('../../src/cli/args.c')}
+more_sources = {'arguments': files('../../src/cli/args.c', '../../src/cli/parse.c')}
 
 fuzz_seeds = custom_target('fuzz-seeds',
   input: 'seeds.py',
