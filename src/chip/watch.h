@@ -35,6 +35,13 @@ enum swo_status swo_watches_resolve(const struct swo_settings *settings,
 /* Gives the comparators out again, in order, for a core of the other architecture. */
 void swo_watches_allot(struct swo_watch *watches, size_t count, bool armv8);
 
+/* Whether it is a number of 64 bits, which the bus moves as two words. */
+static inline bool swo_watch_is_wide(const struct swo_watch *watch)
+{
+    return watch->size == 8 && (watch->type == SWO_VALUE_UNSIGNED ||
+                                watch->type == SWO_VALUE_SIGNED || watch->type == SWO_VALUE_FLOAT);
+}
+
 /* Whether its size is a power of two that divides its address. */
 bool swo_watch_is_aligned(const struct swo_watch *watch);
 /* As --watch spells it: "data-w". */

@@ -162,9 +162,14 @@ static void put_header(struct page *page, const json_t *frame)
         put(page, SWO_PLAIN, " at %s", swo_show_rate(NUMBER(capture, "clock_hz")).text);
     put(page, SWO_DIM, "  %s", TEXT(capture, "source"));
     end_line(page);
+    const json_t *incidents = json_object_get(frame, "incidents");
+    for (size_t i = 0; i < json_array_size(incidents); i++) {
+        put(page, SWO_RED, "%s", TEXT(json_array_get(incidents, i), "text"));
+        end_line(page);
+    }
     put_pin(page, frame);
     if (!swo_json_get_bool(frame, "lossless")) {
-        put(page, SWO_AMBER, "     Packets were lost: counts are too low. Go by the ranges.");
+        put(page, SWO_AMBER, "     Packets were lost. Go by the ranges.");
         end_line(page);
     }
     put_load(page, counters);
@@ -196,6 +201,17 @@ static void put_functions(struct page *page, const json_t *frame, const json_t *
     }
 }
 
+static void put_metric(struct page *page, const json_t *row, const char *key, size_t width)
+{
+    const struct swo_metric *metric = swo_metric("exceptions", key);
+    struct swo_figure figure = swo_metric_in(metric, row);
+    struct swo_phrase shown = swo_available(figure)
+                                  ? swo_show_marked(figure, metric->unit, "≥", "≤", "")
+                                  : swo_show_number(NAN, metric->unit);
+    put(page, SWO_PLAIN, "%*s%s ", (int)(width - SWO_MIN(swo_text_width(shown.text), width)), "",
+        shown.text);
+}
+
 static void put_interrupts(struct page *page, const json_t *frame, const json_t *rows, size_t count)
 {
     (void)frame;
@@ -203,17 +219,11 @@ static void put_interrupts(struct page *page, const json_t *frame, const json_t 
     end_line(page);
     for (size_t i = 0; i < count && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        struct swo_figure self = FIGURE(row, "share"), most = FIGURE(row, "max_cycles");
-        struct swo_figure mean = FIGURE(row, "mean_cycles");
-        bool timed = swo_available(self), lossy = most.quality == SWO_LOWER_BOUND;
-        put(page, SWO_PLAIN, "%s%7s %9s %8s ", self.quality == SWO_LOWER_BOUND ? "≥" : " ",
-            swo_show_number(timed ? self.value : NAN, SWO_UNIT_SHARE).text,
-            swo_show_count(NUMBER(row, "enters")).text,
-            swo_show_number(swo_available(mean) ? round(mean.value) : NAN, SWO_UNIT_COUNT).text);
-        struct swo_phrase longest =
-            swo_show_number(swo_available(most) ? most.value : NAN, SWO_UNIT_COUNT);
-        put(page, SWO_PLAIN, "%*s%s%s  %s", (int)SWO_MAX(9 - lossy - (int)strlen(longest.text), 0),
-            "", lossy ? "≥" : "", longest.text, TEXT(row, "name"));
+        put_metric(page, row, "share", 8);
+        put(page, SWO_PLAIN, "%9s ", swo_show_count(NUMBER(row, "enters")).text);
+        put_metric(page, row, "mean_cycles", 8);
+        put_metric(page, row, "max_cycles", 9);
+        put(page, SWO_PLAIN, " %s", TEXT(row, "name"));
         end_line(page);
     }
     if (!json_array_size(rows))

@@ -2,13 +2,32 @@
 #ifndef SWO_VIEWS_CONSOLE_H
 #define SWO_VIEWS_CONSOLE_H
 
-#include "query/query.h"
+#include "query/list.h"
 
 /* A longer line is cut into rows of this many bytes. */
 #define SWO_LINE_LIMIT 4096
 
 /* Lines of text, and one row for each value of a port that carries values. */
 extern const struct swo_list swo_console_lines;
+
+/* What makes those rows, for a stream that is in no recording. Lines come out in the order in which
+ * they began, so one that has ended may wait for an earlier one. */
+struct swo_console;
+
+enum swo_console_column {
+    SWO_CONSOLE_PORT = 0,
+    SWO_CONSOLE_TEXT = 3,
+};
+
+/* `settings`, and what `lister` points to, outlive it. */
+struct swo_console *swo_console_create(const struct swo_settings *settings,
+                                       struct swo_lister lister);
+/* A swo_stretch_fn. */
+void swo_console_take(void *console, const struct swo_stretch *stretch);
+/* Gives `rows` the lines that are unfinished or waiting, and keeps them. */
+void swo_console_peek(const struct swo_console *console, const struct swo_rows *rows);
+/* Ends the unfinished lines, and frees it. */
+void swo_console_close(struct swo_console *console);
 
 /* Writes the exact bytes of the query's port. */
 enum swo_status swo_console_write_raw(struct swo_recording *recording,

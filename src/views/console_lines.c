@@ -24,7 +24,7 @@ struct console_line {
     bool wanted, queued, ended, lossy;
 };
 
-struct console {
+struct swo_console {
     struct swo_lister lister;
     const uint8_t *formats;
     struct console_line *open[SWO_PORT_COUNT];
@@ -35,13 +35,13 @@ struct console {
     uint64_t losses, run_on;
 };
 
-static void emit_and_free(struct console *console, struct console_line *line)
+static void emit(struct swo_lister *lister, const struct console_line *line)
 {
-    const char *text = swo_buffer_text(&line->text), *search = console->lister.query->search;
+    const char *text = swo_buffer_text(&line->text), *search = lister->query->search;
     const struct swo_cell cells[] = {
         swo_integer_cell(line->first.id),
         swo_cycle_cell(&line->first),
-        swo_seconds_cell(&console->lister, &line->first),
+        lister->recording ? swo_seconds_cell(lister, &line->first) : SWO_NO_CELL,
         swo_text_cell(text),
         line->value,
         swo_bool_cell(line->first.flags & SWO_APPROXIMATE),
@@ -49,12 +49,17 @@ static void emit_and_free(struct console *console, struct console_line *line)
         swo_integer_cell((int64_t)line->position),
     };
     if (line->wanted && (!search || strcasestr(text, search)))
-        swo_lister_emit(&console->lister, cells);
+        swo_lister_emit(lister, cells);
+}
+
+static void emit_and_free(struct swo_console *console, struct console_line *line)
+{
+    emit(&console->lister, line);
     swo_buffer_free(&line->text);
     free(line);
 }
 
-static void drain(struct console *console)
+static void drain(struct swo_console *console)
 {
     while (console->head < console->tail) {
         struct console_line *line = console->queue[console->head % QUEUE_LIMIT];
@@ -67,7 +72,7 @@ static void drain(struct console *console)
     }
 }
 
-static struct console_line *open_line(struct console *console, const struct swo_packet *packet,
+static struct console_line *open_line(struct swo_console *console, const struct swo_packet *packet,
                                       uint64_t position)
 {
     struct console_line *line = console->open[packet->id];
@@ -85,7 +90,7 @@ static struct console_line *open_line(struct console *console, const struct swo_
     return line;
 }
 
-static void end_line(struct console *console, unsigned port)
+static void end_line(struct swo_console *console, unsigned port)
 {
     struct console_line *line = console->open[port];
     if (!line)
@@ -99,8 +104,8 @@ static void end_line(struct console *console, unsigned port)
         emit_and_free(console, line);
 }
 
-static void take_character(struct console *console, const struct swo_packet *packet, uint8_t byte,
-                           uint64_t position)
+static void take_character(struct swo_console *console, const struct swo_packet *packet,
+                           uint8_t byte, uint64_t position)
 {
     unsigned port = packet->id;
     if (!byte)
@@ -159,7 +164,7 @@ static void show_value(struct console_line *line, enum swo_port_format format)
         swo_buffer_printf(&line->text, "%lld", (long long)line->value.integer);
 }
 
-static void drop_line(struct console *console, unsigned port)
+static void drop_line(struct swo_console *console, unsigned port)
 {
     if (console->open[port])
         console->open[port]->wanted = false;
@@ -167,7 +172,8 @@ static void drop_line(struct console *console, unsigned port)
 }
 
 /* A value may come in several writes, and a write may hold several values. */
-static void take_values(struct console *console, const struct swo_packet *packet, uint64_t position)
+static void take_values(struct swo_console *console, const struct swo_packet *packet,
+                        uint64_t position)
 {
     enum swo_port_format format = console->formats[packet->id];
     unsigned width = format == SWO_PORT_HEX ? packet->size : width_of(format);
@@ -183,7 +189,7 @@ static void take_values(struct console *console, const struct swo_packet *packet
     }
 }
 
-static void end_all(struct console *console)
+static void end_all(struct swo_console *console)
 {
     for (unsigned port = 0; port < SWO_PORT_COUNT; port++) {
         if (console->formats[port] == SWO_PORT_TEXT)
@@ -193,9 +199,9 @@ static void end_all(struct console *console)
     }
 }
 
-static void take_stretch(void *context, const struct swo_stretch *stretch)
+void swo_console_take(void *context, const struct swo_stretch *stretch)
 {
-    struct console *console = context;
+    struct swo_console *console = context;
     int wanted = console->lister.query->port;
     if (!stretch->batch.sequence)
         memset(console->in_step, true, sizeof console->in_step);
@@ -216,9 +222,35 @@ static void take_stretch(void *context, const struct swo_stretch *stretch)
         end_all(console);
 }
 
+struct swo_console *swo_console_create(const struct swo_settings *settings,
+                                       struct swo_lister lister)
+{
+    struct swo_console *console = swo_alloc(1, sizeof *console);
+    console->lister = lister;
+    console->formats = settings->presentation.port_formats;
+    return console;
+}
+
+void swo_console_peek(const struct swo_console *console, const struct swo_rows *rows)
+{
+    struct swo_lister lister = console->lister;
+    lister.rows = rows;
+    for (uint64_t i = console->head; i < console->tail; i++) {
+        const struct console_line *line = console->queue[i % QUEUE_LIMIT];
+        if (line->ended || console->formats[line->first.id] == SWO_PORT_TEXT)
+            emit(&lister, line);
+    }
+}
+
+void swo_console_close(struct swo_console *console)
+{
+    end_all(console);
+    free(console);
+}
+
 static bool visit(void *context, const struct swo_batch *batch)
 {
-    struct console *console = context;
+    struct swo_console *console = context;
     if (!swo_lister_is_past(&console->lister, batch))
         return true;
     console->run_on += batch->count;
@@ -236,9 +268,7 @@ static enum swo_status run(struct swo_recording *recording, const struct swo_que
     if (!(query->port < 0 ? swo_traffic_console_bytes(traffic)
                           : traffic->console_bytes[query->port]))
         return SWO_OK;
-    struct console *console = swo_alloc(1, sizeof *console);
-    console->lister = lister;
-    console->formats = settings->presentation.port_formats;
+    struct swo_console *console = swo_console_create(settings, lister);
     struct swo_replay replay = swo_lister_replay(&lister, 1u << SWO_GROUP_PORTS);
     replay.window.to = UINT64_MAX;
     replay.lead_in = 1;
@@ -247,11 +277,10 @@ static enum swo_status run(struct swo_recording *recording, const struct swo_que
     replay.context = console;
     /* Only the analyses that may claim port packets. */
     swo_summary_select(replay.summary, (1u << SWO_ANALYSIS_TRAFFIC) - 1);
-    swo_summary_observe(replay.summary, take_stretch, console);
+    swo_summary_observe(replay.summary, swo_console_take, console);
     enum swo_status status = swo_recording_replay(recording, &replay, err);
-    end_all(console);
+    swo_console_close(console);
     swo_summary_destroy(replay.summary);
-    free(console);
     return status;
 }
 

@@ -36,6 +36,16 @@ struct swo_cell swo_data_value_cell(const struct swo_watch *watch, const struct 
                                             : swo_integer_cell(packet->value);
 }
 
+struct swo_cell swo_data_wide_cell(const struct swo_watch *watch, uint64_t bits)
+{
+    double real;
+    memcpy(&real, &bits, sizeof real);
+    if (watch->type == SWO_VALUE_FLOAT)
+        return swo_real_cell(real);
+    return watch->type == SWO_VALUE_UNSIGNED && bits > INT64_MAX ? swo_real_cell((double)bits)
+                                                                 : swo_integer_cell((int64_t)bits);
+}
+
 static const struct swo_watches *counts_of(const struct swo_summary *summary)
 {
     return swo_summary_part(summary, SWO_ANALYSIS_WATCHES);
@@ -47,7 +57,9 @@ static uint64_t count_for(const struct swo_watches *counts, const struct swo_wat
 {
     unsigned first = watch->comparator;
     bool paired = watch->comparator_count > 1 && first + 1 < SWO_COMPARATOR_COUNT;
-    return counts->counts[first][kind] + (paired ? counts->counts[first + 1][kind] : 0);
+    uint64_t packets = counts->counts[first][kind] + (paired ? counts->counts[first + 1][kind] : 0);
+    bool halves = swo_watch_is_wide(watch) && (kind == SWO_DATA_READS || kind == SWO_DATA_WRITES);
+    return halves ? (packets + 1) / 2 : packets;
 }
 
 bool swo_watch_sends_values(const struct swo_summary *summary, const struct swo_watch *watch)

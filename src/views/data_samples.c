@@ -1,20 +1,42 @@
-/* The list of data accesses: each value joined with the PC or address packet that came before it.
- */
+/* The list of data accesses: each value joined with the PC or address packet that came before it,
+ * and the two words of a wide variable joined with each other. */
 #include "views/data.h"
 
+#include <inttypes.h>
+
+#include "base/alloc.h"
+
+/* The two words of one access are at most this far apart, even from slow memory. */
+#define WORD_PAIR_CYCLES 64
+/* A JSON reader may round a whole number beyond this. */
+#define EXACT_LIMIT 9007199254740992.0
+
 static const char *const columns[] = {
-    "cycle", "seconds",    "comparator",  "name",     "access",   "size",
-    "value", "raw",        "pc",          "address",  "function", "file",
-    "line",  "after_loss", "approximate", "position", NULL,
+    "cycle", "seconds",    "comparator",  "name",    "access",   "size",
+    "value", "raw",        "pc",          "address", "function", "file",
+    "line",  "after_loss", "approximate", "text",    "position", NULL,
+};
+
+/* One packet with those that came before it. */
+struct access {
+    struct swo_packet packet;
+    uint64_t position;
+    struct swo_cell pc, address;
+    bool after_loss;
+};
+
+struct watched {
+    struct access next; /* what is known of it so far */
+    struct access word; /* of a wide variable, which waits for the other */
+    bool sends_values, has_word;
+    struct swo_enumerator *enumerators;
+    size_t enumerator_count;
 };
 
 struct samples {
     struct swo_lister lister;
     struct swo_comparator comparators[SWO_COMPARATOR_COUNT];
-    struct pending {
-        struct swo_cell pc, address;
-        bool sends_values, after_loss;
-    } pending[SWO_COMPARATOR_COUNT];
+    struct watched watched[SWO_COMPARATOR_COUNT];
 };
 
 /* A short packet holds the low bits; the comparator has the rest. */
@@ -28,7 +50,7 @@ static uint32_t complete(const struct swo_comparator *comparator, const struct s
     return carried ? address + span : address;
 }
 
-static void remember(const struct swo_comparator *comparator, struct pending *pending,
+static void remember(const struct swo_comparator *comparator, struct access *pending,
                      const struct swo_packet *packet)
 {
     bool bare_match = packet->size == 1 && (packet->value & 1);
@@ -38,17 +60,49 @@ static void remember(const struct swo_comparator *comparator, struct pending *pe
         pending->pc = bare_match ? SWO_NO_CELL : swo_address_cell(complete(comparator, packet));
 }
 
-static void emit(struct samples *samples, unsigned index, const struct swo_packet *packet,
-                 uint64_t position)
+static const char *enumerator_name(const struct watched *watched, uint64_t bits, unsigned size)
 {
+    uint64_t mask = UINT64_MAX >> (64 - 8 * size);
+    for (size_t i = 0; i < watched->enumerator_count; i++)
+        if ((watched->enumerators[i].bits & mask) == bits)
+            return watched->enumerators[i].name;
+    return NULL;
+}
+
+/* Spells a wide value that a number in JSON cannot hold; else returns NULL. */
+static const char *spell_wide(const struct swo_watch *watch, uint64_t bits, char *text, size_t size)
+{
+    double real;
+    memcpy(&real, &bits, sizeof real);
+    if (watch->type == SWO_VALUE_FLOAT && !isfinite(real))
+        snprintf(text, size, "%g", real);
+    else if (watch->type == SWO_VALUE_SIGNED && fabs((double)(int64_t)bits) >= EXACT_LIMIT)
+        snprintf(text, size, "%" PRId64, (int64_t)bits);
+    else if (watch->type == SWO_VALUE_UNSIGNED && (double)bits >= EXACT_LIMIT)
+        snprintf(text, size, "%" PRIu64, bits);
+    else
+        return NULL;
+    return text;
+}
+
+/* `wide` is both words of a wide variable; or NULL. */
+static void emit(struct samples *samples, unsigned index, const struct access *pending,
+                 const uint64_t *wide)
+{
+    const struct swo_packet *packet = &pending->packet;
+    int wanted = samples->lister.query->number;
+    if (!swo_lister_wants(&samples->lister, packet->cycle, pending->position) ||
+        (wanted >= 0 && index != (unsigned)wanted))
+        return;
     const struct swo_comparator *comparator = &samples->comparators[index];
-    const struct pending *pending = &samples->pending[index];
     struct swo_symbols *symbols = swo_recording_symbols(samples->lister.recording);
     struct swo_watch watch = comparator->watch;
     struct swo_cell address = pending->address;
     struct swo_variable member;
-    if (address.type != SWO_CELL_NULL && comparator->described &&
-        swo_symbols_variable_at(symbols, (uint32_t)address.integer, &member)) {
+    if (wide) {
+        address = swo_address_cell(watch.address);
+    } else if (address.type != SWO_CELL_NULL && comparator->described &&
+               swo_symbols_variable_at(symbols, (uint32_t)address.integer, &member)) {
         watch.type = member.type;
         watch.size = member.size;
     } else if (address.type == SWO_CELL_NULL && comparator->described &&
@@ -61,6 +115,18 @@ static void emit(struct samples *samples, unsigned index, const struct swo_packe
         !swo_symbols_frames_at(symbols, (uint32_t)pending->pc.integer, frames))
         frames[0] = (struct swo_frame){0};
     bool has_value = packet->kind == SWO_DATA_VALUE;
+    unsigned size = wide ? 8 : packet->size;
+    struct swo_cell value = wide ? swo_data_wide_cell(&watch, *wide)
+                            : has_value && !swo_watch_is_wide(&watch)
+                                ? swo_data_value_cell(&watch, packet)
+                                : SWO_NO_CELL;
+    char digits[24];
+    const char *text =
+        has_value && size == watch.size
+            ? enumerator_name(&samples->watched[index], wide ? *wide : packet->value, size)
+            : NULL;
+    if (wide && !text)
+        text = spell_wide(&watch, *wide, digits, sizeof digits);
     const struct swo_cell cells[] = {
         swo_cycle_cell(packet),
         swo_seconds_cell(&samples->lister, packet),
@@ -69,9 +135,9 @@ static void emit(struct samples *samples, unsigned index, const struct swo_packe
         swo_text_cell(!has_value                  ? NULL
                       : packet->flags & SWO_WRITE ? "write"
                                                   : "read"),
-        has_value ? swo_integer_cell(packet->size) : SWO_NO_CELL,
-        has_value ? swo_data_value_cell(&watch, packet) : SWO_NO_CELL,
-        has_value ? swo_address_cell(packet->value) : SWO_NO_CELL,
+        has_value ? swo_integer_cell(size) : SWO_NO_CELL,
+        value,
+        has_value && !wide ? swo_address_cell(packet->value) : SWO_NO_CELL,
         pending->pc,
         address,
         swo_text_cell(frames[0].function),
@@ -79,25 +145,80 @@ static void emit(struct samples *samples, unsigned index, const struct swo_packe
         frames[0].line ? swo_integer_cell(frames[0].line) : SWO_NO_CELL,
         swo_bool_cell(pending->after_loss),
         swo_bool_cell(packet->flags & SWO_APPROXIMATE),
-        swo_integer_cell((int64_t)position),
+        swo_text_cell(text),
+        swo_integer_cell((int64_t)pending->position),
     };
     swo_lister_emit(&samples->lister, cells);
+}
+
+/* A word whose other half never came is listed with no value. */
+static void release_word(struct samples *samples, unsigned index)
+{
+    struct watched *watched = &samples->watched[index];
+    if (watched->has_word)
+        emit(samples, index, &watched->word, NULL);
+    watched->has_word = false;
+}
+
+static bool is_other_word(const struct access *first, const struct access *second)
+{
+    const struct swo_packet *a = &first->packet, *b = &second->packet;
+    bool addressed = first->address.type != SWO_CELL_NULL && second->address.type != SWO_CELL_NULL;
+    bool apart = !((a->flags | b->flags) & (SWO_UNBOUNDED | SWO_UNTIMED)) &&
+                 b->cycle - a->cycle > (uint64_t)b->slack + WORD_PAIR_CYCLES;
+    return a->size == 4 && b->size == 4 && !((a->flags ^ b->flags) & SWO_WRITE) &&
+           (addressed ? first->address.integer != second->address.integer : !apart);
+}
+
+/* STRD, LDRD and their floating-point forms move the low word first. Address packets, where the
+ * stream has them, say which is which. */
+static void take_word(struct samples *samples, unsigned index)
+{
+    struct watched *watched = &samples->watched[index];
+    struct access *first = &watched->word, *second = &watched->next;
+    if (!watched->has_word || !is_other_word(first, second)) {
+        first->position = second->position; /* so that rows stay in order */
+        release_word(samples, index);
+        *first = *second;
+        watched->has_word = true;
+        return;
+    }
+    uint64_t a = first->packet.value, b = second->packet.value;
+    bool high_first =
+        second->address.type != SWO_CELL_NULL && first->address.integer > second->address.integer;
+    uint64_t bits = high_first ? a << 32 | b : b << 32 | a;
+    second->after_loss = first->after_loss;
+    emit(samples, index, second, &bits);
+    watched->has_word = false;
 }
 
 static void take(struct samples *samples, const struct swo_packet *packet, uint64_t position)
 {
     unsigned index = samples->comparators[packet->id].watch.comparator;
-    struct pending *pending = &samples->pending[index];
+    const struct swo_comparator *comparator = &samples->comparators[index];
+    struct watched *watched = &samples->watched[index];
     if (packet->kind != SWO_DATA_VALUE) {
-        remember(&samples->comparators[index], pending, packet);
-        if (pending->sends_values)
+        remember(comparator, &watched->next, packet);
+        if (watched->sends_values)
             return;
     }
-    int wanted = samples->lister.query->number;
-    if (swo_lister_wants(&samples->lister, packet->cycle, position) &&
-        (wanted < 0 || index == (unsigned)wanted))
-        emit(samples, index, packet, position);
-    *pending = (struct pending){.sends_values = pending->sends_values};
+    watched->next.packet = *packet;
+    watched->next.position = position;
+    if (packet->kind == SWO_DATA_VALUE && swo_watch_is_wide(&comparator->watch))
+        take_word(samples, index);
+    else
+        emit(samples, index, &watched->next, NULL);
+    watched->next = (struct access){0};
+}
+
+/* The next value may be from another access than the PC or the word that was waiting for one. */
+static void take_loss(struct samples *samples, uint64_t position)
+{
+    for (unsigned i = 0; i < SWO_COMPARATOR_COUNT; i++) {
+        samples->watched[i].word.position = position + i;
+        release_word(samples, i);
+        samples->watched[i].next = (struct access){.after_loss = true};
+    }
 }
 
 static bool visit(void *context, const struct swo_batch *batch)
@@ -107,10 +228,8 @@ static bool visit(void *context, const struct swo_batch *batch)
         const struct swo_packet *packet = &batch->packets[i];
         if (packet->kind >= SWO_DATA_PC && packet->kind <= SWO_DATA_VALUE)
             take(samples, packet, (batch->sequence + i) * SWO_POSITIONS_PER_PACKET);
-        /* The next value may be from another access than the PC that was waiting for one. */
-        for (size_t k = 0; swo_is_loss(packet) && k < SWO_COMPARATOR_COUNT; k++)
-            samples->pending[k] = (struct pending){.sends_values = samples->pending[k].sends_values,
-                                                   .after_loss = true};
+        if (swo_is_loss(packet))
+            take_loss(samples, (batch->sequence + i) * SWO_POSITIONS_PER_PACKET);
     }
     return !swo_lister_is_past(&samples->lister, batch);
 }
@@ -122,7 +241,7 @@ static enum swo_status run(struct swo_recording *recording, const struct swo_que
     swo_comparators_of(recording, samples.comparators, NULL);
     bool any = false;
     for (size_t i = 0; i < SWO_COMPARATOR_COUNT; i++)
-        samples.pending[i].sends_values =
+        samples.watched[i].sends_values =
             swo_watch_sends_values(swo_recording_summary(recording), &samples.comparators[i].watch);
     const struct swo_traffic *traffic =
         swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_TRAFFIC);
@@ -137,7 +256,19 @@ static enum swo_status run(struct swo_recording *recording, const struct swo_que
     replay.lead_in = 1;
     replay.visit = visit;
     replay.context = &samples;
-    return swo_recording_replay(recording, &replay, err);
+    struct swo_symbols *symbols = swo_recording_symbols(recording);
+    for (size_t i = 0; i < SWO_COMPARATOR_COUNT; i++) {
+        const struct swo_watch *watch = &samples.comparators[i].watch;
+        struct swo_variable variable;
+        if (watch->type_name && swo_symbols_variable_at(symbols, watch->address, &variable) &&
+            variable.size == watch->size)
+            samples.watched[i].enumerators = swo_symbols_enumerators(
+                symbols, variable.name, &samples.watched[i].enumerator_count);
+    }
+    enum swo_status status = swo_recording_replay(recording, &replay, err);
+    for (size_t i = 0; i < SWO_COMPARATOR_COUNT; i++)
+        free(samples.watched[i].enumerators);
+    return status;
 }
 
 const struct swo_list swo_data_samples = {"samples", columns, run};

@@ -1,16 +1,16 @@
 #include "views/live.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/alloc.h"
+#include "views/console.h"
 #include "views/counters.h"
 #include "views/exceptions.h"
+#include "views/incidents.h"
 #include "views/profile.h"
 
 enum {
     LINE_COUNT = 64,
-    LINE_SIZE = 256,
     FUNCTION_LIMIT = 200,
 };
 
@@ -26,9 +26,7 @@ struct slice {
 
 struct live_line {
     unsigned port;
-    bool ended;
-    size_t size;
-    char text[LINE_SIZE];
+    struct swo_buffer text;
 };
 
 struct swo_live {
@@ -40,67 +38,21 @@ struct swo_live {
     struct slice *slices; /* a ring */
     size_t slice_limit, slice_count;
     struct live_time now;
+    struct swo_console *console;
+    struct swo_query everything;
+    struct swo_rows kept_lines;
     struct live_line lines[LINE_COUNT]; /* a ring */
     size_t line_count;
 };
 
-static struct live_line *open_line(struct swo_live *live, unsigned port)
-{
-    for (size_t back = 1; back <= SWO_MIN(live->line_count, LINE_COUNT); back++) {
-        struct live_line *line = &live->lines[(live->line_count - back) % LINE_COUNT];
-        if (line->port == port && line->ended)
-            break;
-        if (line->port == port)
-            return line;
-    }
-    struct live_line *line = &live->lines[live->line_count++ % LINE_COUNT];
-    line->port = port;
-    line->ended = false;
-    line->size = 0;
-    return line;
-}
-
-static void add_text(struct swo_live *live, const struct swo_packet *packet)
-{
-    for (unsigned i = 0; i < packet->size; i++) {
-        char byte = (char)(packet->value >> 8 * i);
-        if (byte == '\0' || byte == '\r')
-            continue;
-        struct live_line *line = open_line(live, packet->id);
-        if (byte != '\n')
-            line->text[line->size++] = byte;
-        line->ended = byte == '\n' || line->size == LINE_SIZE;
-    }
-}
-
-static void add_value(struct swo_live *live, const struct swo_packet *packet, unsigned format)
-{
-    struct live_line *line = open_line(live, packet->id);
-    float real;
-    memcpy(&real, &packet->value, sizeof real);
-    unsigned unused = 32 - 8 * packet->size;
-    int32_t whole = (int32_t)(packet->value << unused) >> unused;
-    int size = format == SWO_PORT_FLOAT ? snprintf(line->text, LINE_SIZE, "%.7g", real)
-               : format == SWO_PORT_HEX ? snprintf(line->text, LINE_SIZE, "0x%X", packet->value)
-               : format >= SWO_PORT_I8  ? snprintf(line->text, LINE_SIZE, "%d", whole)
-                                        : snprintf(line->text, LINE_SIZE, "%u", packet->value);
-    line->size = (size_t)size;
-    line->ended = true;
-}
-
-static void take_console(void *context, const struct swo_stretch *stretch)
+static bool keep_line(void *context, const struct swo_cell *cells)
 {
     struct swo_live *live = context;
-    for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {
-        const struct swo_packet *packet = swo_stretch_at(stretch, SWO_GROUP_PORTS, i);
-        unsigned format = live->settings.presentation.port_formats[packet->id];
-        if (stretch->claimed[i] || !packet->size)
-            continue;
-        if (format == SWO_PORT_TEXT)
-            add_text(live, packet);
-        else
-            add_value(live, packet, format);
-    }
+    struct live_line *line = &live->lines[live->line_count++ % LINE_COUNT];
+    line->port = (unsigned)cells[SWO_CONSOLE_PORT].integer;
+    swo_buffer_clear(&line->text);
+    swo_buffer_append(&line->text, cells[SWO_CONSOLE_TEXT].text, cells[SWO_CONSOLE_TEXT].size);
+    return true;
 }
 
 static void take_batch(void *context, const struct swo_batch *batch)
@@ -119,7 +71,12 @@ struct swo_live *swo_live_create(const struct swo_settings *settings, struct swo
     live->current = swo_summary_create(&live->settings);
     live->whole = swo_summary_create(&live->settings);
     live->recent = swo_summary_create(&live->settings);
-    swo_summary_observe(live->current, take_console, live);
+    live->everything = swo_query_all();
+    live->kept_lines = (struct swo_rows){.row = keep_line, .context = live};
+    live->console =
+        swo_console_create(&live->settings, (struct swo_lister){.query = &live->everything,
+                                                                .rows = &live->kept_lines});
+    swo_summary_observe(live->current, swo_console_take, live->console);
     struct swo_timeline_options options = swo_timeline_options_for(settings, SWO_FRAMING_AUTO);
     live->timeline = swo_timeline_create(&options, take_batch, live);
     return live;
@@ -136,6 +93,9 @@ void swo_live_destroy(struct swo_live *live)
     for (size_t i = 0; i < live->slice_limit; i++)
         swo_buffer_free(&live->slices[i].totals);
     free(live->slices);
+    swo_console_close(live->console);
+    for (size_t i = 0; i < LINE_COUNT; i++)
+        swo_buffer_free(&live->lines[i].text);
     swo_settings_free(&live->settings);
     free(live);
 }
@@ -210,16 +170,30 @@ static void add_exceptions(const struct swo_selection *selection, json_t *frame)
     json_decref(view);
 }
 
+static void add_line(json_t *rows, unsigned port, const char *text)
+{
+    if (json_array_size(rows) == LINE_COUNT)
+        json_array_remove(rows, 0);
+    json_t *row = swo_json_append_object(rows);
+    swo_json_set_count(row, "port", port);
+    swo_json_set_text(row, "text", text);
+}
+
+static bool add_waiting_line(void *rows, const struct swo_cell *cells)
+{
+    add_line(rows, (unsigned)cells[SWO_CONSOLE_PORT].integer, cells[SWO_CONSOLE_TEXT].text);
+    return true;
+}
+
 static void add_console(const struct swo_live *live, json_t *frame)
 {
     json_t *rows = swo_json_add_array(frame, "console");
     for (size_t i = live->line_count - SWO_MIN(live->line_count, LINE_COUNT); i < live->line_count;
          i++) {
         const struct live_line *line = &live->lines[i % LINE_COUNT];
-        json_t *row = swo_json_append_object(rows);
-        swo_json_set_count(row, "port", line->port);
-        swo_json_set(row, "text", swo_json_printf("%.*s", (int)line->size, line->text));
+        add_line(rows, line->port, swo_buffer_text(&line->text));
     }
+    swo_console_peek(live->console, &(struct swo_rows){.row = add_waiting_line, .context = rows});
 }
 
 json_t *swo_live_frame(struct swo_live *live, bool whole)
@@ -244,5 +218,7 @@ json_t *swo_live_frame(struct swo_live *live, bool whole)
                          swo_json_add_object(frame, "profile"));
     add_exceptions(&selection, frame);
     add_console(live, frame);
+    struct swo_selection run = swo_selection_of(live->whole, &live->settings, live->symbols, 0);
+    swo_json_set(frame, "incidents", swo_incidents_of(&run));
     return frame;
 }

@@ -54,6 +54,59 @@ static struct spread spread_in(const struct swo_sheet *sheet, const struct swo_w
     return spread;
 }
 
+/* The grid holds single words, so a wide variable's values are read from the data view's list. */
+struct wide_values {
+    const struct swo_grid *grid;
+    struct spread *spreads; /* one a column, and last for what came before them */
+    double *counts;
+    size_t columns;
+};
+
+static void ignore_columns(void *context, const char *const *columns, size_t count)
+{
+    (void)context, (void)columns, (void)count;
+}
+
+static bool take_wide(void *context, const struct swo_cell *cells)
+{
+    struct wide_values *wide = context;
+    struct swo_cell cell = cells[SWO_DATA_COLUMN_VALUE];
+    uint64_t cycle = (uint64_t)cells[SWO_DATA_COLUMN_CYCLE].integer;
+    size_t n = SWO_MIN((cycle >> wide->grid->shift) - wide->grid->first, wide->columns);
+    double value = cell.type == SWO_CELL_NULL   ? NAN
+                   : cell.type == SWO_CELL_REAL ? cell.real
+                                                : (double)cell.integer;
+    struct spread *spread = &wide->spreads[n];
+    *spread =
+        (struct spread){fmin(spread->min, value), fmax(spread->max, value), value, (double)cycle};
+    wide->counts[n]++;
+    return true;
+}
+
+/* Adds the lane's counts. Free the result. */
+static struct spread *read_wide(struct swo_sheet *sheet, json_t *lane,
+                                const struct swo_watch *watch)
+{
+    struct wide_values wide = {sheet->grid, swo_alloc(sheet->columns + 1, sizeof *wide.spreads),
+                               swo_alloc(sheet->columns + 1, sizeof *wide.counts), sheet->columns};
+    for (size_t n = 0; n <= sheet->columns; n++)
+        wide.spreads[n] = (struct spread){NAN, NAN, NAN, NAN};
+    struct swo_rows rows = {ignore_columns, take_wide, &wide};
+    struct swo_query inside = swo_query_all();
+    inside.number = (int)watch->comparator;
+    struct swo_query before = inside;
+    inside.window = sheet->window;
+    before.window.to = sheet->window.from;
+    before.limit = 1;
+    before.tail = true;
+    struct swo_error ignored; /* the view notes damage by itself */
+    if (before.window.to)
+        swo_list_run(&swo_data_samples, sheet->whole.recording, &before, &rows, NULL, &ignored);
+    swo_list_run(&swo_data_samples, sheet->whole.recording, &inside, &rows, NULL, &ignored);
+    swo_sheet_put_totalled(sheet, lane, "count", wide.counts);
+    return wide.spreads;
+}
+
 /* Whether a loss or a break in this slot came at or after `cycle`, which may be NAN. */
 static bool lost_since(const struct swo_sheet *sheet, size_t slot, double cycle)
 {
@@ -82,9 +135,11 @@ static bool has_gap(const struct swo_sheet *sheet, size_t slot)
 static void put_values(struct swo_sheet *sheet, json_t *lane, const struct swo_watch *watch,
                        struct swo_keys keys)
 {
-    swo_sheet_put_sums(sheet, lane, keys, false);
+    struct spread *wide = watch && swo_watch_is_wide(watch) ? read_wide(sheet, lane, watch) : NULL;
+    if (!wide)
+        swo_sheet_put_sums(sheet, lane, keys, false);
     size_t slot = swo_grid_before(sheet->grid);
-    struct spread spread = spread_in(sheet, watch, keys, slot);
+    struct spread spread = wide ? wide[sheet->columns] : spread_in(sheet, watch, keys, slot);
     double value = lost_since(sheet, slot, spread.last_cycle) ? NAN : spread.last;
     swo_json_set_number(lane, "before", value);
     double *mins = swo_alloc(sheet->columns, sizeof *mins), least = NAN;
@@ -92,7 +147,7 @@ static void put_values(struct swo_sheet *sheet, json_t *lane, const struct swo_w
     double *held = swo_alloc(sheet->columns, sizeof *held);
     for (size_t n = 0; n < sheet->columns; n++) {
         slot = swo_grid_column(sheet->grid, n);
-        spread = spread_in(sheet, watch, keys, slot);
+        spread = wide ? wide[n] : spread_in(sheet, watch, keys, slot);
         least = fmin(least, mins[n] = spread.min);
         most = fmax(most, maxes[n] = spread.max);
         value = isnan(spread.last_cycle) ? value : spread.last;
@@ -106,7 +161,9 @@ static void put_values(struct swo_sheet *sheet, json_t *lane, const struct swo_w
     swo_sheet_put(sheet, lane, "columns", "max", maxes, sheet->columns);
     swo_sheet_put(sheet, lane, "columns", "held", held, sheet->columns);
 
-    struct swo_lane_events events = swo_sheet_put_events(sheet, lane, keys);
+    struct swo_lane_events events =
+        wide ? (struct swo_lane_events){0} : swo_sheet_put_events(sheet, lane, keys);
+    free(wide);
     if (!events.items)
         return;
     double *values = swo_alloc(events.count + 1, sizeof *values);

@@ -34,6 +34,13 @@ def test_the_whole_run_s_figures_are_the_stream_s():
     assert "75.0 %" in shown and "SysTick" in shown and "\x1b" not in shown
 
 
+def test_values_and_unfinished_lines_are_the_console_view_s():
+    stream = bytes.fromhex("0B 4A 04 4B 04") + text(b"half a li") + bytes.fromhex("0A 07 00")
+    frame = run_json("top", "--swo", "-", "--port-format", "1=u16", stdin=stream)
+    assert [(line["port"], line["text"]) for line in frame["console"]] == [
+        (1, "1098"), (1, "1099"), (0, "half a li"), (1, "7")]
+
+
 def test_memory_stays_flat_and_nothing_is_stored(tmp_path):
     block = (ROUND + text(b"line\n")) * 32768  # 1 MB
     with subprocess.Popen([SWOSCOPE, "top", "--swo", "-", "--json"], stdin=subprocess.PIPE,

@@ -17,6 +17,7 @@ interface Access extends Timed {
   access: "read" | "write" | null;
   size: number | null;
   value: number | string | null;
+  text: string | null;
   raw: number | null;
   pc: number | null;
   function: string | null;
@@ -25,7 +26,8 @@ interface Access extends Timed {
   after_loss: boolean;
 }
 
-const showValue = ({ value }: Access) => (typeof value === "number" ? format.real(value) : value);
+const showValue = ({ value, text }: Access) =>
+  text ?? (typeof value === "number" ? format.real(value) : value);
 
 const columnsFor = (recording: Recording): Column<Access>[] => [
   timeColumn(recording),

@@ -1,0 +1,46 @@
+"""Watched variables read as their types, and only by the ELF that the target runs."""
+
+import pytest
+
+from harness import import_bytes, query, run, run_json
+from itm_packets import OVERFLOW, after
+from jobs import build, named
+
+
+@pytest.fixture(scope="module")
+def elf(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("variables") / "variables.elf", "variables.c",
+                 "-fno-toplevel-reorder")
+
+
+@pytest.mark.parametrize("device, names", [("STM32F407VG", ["level", "debt", "stamp", "state"]),
+                                           ("STM32L552ZE", ["level", "debt"])])
+def test_wide_variables_and_enums_read_as_the_firmware_wrote_them(elf, tmp_path, device, names):
+    out = tmp_path / "run.swodb"
+    run("record", "--probe", "virtual", "--device", device, "--clock", "4M", "--elf", elf, "-o",
+        out, "--duration", "200ms", *(word for name in names for word in ("--watch", name)))
+    result = query("data", out)
+    # The start-up code clears each first.
+    rows = {name: [row for row in result["samples"] if row["name"] == name and row["cycle"] > 30_000]
+            for name in names}
+    assert [row["value"] for row in rows["level"][:3]] == [0.5, 1.0, 1.5]
+    assert [(row["value"], row["size"]) for row in rows["debt"][:2]] == [
+        (-3_000_000_000, 8), (-6_000_000_000, 8)]
+    lane = named(query("timeline", out, "--from", "25ms", "--to", "45ms")["lanes"], "level")
+    assert (lane["before"], lane["min"], lane["max"], lane["count"]) == (1, 1.5, 2, 2)
+    if "state" in names:
+        assert rows["stamp"][0]["text"] == str(2**64 - 2)
+        assert [(row["value"], row["text"]) for row in rows["state"][:3]] == [
+            (0, "IDLE"), (1, "RUNNING"), (-1, "FAULTED")]
+
+
+def word(value):
+    return b"\x8f" + value.to_bytes(4, "little")
+
+
+def test_a_word_that_lost_its_other_half_is_joined_to_no_stranger(elf, tmp_path):
+    half, one = word(0) + word(0x3FE00000), word(0) + word(0x3FF00000)
+    stream = (half + after(9000) + word(0) + OVERFLOW + after(9000) + word(0x40000000)
+              + after(9000) + one + after(9000))
+    recording = import_bytes(tmp_path, stream, "--format", "raw", "--elf", elf, "--watch", "level")
+    assert [row["value"] for row in query("data", recording)["samples"]] == [0.5, None, None, 1]
