@@ -138,11 +138,23 @@ static void add_resets(const struct swo_incident_list *list)
         swo_incident_add(list, first, "the target restarted unasked");
 }
 
+static void add_lockup(const struct swo_incident_list *list)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(list->selection);
+    for (size_t i = 0; i < traffic->halt_count; i++)
+        if (traffic->halts[i].lockup)
+            swo_incident_add(list,
+                             (struct swo_incident){.kind = SWO_INCIDENT_LOCKUP,
+                                                   .cycle = traffic->halts[i].cycle},
+                             "the core locked up, as a fault inside HardFault makes it");
+}
+
 json_t *swo_incidents_of(const struct swo_selection *selection)
 {
     struct swo_incident_list list = {selection, json_array()};
     add_traced(&list);
     add_resets(&list);
+    add_lockup(&list);
     if (selection->recording)
         swo_incidents_add_sampled(&list);
     return list.rows;

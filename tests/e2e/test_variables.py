@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import import_bytes, query, run, run_json
+from harness import import_bytes, query, run
 from itm_packets import OVERFLOW, after
 from jobs import build, named
 
@@ -21,8 +21,8 @@ def test_wide_variables_and_enums_read_as_the_firmware_wrote_them(elf, tmp_path,
         out, "--duration", "200ms", *(word for name in names for word in ("--watch", name)))
     result = query("data", out)
     # The start-up code clears each first.
-    rows = {name: [row for row in result["samples"] if row["name"] == name and row["cycle"] > 30_000]
-            for name in names}
+    ticking = [row for row in result["samples"] if row["cycle"] > 30_000]
+    rows = {name: [row for row in ticking if row["name"] == name] for name in names}
     assert [row["value"] for row in rows["level"][:3]] == [0.5, 1.0, 1.5]
     assert [(row["value"], row["size"]) for row in rows["debt"][:2]] == [
         (-3_000_000_000, 8), (-6_000_000_000, 8)]
