@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/alloc.h"
+
 enum {
     SYNC_ZEROS = 5,
     /* A line stuck low sends zeros for ever; no sync is this long. */
@@ -14,11 +16,13 @@ enum {
  * the header and the four bytes after it, takes the careful path. */
 struct shape {
     uint64_t needed, forbidden; /* at least one of these bits, and none of these */
-    uint32_t payload_mask;
-    uint32_t continued; /* all ones for a timestamp whose payload says its own length */
+    uint64_t inverted;          /* first: for a timestamp, it is a clear bit 7 that is needed */
+    /* A timestamp's payload is in groups of 7 bits, which these join. For others they change
+     * nothing. */
+    uint32_t kept, odd_groups, upper_excess, constant;
     uint8_t kind, id, size, flags;
-    uint8_t length, constant;
-};
+    uint8_t length; /* if the payload does not say */
+} __attribute__((aligned(64)));
 
 static struct shape shapes[256];
 
@@ -48,11 +52,10 @@ static void describe_hardware(struct shape *shape, unsigned id)
 
 static struct shape describe(unsigned header)
 {
-    struct shape shape = {.needed = 0xff, .length = 1};
+    struct shape shape = {.needed = 0xff, .kept = UINT32_MAX, .length = 1};
     if (header & 3) {
         shape.size = (header & 3) == 3 ? 4 : header & 3;
         shape.length += shape.size;
-        shape.payload_mask = UINT32_MAX >> (32 - 8 * shape.size);
         if (header & 4) {
             describe_hardware(&shape, header >> 3);
         } else {
@@ -63,12 +66,14 @@ static struct shape describe(unsigned header)
         shape.kind = SWO_OVERFLOW;
     } else if (header && (header & 0x8f) == 0) {
         shape.kind = SWO_LOCAL_TIMESTAMP;
-        shape.constant = (uint8_t)(header >> 4);
+        shape.constant = header >> 4;
     } else if ((header & 0xcf) == 0xc0) {
         shape.kind = SWO_LOCAL_TIMESTAMP;
         shape.id = (header >> 4) & 3;
-        shape.continued = UINT32_MAX;
-        shape.needed = 0x80808080ull << 8;
+        shape.needed = shape.inverted = 0x80808080ull << 8;
+        shape.kept = 0x7f7f7f7f;
+        shape.odd_groups = 0x7f007f00;
+        shape.upper_excess = (1 << 16) - (1 << 14);
     } else {
         shape.kind = SWO_UNDECODED;
         shape.needed = 0;
@@ -92,23 +97,29 @@ static uint64_t load_little_endian(const uint8_t *bytes)
     return word;
 }
 
-/* Decodes a packet whose shape says it all, and returns its length; or 0. */
-static inline size_t decode_plain(uint64_t word, struct swo_packet *out)
+/* Decodes a packet of that length, if its shape says it all. */
+static inline bool decode_shaped(uint64_t word, size_t length, struct swo_packet *out)
+{
+    static const uint32_t payload_masks[] = {0, 0, 0xff, 0xffff, 0xffffff, 0xffffffff};
+    const struct shape *shape = &shapes[word & 0xff];
+    if (__builtin_expect(!((word ^ shape->inverted) & shape->needed) || word & shape->forbidden, 0))
+        return false;
+    uint32_t value = (uint32_t)(word >> 8) & payload_masks[length] & shape->kept;
+    value -= (value & shape->odd_groups) >> 1;
+    value -= (value >> 16) * shape->upper_excess;
+    out->value = value | shape->constant;
+    memcpy(&out->kind, &shape->kind, 4);
+    return true;
+}
+
+/* The same for one whose length is not yet known. Returns that, or 0. */
+static size_t decode_plain(uint64_t word, struct swo_packet *out)
 {
     const struct shape *shape = &shapes[word & 0xff];
-    uint32_t payload = (uint32_t)(word >> 8);
-    /* Inverted for a timestamp, where it is a clear bit 7 that is needed. */
-    uint64_t tested = word ^ (uint64_t)shape->continued << 8;
-    if (__builtin_expect(!(tested & shape->needed) | !!(word & shape->forbidden), 0))
-        return 0;
-
-    uint32_t stops = (~payload & 0x80808080u) | 0x80000000u;
-    uint32_t groups = payload & (stops ^ (stops - 1)) & shape->continued;
-    groups = (groups & 0x007f007fu) | (groups & 0x7f007f00u) >> 1;
-    groups = (groups & 0x3fffu) | (groups & 0x3fff0000u) >> 2;
-    out->value = (payload & shape->payload_mask) | groups | shape->constant;
-    memcpy(&out->kind, &shape->kind, 4);
-    return shape->length + (((unsigned)__builtin_ctz(stops) + 1) >> 3 & shape->continued);
+    uint32_t stops = (~(uint32_t)(word >> 8) & 0x80808080u) | 0x80000000u;
+    size_t length =
+        shape->length + (shape->inverted ? ((unsigned)__builtin_ctz(stops) + 1) / 8 : 0);
+    return decode_shaped(word, length, out) ? length : 0;
 }
 
 static size_t undecoded(struct swo_packet *out, size_t length)
@@ -217,14 +228,73 @@ static size_t decode_carefully(const uint8_t *at, size_t left, struct swo_packet
     return undecoded(out, shape->length);
 }
 
+typedef uint8_t byte_lanes __attribute__((vector_size(16)));
+
+enum {
+    RUN_BYTES = 1024,
+    /* A word is read at each header, and lanes at three bytes past their start. */
+    READ_AHEAD = 8 + sizeof(byte_lanes),
+};
+
+static byte_lanes load_lanes(const uint8_t *bytes)
+{
+    byte_lanes lanes;
+    memcpy(&lanes, bytes, sizeof lanes);
+    return lanes;
+}
+
+/* How long a plain packet would be that began at each byte. A true comparison is -1. */
+static void measure_everywhere(const uint8_t *bytes, size_t size, uint8_t *lengths)
+{
+    for (size_t at = 0; at < size; at += sizeof(byte_lanes)) {
+        byte_lanes header = load_lanes(bytes + at), code = header & 3;
+        byte_lanes one = (byte_lanes)((header & 0xcf) == 0xc0);
+        byte_lanes two = one & (byte_lanes)(load_lanes(bytes + at + 1) >= 0x80);
+        byte_lanes three = two & (byte_lanes)(load_lanes(bytes + at + 2) >= 0x80);
+        byte_lanes four = three & (byte_lanes)(load_lanes(bytes + at + 3) >= 0x80);
+        byte_lanes length = 1 + code - (byte_lanes)(code == 3) - one - two - three - four;
+        memcpy(lengths + at, &length, sizeof length);
+    }
+}
+
+/* Decodes plain packets that begin before `end`, and stops at any other. Each packet's place
+ * depends on the one before, so having every length ready is what sets the speed. */
+__attribute__((noinline)) static size_t decode_run(const uint8_t *bytes, size_t at, size_t end,
+                                                   const uint8_t *lengths, size_t first,
+                                                   struct swo_packet **out)
+{
+    struct swo_packet *packet = *out;
+    for (size_t length; at < end; at += length) {
+        length = lengths[at - first];
+        if (!decode_shaped(load_little_endian(bytes + at), length, packet))
+            break;
+        packet++->offset = (uint32_t)at;
+    }
+    *out = packet;
+    return at;
+}
+
 struct swo_itm_result swo_itm_decode(const uint8_t *bytes, size_t size, struct swo_packet *out,
                                      size_t capacity)
 {
     size_t at = 0, count = 0, invalid = 0;
+    uint8_t lengths[RUN_BYTES];
+    size_t first = 0, end = 0; /* the bytes that `lengths` are of */
     while (at < size && count < capacity) {
         struct swo_packet *packet = &out[count];
+        if (at >= end && size - at > READ_AHEAD) {
+            first = at;
+            end = at + SWO_MIN(SWO_MIN(size - at - READ_AHEAD, capacity - count), RUN_BYTES);
+            measure_everywhere(bytes + first, end - first, lengths);
+        }
+        if (at < end) {
+            at = decode_run(bytes, at, end, lengths, first, &packet);
+            count = (size_t)(packet - out);
+            if (at >= end)
+                continue;
+        }
         size_t length = size - at >= 8 ? decode_plain(load_little_endian(bytes + at), packet) : 0;
-        if (__builtin_expect(!length, 0)) {
+        if (!length) {
             size_t borrowed = 0;
             length = bytes[at] ? decode_carefully(bytes + at, size - at, packet)
                                : decode_zeros(bytes, bytes + at, size - at, packet, &borrowed);
