@@ -49,7 +49,7 @@ def counts_of(packets):
 
 def test_every_capture_has_a_test():
     assert {path.stem for path in CAPTURES.glob("*.bin")} == {
-        *AGREED, "lpc1769-tpiu-etm", "opencsd-synthetic"}
+        *AGREED, "arm-dual-core", "lpc1769-tpiu-etm", "opencsd-synthetic"}
 
 
 @pytest.mark.parametrize("name", AGREED)
