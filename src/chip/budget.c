@@ -14,20 +14,19 @@ enum packet_bytes {
     PC_PACKET = 5,
 };
 
-#define COUNTS_PER_WRAP 256.0
 /* Cycles between packets that come in a burst, such as the characters of a line. */
 #define BURST_GAP 100
 
 struct swo_event_rates swo_event_rates_assumed(struct swo_symbols *symbols)
 {
     struct swo_event_rates rates = {
-        .counters = {[SWO_CPI] = {0.12, false},
-                     [SWO_EXC] = {0.01, false},
-                     [SWO_SLEEP] = {0.5, false},
-                     [SWO_LSU] = {0.1, false},
-                     [SWO_FOLD] = {0.01, false}},
-        .interrupts = {1000, false},
-        .console = {100, false},
+        .counters = {[SWO_CPI] = {0.12, SWO_RATE_ASSUMED},
+                     [SWO_EXC] = {0.01, SWO_RATE_ASSUMED},
+                     [SWO_SLEEP] = {0.5, SWO_RATE_ASSUMED},
+                     [SWO_LSU] = {0.1, SWO_RATE_ASSUMED},
+                     [SWO_FOLD] = {0.01, SWO_RATE_ASSUMED}},
+        .interrupts = {1000, SWO_RATE_ASSUMED},
+        .console = {100, SWO_RATE_ASSUMED},
         .console_size = 1,
         .recorder_size = 4,
     };
@@ -83,7 +82,17 @@ static double add_line(struct swo_budget *budget, const char *source, double eve
 
 static const char *origin(struct swo_rate rate)
 {
-    return rate.measured ? "as recorded" : "assumed";
+    static const char *const names[] = {"assumed", "as recorded", "as measured",
+                                        "or more: it overflowed alone"};
+    return names[rate.origin];
+}
+
+static void weigh_origin(const struct swo_traffic_model *model, struct swo_rate rate,
+                         struct swo_budget *budget)
+{
+    bool overflowed = rate.origin == SWO_RATE_OVERFLOWED;
+    budget->guessed |= overflowed || rate.origin == SWO_RATE_ASSUMED;
+    budget->bursts |= overflowed && model->capacity <= model->rates.tried_capacity * 1.01;
 }
 
 /* Those that run together; where they take turns, the turn that sends most. */
@@ -102,7 +111,7 @@ static unsigned busiest_counters(const struct swo_traffic_model *model,
     return busiest;
 }
 
-/* Returns how many more bytes a second the counters whose rates are assumed could send. */
+/* Returns how many more bytes a second the counters send while the core sleeps. */
 static double add_counters(const struct swo_traffic_model *model, const struct swo_sources *sources,
                            struct swo_budget *budget)
 {
@@ -110,25 +119,28 @@ static double add_counters(const struct swo_traffic_model *model, const struct s
         "stalled on instructions", "entering or leaving handlers", "asleep",
         "stalled on loads and stores", "with a folded instruction"};
     double exclusive = 0;
-    bool guessed = false;
     unsigned counters = busiest_counters(model, sources);
     for (unsigned counter = 0; counter < SWO_CYC; counter++) {
         if (!(counters >> counter & 1))
             continue;
         struct swo_rate rate = model->rates.counters[counter];
-        double gap = COUNTS_PER_WRAP / SWO_MAX(rate.value, 1e-9);
+        double gap = SWO_COUNTS_PER_WRAP / SWO_MAX(rate.value, 1e-9);
         double bytes = add_line(
-            budget, swo_counter_name(counter), model->clock_hz * rate.value / COUNTS_PER_WRAP,
+            budget, swo_counter_name(counter), model->clock_hz * rate.value / SWO_COUNTS_PER_WRAP,
             WRAP_PACKET + stamp_bytes(gap, sources->timestamps), "%s of cycles %s (%s)%s",
             swo_show_share(rate.value).text, meanings[counter], origin(rate),
             sources->turn_count ? ", in the busiest turn" : "");
         exclusive += counter == SWO_FOLD ? 0 : bytes;
-        guessed |= counter == SWO_SLEEP && !rate.measured;
+        weigh_origin(model, rate, budget);
     }
     /* The four exclude one another, so a core that always sleeps is the worst case. */
-    double always = model->clock_hz / COUNTS_PER_WRAP *
-                    (WRAP_PACKET + stamp_bytes(COUNTS_PER_WRAP, sources->timestamps));
-    return guessed ? SWO_MAX(always - exclusive, 0) : 0;
+    double always = model->clock_hz / SWO_COUNTS_PER_WRAP *
+                    (WRAP_PACKET + stamp_bytes(SWO_COUNTS_PER_WRAP, sources->timestamps));
+    struct swo_rate sleep = model->rates.counters[SWO_SLEEP];
+    if (!(counters >> SWO_SLEEP & 1) || sleep.value <= SWO_RARE_SLEEP)
+        return 0;
+    budget->bursts |= sleep.origin != SWO_RATE_ASSUMED && always > model->capacity;
+    return SWO_MAX(always - exclusive, 0);
 }
 
 static double access_bytes(const struct swo_watch *watch)
@@ -145,6 +157,7 @@ static void add_watches(const struct swo_traffic_model *model, const struct swo_
 {
     for (size_t i = 0; i < sources->watch_count; i++) {
         struct swo_rate rate = model->rates.accesses[i];
+        weigh_origin(model, rate, budget);
         char source[24];
         snprintf(source, sizeof source, "watch_%u", model->watches[i].comparator);
         double gap = SWO_MIN(model->clock_hz / SWO_MAX(rate.value, 1), 1 << 14);
@@ -165,10 +178,12 @@ static void add_ports(const struct swo_traffic_model *model, unsigned prescaler,
                  "%s bytes of console text a second (%s)",
                  swo_show_count(rates->console.value * rates->console_size).text,
                  origin(rates->console));
-    if (model->recorder && rates->recorder.value > 0)
-        add_line(budget, "recorder", rates->recorder.value, framing + rates->recorder_size,
-                 "%s writes a second by the task recorder and markers (%s)",
-                 swo_show_count(rates->recorder.value).text, origin(rates->recorder));
+    if (!model->recorder || rates->recorder.value <= 0)
+        return;
+    weigh_origin(model, rates->recorder, budget);
+    add_line(budget, "recorder", rates->recorder.value, framing + rates->recorder_size,
+             "%s writes a second by the task recorder and markers (%s)",
+             swo_show_count(rates->recorder.value).text, origin(rates->recorder));
 }
 
 void swo_budget_make(const struct swo_traffic_model *model, const struct swo_sources *sources,
@@ -190,10 +205,12 @@ void swo_budget_make(const struct swo_traffic_model *model, const struct swo_sou
                  swo_interrupt_bytes(prescaler), "%s interrupts a second (%s)",
                  swo_show_count(model->rates.interrupts.value).text,
                  origin(model->rates.interrupts));
+    if (sources->exceptions)
+        weigh_origin(model, model->rates.interrupts, budget);
     add_watches(model, sources, budget);
     add_ports(model, prescaler, budget);
 
     budget->share = budget->bytes_per_second / model->capacity;
     budget->worst_share = (budget->bytes_per_second + unforeseen) / model->capacity;
-    budget->will_overflow = budget->share > SWO_BUDGET_LIMIT;
+    budget->will_overflow = budget->share > SWO_BUDGET_LIMIT || budget->bursts;
 }

@@ -22,10 +22,21 @@ struct swo_sources {
     unsigned unfit;                      /* asked for, and left out */
 };
 
+enum swo_rate_origin {
+    SWO_RATE_ASSUMED,
+    SWO_RATE_RECORDED,
+    SWO_RATE_MEASURED,   /* on the attached chip; see target/rates.h */
+    SWO_RATE_OVERFLOWED, /* measured, and the source overflowed even alone: a lower bound */
+};
+
 struct swo_rate {
     double value;
-    bool measured; /* taken from a recording, not assumed */
+    enum swo_rate_origin origin;
 };
+
+#define SWO_COUNTS_PER_WRAP 256.0
+/* A share of sleep that is too small to last longer than the chip's queue. */
+#define SWO_RARE_SLEEP 0.001
 
 /* How busy the firmware is. */
 struct swo_event_rates {
@@ -35,6 +46,9 @@ struct swo_event_rates {
     struct swo_rate console;                   /* port writes a second */
     struct swo_rate recorder;           /* writes a second to the recorder and marker ports */
     double console_size, recorder_size; /* payload bytes of one write */
+
+    double tried_capacity;   /* bytes a second of the pin that they were measured on; else 0 */
+    unsigned failed_choices; /* how many choices of sources then overflowed that pin */
 };
 
 /* What we assume when nothing was measured. The recorder counts only if `symbols`, which may be
@@ -61,6 +75,8 @@ struct swo_budget {
     double bytes_per_second, capacity, share;
     double worst_share; /* with the counters wrapping as fast as they can */
     bool will_overflow;
+    bool bursts;  /* it overflows at times, whatever the `share` */
+    bool guessed; /* it rests on a rate that is assumed, or only a lower bound */
     struct swo_budget_line lines[SWO_BUDGET_LINE_LIMIT];
     size_t line_count;
 };
@@ -74,6 +90,7 @@ double swo_interrupt_bytes(unsigned prescaler);
 
 /* The grid of sample intervals, shortest first. */
 #define SWO_INTERVAL_COUNT 31
+#define SWO_LONGEST_INTERVAL 16384
 unsigned swo_interval_at(size_t index);
 
 #endif

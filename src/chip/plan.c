@@ -248,6 +248,10 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
         struct swo_traffic_model model = swo_plan_traffic(plan, settings);
         plan->sources = swo_sources_that_fit(&model, wanted);
         plan->sources_chosen = true;
+        for (unsigned i = 0; i < plan->rates.failed_choices; i++)
+            swo_sources_yield(&plan->sources, settings);
+        struct swo_sources fewer = plan->sources;
+        plan->can_yield = swo_sources_yield(&fewer, settings);
     }
     if (plan->sources.pc_interval)
         take_timer_for_samples(plan, plan->sources.pc_interval);
@@ -395,6 +399,15 @@ enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo
     swo_plan_advise(plan, settings);
     swo_plan_list_writes(plan, settings);
     return SWO_OK;
+}
+
+void swo_plan_replace_sources(struct swo_plan *plan, const struct swo_settings *settings,
+                              struct swo_sources sources, uint32_t ports)
+{
+    plan->sources = sources;
+    plan->itm_ports = ports;
+    plan->write_count = 0;
+    swo_plan_list_writes(plan, settings);
 }
 
 enum swo_status swo_plan_refuse(const struct swo_plan *plan, struct swo_error *err)

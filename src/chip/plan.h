@@ -62,6 +62,7 @@ struct swo_proposal {
     char flags[120]; /* "--pc-interval 8192"; each replaces the flag of the same name */
     char effect[160];
     double share;
+    bool guessed; /* as in swo_budget; `effect` says so */
 };
 
 #define SWO_WRITE_LIMIT (32 + 5 * SWO_WATCH_LIMIT)
@@ -77,6 +78,7 @@ struct swo_plan {
     char profile_line[200];
     struct swo_sources sources; /* what we switch on; with level OFF, nothing */
     bool sources_chosen;        /* by us, since on-chip named none */
+    bool can_yield;             /* a choice that fails leaves a smaller one to try */
     struct swo_watch watches[SWO_WATCH_LIMIT];
     uint32_t itm_ports, itm_tpr;
 
@@ -111,6 +113,10 @@ struct swo_plan_request {
  * that this chip or probe cannot run is left out of the plan, and listed in `refusals`. */
 enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo_plan *plan,
                               struct swo_error *err);
+
+/* Makes the plan's writes those of other sources and ports, for a trial. The rest stays. */
+void swo_plan_replace_sources(struct swo_plan *plan, const struct swo_settings *settings,
+                              struct swo_sources sources, uint32_t ports);
 
 /* The first refusal as an error, for commands that would run the plan. */
 enum swo_status swo_plan_refuse(const struct swo_plan *plan, struct swo_error *err);

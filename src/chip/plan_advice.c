@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/alloc.h"
 #include "base/units.h"
 #include "chip/planning.h"
 
@@ -23,17 +24,29 @@ static void note(struct swo_plan *plan, enum level level, const char *code, cons
     va_end(arguments);
 }
 
+static void warn_of_overflow(struct swo_plan *plan)
+{
+    const struct swo_budget *budget = &plan->budget;
+    const struct swo_proposal *first = &plan->proposals[0];
+    char *why =
+        budget->share <= SWO_BUDGET_LIMIT
+            ? swo_strdup("a source sends in bursts that are too fast for it")
+            : swo_format("the sources need about %s a second, %s of the %s that it carries",
+                         swo_show_bytes(budget->bytes_per_second).text,
+                         swo_show_share(budget->share).text, swo_show_bytes(budget->capacity).text);
+    note(plan, WARNING, "will_overflow", "The pin will overflow: %s. %s%s", why,
+         !plan->proposal_count ? "Watch less, or use a faster probe."
+         : first->guessed      ? "Going by rates that were not measured, this fits: "
+                               : "This fits: ",
+         first->flags);
+    free(why);
+}
+
 static void advise_on_load(struct swo_plan *plan)
 {
     const struct swo_budget *budget = &plan->budget;
     if (budget->will_overflow)
-        note(plan, WARNING, "will_overflow",
-             "The pin will overflow: the sources need about %s a second, %s of the %s that it "
-             "carries. %s%s%s",
-             swo_show_bytes(budget->bytes_per_second).text, swo_show_share(budget->share).text,
-             swo_show_bytes(budget->capacity).text,
-             plan->proposal_count ? "This fits: " : "Watch less, or use a faster probe",
-             plan->proposal_count ? plan->proposals[0].flags : "", plan->proposal_count ? "" : ".");
+        warn_of_overflow(plan);
     else if (budget->worst_share > 1)
         note(plan, WARNING, "idle_overflow",
              "If the core mostly sleeps, the sleep counter takes the pin to %s and it overflows. "
@@ -55,7 +68,7 @@ static void advise_on_load(struct swo_plan *plan)
     }
 }
 
-static void advise_on_choice(struct swo_plan *plan)
+static void advise_on_choice(struct swo_plan *plan, const struct swo_settings *settings)
 {
     const struct swo_sources *sources = &plan->sources;
     bool all =
@@ -64,9 +77,12 @@ static void advise_on_choice(struct swo_plan *plan)
     if (sources->pc_interval)
         snprintf(interval, sizeof interval, "%u", sources->pc_interval);
     note(plan, INFO, "sources_chosen",
-         "No source is named, so %s run: --counters %s%s --pc-interval %s.",
+         "No source is named, so %s run: --counters %s%s --pc-interval %s%s.%s",
          all ? "all" : "those that fit the pin", swo_show_counters(sources->counters).text,
-         sources->exceptions ? " --exceptions" : "", interval);
+         sources->exceptions ? " --exceptions" : "", interval,
+         sources->timestamps != settings->trace.timestamps ? " --timestamps off" : "",
+         plan->rates.tried_capacity ? ""
+                                    : " This is a guess: a capture measures the firmware first.");
 }
 
 static void advise_on_turns(struct swo_plan *plan, const struct swo_settings *settings)
@@ -193,7 +209,7 @@ void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings)
     advise_on_level(plan, settings);
     advise_on_load(plan);
     if (plan->sources_chosen)
-        advise_on_choice(plan);
+        advise_on_choice(plan, settings);
     if (settings->trace.multiplex)
         advise_on_turns(plan, settings);
     advise_on_varying(plan, settings);

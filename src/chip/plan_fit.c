@@ -22,17 +22,17 @@ struct swo_counter_list swo_show_counters(unsigned counters)
     return list;
 }
 
-static double share_of(const struct swo_traffic_model *model, struct swo_sources sources)
+static struct swo_budget budget_of(const struct swo_traffic_model *model,
+                                   struct swo_sources sources)
 {
     struct swo_budget budget;
     swo_budget_make(model, &sources, &budget);
-    return budget.share;
+    return budget;
 }
 
 static bool fits(const struct swo_traffic_model *model, struct swo_sources sources)
 {
-    struct swo_budget budget;
-    swo_budget_make(model, &sources, &budget);
+    struct swo_budget budget = budget_of(model, sources);
     return !budget.will_overflow && budget.worst_share <= WORST_LIMIT;
 }
 
@@ -43,7 +43,8 @@ static void fit_interval(const struct swo_traffic_model *model, struct swo_sourc
 {
     for (size_t i = 0; i < SWO_INTERVAL_COUNT; i++) {
         *interval = swo_interval_at(i);
-        if (*interval >= shortest && share_of(model, *sources) <= limit && fits(model, *sources))
+        if (*interval >= shortest && budget_of(model, *sources).share <= limit &&
+            fits(model, *sources))
             return;
     }
     if (!fits(model, *sources))
@@ -71,15 +72,37 @@ struct swo_sources swo_sources_that_fit(const struct swo_traffic_model *model,
     return taken;
 }
 
-static void add_proposal(struct swo_plan *plan, const char *flags, const char *effect, double share)
+bool swo_sources_yield(struct swo_sources *sources, const struct swo_settings *settings)
+{
+    bool needs_timestamps =
+        swo_settings_given(settings, "timestamps") || settings->trace.vary_interval;
+    if (sources->pc_interval && sources->pc_interval < SWO_LONGEST_INTERVAL) {
+        sources->pc_interval = SWO_MIN(4 * sources->pc_interval, SWO_LONGEST_INTERVAL);
+    } else if (sources->counters && (sources->pc_interval || sources->exceptions)) {
+        sources->counters = 0;
+    } else if (sources->exceptions && sources->timestamps && !needs_timestamps) {
+        sources->timestamps = 0; /* interrupts are still counted */
+    } else if (sources->exceptions && sources->pc_interval) {
+        sources->exceptions = false;
+        sources->timestamps = settings->trace.timestamps;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void add_proposal(struct swo_plan *plan, const char *flags, const char *effect,
+                         struct swo_budget budget)
 {
     for (size_t i = 0; i < plan->proposal_count; i++)
         if (strcmp(plan->proposals[i].flags, flags) == 0)
             return;
     struct swo_proposal *proposal = &plan->proposals[plan->proposal_count++];
     snprintf(proposal->flags, sizeof proposal->flags, "%s", flags);
-    snprintf(proposal->effect, sizeof proposal->effect, "%s", effect);
-    proposal->share = share;
+    snprintf(proposal->effect, sizeof proposal->effect, "%s%s", effect,
+             budget.guessed ? "; a guess, from rates that were not measured" : "");
+    proposal->share = budget.share;
+    proposal->guessed = budget.guessed;
 }
 
 static void add_interval_flag(struct swo_buffer *flags, const char *name, unsigned interval)
@@ -113,13 +136,13 @@ static void add_changes(struct swo_buffer *flags, struct swo_sources now, struct
 static void propose_sources(struct swo_plan *plan, const struct swo_traffic_model *model,
                             struct swo_sources next, const char *effect)
 {
-    double share = share_of(model, next);
-    if (share > SWO_BUDGET_LIMIT || !has_a_source(next))
+    struct swo_budget budget = budget_of(model, next);
+    if (budget.will_overflow || !has_a_source(next))
         return;
     struct swo_buffer flags = {0};
     add_changes(&flags, plan->sources, next);
     if (flags.size)
-        add_proposal(plan, swo_buffer_text(&flags) + 1, effect, share);
+        add_proposal(plan, swo_buffer_text(&flags) + 1, effect, budget);
     swo_buffer_free(&flags);
 }
 
@@ -130,7 +153,8 @@ static void propose_polling(struct swo_plan *plan)
     if (plan->level == SWO_PROFILING_ON_CHIP)
         add_changes(&flags, plan->sources,
                     (struct swo_sources){.timestamps = plan->sources.timestamps});
-    add_proposal(plan, swo_buffer_text(&flags), "a slower, polled profile, with the pin off", 0);
+    add_proposal(plan, swo_buffer_text(&flags), "a slower, polled profile, with the pin off",
+                 (struct swo_budget){0});
     swo_buffer_free(&flags);
 }
 
@@ -154,7 +178,7 @@ static void propose_faster_pin(struct swo_plan *plan, const struct swo_traffic_m
         snprintf(effect, sizeof effect, "the same sources on a pin at %s%s",
                  swo_show_rate(rate.hz).text,
                  rate.hz > plan->probe.auto_hz ? ", if your probe is that fast" : "");
-        add_proposal(plan, flags, effect, share_of(&faster, plan->sources));
+        add_proposal(plan, flags, effect, budget_of(&faster, plan->sources));
         return;
     }
 }
@@ -166,7 +190,7 @@ static void propose_turns(struct swo_plan *plan, const struct swo_traffic_model 
     bool sampled = next.unfit == 1u << SWO_SLEEP && next.pc_interval;
     if (settings->trace.multiplex || !(next.turn_count || sampled) ||
         !(next.counters & SWO_FIVE_COUNTERS) || (next.unfit && !sampled) ||
-        share_of(model, next) > SWO_BUDGET_LIMIT)
+        budget_of(model, next).will_overflow)
         return;
     struct swo_buffer flags = {0};
     swo_buffer_printf(&flags, "--multiplex");
@@ -176,7 +200,7 @@ static void propose_turns(struct swo_plan *plan, const struct swo_traffic_model 
                  !sampled          ? "estimates, from counters that take turns"
                  : next.turn_count ? "estimates: counters take turns, and PC samples tell the sleep"
                                    : "PC samples tell the sleep, and the other counters run",
-                 share_of(model, next));
+                 budget_of(model, next));
     swo_buffer_free(&flags);
 }
 

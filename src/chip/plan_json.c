@@ -54,6 +54,7 @@ static void add_budget(const struct swo_plan *plan, json_t *result)
     swo_json_set_number(object, "share", budget->share);
     swo_json_set_number(object, "worst_share", budget->worst_share);
     swo_json_set_bool(object, "will_overflow", budget->will_overflow);
+    swo_json_set_bool(object, "guessed", budget->guessed);
     json_t *assumptions = swo_json_add_array(object, "assumptions");
     json_t *rows = swo_json_add_array(object, "sources");
     if (!plan->uses_pin)
@@ -121,6 +122,7 @@ static void add_advice(const struct swo_plan *plan, json_t *result)
         swo_json_set_text(row, "flags", plan->proposals[i].flags);
         swo_json_set_text(row, "effect", plan->proposals[i].effect);
         swo_json_set_number(row, "share", plan->proposals[i].share);
+        swo_json_set_bool(row, "guessed", plan->proposals[i].guessed);
     }
     json_t *refusals = swo_json_add_array(result, "refusals");
     for (size_t i = 0; i < plan->refusal_count; i++) {

@@ -6,9 +6,7 @@
  * that stalls more than assumed. */
 #define ALONE_LIMIT 0.95
 #define COMPANY_LIMIT 0.5
-#define RARE_SLEEP 0.001
 #define SHORTEST_INTERVAL 1024
-#define LONGEST_INTERVAL 16384
 #define COARSEST_TIMESTAMPS 64
 
 static double share_with(const struct swo_traffic_model *model, struct swo_sources sources,
@@ -29,9 +27,9 @@ static double peak_share(const struct swo_traffic_model *model, struct swo_sourc
     struct swo_traffic_model awake = *model, asleep = *model;
     double sleep = model->rates.counters[SWO_SLEEP].value;
     for (unsigned counter = 0; counter < SWO_CYC; counter++) {
-        double rate = model->rates.counters[counter].value / SWO_MAX(1 - sleep, RARE_SLEEP);
+        double rate = model->rates.counters[counter].value / SWO_MAX(1 - sleep, SWO_RARE_SLEEP);
         awake.rates.counters[counter].value = counter == SWO_SLEEP ? 0 : SWO_MIN(rate, 1);
-        asleep.rates.counters[counter].value = counter == SWO_SLEEP && sleep > RARE_SLEEP;
+        asleep.rates.counters[counter].value = counter == SWO_SLEEP && sleep > SWO_RARE_SLEEP;
     }
     return SWO_MAX(share_with(&awake, sources, turn), share_with(&asleep, sources, turn));
 }
@@ -86,7 +84,7 @@ static struct swo_sources in_turns(const struct swo_traffic_model *model,
     share_out(model, &sources, wanted);
     if (!(sources.unfit >> SWO_SLEEP & 1) || !may_sample || sources.pc_interval)
         return sources;
-    sources.pc_interval = LONGEST_INTERVAL;
+    sources.pc_interval = SWO_LONGEST_INTERVAL;
     share_out(model, &sources, wanted);
     for (size_t i = SWO_INTERVAL_COUNT; swo_interval_at(--i) >= SHORTEST_INTERVAL;) {
         struct swo_sources denser = sources;

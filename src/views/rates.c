@@ -13,7 +13,7 @@
 
 static struct swo_rate measured(double value)
 {
-    return (struct swo_rate){value, true};
+    return (struct swo_rate){value, SWO_RATE_RECORDED};
 }
 
 /* Samples tell how much the core slept, and the other counters count only while it is awake. */
