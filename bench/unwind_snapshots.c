@@ -7,13 +7,12 @@
 
 static json_t *describe(struct swo_symbols *symbols, const struct swo_stack *stack)
 {
-    static const char *const kinds[] = {"running", "interrupted", "call", "tail", "derived", "gap"};
     json_t *result = json_object(), *entries = swo_json_add_array(result, "entries");
     swo_json_set_text(result, "end", swo_stack_end_name(stack->end));
     for (const struct swo_stack_entry *at = stack->entries; at < stack->entries + stack->count;
          at++) {
         json_t *entry = swo_json_append_object(entries);
-        swo_json_set_text(entry, "kind", kinds[at->kind]);
+        swo_json_set_text(entry, "kind", swo_stack_entry_kind_name(at->kind));
         swo_json_set_count(entry, "address", at->address);
         swo_json_set_count(entry, "sp", at->sp);
         struct swo_frame frames[SWO_FRAME_LIMIT];

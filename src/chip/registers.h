@@ -10,6 +10,15 @@
 #define SWO_DFSR 0xe000ed30u
 #define SWO_DFSR_HALTED (1u << 0)
 #define SWO_DFSR_BKPT (1u << 1)
+#define SWO_ICSR 0xe000ed04u
+#define SWO_CFSR 0xe000ed28u
+#define SWO_HFSR 0xe000ed2cu
+#define SWO_MMFAR 0xe000ed34u
+#define SWO_BFAR 0xe000ed38u
+#define SWO_SFSR 0xe000ede4u
+#define SWO_SFAR 0xe000ede8u
+#define SWO_FPCCR 0xe000ef34u
+#define SWO_FPCAR 0xe000ef38u
 #define SWO_DHCSR 0xe000edf0u
 #define SWO_DHCSR_DBGKEY 0xa05f0000u
 #define SWO_DHCSR_C_DEBUGEN (1u << 0)

@@ -96,6 +96,11 @@ enum swo_status swo_core_notify_server(struct swo_link *link, struct swo_error *
     return link->ops->look_at_core ? link->ops->look_at_core(link, err) : SWO_OK;
 }
 
+enum swo_status swo_core_guard_halt(struct swo_link *link, bool on, struct swo_error *err)
+{
+    return link->ops->guard_halt ? link->ops->guard_halt(link, on, err) : SWO_OK;
+}
+
 static enum swo_status wait_for_register(struct swo_link *link, struct swo_error *err)
 {
     for (double deadline = swo_wall_seconds(link->wall_clock) + READY_SECONDS;;) {

@@ -60,6 +60,10 @@ enum swo_status swo_core_resume_by_server(struct swo_link *link, struct swo_erro
 /* Has such a server look at the core now, and not amid our next accesses. */
 enum swo_status swo_core_notify_server(struct swo_link *link, struct swo_error *err);
 
+/* Goes around a brief halt of ours. Meanwhile the server, if it can, does not tell its debugger of
+ * the halt, and it resumes the core itself should we be killed. */
+enum swo_status swo_core_guard_halt(struct swo_link *link, bool on, struct swo_error *err);
+
 /* For `struct swo_link_ops`, where the server has nothing better. */
 enum swo_status swo_core_reset(struct swo_link *link, struct swo_error *err);
 /* Misses a reset whose flag the server read first. */

@@ -53,6 +53,7 @@ struct swo_link_ops {
     enum swo_status (*halt)(struct swo_link *link, struct swo_error *err);
     enum swo_status (*resume)(struct swo_link *link, struct swo_error *err);
     enum swo_status (*look_at_core)(struct swo_link *link, struct swo_error *err);
+    enum swo_status (*guard_halt)(struct swo_link *link, bool on, struct swo_error *err);
     enum swo_status (*was_reset)(struct swo_link *link, bool *reset, struct swo_error *err);
     enum swo_status (*reset)(struct swo_link *link, struct swo_error *err);
     enum swo_status (*flash)(struct swo_link *link, const char *elf, struct swo_error *err);

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "chip/probes.h"
+#include "chip/registers.h"
 #include "link/core.h"
 #include "link/openocd_ports.h"
 #include "os/path.h"
@@ -151,6 +152,25 @@ static enum swo_status look_at_core(struct swo_link *link, struct swo_error *err
     return swo_tcl_run(tcl_of(link), err, POLL);
 }
 
+/* The undoing runs from a timer in a shared server, and at the shutdown of our own. */
+static enum swo_status guard_halt(struct swo_link *link, bool on, struct swo_error *err)
+{
+    if (!on)
+        return swo_tcl_ask(tcl_of(link), err,
+                           "after cancel swoscope_undo; eval $swoscope_poll; "
+                           "set swoscope_poll {}; set swoscope_resume {}");
+    uint32_t dhcsr = 0;
+    SWO_TRY(swo_link_read32(link, SWO_DHCSR, &dhcsr, err));
+    return swo_tcl_ask(
+        tcl_of(link), err,
+        "proc swoscope_undo {} {catch $::swoscope_resume; eval $::swoscope_poll}; "
+        "set swoscope_poll {}; set swoscope_resume {if %d {write_memory 0x%x 32 0x%x}}; %s",
+        !(dhcsr & SWO_DHCSR_S_HALT), SWO_DHCSR, SWO_DHCSR_DBGKEY | SWO_DHCSR_C_DEBUGEN,
+        link->shared ? "if {[string match {*polling: on*} [capture poll]]} "
+                       "{poll off; set swoscope_poll {poll on}}; after 3000 swoscope_undo"
+                     : "set pre_shutdown_commands swoscope_undo");
+}
+
 static enum swo_status was_reset(struct swo_link *link, bool *reset, struct swo_error *err)
 {
     struct swo_openocd *openocd = (struct swo_openocd *)link;
@@ -218,6 +238,7 @@ static const struct swo_link_ops operations = {
     .halt = halt,
     .resume = resume,
     .look_at_core = look_at_core,
+    .guard_halt = guard_halt,
     .was_reset = was_reset,
     .reset = reset,
     .flash = flash,

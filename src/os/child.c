@@ -77,7 +77,7 @@ static struct swo_words environment_with(const struct swo_words *changes)
 static _Noreturn void become(const struct swo_child *child, pid_t parent, int output)
 {
     static const char failed[] = "Error: the program cannot be run\n";
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM); /* OpenOCD may have a core to resume */
     if (getppid() != parent)
         _exit(1);
     setpgid(0, 0);

@@ -149,7 +149,7 @@ struct swo_effect swo_effect_of(uintptr_t capstone, const struct cs_insn *decode
     effect.flow = flow_of(decoded, &effect, history);
     if (effect.flow == SWO_FLOW_BRANCH || effect.flow == SWO_FLOW_CALL)
         effect.target = (uint32_t)arm->operands[arm->op_count - 1].imm;
-    if (effect.flow == SWO_FLOW_CALL || effect.flow == SWO_FLOW_INDIRECT_CALL)
+    if (swo_is_call(effect.flow))
         effect.written = LR;
     effect.conditional =
         decoded->id == ARM_INS_CBZ || decoded->id == ARM_INS_CBNZ ||

@@ -16,6 +16,11 @@ enum swo_flow {
     SWO_FLOW_STOP, /* data, or an instruction that always faults */
 };
 
+static inline bool swo_is_call(enum swo_flow flow)
+{
+    return flow == SWO_FLOW_CALL || flow == SWO_FLOW_INDIRECT_CALL;
+}
+
 struct swo_effect {
     enum swo_flow flow;
     uint32_t target;   /* of a direct branch or call */

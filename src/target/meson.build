@@ -1,6 +1,7 @@
 core_sources += files(
   'clock_gate.c',
   'clock_rate.c',
+  'crash.c',
   'drain.c',
   'identify.c',
   'journal.c',
@@ -10,5 +11,6 @@ core_sources += files(
   'readback.c',
   'scan.c',
   'session.c',
+  'snapshots.c',
   'tune.c',
 )

@@ -39,12 +39,8 @@ enum swo_status swo_scan(const struct swo_settings *settings, struct swo_scan *s
                              "give --probe, --openocd or --gdb; `swoscope plan --device PART` goes "
                              "by the part number alone",
                              "there is no probe to scan through");
-    struct swo_settings plain;
-    swo_settings_copy_without(&plain, settings,
-                              SWO_SOURCE_FLAGS " data-path trace-source protocol flash reset");
-    swo_settings_set(&plain, "profiling", "off", NULL);
     struct swo_session *session = NULL;
-    enum swo_status status = swo_session_open(&plain, NULL, &session, err);
+    enum swo_status status = swo_session_open_to_look(settings, &session, err);
     if (status == SWO_OK)
         status = try_receiver(session, err);
     if (status == SWO_OK) {
@@ -52,7 +48,6 @@ enum swo_status swo_scan(const struct swo_settings *settings, struct swo_scan *s
         snprintf(scan->description, sizeof scan->description, "%s", session->link->description);
     }
     swo_session_close(session);
-    swo_settings_free(&plain);
     return status;
 }
 

@@ -114,6 +114,18 @@ enum swo_status swo_session_open(const struct swo_settings *settings,
     return status;
 }
 
+enum swo_status swo_session_open_to_look(const struct swo_settings *settings,
+                                         struct swo_session **opened, struct swo_error *err)
+{
+    struct swo_settings plain;
+    swo_settings_copy_without(&plain, settings,
+                              SWO_SOURCE_FLAGS " data-path trace-source protocol flash reset");
+    swo_settings_set(&plain, "profiling", "off", NULL);
+    enum swo_status status = swo_session_open(&plain, NULL, opened, err);
+    swo_settings_free(&plain);
+    return status;
+}
+
 static void stop_listening(struct swo_session *session)
 {
     swo_drain_stop(session->drain);

@@ -38,6 +38,9 @@ struct swo_session {
 enum swo_status swo_session_open(const struct swo_settings *settings,
                                  const struct swo_session_options *options,
                                  struct swo_session **opened, struct swo_error *err);
+/* The same for a command that only looks: it asks for no trace, and never flashes or resets. */
+enum swo_status swo_session_open_to_look(const struct swo_settings *settings,
+                                         struct swo_session **opened, struct swo_error *err);
 /* Undoes our writes and detaches. Takes NULL. */
 void swo_session_close(struct swo_session *session);
 

@@ -181,7 +181,7 @@ static void survey_bytes(void *context, const uint8_t *bytes, size_t size)
         count_pointer(calls, &calls->pointers, swo_little_endian(bytes + at, 4));
 }
 
-static void survey(struct swo_calls *calls)
+void swo_calls_survey(struct swo_calls *calls)
 {
     if (calls->surveyed)
         return;
@@ -196,7 +196,7 @@ static void survey(struct swo_calls *calls)
 
 bool swo_calls_is_handler(struct swo_calls *calls, const struct swo_function *function)
 {
-    survey(calls);
+    swo_calls_survey(calls);
     uint64_t vectors = swo_tally_get(&calls->vectors, function->address);
     return vectors && vectors >= swo_tally_get(&calls->pointers, function->address) &&
            !swo_tally_get(&calls->site_counts, function->address);
@@ -205,7 +205,7 @@ bool swo_calls_is_handler(struct swo_calls *calls, const struct swo_function *fu
 bool swo_calls_only_site(struct swo_calls *calls, const struct swo_function *function,
                          uint32_t *site)
 {
-    survey(calls);
+    swo_calls_survey(calls);
     *site = (uint32_t)swo_tally_get(&calls->site_sums, function->address);
     return swo_tally_get(&calls->site_counts, function->address) == 1 &&
            !swo_tally_get(&calls->pointers, function->address);

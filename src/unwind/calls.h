@@ -33,10 +33,11 @@ struct swo_tail_calls {
 struct swo_tail_calls swo_calls_route(struct swo_calls *calls, const struct swo_function *from,
                                       const struct swo_function *to);
 
+/* Disassembles the whole program, once. The two calls below begin with this. */
+void swo_calls_survey(struct swo_calls *calls);
 /* Whether only the core starts it, from the vector table. */
 bool swo_calls_is_handler(struct swo_calls *calls, const struct swo_function *function);
-/* The one place that calls it, if there is no other and nothing holds its address. The first use
- * of this or of the above disassembles the whole program. */
+/* The one place that calls it, if there is no other and nothing holds its address. */
 bool swo_calls_only_site(struct swo_calls *calls, const struct swo_function *function,
                          uint32_t *site);
 

@@ -66,7 +66,7 @@ static bool follow(struct code_walk *walk, struct code_path *path, size_t goal)
         if (effect->flow == SWO_FLOW_BRANCH) {
             next.at = index_of(walk, effect->target);
             walk->branches[walk->branch_count++] = next;
-        } else if (effect->flow == SWO_FLOW_CALL || effect->flow == SWO_FLOW_INDIRECT_CALL) {
+        } else if (swo_is_call(effect->flow)) {
             next.at++;
             walk->after_calls[walk->after_call_count++] = next;
         }

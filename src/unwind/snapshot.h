@@ -18,6 +18,8 @@ enum swo_snapshot_register {
 
 #define SWO_IPSR_MASK 0x1ffu /* of xPSR and of ICSR: the exception that is running */
 #define SWO_SNAPSHOT_BLOCK_LIMIT 16
+/* For a stack pointer that has left RAM, memory is looked for this many bytes above it. */
+#define SWO_OVERFLOW_REACH 8192u
 
 struct swo_memory_block {
     uint32_t address, size;

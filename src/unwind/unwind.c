@@ -4,8 +4,10 @@
 
 #include "base/alloc.h"
 #include "base/tally.h"
+#include "chip/registers.h"
 #include "symbols/frame_data.h"
 #include "unwind/frame_rule.h"
+#include "wire/packet.h"
 
 /* EXC_RETURN and the exception frame (Armv7-M ARM, B1.5.6 to B1.5.8; Armv8-M ARM, B3.19). */
 #define EXC_RETURN_PREFIX 0xffffff80u
@@ -18,6 +20,10 @@
 #define FNC_RETURN_PREFIX 0xfeu
 #define LR_AT_RESET 0xffffffffu
 #define XPSR_PADDED (1u << 9)
+#define XPSR_THUMB (1u << 24)
+#define XPSR_RESERVED 0x00c00000u
+#define FPCCR_LSPACT (1u << 0)
+#define FRAME_PC 24
 #define BASIC_FRAME_BYTES 32
 #define FP_FRAME_BYTES 104
 #define CALLEE_FRAME_BYTES 40
@@ -60,6 +66,22 @@ const char *swo_stack_end_name(enum swo_stack_end end)
     return names[end];
 }
 
+const char *swo_stack_entry_kind_name(enum swo_stack_entry_kind kind)
+{
+    static const char *const names[] = {"running",   "interrupted", "call",
+                                        "tail call", "derived",     "unknown"};
+    return names[kind];
+}
+
+size_t swo_stack_entry_frames(struct swo_symbols *symbols, const struct swo_stack_entry *entry,
+                              struct swo_frame frames[SWO_FRAME_LIMIT])
+{
+    bool gap = entry->kind == SWO_ENTRY_GAP;
+    frames[0] = (struct swo_frame){.function = gap ? "(unknown tail calls)" : NULL};
+    size_t count = gap ? 0 : swo_symbols_frames_at(symbols, entry->address, frames);
+    return SWO_MAX(count, 1);
+}
+
 struct swo_unwinder *swo_unwinder_create(struct swo_symbols *symbols)
 {
     struct swo_unwinder *unwinder = swo_alloc(1, sizeof *unwinder);
@@ -97,8 +119,7 @@ static bool find_rule(struct swo_unwinder *unwinder, const struct swo_function *
             *rule = coded;
         return true;
     }
-    bool calls =
-        here && (here->effect.flow == SWO_FLOW_CALL || here->effect.flow == SWO_FLOW_INDIRECT_CALL);
+    bool calls = here && (swo_is_call(here->effect.flow));
     if ((calls || !has_coded) && swo_rule_from_exidx(unwinder->symbols, address, rule))
         return true;
     *rule = coded;
@@ -204,12 +225,13 @@ static bool pop_exception_frame(struct stack_walk *walk, uint32_t exc_return)
     uint32_t xpsr = state->registers[SWO_SNAPSHOT_XPSR];
     if (thread != !(xpsr & SWO_IPSR_MASK))
         return end_with(walk->stack, SWO_STACK_CORRUPT);
+    uint32_t frame = sp;
     sp += (exc_return & EXC_RETURN_BASIC ? BASIC_FRAME_BYTES : FP_FRAME_BYTES) +
           (xpsr & XPSR_PADDED ? 4 : 0);
     swo_snapshot_set(state, SWO_SNAPSHOT_SP, sp);
     return add_entry(walk->stack, (struct swo_stack_entry){SWO_ENTRY_INTERRUPTED,
                                                            state->registers[SWO_SNAPSHOT_PC] & ~1u,
-                                                           sp, exception});
+                                                           sp, exception, frame});
 }
 
 static bool return_from_exception(struct stack_walk *walk, const struct swo_function *function,
@@ -227,6 +249,41 @@ static bool return_from_exception(struct stack_walk *walk, const struct swo_func
         return false;
     return walk->reach == SWO_UNWIND_CALLERS ? end_with(walk->stack, SWO_STACK_COMPLETE)
                                              : pop_exception_frame(walk, exc_return);
+}
+
+/* The xPSR of what looks like an exception frame at `sp`; else 0. */
+static uint32_t stacked_xpsr(struct stack_walk *walk, uint32_t sp)
+{
+    uint32_t pc = 0, xpsr = 0;
+    bool plausible = swo_snapshot_word(&walk->state, sp + FRAME_PC, &pc) &&
+                     swo_snapshot_word(&walk->state, sp + FRAME_PC + 4, &xpsr) &&
+                     (xpsr & (XPSR_THUMB | XPSR_RESERVED)) == XPSR_THUMB && pc % 2 == 0 &&
+                     swo_symbols_fit(walk->unwinder->symbols, pc) == SWO_FITS;
+    return plausible ? xpsr : 0;
+}
+
+/* A fault handler that never returns need not keep EXC_RETURN. Its frame is then on top of one of
+ * the two stacks, and is taken only if they leave no doubt which. */
+static bool find_fault_frame(struct stack_walk *walk, const struct swo_function *function)
+{
+    const uint32_t *registers = walk->state.registers;
+    unsigned exception = registers[SWO_SNAPSHOT_XPSR] & SWO_IPSR_MASK;
+    if (!swo_exception_is_fault(exception) || walk->reach != SWO_UNWIND_EXCEPTIONS ||
+        (swo_symbols_vector(walk->unwinder->symbols, exception) & ~1u) != function->address)
+        return end_with(walk->stack, SWO_STACK_NOT_KEPT);
+    uint32_t on_main = stacked_xpsr(walk, registers[SWO_SNAPSHOT_SP]);
+    bool from_handler = on_main & SWO_IPSR_MASK;
+    bool on_process = !from_handler && stacked_xpsr(walk, registers[SWO_SNAPSHOT_PSP]);
+    if (!on_main == !on_process)
+        return end_with(walk->stack, SWO_STACK_NOT_KEPT);
+    uint32_t frame = registers[on_process ? SWO_SNAPSHOT_PSP : SWO_SNAPSHOT_SP], control = 0,
+             fp = 0;
+    swo_snapshot_word(&walk->state, SWO_FPCCR, &control);
+    swo_snapshot_word(&walk->state, SWO_FPCAR, &fp);
+    bool extended = control & FPCCR_LSPACT && fp == frame + BASIC_FRAME_BYTES;
+    return pop_exception_frame(walk, ~((on_process ? 0 : EXC_RETURN_SPSEL) |
+                                       (from_handler ? EXC_RETURN_THREAD : 0) |
+                                       (extended ? EXC_RETURN_BASIC : 0)));
 }
 
 static bool return_from_call(struct stack_walk *walk, const struct swo_function *function,
@@ -255,8 +312,9 @@ static bool return_from_call(struct stack_walk *walk, const struct swo_function 
     walk->state.known &= ~CALLER_SAVED;
     return add_tail_calls(walk->stack, tail) &&
            add_entry(walk->stack,
-                     (struct swo_stack_entry){SWO_ENTRY_CALL, call->address,
-                                              walk->state.registers[SWO_SNAPSHOT_SP], 0});
+                     (struct swo_stack_entry){.kind = SWO_ENTRY_CALL,
+                                              .address = call->address,
+                                              .sp = walk->state.registers[SWO_SNAPSHOT_SP]});
 }
 
 /* A function that never returns may make calls without saving LR, which is then no caller's. */
@@ -284,7 +342,8 @@ static bool step(struct stack_walk *walk)
     if (!known.found)
         return end_with(walk->stack, SWO_STACK_NO_RULE);
     if (!restore_registers(walk, &known.rule))
-        return false;
+        return function && walk->stack->end == SWO_STACK_NOT_KEPT &&
+               find_fault_frame(walk, function);
 
     uint32_t link = walk->state.registers[SWO_SNAPSHOT_LR];
     if (link == LR_AT_RESET)
@@ -295,7 +354,7 @@ static bool step(struct stack_walk *walk)
         return end_with(walk->stack, SWO_STACK_OTHER_SECURITY);
     if (function && known.rule.registers[SWO_SNAPSHOT_LR].kept == SWO_KEPT_UNCHANGED &&
         is_own_call(unwinder, function, link))
-        return end_with(walk->stack, SWO_STACK_NOT_KEPT);
+        return find_fault_frame(walk, function);
     return return_from_call(walk, function, link);
 }
 
@@ -325,16 +384,16 @@ void swo_unwind(struct swo_unwinder *unwinder, const struct swo_snapshot *snapsh
 {
     struct stack_walk walk = {unwinder, *snapshot, stack, reach};
     stack->count = 0;
-    add_entry(stack, (struct swo_stack_entry){SWO_ENTRY_RUNNING,
-                                              snapshot->registers[SWO_SNAPSHOT_PC] & ~1u,
-                                              snapshot->registers[SWO_SNAPSHOT_SP], 0});
+    add_entry(stack, (struct swo_stack_entry){.kind = SWO_ENTRY_RUNNING,
+                                              .address = snapshot->registers[SWO_SNAPSHOT_PC] & ~1u,
+                                              .sp = snapshot->registers[SWO_SNAPSHOT_SP]});
     while (step(&walk))
         continue;
     /* Code that a handler interrupted lies beyond any derived caller, and a crash report must not
      * hide that its stack is corrupt. */
     bool in_thread = !(walk.state.registers[SWO_SNAPSHOT_XPSR] & SWO_IPSR_MASK);
-    if (stack->end != SWO_STACK_COMPLETE && stack->end != SWO_STACK_TOO_DEEP &&
-        (reach == SWO_UNWIND_CALLERS || (in_thread && stack->end == SWO_STACK_NOT_KEPT)))
+    bool intact = stack->end == SWO_STACK_NOT_KEPT || stack->end == SWO_STACK_COMPLETE;
+    if (reach == SWO_UNWIND_CALLERS || (in_thread && intact))
         add_derived(unwinder, stack);
 }
 

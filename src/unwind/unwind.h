@@ -22,6 +22,7 @@ struct swo_stack_entry {
     uint32_t address;   /* of the instruction */
     uint32_t sp;        /* 0 if unknown */
     unsigned exception; /* that interrupted it, or 0 */
+    uint32_t frame;     /* where that exception stacked r0 to xPSR */
 };
 
 enum swo_stack_end {
@@ -41,6 +42,12 @@ struct swo_stack {
     size_t count;
     enum swo_stack_end end;
 };
+
+/* "tail call", for people. */
+const char *swo_stack_entry_kind_name(enum swo_stack_entry_kind kind);
+/* Its inlined calls and its function, as swo_symbols_frames_at gives them, but at least one. */
+size_t swo_stack_entry_frames(struct swo_symbols *symbols, const struct swo_stack_entry *entry,
+                              struct swo_frame frames[SWO_FRAME_LIMIT]);
 
 /* The mark that ends a stack which is not complete, such as "(the stack is corrupt)". */
 const char *swo_stack_end_name(enum swo_stack_end end);

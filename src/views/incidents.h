@@ -37,12 +37,6 @@ struct swo_incident_list {
 void swo_incident_add(const struct swo_incident_list *list, struct swo_incident incident,
                       const char *clause, ...) SWO_PRINTF(3);
 
-/* HardFault to SecureFault (Armv8-M ARM, B3.9). */
-static inline bool swo_exception_is_fault(unsigned number)
-{
-    return number >= 3 && number <= 7;
-}
-
 /* Whether bytes were garbled or dropped, so that a lone packet may be no real one. */
 bool swo_incidents_may_be_noise(const struct swo_selection *selection);
 

@@ -3,6 +3,7 @@
 #ifndef SWO_WIRE_PACKET_H
 #define SWO_WIRE_PACKET_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define SWO_PORT_COUNT 256
@@ -82,6 +83,12 @@ struct swo_packet {
 static inline unsigned swo_exception_number(const struct swo_packet *packet)
 {
     return packet->value & 0x1ff;
+}
+
+/* HardFault to SecureFault (Armv8-M ARM, B3.9). */
+static inline bool swo_exception_is_fault(unsigned number)
+{
+    return number >= 3 && number <= 7;
 }
 
 static inline enum swo_action swo_exception_action(const struct swo_packet *packet)

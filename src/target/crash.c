@@ -1,0 +1,58 @@
+#include "target/crash.h"
+
+#include "target/snapshots.h"
+#include "unwind/fault.h"
+
+#define LOOKS 3                  /* an interrupt may be pre-empting the fault's handler */
+#define VIRTUAL_BOARD_SECONDS 1. /* one that we started has yet to reach its crash */
+
+enum swo_status swo_crash_read(struct swo_session *session, json_t **fault, struct swo_error *err)
+{
+    struct swo_core_state core = {0};
+    *fault = NULL;
+    for (int look = 0; look < LOOKS && !core.faulted; look++)
+        SWO_TRY(swo_core_state_read(session, &core, err));
+    if (!core.faulted)
+        return SWO_OK;
+    struct swo_taken_snapshot taken = {0};
+    enum swo_status status = swo_snapshot_fault(session, &taken, err);
+    struct swo_snapshot snapshot = swo_taken_snapshot_load(&taken);
+    if (status == SWO_OK && swo_snapshot_is_faulted(&snapshot))
+        *fault = swo_fault_describe(session->symbols, &snapshot);
+    swo_buffer_free(&taken.saved);
+    return status;
+}
+
+static json_t *result_of(const struct swo_session *session, json_t *fault)
+{
+    json_t *result = swo_json_result(), *faults = swo_json_add_array(result, "faults");
+    swo_json_add_array(result, "notes");
+    if (!fault)
+        return result;
+    swo_json_set(fault, "cycle", json_null());
+    swo_json_set(fault, "task", json_null());
+    json_array_append_new(faults, fault);
+    if (!swo_symbols_have_elf(session->symbols))
+        swo_json_note(result, "info", "no_elf", "Add --elf to see functions and the backtrace.");
+    return result;
+}
+
+enum swo_status swo_crash_examine(const struct swo_settings *settings, json_t **result,
+                                  struct swo_error *err)
+{
+    if (!swo_link_wanted(settings))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
+                             "give --probe, --openocd or --gdb; for a recording, use `swoscope "
+                             "query faults`",
+                             "there is no probe to read the core through");
+    struct swo_session *session = NULL;
+    SWO_TRY(swo_session_open_to_look(settings, &session, err));
+    if (session->link->known_clock_hz)
+        swo_wall_sleep(session->link->wall_clock, VIRTUAL_BOARD_SECONDS);
+    json_t *fault = NULL;
+    enum swo_status status = swo_crash_read(session, &fault, err);
+    if (status == SWO_OK)
+        *result = result_of(session, fault);
+    swo_session_close(session);
+    return status;
+}
