@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "capture/source.h"
+#include "capture/warnings.h"
 #include "chip/budget.h"
 #include "chip/probes.h"
 #include "import/import.h"
@@ -31,6 +32,7 @@ struct swo_capture {
     struct swo_feed feed;
     struct swo_source *source;
     struct swo_writer *writer;
+    struct swo_warnings warnings;
     double loaded_until; /* the target's seconds that `status.load` covers */
     uint64_t loaded_bytes;
     double peak_load;
@@ -45,6 +47,7 @@ struct swo_capture *swo_capture_create(const struct swo_capture_options *options
     capture->path = options->path ? swo_strdup(options->path) : NULL;
     capture->status.load = capture->status.mean_load = capture->peak_load = NAN;
     capture->published = capture->status;
+    capture->warnings.onward = (struct swo_messenger){options->message, options->context};
     swo_lock_init(&capture->lock);
     return capture;
 }
@@ -55,6 +58,7 @@ void swo_capture_destroy(struct swo_capture *capture)
         return;
     swo_lock_destroy(&capture->lock);
     swo_settings_free(&capture->settings);
+    swo_warnings_free(&capture->warnings);
     free(capture->path);
     free(capture);
 }
@@ -118,7 +122,7 @@ static void update_status(struct swo_capture *capture)
 static void tell_of_overflow(struct swo_capture *capture)
 {
     const struct swo_capture_status *status = &capture->status;
-    struct swo_messenger to = {capture->options.message, capture->options.context};
+    struct swo_messenger to = swo_warnings_messenger(&capture->warnings);
     double load = fmax(capture->peak_load, status->mean_load);
     if (!status->overflows || capture->told_of_overflow || isnan(load))
         return;
@@ -146,7 +150,7 @@ static enum swo_status set_fact(struct swo_capture *capture, const char *name, c
 static enum swo_status open_source(struct swo_capture *capture, struct swo_error *err)
 {
     const struct swo_settings *settings = &capture->settings;
-    struct swo_messenger messenger = {capture->options.message, capture->options.context};
+    struct swo_messenger messenger = swo_warnings_messenger(&capture->warnings);
     if (!swo_link_wanted(settings) && !settings->connection.swo)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
                              "give --probe, --openocd, --gdb or --swo; `swoscope demo` needs none",
@@ -180,6 +184,12 @@ static enum swo_status open_recording(struct swo_capture *capture, struct swo_er
     char cpuid[16];
     snprintf(cpuid, sizeof cpuid, "0x%08X", source->cpuid);
     SWO_TRY(set_fact(capture, "cpuid", source->cpuid ? cpuid : NULL, err));
+    char duration[32];
+    snprintf(duration, sizeof duration, "%.9g", capture->options.duration);
+    /* A file ends when it ends. */
+    SWO_TRY(set_fact(capture, "duration",
+                     capture->options.duration > 0 && !source->replays_file ? duration : NULL,
+                     err));
     SWO_TRY(set_fact(capture, "source", source->description, err));
     return set_fact(capture, "profile_line", source->profile_line, err);
 }
@@ -196,14 +206,25 @@ static enum swo_status begin(struct swo_capture *capture, struct swo_error *err)
     return set_fact(capture, "registers", capture->source->registers, err);
 }
 
+/* Warns of new losses, and puts all warnings so far into the recording. */
+static enum swo_status warn(struct swo_capture *capture, struct swo_error *err)
+{
+    if (!capture->writer)
+        return SWO_OK;
+    struct swo_writer_progress progress = swo_writer_progress(capture->writer);
+    tell_of_overflow(capture);
+    swo_warnings_tell_of_gap(&capture->warnings, &progress, capture->status.clock_hz);
+    return swo_warnings_store(&capture->warnings, capture->writer, err);
+}
+
 static enum swo_status tick(struct swo_capture *capture, struct swo_error *err)
 {
+    update_status(capture);
+    measure_load(capture);
+    SWO_TRY(warn(capture, err));
     if (capture->writer)
         SWO_TRY(swo_writer_commit(capture->writer, err));
     capture->status.phase = SWO_CAPTURE_RUNNING;
-    update_status(capture);
-    measure_load(capture);
-    tell_of_overflow(capture);
     publish(capture);
     if (capture->options.tick)
         capture->options.tick(capture->options.context);
@@ -289,7 +310,7 @@ static enum swo_status conclude(struct swo_capture *capture, enum swo_status sta
     }
     update_status(capture);
     if (capture->writer && keep) {
-        tell_of_overflow(capture);
+        warn(capture, NULL);
         enum swo_status closed = swo_writer_close(capture->writer, status ? &later : err);
         status = status ? status : closed;
         capture->status.kept = true;

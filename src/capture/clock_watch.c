@@ -13,6 +13,7 @@
 #define PACE_SECONDS 1.0
 #define PACE_STEADY 0.01
 #define PACE_CHANGE 0.15
+#define SLOWEST_NOTICE (4 * PACE_SECONDS)
 #define FIRST_BACKOFF 2.0
 
 static bool garbled(struct swo_clock_watch *clock_watch, struct swo_vitals now)
@@ -31,7 +32,8 @@ static bool silenced(struct swo_clock_watch *clock_watch, const struct swo_sourc
     unsigned interval = sources->pc_interval ? sources->pc_interval : sources->cycle_interval;
     if (now.bytes != clock_watch->heard.bytes)
         clock_watch->heard = now;
-    return interval && now.bytes && now.seconds - clock_watch->heard.seconds > SILENT_SECONDS &&
+    return interval && now.counting && now.bytes &&
+           now.seconds - clock_watch->heard.seconds > SILENT_SECONDS &&
            now.cycles - clock_watch->heard.cycles > (uint64_t)interval * SILENT_INTERVALS;
 }
 
@@ -39,7 +41,7 @@ static bool silenced(struct swo_clock_watch *clock_watch, const struct swo_sourc
 static double new_pace(struct swo_clock_watch *clock_watch, double clock_hz, struct swo_vitals now)
 {
     double span = now.seconds - clock_watch->paced.seconds;
-    if (span < PACE_SECONDS)
+    if (span < PACE_SECONDS || !now.counting)
         return 0;
     double hz = (double)(now.cycles - clock_watch->paced.cycles) / span;
     bool steady = fabs(hz - clock_watch->last_pace_hz) < hz * PACE_STEADY;
@@ -48,11 +50,33 @@ static double new_pace(struct swo_clock_watch *clock_watch, double clock_hz, str
     return steady && clock_hz && fabs(hz - clock_hz) > clock_hz * PACE_CHANGE ? hz : 0;
 }
 
+static void note_sound(struct swo_clock_watch *clock_watch, double clock_hz, struct swo_vitals now)
+{
+    struct swo_vitals before = clock_watch->latest;
+    double due = (now.seconds - before.seconds) * clock_hz;
+    if (now.counting && fabs((double)(now.cycles - before.cycles) - due) < due * PACE_CHANGE)
+        clock_watch->on_pace = now;
+    if (now.bytes != before.bytes && now.invalid_packets == before.invalid_packets)
+        clock_watch->intact = now;
+    clock_watch->latest = now;
+}
+
+uint64_t swo_clock_watch_last_sound(const struct swo_clock_watch *clock_watch)
+{
+    /* A count that stops in sleep is never on pace. */
+    bool recent = clock_watch->latest.seconds - clock_watch->on_pace.seconds < SLOWEST_NOTICE;
+    return (recent && clock_watch->on_pace.cycles > clock_watch->began) ||
+                   !clock_watch->latest.bytes
+               ? clock_watch->on_pace.cycles
+               : clock_watch->intact.cycles;
+}
+
 bool swo_clock_watch_aroused(struct swo_clock_watch *clock_watch, const struct swo_session *session,
                              struct swo_vitals now)
 {
     double clock_hz = session->settings.trace.clock_hz,
            pace_hz = new_pace(clock_watch, clock_hz, now);
+    note_sound(clock_watch, clock_hz, now);
     bool testable = swo_pin_testable(session);
     bool pin_wrong = garbled(clock_watch, now);
     pin_wrong = silenced(clock_watch, &session->plan.sources, now) || pin_wrong;
@@ -81,6 +105,10 @@ void swo_clock_watch_restart(struct swo_clock_watch *clock_watch, struct swo_vit
         .judged = now,
         .heard = now,
         .paced = now,
+        .latest = now,
+        .on_pace = now,
+        .intact = now,
+        .began = now.cycles,
         .quiet_until = now.seconds + backoff,
         .backoff = backoff,
         .said_slow = clock_watch->said_slow,

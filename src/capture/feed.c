@@ -39,6 +39,13 @@ enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_sideband sideban
     return outcome(feed, feed->sink.sideband(feed->sink.context, &sideband, err));
 }
 
+enum swo_status swo_feed_loss(struct swo_feed *feed, enum swo_blame blame, uint64_t cycles,
+                              struct swo_error *err)
+{
+    return swo_feed_note(
+        feed, (struct swo_sideband){.kind = SWO_SIDEBAND_LOSS, .id = blame, .cycles = cycles}, err);
+}
+
 static void survey(struct swo_feed *feed, const uint8_t *bytes, size_t size)
 {
     swo_buffer_append(&feed->partial, bytes, size);
@@ -89,6 +96,7 @@ enum swo_status swo_feed_pump(struct swo_feed *feed, struct swo_drain *drain, st
         left -= SWO_MIN(left, piece.size);
         feed->lost_bytes += piece.lost;
         struct swo_sideband loss = {.kind = SWO_SIDEBAND_LOSS,
+                                    .id = piece.lost ? SWO_BLAME_HOST : SWO_BLAME_PROBE,
                                     .value = (uint32_t)SWO_MIN(piece.lost, UINT32_MAX),
                                     .cycles = SWO_NO_CYCLES};
         if (piece.lost || piece.overrun)

@@ -29,7 +29,10 @@ double swo_feed_seconds(const struct swo_feed *feed);
 /* Sets the record's `host_ns`. */
 enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_sideband sideband,
                               struct swo_error *err);
-/* The same as a sink, for taps. */
+/* Bytes are missing here, up to `cycles`, which may be SWO_NO_CYCLES. */
+enum swo_status swo_feed_loss(struct swo_feed *feed, enum swo_blame blame, uint64_t cycles,
+                              struct swo_error *err);
+/* The feed as a sink, for taps. */
 struct swo_sink swo_feed_sink(struct swo_feed *feed);
 
 /* A mark from the host's clock alone. `clock_hz` may be 0. */

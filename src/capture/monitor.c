@@ -14,6 +14,7 @@
 #define STARTING_PACKETS 8 /* more than switching on can send from a halted core */
 #define OVERWRITE_REPORT_LIMIT 3
 #define PIN_TEST_ATTEMPTS 3
+#define WITHHELD_MARK_LIMIT 20
 
 static bool cyccnt_keeps_time(const struct swo_session *session)
 {
@@ -43,12 +44,14 @@ static const char *cyccnt_fault(const struct swo_monitor *monitor, uint32_t coun
         return "jumped, as it does when firmware writes it";
     if (elapsed * monitor->session->settings.trace.clock_hz > UINT32_MAX)
         return "went unread for long enough to wrap";
-    if (!counted && !monitor->cycles && monitor->feed->packets > STARTING_PACKETS)
+    if (!counted && !monitor->cycles && !(monitor->dhcsr & SWO_DHCSR_S_HALT) &&
+        monitor->feed->packets > STARTING_PACKETS)
         return "does not move when read through the probe";
     return NULL;
 }
 
-static void advance(struct swo_monitor *monitor, uint32_t cyccnt)
+/* Moves the time on to a reading, and returns the seconds of that for which the core was halted. */
+static double advance(struct swo_monitor *monitor, uint32_t cyccnt)
 {
     double now = swo_feed_seconds(monitor->feed), elapsed = now - monitor->read_at;
     double clock_hz = monitor->session->settings.trace.clock_hz;
@@ -59,22 +62,39 @@ static void advance(struct swo_monitor *monitor, uint32_t cyccnt)
                 "CYCCNT %s, so it no longer keeps the time", fault);
         monitor->counting = false;
     }
-    monitor->cycles += monitor->counting ? counted : (uint64_t)(elapsed * clock_hz);
+    double halted =
+        swo_halt_watch_seconds(&monitor->halt_watch, monitor->dhcsr, elapsed,
+                               monitor->counting && clock_hz ? counted / clock_hz : NAN);
+    monitor->cycles += monitor->counting ? counted : (uint64_t)((elapsed - halted) * clock_hz);
     monitor->cyccnt = cyccnt;
     monitor->read_at = now;
     tell_taps_the_time(monitor);
+    return halted;
+}
+
+static enum swo_status take_reading(struct swo_monitor *monitor, uint32_t cyccnt,
+                                    struct swo_error *err)
+{
+    double halted = advance(monitor, cyccnt);
+    return swo_halt_watch_report(&monitor->halt_watch, monitor->feed, &monitor->session->messenger,
+                                 monitor->dhcsr, halted,
+                                 monitor->counting ? monitor->cycles : SWO_NO_CYCLES, err);
+}
+
+static uint64_t time_of(const struct swo_monitor *monitor)
+{
+    return monitor->counting || monitor->session->settings.trace.clock_hz ? monitor->cycles
+                                                                          : SWO_NO_CYCLES;
 }
 
 static enum swo_status mark(struct swo_monitor *monitor, enum swo_mark kind, uint32_t doubt,
                             struct swo_error *err)
 {
     struct swo_sideband sideband = {
-        .kind = SWO_SIDEBAND_MARK, .id = kind, .value = doubt, .cycles = monitor->cycles};
+        .kind = SWO_SIDEBAND_MARK, .id = kind, .value = doubt, .cycles = time_of(monitor)};
     if (!monitor->counting) {
         sideband.id = SWO_MARK_HOST;
         sideband.value = 0;
-        sideband.cycles =
-            monitor->session->settings.trace.clock_hz ? monitor->cycles : SWO_NO_CYCLES;
     }
     return swo_feed_note(monitor->feed, sideband, err);
 }
@@ -115,19 +135,21 @@ static enum swo_status switch_on(struct swo_monitor *monitor, uint32_t *doubt,
     monitor->taps->context.reset_seen = false;
 
     uint32_t after = 0;
-    SWO_TRY(read_cyccnt(monitor, &monitor->cyccnt, err));
+    uint32_t before = 0;
+    SWO_TRY(read_cyccnt(monitor, &before, err));
     SWO_TRY(swo_session_apply(session, SWO_PHASE_ITM, err));
     SWO_TRY(swo_session_apply(session, SWO_PHASE_SOURCES, err));
     SWO_TRY(read_cyccnt(monitor, &after, err));
-    *doubt = after - monitor->cyccnt;
+    monitor->cyccnt = before;
+    *doubt = after - before;
     return SWO_OK;
 }
 
 static struct swo_vitals vitals(const struct swo_monitor *monitor)
 {
     const struct swo_feed *feed = monitor->feed;
-    return (struct swo_vitals){monitor->read_at, monitor->counting ? monitor->cycles : 0,
-                               feed->bytes, feed->packets, feed->invalid_packets};
+    return (struct swo_vitals){monitor->read_at, monitor->counting, monitor->cycles,
+                               feed->bytes,      feed->packets,     feed->invalid_packets};
 }
 
 enum swo_status swo_monitor_arm(struct swo_monitor *monitor, struct swo_error *err)
@@ -197,45 +219,69 @@ static enum swo_status retune(struct swo_monitor *monitor, struct swo_error *err
     return SWO_OK;
 }
 
-/* CYCCNT may have been stopped or zeroed, so the gap is taken at the pace seen so far. */
-static void bridge_gap(struct swo_monitor *monitor)
+/* Moves the time on from the reading `before` to the one taken as trace came on again. */
+static void bridge_gap(struct swo_monitor *monitor, uint32_t before)
 {
-    double now = swo_feed_seconds(monitor->feed);
-    double pace = monitor->read_at > 0 ? (double)monitor->cycles / monitor->read_at
-                                       : monitor->session->settings.trace.clock_hz;
-    monitor->cycles += (uint64_t)((now - monitor->read_at) * pace);
+    double now = swo_feed_seconds(monitor->feed), elapsed = now - monitor->read_at;
+    double clock_hz = monitor->session->settings.trace.clock_hz;
+    uint32_t counted = monitor->cyccnt - before;
+    /* CYCCNT runs through a change of clock, but a reset or new settings may stop or clear it. */
+    if (monitor->counting && monitor->cause == SWO_BREAK_CLOCK_CHANGE &&
+        !cyccnt_fault(monitor, counted, elapsed))
+        monitor->cycles += counted;
+    else if (clock_hz || monitor->read_at > 0)
+        monitor->cycles +=
+            (uint64_t)(elapsed *
+                       (clock_hz ? clock_hz : (double)monitor->cycles / monitor->read_at));
     monitor->read_at = now;
     tell_taps_the_time(monitor);
+}
+
+/* `sound`: the cycle at which all was last well. `new_hz` may be 0. */
+static enum swo_status send_break(struct swo_monitor *monitor, uint64_t sound, double new_hz,
+                                  struct swo_error *err)
+{
+    struct swo_buffer length = {0};
+    swo_put_number(&length, monitor->cycles - SWO_MIN(sound, monitor->cycles));
+    enum swo_status status = swo_feed_note(monitor->feed,
+                                           (struct swo_sideband){.kind = SWO_SIDEBAND_BREAK,
+                                                                 .id = monitor->cause,
+                                                                 .value = (uint32_t)new_hz,
+                                                                 .cycles = time_of(monitor),
+                                                                 .data = length.data,
+                                                                 .size = length.size},
+                                           err);
+    swo_buffer_free(&length);
+    return status;
 }
 
 static enum swo_status rearm(struct swo_monitor *monitor, struct swo_error *err)
 {
     struct swo_session *session = monitor->session;
     double old_hz = session->settings.trace.clock_hz;
-    uint32_t cyccnt = 0, doubt = 0;
+    bool clock_suspect = monitor->cause == SWO_BREAK_CLOCK_CHANGE;
+    uint64_t sound =
+        clock_suspect ? swo_clock_watch_last_sound(&monitor->clock_watch) : monitor->cycles;
+    uint32_t before = monitor->cyccnt, cyccnt = 0, doubt = 0;
     SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
     SWO_TRY(swo_comparators_yield(session, err));
     SWO_TRY(switch_off(monitor, &cyccnt, err));
     SWO_TRY(retune(monitor, err));
     SWO_TRY(switch_on(monitor, &doubt, err));
-    bridge_gap(monitor);
+    bridge_gap(monitor, before);
 
     double hz = session->settings.trace.clock_hz;
-    struct swo_sideband sideband = {.kind = SWO_SIDEBAND_BREAK,
-                                    .id = monitor->cause,
-                                    .value = hz != old_hz ? (uint32_t)hz : 0,
-                                    .cycles =
-                                        monitor->counting || hz ? monitor->cycles : SWO_NO_CYCLES};
-    bool false_alarm = hz == old_hz && monitor->cause == SWO_BREAK_CLOCK_CHANGE;
-    if (false_alarm) /* the pin was at fault, and testing it cost some packets */
-        sideband = (struct swo_sideband){.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES};
     if (hz != old_hz)
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "clock_change",
                 "the core's clock changed from %s to %s; trace is re-armed",
                 swo_show_rate(old_hz).text, swo_show_rate(hz).text);
+    /* If the clock is as it was, the pin was at fault, and testing it cost some packets. */
+    bool false_alarm = clock_suspect && hz == old_hz;
     monitor->broken = false;
     swo_clock_watch_restart(&monitor->clock_watch, vitals(monitor), false_alarm);
-    SWO_TRY(swo_feed_note(monitor->feed, sideband, err));
+    SWO_TRY(false_alarm ? swo_feed_loss(monitor->feed, SWO_BLAME_PIN, time_of(monitor), err)
+                        : send_break(monitor, sound, hz != old_hz ? hz : 0, err));
+    SWO_TRY(mark(monitor, SWO_MARK_REARMED, doubt, err));
     swo_taps_restart(monitor->taps, monitor->cause);
     return SWO_OK;
 }
@@ -262,6 +308,7 @@ static enum swo_status inspect(struct swo_monitor *monitor, uint32_t *cyccnt, st
     uint32_t cpuid = 0;
     bool reset = false;
     SWO_TRY(read_cyccnt(monitor, cyccnt, err));
+    SWO_TRY(swo_link_read32(session->link, SWO_DHCSR, &monitor->dhcsr, err));
     SWO_TRY(swo_readback_take(session, monitor->ignored, &readback, err));
     SWO_TRY(swo_link_was_reset(session->link, &reset, err));
     SWO_TRY(swo_link_read32(session->link, SWO_CPUID, &cpuid, err));
@@ -281,6 +328,21 @@ static enum swo_status inspect(struct swo_monitor *monitor, uint32_t *cyccnt, st
     return SWO_OK;
 }
 
+/* A mark with no bytes before it says that the pin was silent, which is not known if a busy host
+ * has kept the thread that reads it from running. */
+static bool is_drain_held_up(struct swo_monitor *monitor)
+{
+    if (!monitor->session->drain)
+        return false;
+    struct swo_drain_state state = swo_drain_state(monitor->session->drain);
+    uint64_t progress = state.total + state.empty_reads;
+    bool held_up = progress == monitor->drain_progress && !state.ended &&
+                   monitor->withheld < WITHHELD_MARK_LIMIT;
+    monitor->drain_progress = progress;
+    monitor->withheld = held_up ? monitor->withheld + 1 : 0;
+    return held_up;
+}
+
 enum swo_status swo_monitor_check(struct swo_monitor *monitor, struct swo_error *err)
 {
     uint32_t cyccnt = 0;
@@ -288,8 +350,11 @@ enum swo_status swo_monitor_check(struct swo_monitor *monitor, struct swo_error 
         SWO_TRY(inspect(monitor, &cyccnt, err));
     if (monitor->broken)
         return rearm(monitor, err);
-    advance(monitor, cyccnt);
-    SWO_TRY(mark(monitor, SWO_MARK_CYCCNT, 0, err));
+    SWO_TRY(take_reading(monitor, cyccnt, err));
+    /* The round trips since the reading have fetched the bytes from before it. */
+    SWO_TRY(swo_feed_pump(monitor->feed, monitor->session->drain, err));
+    if (!is_drain_held_up(monitor))
+        SWO_TRY(mark(monitor, SWO_MARK_CYCCNT, 0, err));
     if (!swo_clock_watch_aroused(&monitor->clock_watch, monitor->session, vitals(monitor)))
         return SWO_OK;
     monitor->broken = true;
@@ -313,9 +378,7 @@ static enum swo_status confirm_pin(struct swo_monitor *monitor, struct swo_error
             return SWO_OK;
     }
     report_lost_pin(monitor);
-    return swo_feed_note(monitor->feed,
-                         (struct swo_sideband){.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES},
-                         err);
+    return swo_feed_loss(monitor->feed, SWO_BLAME_PIN, time_of(monitor), err);
 }
 
 enum swo_status swo_monitor_finish(struct swo_monitor *monitor, struct swo_error *err)
@@ -327,7 +390,7 @@ enum swo_status swo_monitor_finish(struct swo_monitor *monitor, struct swo_error
         SWO_TRY(rearm(monitor, err));
     SWO_TRY(read_cyccnt(monitor, &before, err));
     SWO_TRY(switch_off(monitor, &after, err));
-    advance(monitor, after);
+    SWO_TRY(take_reading(monitor, after, err));
     SWO_TRY(confirm_pin(monitor, err));
     return mark(monitor, SWO_MARK_FINAL, after - before, err);
 }

@@ -4,6 +4,7 @@
 
 #include "capture/clock_watch.h"
 #include "capture/feed.h"
+#include "capture/halt_watch.h"
 #include "capture/tap.h"
 #include "target/readback.h"
 
@@ -17,6 +18,10 @@ struct swo_monitor {
     uint32_t cyccnt; /* as last read */
     uint64_t cycles; /* since the capture began, at that reading */
     double read_at;  /* the feed's seconds then */
+    uint32_t dhcsr;  /* as last read */
+    struct swo_halt_watch halt_watch;
+    uint64_t drain_progress; /* as of the last mark */
+    unsigned withheld;       /* marks in a row, for want of any */
 
     struct swo_readback readback; /* as armed */
     uint32_t ignored[SWO_WRITE_LIMIT];

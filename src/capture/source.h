@@ -23,7 +23,7 @@ struct swo_source {
     const struct swo_source_ops *ops;
     struct swo_feed *feed;
     struct swo_settings running; /* what really runs, as the capture began */
-    bool armed_by_us;
+    bool armed_by_us, replays_file;
     char description[200], profile_line[200];
     uint32_t cpuid;  /* 0 if unknown */
     char *registers; /* as read back once started; may be NULL */

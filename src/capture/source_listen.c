@@ -127,6 +127,7 @@ enum swo_status swo_source_listen(const struct swo_settings *settings, struct sw
     listener->messenger = *messenger;
     feed->wall_clock = swo_wall_clock_of_environment();
     listener->stream = stream;
+    source->replays_file = !is_live(listener);
     listener->drain = swo_drain_start(&listener->stream.receiver);
     return SWO_OK;
 }

@@ -87,9 +87,8 @@ static enum swo_status check(struct prober *prober, struct swo_error *err)
     unsigned breaks = source->feed->breaks;
     SWO_TRY(swo_monitor_check(&prober->monitor, err));
     /* A cable that was loose for the probe was loose for the pin, and no packet says so. */
-    struct swo_sideband loss = {.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES};
     if (prober->failing_since && prober->session->drain && source->feed->breaks == breaks)
-        SWO_TRY(swo_feed_note(source->feed, loss, err));
+        SWO_TRY(swo_feed_loss(source->feed, SWO_BLAME_PIN, SWO_NO_CYCLES, err));
     /* A slow link gets most of its time for the taps and the pin. */
     double now = wall_seconds(prober);
     prober->next_check = now + fmin(fmax(CHECK_SECONDS, 3 * (now - began)), 4 * CHECK_SECONDS);

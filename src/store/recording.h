@@ -32,6 +32,8 @@ const struct swo_settings *swo_recording_settings(const struct swo_recording *re
  * first "elf" replaces the recorded ones, and later ones add. "core-index" picks a core. */
 enum swo_status swo_recording_override(struct swo_recording *recording, const char *name,
                                        const char *value, struct swo_error *err);
+/* A warning of the capture is a fact whose name is this and its code. */
+#define SWO_WARNING_FACT "warning:"
 /* NULL if it has no such fact. */
 const char *swo_recording_fact(const struct swo_recording *recording, const char *name);
 const struct swo_setting_text *swo_recording_facts(const struct swo_recording *recording,

@@ -261,6 +261,9 @@ struct swo_writer_progress swo_writer_progress(const struct swo_writer *writer)
         progress.undecoded_bytes += traffic->undecoded_bytes;
         progress.overflows += traffic->packets[SWO_OVERFLOW];
         progress.samples += traffic->packets[SWO_PC_SAMPLE];
+        progress.gaps += traffic->packets[SWO_HOST_LOSS];
+        if (traffic->gap_count)
+            progress.last_gap = traffic->gaps[traffic->gap_count - 1];
         progress.channel_bytes += traffic->channel_bytes;
     }
     return progress;

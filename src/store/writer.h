@@ -3,6 +3,7 @@
 #define SWO_STORE_WRITER_H
 
 #include "analysis/summary.h"
+#include "analysis/traffic.h"
 
 struct swo_writer;
 
@@ -41,6 +42,8 @@ enum swo_status swo_writer_commit(struct swo_writer *writer, struct swo_error *e
 /* Running figures for a progress line. They lag by what the timeline holds back. */
 struct swo_writer_progress {
     uint64_t bytes, packets, undecoded_bytes, overflows, samples, channel_bytes, cycles;
+    uint64_t gaps;
+    struct swo_gap last_gap; /* if there is one */
 };
 
 struct swo_writer_progress swo_writer_progress(const struct swo_writer *writer);

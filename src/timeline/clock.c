@@ -55,12 +55,13 @@ static void read_stamps(struct swo_clock *clock, const struct swo_timeline_optio
         clock->pin_time = clock->prompt_time = clock->has_periodic ? 0 : clock->now;
     clock->prescaler = swo_prescaler_choose(&clock->scale, options, clock->prescaler, packets,
                                             scratch->stamps[stamps - 1] + 1u);
-    uint64_t time = clock->pin_time, prompt = clock->prompt_time;
+    uint64_t time = clock->pin_time, prompt = clock->prompt_time, longest = clock->longest_stamp;
     const uint64_t now = clock->now, prescaler = clock->prescaler, bias = options->bias;
     for (size_t k = 0; k < stamps; k++) {
         const struct swo_packet *stamp = &packets[scratch->stamps[k]];
         uint64_t delta = stamp->value * prescaler + bias;
         time += delta;
+        longest = SWO_MAX(longest, delta);
         /* TC 1: the packet came after the previous timestamp. TC 2 and 3: it had itself waited,
          * at most since the pin last kept up. */
         prompt = stamp->id ? prompt : time;
@@ -76,6 +77,7 @@ static void read_stamps(struct swo_clock *clock, const struct swo_timeline_optio
     clock->now = SWO_MAX(now, time);
     clock->pin_time = time;
     clock->stamps += stamps;
+    clock->longest_stamp = longest;
     clock->prompt_time = prompt;
     clock->has_stamps = true;
     clock->marks_lead = false;
@@ -271,21 +273,14 @@ uint32_t swo_clock_overrun(const struct swo_clock *clock, const struct swo_sideb
 #define ONE(name) SWO_MEMBER(struct swo_clock, name)
 
 static const struct swo_state_member members[] = {
-    ONE(now),
-    ONE(pin_time),
-    ONE(prompt_time),
-    ONE(stamps),
-    ONE(unstamped),
-    ONE(prescaler),
-    SWO_MEMBERS(struct swo_clock, readings),
-    ONE(armed_doubt),
-    ONE(ran_on),
-    ONE(idle_marks),
-    ONE(time_base),
-    ONE(has_stamps),
-    ONE(has_periodic),
-    ONE(marks_lead),
-    ONE(waited),
+    ONE(now),           ONE(pin_time),
+    ONE(prompt_time),   ONE(stamps),
+    ONE(longest_stamp), ONE(unstamped),
+    ONE(prescaler),     SWO_MEMBERS(struct swo_clock, readings),
+    ONE(armed_doubt),   ONE(ran_on),
+    ONE(idle_marks),    ONE(time_base),
+    ONE(has_stamps),    ONE(has_periodic),
+    ONE(marks_lead),    ONE(waited),
 };
 
 void swo_clock_save(const struct swo_clock *clock, struct swo_buffer *out)

@@ -9,12 +9,13 @@
 
 /* Zero-initialise. All times are cycles from the start of the capture. */
 struct swo_clock {
-    uint64_t now;         /* the latest time given to any packet */
-    uint64_t pin_time;    /* what the timestamps or periodic packets add up to; at most `now` */
-    uint64_t prompt_time; /* of the last timestamp that was not delayed */
-    uint64_t stamps;      /* timestamps read so far */
-    uint64_t unstamped;   /* packets delivered since the last one */
-    unsigned prescaler;   /* that they are read with; 0 until the first */
+    uint64_t now;           /* the latest time given to any packet */
+    uint64_t pin_time;      /* what the timestamps or periodic packets add up to; at most `now` */
+    uint64_t prompt_time;   /* of the last timestamp that was not delayed */
+    uint64_t stamps;        /* timestamps read so far */
+    uint64_t longest_stamp; /* the most that one of them added */
+    uint64_t unstamped;     /* packets delivered since the last one */
+    unsigned prescaler;     /* that they are read with; 0 until the first */
     struct swo_prescaler_votes scale; /* what the stream shows the prescaler to be */
 
     uint64_t readings[2]; /* the last two of CYCCNT, newest first */

@@ -14,6 +14,20 @@ const char *swo_blame_name(enum swo_blame blame)
     return names[blame < SWO_BLAME_COUNT ? blame : SWO_BLAME_UNKNOWN];
 }
 
+const char *swo_blame_advice(enum swo_blame blame)
+{
+    static const char *const advice[SWO_BLAME_COUNT] = {
+        [SWO_BLAME_HOST] = "the host fell behind, or the input has a gap",
+        [SWO_BLAME_PROBE] =
+            "the probe dropped bytes; send less, or use a probe with a larger buffer",
+        [SWO_BLAME_PIN] = "the pin fell silent or was garbled while the core ran; check its wire",
+        [SWO_BLAME_TARGET] = "an overflow took timestamps with it; send less, or use a faster pin",
+        [SWO_BLAME_UNKNOWN] = "bytes were dropped on the way, unless the core was halted or its "
+                              "CYCCNT was written; a capture through a probe tells which",
+    };
+    return advice[blame < SWO_BLAME_COUNT ? blame : SWO_BLAME_UNKNOWN];
+}
+
 void swo_sideband_save(const struct swo_sideband *sideband, struct swo_buffer *out)
 {
     swo_put_number(out, sideband->kind);

@@ -13,7 +13,8 @@ enum swo_sideband_kind {
     /* A reading of the clocks; send one every 20 to 250 ms. `cycles`, `host_ns`; `id`: enum
      * swo_mark; `value`: cycles of doubt. It also pushes held-back packets through. */
     SWO_SIDEBAND_MARK = 1,
-    /* Bytes are missing here. `id`: enum swo_blame; `value`: how many, or 0 if unknown. */
+    /* Bytes are missing here. `id`: enum swo_blame; `value`: how many, or 0 if unknown;
+     * `cycles`: up to when, or SWO_NO_CYCLES. */
     SWO_SIDEBAND_LOSS = 2,
     /* Nothing may be timed across this. Send it after the last byte from before and ahead of the
      * first from after. `id`: enum swo_break; `cycles`: when trace was re-armed; `value`: the new
@@ -100,6 +101,8 @@ struct swo_sideband {
 /* As the views spell it: "reset". */
 const char *swo_break_name(enum swo_break cause);
 const char *swo_blame_name(enum swo_blame blame);
+/* The cause and the fix, as a clause. */
+const char *swo_blame_advice(enum swo_blame blame);
 
 void swo_sideband_save(const struct swo_sideband *sideband, struct swo_buffer *out);
 /* `data` points into the fields. */

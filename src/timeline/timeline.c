@@ -303,12 +303,18 @@ static void take_data(struct swo_timeline *timeline, const struct swo_sideband *
     }
 }
 
-static void take_break(struct swo_timeline *timeline, const struct swo_sideband *sideband)
+/* Delivers what came before a loss or a break, and moves on to its end, if that is known. */
+static void reach(struct swo_timeline *timeline, uint64_t cycles)
 {
     push_through(timeline, SWO_PUSH_END);
+    if (cycles != SWO_NO_CYCLES)
+        timeline->clock.now = SWO_MAX(timeline->clock.now, cycles);
+}
+
+static void take_break(struct swo_timeline *timeline, const struct swo_sideband *sideband)
+{
+    reach(timeline, sideband->cycles);
     cut(timeline);
-    if (sideband->cycles != SWO_NO_CYCLES)
-        timeline->clock.now = SWO_MAX(timeline->clock.now, sideband->cycles);
     struct swo_fields stated = {sideband->data, sideband->size, false};
     uint64_t length = sideband->size ? swo_get_number(&stated) : silence_of(timeline);
     swo_clock_restart(&timeline->clock);
@@ -354,7 +360,7 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
         take_mark(timeline, &reading);
         break;
     case SWO_SIDEBAND_LOSS:
-        push_through(timeline, SWO_PUSH_END);
+        reach(timeline, reading.cycles);
         lose(timeline, SWO_HOST_LOSS, sideband->id, sideband->value);
         swo_framer_doubt(&timeline->framer);
         break;

@@ -19,6 +19,9 @@ enum {
     /* The most by which the last periodic packet can fall short of the end. */
     PERIODIC_TAIL = 4 * SWO_LONGEST_INTERVAL,
 
+    /* Timestamps that show how long a stream is ever quiet for. */
+    TELLING_STAMPS = 256,
+
     /* The host's clock alone is a weaker witness, and needs more. */
     HOST_STEADY_MARKS = 8,
     HOST_SILENT_MARKS = 8,
@@ -32,7 +35,7 @@ enum {
 #define FROM_NEXT_READING ((uint64_t)INT64_MAX)
 #define HOST_PACE_TOLERANCE 0.15
 #define POLL_DEVIATIONS 5.0
-#define POLL_BIAS 0.03
+#define POLL_BIAS 0.01
 
 const char *swo_witness_name(enum swo_witness witness)
 {
@@ -43,7 +46,13 @@ const char *swo_witness_name(enum swo_witness witness)
 
 /* CYCCNT against the pin's time. */
 
-/* Whether bytes have so far come as soon as the readings did. */
+/* How late bytes may be and still count as on time: a quarter of the time between marks. */
+static uint64_t tolerance_of(const struct swo_cyccnt_witness *cyccnt)
+{
+    return swo_less(cyccnt->readings[0], cyccnt->readings[LATEST_MARKS]) / LATEST_MARKS / 4;
+}
+
+/* Whether bytes have so far come on time. */
 static bool is_prompt(const struct swo_cyccnt_witness *cyccnt)
 {
     return cyccnt->on_time >= LATEST_MARKS && cyccnt->on_time / 3 >= cyccnt->late;
@@ -53,10 +62,8 @@ static bool is_prompt(const struct swo_cyccnt_witness *cyccnt)
 static uint64_t margin_of(const struct swo_cyccnt_witness *cyccnt)
 {
     uint64_t latest = swo_less(cyccnt->readings[0], cyccnt->readings[LATEST_MARKS]);
-    uint64_t spacing = latest / LATEST_MARKS;
-    if (!is_prompt(cyccnt))
-        return latest;
-    return SWO_MIN(SWO_MAX(spacing / 4, spacing * QUEUED_BYTES / (cyccnt->bytes + 1)), latest);
+    uint64_t queued = latest / LATEST_MARKS * QUEUED_BYTES / (cyccnt->bytes + 1);
+    return is_prompt(cyccnt) ? SWO_MIN(SWO_MAX(tolerance_of(cyccnt), queued), latest) : latest;
 }
 
 static uint64_t shortfall(const struct swo_cyccnt_witness *cyccnt, uint64_t reading, uint64_t time)
@@ -70,8 +77,8 @@ static struct swo_finding find(struct swo_cyccnt_witness *cyccnt, const struct s
     blame = cyccnt->lost ? cyccnt->blame : cyccnt->overflowed ? SWO_BLAME_TARGET : blame;
     struct swo_finding finding = {true, SWO_WITNESS_CYCCNT, blame, cyccnt->agreed_at,
                                   missing + cyccnt->residue};
-    cyccnt->residue = swo_less(cyccnt->readings[0], cyccnt->readings[1]) / 4;
-    cyccnt->agreed_at = clock->pin_time + finding.missing;
+    cyccnt->residue = tolerance_of(cyccnt);
+    cyccnt->agreed_at = cyccnt->checked_from = clock->pin_time + finding.missing;
     cyccnt->behind = 0;
     cyccnt->lost = true;
     cyccnt->blame = blame;
@@ -100,7 +107,7 @@ static struct swo_finding compare(struct swo_cyccnt_witness *cyccnt, const struc
     cyccnt->drift = SWO_MIN(shortfall(cyccnt, cyccnt->readings[0], time), may_drift);
 
     uint64_t short_by = shortfall(cyccnt, cyccnt->readings[0], time);
-    if (!short_by) {
+    if (short_by <= tolerance_of(cyccnt)) {
         agree(cyccnt, clock);
         return (struct swo_finding){0};
     }
@@ -128,14 +135,17 @@ static struct swo_finding compare_at_end(struct swo_cyccnt_witness *cyccnt,
 {
     cyccnt->drift += swo_less(clock->stamps, cyccnt->stamps) * SWO_MAX(clock->prescaler, 1);
     uint64_t short_by = shortfall(cyccnt, swo_less(mark->cycles, mark->value), clock->pin_time);
-    enum swo_blame blame = clock->idle_marks >= LATEST_MARKS ? SWO_BLAME_PIN : SWO_BLAME_PROBE;
-    if ((options->pc_interval || options->cycle_interval) && short_by > PERIODIC_TAIL)
-        return find(cyccnt, clock, blame, short_by - PERIODIC_TAIL);
-    /* With nothing periodic, the pin may just have been quiet since its last timestamp. */
-    if (cyccnt->behind >= EXPLAINED_MARKS && is_prompt(cyccnt) && short_by >= cyccnt->least &&
-        cyccnt->least > margin_of(cyccnt))
-        return find(cyccnt, clock, SWO_BLAME_PROBE, cyccnt->least);
-    return (struct swo_finding){0};
+    /* Some of that is the quiet after the last packet. */
+    uint64_t quiet = options->pc_interval || options->cycle_interval ? PERIODIC_TAIL
+                     : clock->stamps >= TELLING_STAMPS && !clock->idle_marks
+                         ? PERIODIC_TAIL + 4 * clock->longest_stamp
+                         : UINT64_MAX;
+    if (short_by <= quiet)
+        return (struct swo_finding){0};
+    if (short_by <= 2 * tolerance_of(cyccnt)) /* too little for the readings to have placed */
+        cyccnt->agreed_at = cyccnt->checked_from;
+    return find(cyccnt, clock, clock->idle_marks >= LATEST_MARKS ? SWO_BLAME_PIN : SWO_BLAME_PROBE,
+                short_by - quiet);
 }
 
 static void start_comparing(struct swo_cyccnt_witness *cyccnt, const struct swo_clock *clock,
@@ -145,6 +155,7 @@ static void start_comparing(struct swo_cyccnt_witness *cyccnt, const struct swo_
                                           .origin_doubt = mark->value,
                                           .stamps = clock->stamps,
                                           .agreed_at = mark->cycles,
+                                          .checked_from = mark->cycles,
                                           .on_time = cyccnt->on_time,
                                           .late = cyccnt->late};
     for (size_t i = 0; i < SWO_WITNESS_READINGS; i++)
@@ -193,12 +204,12 @@ static struct swo_finding compare_with_host(struct swo_host_witness *host, struc
     return (struct swo_finding){found, SWO_WITNESS_HOST_CLOCK, SWO_BLAME_UNKNOWN, from.pin, 0};
 }
 
-/* Polled sleep against the sleep counter, for a pin that tells no time. */
-static struct swo_finding compare_sleep(struct swo_sleep_witness *sleep,
-                                        const struct swo_cyccnt_witness *cyccnt)
+/* Polled sleep against the sleep counter, for a pin that tells no time. The wraps have come for
+ * the cycles up to `heard_until`, at least. */
+static struct swo_finding compare_sleep(struct swo_sleep_witness *sleep, uint64_t heard_until,
+                                        uint64_t reading)
 {
-    double polls = (double)sleep->polls;
-    double cycles = (double)swo_less(cyccnt->readings[LATEST_MARKS], sleep->from);
+    double polls = (double)sleep->polls, cycles = (double)swo_less(heard_until, sleep->from);
     if (!sleep->polls || !(cycles > 0))
         return (struct swo_finding){0};
     double counted = (double)(sleep->wraps + 1) * SLEEP_WRAP / cycles;
@@ -206,7 +217,7 @@ static struct swo_finding compare_sleep(struct swo_sleep_witness *sleep,
         (double)sleep->asleep / polls - counted > POLL_DEVIATIONS * sqrt(0.25 / polls) + POLL_BIAS;
     struct swo_finding finding = {found, SWO_WITNESS_POLLS, SWO_BLAME_PROBE, sleep->from, 0};
     if (found || sleep->polls >= POLL_LIMIT)
-        *sleep = (struct swo_sleep_witness){.active = true, .from = cyccnt->readings[0]};
+        *sleep = (struct swo_sleep_witness){.active = true, .from = reading};
     return finding;
 }
 
@@ -232,13 +243,15 @@ struct swo_finding swo_witness_mark(struct swo_witnesses *witnesses, const struc
                                      (struct swo_moment){mark->cycles, clock->pin_time}, !bytes);
     } else if (mark->id == SWO_MARK_ARMED || mark->id == SWO_MARK_REARMED) {
         start_comparing(cyccnt, clock, mark);
-    } else if (cyccnt->active && mark->id == SWO_MARK_FINAL && swo_clock_is_on_pin(clock)) {
-        return compare_at_end(cyccnt, clock, options, mark);
+    } else if (cyccnt->active && mark->id == SWO_MARK_FINAL) {
+        return swo_clock_is_on_pin(clock)
+                   ? compare_at_end(cyccnt, clock, options, mark)
+                   : compare_sleep(sleep, swo_less(mark->cycles, mark->value), mark->cycles);
     } else if (cyccnt->active) {
         take_reading(cyccnt, clock, mark->cycles, bytes);
         if (sleep->active && sleep->from > mark->cycles)
             *sleep = (struct swo_sleep_witness){.active = true, .from = mark->cycles};
-        return compare_sleep(sleep, cyccnt);
+        return compare_sleep(sleep, cyccnt->readings[LATEST_MARKS], mark->cycles);
     }
     return (struct swo_finding){0};
 }
@@ -319,6 +332,7 @@ static const struct swo_state_member members[] = {
     ONE(cyccnt.drift),
     ONE(cyccnt.stamps),
     ONE(cyccnt.agreed_at),
+    ONE(cyccnt.checked_from),
     ONE(cyccnt.behind),
     ONE(cyccnt.least),
     ONE(cyccnt.on_time),

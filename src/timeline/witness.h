@@ -28,6 +28,7 @@ struct swo_cyccnt_witness {
     uint64_t drift;                          /* that a prescaler may have cost the timestamps */
     uint64_t stamps;                         /* the clock's count of them at the last comparison */
     uint64_t agreed_at;                      /* the pin's time when the two last agreed */
+    uint64_t checked_from;                   /* the start, or the end of the last gap */
     unsigned behind;                         /* comparisons in a row at which the pin was behind */
     uint64_t least;                          /* the least by which it was, in those */
     unsigned on_time, late; /* comparisons that agreed, and that proved to be late bytes */
