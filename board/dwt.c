@@ -106,6 +106,8 @@ static void catch_up(struct board *board)
     uint64_t taps = taps_within(dwt, post_period(dwt), cycles);
     if (taps_within(dwt, sync_period(dwt), cycles))
         itm_request_sync(board);
+    if (cycles >= watch_cycles_to_match(board, dwt->cyccnt))
+        watch_match_cycles(board);
     if (taps > dwt->postcnt) {
         dwt->postcnt = dwt->ctrl >> 1 & 15;
         expire_postcnt(board);
@@ -126,6 +128,9 @@ void dwt_update(struct board *board)
         set_counter(board, counter, counter_value(dwt, counter));
     dwt->deadline = earlier(cycle_of_tap(dwt, post_period(dwt), dwt->postcnt + 1),
                             cycle_of_tap(dwt, sync_period(dwt), 1));
+    uint64_t to_match = watch_cycles_to_match(board, dwt->cyccnt);
+    if (dwt->cycling && to_match != NEVER)
+        dwt->deadline = earlier(dwt->deadline, dwt->at + to_match);
     clock_schedule(board);
 }
 

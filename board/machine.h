@@ -212,6 +212,8 @@ uint32_t watch_read(struct board *board, uint32_t offset);
 void watch_write(struct board *board, uint32_t offset, uint32_t value);
 bool watch_names_instruction(const struct board *board, uint32_t address);
 void watch_instruction(struct board *board, uint32_t address);
+uint64_t watch_cycles_to_match(const struct board *board, uint32_t cyccnt); /* or NEVER */
+void watch_match_cycles(struct board *board);
 void watch_update_hook(struct board *board); /* only outside Unicorn */
 
 /* itm.c */

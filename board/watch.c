@@ -1,4 +1,4 @@
-/* The DWT's address comparators, in the Armv7-M and Armv8-M encodings. */
+/* The DWT's comparators, in the Armv7-M and Armv8-M encodings. */
 #include "machine.h"
 
 enum {
@@ -10,7 +10,11 @@ enum {
 #define FUNCTION_MATCHED BIT(24)
 #define V7_WRITABLE 0x000FFDAFU
 #define V7_EMITRANGE BIT(5)
-#define V7_NOT_AN_ADDRESS (BIT(7) | BIT(8)) /* CYCMATCH, DATAVMATCH */
+#define V7_CYCMATCH BIT(7)
+#define V7_DATAVMATCH BIT(8)
+#define V7_NOT_AN_ADDRESS (V7_CYCMATCH | V7_DATAVMATCH)
+#define V7_HALT_ON_CYCLES (V7_CYCMATCH | 4)
+#define V8_HALT_ON_CYCLES 0x811 /* a word; a debug event; the cycle counter */
 #define V7_MAX_MASK 15
 #define V8_WRITABLE 0x00000C3FU
 #define V8_INSTRUCTION_LIMIT 3
@@ -156,6 +160,26 @@ void watch_instruction(struct board *board, uint32_t address)
     compare(board, ON_FETCH, address, 1, 0);
 }
 
+/* Only comparator 0 can match CYCCNT, and here it can only halt. */
+static bool halts_on_cycles(const struct board *board)
+{
+    const struct comparator *first = &board->dwt.comparators[0];
+    return board->core->v8 ? first->function == V8_HALT_ON_CYCLES
+                           : first->function == V7_HALT_ON_CYCLES && first->mask == 0;
+}
+
+uint64_t watch_cycles_to_match(const struct board *board, uint32_t cyccnt)
+{
+    uint32_t ahead = board->dwt.comparators[0].comp - cyccnt - 1;
+    return halts_on_cycles(board) ? ahead + 1ULL : NEVER;
+}
+
+void watch_match_cycles(struct board *board)
+{
+    board->dwt.comparators[0].matched = true;
+    debug_halt_soon(board, HALT_WATCHPOINT);
+}
+
 /* A memory hook slows every access, so it exists only while a comparator needs it. */
 void watch_update_hook(struct board *board)
 {
@@ -211,6 +235,8 @@ void watch_write(struct board *board, uint32_t offset, uint32_t value)
         comparator->mask = earlier(value & 31, V7_MAX_MASK);
     else if (offset % STRIDE == FUNCTION)
         comparator->function = value & (board->core->v8 ? V8_WRITABLE : V7_WRITABLE);
+    if (offset == COMP && halts_on_cycles(board)) /* no instruction or address is affected */
+        return;
     board->dwt.comparators_changed = board->cpu.attention = true;
     cpu_forget_marks(&board->cpu);
 }
