@@ -10,10 +10,11 @@ void Default_Handler(void);
 uint32_t SystemCoreClock = DEMO_CLOCK_HZ;
 
 #define UNLESS_DEFINED __attribute__((weak, alias("Default_Handler")))
-void SVC_Handler(void) UNLESS_DEFINED;     /* NOLINT(readability-redundant-declaration) */
-void PendSV_Handler(void) UNLESS_DEFINED;  /* NOLINT(readability-redundant-declaration) */
-void SysTick_Handler(void) UNLESS_DEFINED; /* NOLINT(readability-redundant-declaration) */
-void TIM2_IRQHandler(void) UNLESS_DEFINED; /* NOLINT(readability-redundant-declaration) */
+void HardFault_Handler(void) UNLESS_DEFINED; /* NOLINT(readability-redundant-declaration) */
+void SVC_Handler(void) UNLESS_DEFINED;       /* NOLINT(readability-redundant-declaration) */
+void PendSV_Handler(void) UNLESS_DEFINED;    /* NOLINT(readability-redundant-declaration) */
+void SysTick_Handler(void) UNLESS_DEFINED;   /* NOLINT(readability-redundant-declaration) */
+void TIM2_IRQHandler(void) UNLESS_DEFINED;   /* NOLINT(readability-redundant-declaration) */
 
 union vector {
     void (*handler)(void);
@@ -22,7 +23,7 @@ union vector {
 
 __attribute__((section(".isr_vector"), used)) const union vector vectors[16 + TIM2_IRQ + 1] = {
     [0] = {.stack = stack_top}, [1] = {Reset_Handler},
-    [2] = {Default_Handler},    [3] = {Default_Handler},
+    [2] = {Default_Handler},    [3] = {HardFault_Handler},
     [11] = {SVC_Handler},       [14] = {PendSV_Handler},
     [15] = {SysTick_Handler},   [16 + TIM2_IRQ] = {TIM2_IRQHandler},
 };

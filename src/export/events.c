@@ -163,7 +163,7 @@ static void take_access(const struct list_row *row, struct swo_event event)
     event.track =
         swo_events_track(row->events, SWO_TRACK_WATCH, (unsigned)cell(row, "comparator").integer,
                          cell(row, "name").text);
-    event.shape = cell(row, "raw").type == SWO_CELL_NULL ? SWO_EVENT_POINT : SWO_EVENT_VALUE;
+    event.shape = cell(row, "access").type == SWO_CELL_NULL ? SWO_EVENT_POINT : SWO_EVENT_VALUE;
     event.facts[0] = (struct swo_event_fact){"pc", number(row, "pc")};
     swo_events_emit(row->events, &event);
 }

@@ -14,6 +14,9 @@ unit_tests = [
   'tasks',
   'config',
   'plan',
+  'query',
+  'compare',
+  'report',
   'measure',
 ]
 

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { apiUrl, get } from "../core/api";
 import { showFigure, showRange, type Figure, type Unit } from "../core/figure";
 import * as format from "../core/format";
+import { labelOf } from "../core/metrics";
 import { useAnswer, useRevision, type Summary } from "../core/query";
 import { setParams, useRoute } from "../core/route";
 import { session } from "../core/session";
@@ -14,6 +15,7 @@ import { Segments } from "../ui/Controls";
 import { Tile, Value } from "../ui/Figure";
 import type { Column } from "../ui/Grid";
 import { Icon } from "../ui/Icon";
+import { Incidents, type Incident } from "../ui/Incidents";
 import { Notice } from "../ui/Notes";
 import { Card, Page } from "../ui/Page";
 import { figureColumn, Table, textColumn } from "../ui/Table";
@@ -31,16 +33,17 @@ interface Change {
 }
 
 interface Diff extends Summary {
+  before: { incidents: Incident[] };
+  after: { incidents: Incident[] };
   changes: Change[];
 }
 
-const HEADLINES: Record<string, string | undefined> = {
-  cpu_load: "CPU load",
-  cpu_load_sampled: "CPU load, sampled",
-  ipc: "IPC",
-  ipc_awake: "IPC while awake",
-  busy: "Tasks busy",
-};
+const HEADLINES: Record<string, string | undefined> = Object.fromEntries(
+  (["cpu_load", "cpu_load_sampled", "ipc", "ipc_awake", "busy"] as const).map((key) => [
+    key,
+    labelOf(key),
+  ]),
+);
 
 const TONES = { better: "green", worse: "red" } as const;
 
@@ -170,8 +173,10 @@ export function Compare({ recording }: ViewProps): JSX.Element {
       answer={answer}
       fills
     >
-      {({ changes }) => (
+      {({ before, after, changes }) => (
         <>
+          <Incidents heading="The later firmware failed." incidents={after.incidents} onTimeline />
+          <Incidents heading="The earlier firmware failed." incidents={before.incidents} />
           <Headlines changes={changes} />
           <Reasons changes={changes} />
           <Changes changes={changes} />

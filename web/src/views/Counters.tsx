@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { COUNTERS, type CounterName } from "../core/counters";
 import { showRange, type Figure } from "../core/figure";
 import * as format from "../core/format";
+import type { Core } from "../core/metrics";
 import { useView } from "../core/query";
 import type { ViewProps } from "../shell/registry";
 import { CsvLink } from "../ui/Controls";
@@ -10,26 +11,17 @@ import { FigureTile, Tile, trust, Value } from "../ui/Figure";
 import { Empty, Page } from "../ui/Page";
 import { CycleChart, type Breakdown } from "./CycleChart";
 
-interface Counter {
-  wraps: number;
-  count: Figure;
-  per_second: Figure;
-  coverage: number | null;
-}
+type Counter = Core<"counters">["counters"][CounterName] & { coverage: number | null };
 
-export interface CountersResult {
+export interface CountersResult extends Core<
+  "cycles" | "cpu_load" | "cpu_load_sampled" | "instructions" | "ipc" | "ipc_awake"
+> {
   reliable: boolean;
   multiplexed: boolean;
   seconds: number | null;
-  cycles: Figure;
-  cpu_load: Figure;
-  cpu_load_sampled: Figure;
-  instructions: Figure;
-  ipc: Figure;
-  ipc_awake: Figure;
   counters: Record<CounterName, Counter>;
   breakdown: Breakdown;
-  clean: { stretches: number; coverage: number; cpu_load: Figure; ipc: Figure } | null;
+  clean: ({ stretches: number; coverage: number } & Core<"cpu_load" | "ipc">) | null;
 }
 
 type Loads = Pick<CountersResult, "cpu_load" | "cpu_load_sampled">;

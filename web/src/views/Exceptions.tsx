@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 
 import type { Figure } from "../core/figure";
 import * as format from "../core/format";
+import type { Row } from "../core/metrics";
 import { useView } from "../core/query";
 import { jumpTo, setParams, useRoute } from "../core/route";
 import type { Recording } from "../core/session";
@@ -16,18 +17,10 @@ import { countColumn, figureColumn, Table, textColumn } from "../ui/Table";
 import { useDurations, type Durations } from "./durations";
 import { Histogram, type Bucket } from "./Histogram";
 
-type Times = `${"total" | "self" | "min" | "mean" | "p99" | "max" | "period" | "jitter"}_cycles`;
-
-interface Handler extends Record<Times, Figure> {
+interface Handler extends Row<"exceptions"> {
   number: number;
   name: string;
   handler: string | null;
-  enters: number;
-  timed_runs: number;
-  max_depth: number;
-  tail_chained: number;
-  preempted: number;
-  share: Figure;
   histogram: Bucket[];
   worst: {
     cycle: number;

@@ -3,8 +3,8 @@ import type { JSX } from "preact";
 import { flagsOf } from "../capture/command";
 import { getRaw } from "../core/api";
 import { COUNTERS } from "../core/counters";
-import type { Figure } from "../core/figure";
 import * as format from "../core/format";
+import type { Core } from "../core/metrics";
 import { rangeParams, useView } from "../core/query";
 import { jumpTo, useRoute } from "../core/route";
 import type { Recording } from "../core/session";
@@ -12,25 +12,28 @@ import { showMoment } from "../core/time";
 import type { ViewProps } from "../shell/registry";
 import { CopyButton } from "../ui/Controls";
 import { FigureTile, Tile, trust, Value } from "../ui/Figure";
+import { Incidents, type Incident } from "../ui/Incidents";
 import { Card, Facts, Page, type Fact } from "../ui/Page";
 import { bestLoad, type CountersResult } from "./Counters";
 
-interface Result {
-  bytes: number;
-  undecoded_bytes: number;
-  overflows: number;
-  host_losses: number;
+interface Result extends Core<
+  | "bytes"
+  | "undecoded_bytes"
+  | "overflows"
+  | "host_losses"
+  | "console_bytes"
+  | "channel_bytes"
+  | "data_samples"
+  | "exception_events"
+  | "swo_load"
+> {
+  incidents: Incident[];
   lossless: boolean;
   cycles: number | null;
   seconds: number | null;
   clock_hz: number | null;
   time_base: string | null;
-  console_bytes: number;
-  channel_bytes: number;
-  data_samples: number;
-  exception_events: number;
   swo_hz: number | null;
-  swo_load: Figure;
   pc_samples: {
     count: number;
     asleep: number;
@@ -191,6 +194,7 @@ export function Overview({ recording }: ViewProps): JSX.Element {
     >
       {(result) => (
         <>
+          <Incidents heading="The firmware failed." incidents={result.incidents} onTimeline />
           <Headlines result={result} counters={counters} />
           <div class="columns">
             <Card title="Contents">

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { COUNTERS } from "../core/counters";
 import type { Figure } from "../core/figure";
 import * as format from "../core/format";
+import type { Row } from "../core/metrics";
 import { useView } from "../core/query";
 import { setParams, useRoute } from "../core/route";
 import type { ViewProps } from "../shell/registry";
@@ -17,14 +18,8 @@ import { useDurations, type Durations } from "./durations";
 const FIVE = COUNTERS.filter((counter) => counter.name !== "cyc");
 type Five = (typeof FIVE)[number]["name"];
 
-interface Region {
+interface Region extends Row<"regions"> {
   name: string;
-  runs: number;
-  exact_runs: number;
-  cycles: Figure;
-  ipc: Figure;
-  counters: Record<Five, { count: Figure; share: Figure }>;
-  per_run: Record<"cycles" | "instructions", Record<"min" | "mean" | "max", Figure>>;
 }
 
 interface Run extends Timed, Record<Five, number | null> {

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 
-import type { Figure } from "../core/figure";
 import * as format from "../core/format";
+import type { Core, Row } from "../core/metrics";
 import { useView } from "../core/query";
 import type { ViewProps } from "../shell/registry";
 import { CsvLink } from "../ui/Controls";
@@ -13,40 +13,27 @@ import { PagedList, timeColumn, type Timed } from "../ui/PagedList";
 import { barColumn, countColumn, figureColumn, jumpColumn, Table, textColumn } from "../ui/Table";
 import { useDurations, type Durations } from "./durations";
 
-interface Task {
+interface Task extends Row<"tasks"> {
   id: number;
   name: string;
   idle: boolean;
-  switches: number;
-  cycles: Figure;
-  share: Figure;
-  interrupt_cycles: Figure;
-  longest_cycles: Figure;
   longest_cycle: number;
 }
 
-interface Span {
+interface Span extends Row<"spans"> {
   name: string;
-  runs: number;
-  total_cycles: Figure;
-  min_cycles: Figure;
-  max_cycles: Figure;
   longest_cycle: number;
 }
 
-type Quantity = { name: string } & Record<"count" | "min" | "mean" | "max" | "last", number>;
+type Quantity = { name: string } & Row<"values">;
 
-interface Result {
+interface Result extends Core<
+  "busy" | "cpu_load" | "cpu_load_sampled" | "interrupts" | "switches" | "gaps"
+> {
   available: boolean;
-  busy: Figure;
-  cpu_load: Figure;
-  cpu_load_sampled: Figure;
   load_verdict: "agree" | "idle_awake" | "tasks_sleep" | "unknown";
   explanation: string;
-  interrupts: { share: Figure };
   interrupts_excluded: boolean;
-  switches: number;
-  gaps: number;
   coverage: number | null;
   tasks: Task[];
   spans: Span[];

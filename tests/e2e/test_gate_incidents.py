@@ -1,0 +1,97 @@
+"""What `check` and `diff` make of firmware that crashes, hangs or changes, with no rule written."""
+
+import pytest
+
+from harness import query, run, run_json
+from jobs import build, named, record
+from standalone import CYCCNT, EXCEPTIONS, TIMESTAMPS, trace_setup
+
+# A PC sample every 1,024 cycles.
+SAMPLES = 1 << 12 | 1 << 9
+CRASH = '-DMISHAP=__asm("udf 0")'
+# The twentieth tick of 9,973 cycles, at 4 MHz.
+MISHAP_SECONDS = 20 * 9973 / 4e6
+
+
+@pytest.fixture(scope="module")
+def capture(tmp_path_factory):
+    made = {}
+
+    def capture(*flags, traced=False):
+        if (flags, traced) not in made:
+            elf = build(tmp_path_factory.mktemp("gate") / "mishaps.elf", "mishaps.c", *flags)
+            setup = trace_setup(TIMESTAMPS, CYCCNT | SAMPLES | (EXCEPTIONS if traced else 0))
+            made[flags, traced] = record(elf, "4M", "2M", setup, ["--pc-interval", 1024])[0]
+        return made[flags, traced]
+    return capture
+
+
+def check(recording, *flags, status):
+    result = run_json("check", "--recording", recording, *flags, status=status)
+    return {row["name"]: row for row in result["checks"] if row["verdict"] != "pass"}
+
+
+@pytest.mark.parametrize("flags, traced, kind, name", [
+    ([CRASH], True, "fault", "HardFault"),
+    ([CRASH], False, "fault", "Default_Handler"),
+    ([CRASH, "-DON_FAULT=for(;;)sink++"], False, "fault", "HardFault"),
+    ([CRASH, "-DON_FAULT=give_up()"], False, "fault", "give_up"),
+    (["-DMISHAP=for(;;)sink++"], True, "hang", "SysTick"),
+    (["-DMISHAP=for(;;)sink++"], False, "hang", "SysTick"),
+])
+def test_an_incident_fails_with_no_rule_written(capture, flags, traced, kind, name):
+    good, bad = capture(traced=traced), capture(*flags, traced=traced)
+    incident, = query("overview", bad)["incidents"]
+    assert (incident["kind"], incident["name"]) == (kind, name)
+    assert incident["seconds"] == pytest.approx(MISHAP_SECONDS, abs=0.002)
+    for more in [], ["--require", "overflows == 0"], ["--baseline", good], ["--from", "300ms"]:
+        assert check(bad, *more, status=1)[f"incidents.{name}"]["verdict"] == "fail"
+    check(good, status=0)
+    check(bad, "--to", "40ms", status=0)
+    check(bad, "--allow", kind, status=0)
+    assert all(name in row["reason"] for row in check(good, "--baseline", bad, status=4).values())
+    text = run("diff", good, bad).stdout
+    assert name in text.splitlines()[1] and "better" not in text
+
+
+@pytest.mark.parametrize("flag, traced, name", [
+    ("-DTIMER_WORK=600", True, "exceptions.SysTick.share"),
+    ("-DTIMER_WORK=600", False, "functions.SysTick_Handler.share"),
+    ("-DNEWCOMER", False, "functions.newcomer.share"),
+])
+def test_firmware_that_never_sleeps_fails_by_name(capture, flag, traced, name):
+    before = capture("-DNEVER_SLEEPS", traced=traced)
+    later = capture("-DNEVER_SLEEPS", flag, traced=traced)
+    assert check(later, "--baseline", before, status=1)[name]["verdict"] == "fail"
+    check(before, "--baseline", before, status=0)
+
+
+def test_a_timer_that_got_faster_passes_though_the_rest_gains(capture):
+    slow = capture("-DNEVER_SLEEPS", "-DTIMER_WORK=600")
+    check(capture("-DNEVER_SLEEPS"), "--baseline", slow, status=0)
+
+
+def test_shares_do_not_show_speed_at_full_load(capture):
+    fast, slow = capture("-DNEVER_SLEEPS"), capture("-DNEVER_SLEEPS", "-O0")
+    for later, before in (fast, slow), (slow, fast):
+        flags = ["--baseline", before, "--ignore", "*SysTick*"]
+        (name, row), = check(later, *flags, status=4).items()
+        assert name == "speed" and "swoscope stat" in row["reason"]
+        check(later, *flags, "--ignore", "speed", status=0)
+
+
+def test_a_function_is_compared_with_its_inlined_copies(capture):
+    called, inlined = capture(), capture("-DMIX=inline __attribute__((always_inline))")
+    assert "mix" not in [row["name"] for row in query("profile", inlined)["functions"]]
+    changes = run_json("diff", inlined, called)["changes"]
+    for name in "mix", "filter":
+        change = named(changes, f"functions.{name}.share")
+        assert change["before"]["value"] > 0.05 and not change["significant"]
+
+
+def test_a_mistyped_row_is_refused_even_where_its_table_is_empty(capture):
+    def require(rule, status):
+        return run("check", "--recording", capture(), "--require", rule, status=status)
+    refusal = require("exceptions.SysTik.max_cycles < 9", 2).stderr
+    assert "'exceptions.SysTick.max_cycles'" in refusal
+    assert "--exceptions" in require("exceptions.SysTick.max_cycles < 9", 4).stdout

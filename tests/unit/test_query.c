@@ -1,0 +1,106 @@
+/* Windows, options and paging, on 100 ticks of 10,000 cycles at 4 MHz. */
+#include "query/selection.h"
+#include "recording_fixture.h"
+#include "views/console.h"
+
+static struct swo_recording *recording;
+
+static int make_recording(void **state __attribute__((unused)))
+{
+    struct fixture fixture;
+    fixture_begin(&fixture, at_4_mhz);
+    for (unsigned i = 0; i < 100; i++) {
+        char line[32];
+        snprintf(line, sizeof line, "01 %x 01 %x 01 0A", '0' + i / 10, '0' + i % 10);
+        fixture_hex(&fixture, line);
+        fixture_ticks(&fixture, 1, 300);
+    }
+    recording = fixture_open(&fixture);
+    return 0;
+}
+
+static int close_recording(void **state __attribute__((unused)))
+{
+    swo_recording_close(recording);
+    return 0;
+}
+
+TEST(times_become_cycles_and_wrong_options_say_why)
+{
+    struct swo_query query = swo_query_all();
+    assert_ok(swo_query_set(&query, recording, "from", "25ms", &err));
+    assert_ok(swo_query_set(&query, recording, "to", "300000cycles", &err));
+    assert_int_equal(query.window.from, 100000);
+    assert_int_equal(query.window.to, 300000);
+    struct swo_error err;
+    assert_int_equal(swo_query_set(&query, recording, "from", "soon", &err), SWO_BAD_INPUT);
+    assert_contains(err.hint, "250ms");
+    const struct swo_view *view;
+    assert_int_equal(swo_view_find("exeptions", &view, &err), SWO_BAD_INPUT);
+    assert_contains(err.message, "did you mean 'exceptions'");
+}
+
+TEST(a_selection_is_cut_to_the_recording_and_holds_its_own_packets)
+{
+    static const struct {
+        struct swo_window window;
+        double seconds;
+        uint64_t exception_packets; /* three a tick */
+        bool reaches_end;
+    } cases[] = {
+        {{5000, 205000}, 0.05, 60, false},
+        {{905000, 9000000}, 0.02375, 30, true},
+        {{2000000, 3000000}, 0, 0, true},
+    };
+    for (size_t i = 0; i < SWO_COUNT(cases); i++) {
+        struct swo_selection selection;
+        assert_ok(swo_selection_open(&selection, recording, cases[i].window, &err));
+        assert_near(swo_selection_seconds(&selection), cases[i].seconds, 1e-12);
+        assert_int_equal(swo_selection_traffic(&selection)->packets[SWO_EXCEPTION],
+                         cases[i].exception_packets);
+        assert_int_equal(selection.reaches_end, cases[i].reaches_end);
+        assert_false(swo_selection_is_lossy(&selection));
+    }
+}
+
+static void ignore_columns(void *context, const char *const *columns, size_t count)
+{
+    (void)context, (void)columns, (void)count;
+}
+
+static bool join_line(void *text, const struct swo_cell *cells)
+{
+    swo_buffer_printf(text, "%s ", cells[SWO_CONSOLE_TEXT].text);
+    return true;
+}
+
+TEST(a_list_gives_its_first_rows_its_last_or_those_around_a_moment)
+{
+    static const struct {
+        const char *option, *value, *want;
+    } cases[] = {
+        {"from", "0", "00 01 02 03 "},   {"from", "100ms", "40 41 42 43 "},
+        {"tail", "yes", "96 97 98 99 "}, {"around", "500000cycles", "48 49 50 51 "},
+        {"search", "7", "07 17 27 37 "},
+    };
+    for (size_t i = 0; i < SWO_COUNT(cases); i++) {
+        struct swo_query query = swo_query_all();
+        query.limit = 4;
+        assert_ok(swo_query_set(&query, recording, cases[i].option, cases[i].value, &err));
+        struct swo_buffer text = {0};
+        struct swo_rows rows = {ignore_columns, join_line, &text};
+        assert_ok(swo_list_run(&swo_console_lines, recording, &query, &rows, NULL, &err));
+        assert_string_equal(swo_buffer_text(&text), cases[i].want);
+        swo_buffer_free(&text);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(times_become_cycles_and_wrong_options_say_why),
+        cmocka_unit_test(a_selection_is_cut_to_the_recording_and_holds_its_own_packets),
+        cmocka_unit_test(a_list_gives_its_first_rows_its_last_or_those_around_a_moment),
+    };
+    return cmocka_run_group_tests(tests, make_recording, close_recording);
+}
