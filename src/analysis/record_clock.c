@@ -25,11 +25,29 @@ static bool follow_itm(struct swo_record_clock *clock, uint32_t elapsed,
     return agrees;
 }
 
+/* A record cannot be from after its own arrival. One seems so when firmware has set CYCCNT back,
+ * which reads as nearly 2^32 cycles. */
+static bool is_premature(const struct swo_record_clock *clock, uint32_t elapsed,
+                         const struct swo_packet *packet)
+{
+    if (clock->history || (packet->flags & SWO_UNTIMED))
+        return false;
+    uint64_t most = back_from(packet->cycle, clock->cycle);
+    if (clock->placed && !clock->has_offset && !(packet->flags & SWO_APPROXIMATE))
+        return elapsed > most + clock->slack + TOLERANCE + most / 8;
+    return elapsed > INT32_MAX && elapsed / 2 > most;
+}
+
 bool swo_record_clock_advance(struct swo_record_clock *clock, const struct swo_record *record,
                               const struct swo_packet *packet)
 {
     uint64_t before = clock->cycle;
     bool agrees = true, bounded = !(packet->flags & (SWO_UNBOUNDED | SWO_UNTIMED));
+    if (!record->after_loss && is_premature(clock, record->elapsed, packet)) {
+        clock->cycle = SWO_MAX(back_from(packet->cycle, packet->slack), before);
+        clock->placed = clock->has_offset = false;
+        return false;
+    }
     clock->cycle += record->elapsed;
     clock->placed &= !record->after_loss;
 

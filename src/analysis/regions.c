@@ -112,9 +112,10 @@ static void note_ending(struct swo_regions *self)
     self->has_ending = true;
     for (unsigned slot = 0; slot < SWO_MARKER_SLOTS; slot++) {
         const struct swo_region_slot *run = &self->runs.slots[slot];
-        bool open = run->begin_word && !run->end_word && run->timed && !run->later_loss;
-        self->ending[slot] = (struct swo_open_region){open ? run->begin_cycle + 1 : 0,
-                                                      run->begin_word & SWO_REGION_LOW_ADDRESS};
+        bool open = run->begin_word && !run->end_word && run->timed;
+        self->ending[slot] =
+            (struct swo_open_region){open ? run->begin_cycle + 1 : 0, run->later_loss,
+                                     run->begin_word & SWO_REGION_LOW_ADDRESS};
     }
 }
 
@@ -154,6 +155,7 @@ static void save_totals(const void *part, struct swo_buffer *out)
     swo_put_number(out, self->has_ending);
     for (unsigned slot = 0; self->has_ending && slot < SWO_MARKER_SLOTS; slot++) {
         swo_put_number(out, self->ending[slot].cycle_1);
+        swo_put_number(out, self->ending[slot].lossy);
         swo_put_number(out, self->ending[slot].low_address);
     }
     swo_put_number(out, self->count);
@@ -183,6 +185,7 @@ static void merge_totals(void *part, struct swo_fields *in)
     self->has_ending |= has_ending;
     for (unsigned slot = 0; has_ending && slot < SWO_MARKER_SLOTS; slot++) {
         self->ending[slot].cycle_1 = swo_get_number(in);
+        self->ending[slot].lossy = swo_get_number(in);
         self->ending[slot].low_address = (uint32_t)swo_get_at_most(in, SWO_REGION_LOW_ADDRESS);
     }
     for (uint64_t left = swo_get_at_most(in, SWO_REGION_LIMIT); left; left--) {

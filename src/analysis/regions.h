@@ -20,9 +20,10 @@ struct swo_region {
     struct swo_figure min_cycles, max_cycles, min_instructions, max_instructions;
 };
 
-/* A run whose end marker had not come, with nothing lost since it began. */
+/* A run whose end marker had not come. */
 struct swo_open_region {
     uint64_t cycle_1;     /* when it began, plus 1; or 0 for none */
+    bool lossy;           /* something was lost since, which may be that marker */
     uint32_t low_address; /* its begin marker has only 12 bits of the name's address */
 };
 

@@ -2,12 +2,14 @@
 
 #include <math.h>
 
+#include "analysis/counters.h"
 #include "base/stats.h"
 #include "base/units.h"
 
 #define LEAST_POLLED 16
 /* Twice the log-likelihood ratio that chance passes once in 100,000 functions. */
 #define BEYOND_CHANCE 20
+#define BEYOND_CHANCE_ONCE 11 /* and once in 1,000, for a single test */
 /* A smaller difference is not worth the loss of precision. */
 #define LEAST_DIFFERENCE 0.005
 /* Without symbols, code is compared in blocks of this many bytes. */
@@ -64,6 +66,25 @@ static double disagreement(const struct swo_selection *selection)
     return most;
 }
 
+/* The same between the samples that found the core asleep and the sleep counter, if that ran. */
+static double disagreement_on_sleep(const struct swo_selection *selection,
+                                    const struct swo_sampling *sampling)
+{
+    double wraps = (double)swo_counters_wraps(
+        swo_summary_part(selection->summary, SWO_ANALYSIS_COUNTERS), SWO_SLEEP);
+    double counted = SWO_WRAP * wraps / swo_selection_elapsed(selection).value;
+    if (!(counted > 0 && counted < 1) || !sampling->samples || sampling->polled ||
+        sampling->at_stake > 0 || swo_selection_is_lossy(selection) ||
+        selection->settings->trace.multiplex)
+        return 0;
+    double asleep = (double)sampling->profile->asleep;
+    double difference = fabs(asleep / sampling->samples - counted);
+    return difference > LEAST_DIFFERENCE &&
+                   2 * surprise(asleep, sampling->samples, counted) > BEYOND_CHANCE_ONCE
+               ? difference
+               : 0;
+}
+
 struct swo_shares swo_shares_of_pin(const struct swo_selection *selection)
 {
     struct swo_shares shares = {swo_sampling_of(selection), swo_aliasing_find(selection),
@@ -74,6 +95,8 @@ struct swo_shares swo_shares_of_pin(const struct swo_selection *selection)
         shares.sampling.bias =
             fmin(shares.sampling.bias * (double)whole->end / selection->part->cycles.value, 1);
     }
+    shares.sampling.bias =
+        fmax(shares.sampling.bias, disagreement_on_sleep(selection, &shares.sampling));
     if (shares.aliasing.matters)
         shares.sampling.unseen = 1.0 / fmax(shares.aliasing.points, 1);
     return shares;

@@ -193,7 +193,8 @@ struct swo_stall_row swo_stalls_of_context(const struct swo_stall_basis *basis,
                                            count + doubt + lost * MOST_STALLED,
                                            "estimated from wraps; a 95 % interval"));
     }
-    awake.high += lost;
+    /* The stays that the window's edges cut are in no row. */
+    awake.high += fmax(lost, elapsed.value - basis->tally.known_cycles);
     row.share = swo_clamp(swo_divide(awake, elapsed), 0, 1);
     return row;
 }

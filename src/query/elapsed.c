@@ -152,7 +152,8 @@ static struct swo_figure given_prescaler(const struct swo_selection *selection,
                                          struct swo_figure figure)
 {
     struct swo_evidence evidence = evidence_of(selection);
-    if (!evidence.prescaler || (figure.quality != SWO_EXACT && figure.quality != SWO_BOUNDED))
+    /* A larger prescaler only lengthens a time, so one with no upper limit still holds. */
+    if (!evidence.prescaler || figure.quality == SWO_ESTIMATE || !isfinite(figure.high))
         return figure;
     if (evidence.prescaler_basis == SWO_PRESCALER_CONTRADICTED)
         return swo_ranged(SWO_ESTIMATE, figure.value, 0, INFINITY,

@@ -43,6 +43,12 @@ uint64_t swo_surely_traced_until(const struct swo_selection *selection)
     return SWO_MIN(alive, less(whole->end, whole->overrun));
 }
 
+/* A timestamp counts whole steps of the prescaler, so an edge may be this far out either way. */
+static uint64_t coarseness(const struct swo_selection *selection)
+{
+    return less(selection->settings->trace.timestamps, 1);
+}
+
 /* Until when the runs that are open at the window's end lasted inside it. */
 static struct swo_duration window_end(const struct swo_selection *selection)
 {
@@ -54,7 +60,9 @@ static struct swo_duration window_end(const struct swo_selection *selection)
     /* The stream may have run on in silence after its last packet. */
     struct swo_figure elapsed = swo_selection_elapsed(selection);
     double more = selection->reaches_end ? elapsed.high - elapsed.value : 0;
-    return (struct swo_duration){low, low, to + (isfinite(more) ? (uint64_t)more : 0)};
+    return (struct swo_duration){low, less(low, coarseness(selection)),
+                                 to + coarseness(selection) +
+                                     (isfinite(more) ? (uint64_t)more : 0)};
 }
 
 static bool is_hung(const struct swo_selection *selection, const struct swo_open_run *run)
@@ -108,7 +116,9 @@ struct swo_exception_time swo_exception_time_of(const struct swo_selection *sele
     bool first_is_timed = first && totals->total.count && totals->first_start == first->run.start;
     if (first_is_timed || (first && last && first->run.start == last->run.start)) {
         uint64_t from = selection->from;
-        struct swo_duration then = {from, less(from, selection->edges.from.exception_doubt), from};
+        struct swo_duration then = {
+            from, less(from, selection->edges.from.exception_doubt + coarseness(selection)),
+            from + coarseness(selection)};
         struct swo_run before =
             swo_open_run_until(at_start, (size_t)(first - at_start->runs), then);
         take_away(&time.total, before.total);

@@ -8,6 +8,8 @@
 
 /* The shortest and longest of n runs miss the median 2 / 2^n of the time: under 5 % from six. */
 #define RUNS_FOR_A_RANGE 6
+/* The longest of n runs falls short of the 99th percentile 0.99^n of the time. */
+#define RUNS_FOR_A_P99 300
 
 static const char late[] = "some timestamps were late or coarse";
 static const char missing[] = "some runs were lost or could not be timed";
@@ -120,7 +122,10 @@ static struct swo_figure p99_run(const struct exception_row *subject)
         as_figure(swo_histogram_quantile(&subject->totals->histogram, all, share), 1);
     if (p99.quality == SWO_BOUNDED)
         p99.reason = "durations are kept to 3 %, and timestamps may be late";
-    return typical(subject, all, p99);
+    p99 = typical(subject, all, p99);
+    if (subject->incomplete && all->count < RUNS_FOR_A_P99)
+        p99.high = INFINITY;
+    return p99;
 }
 
 static struct swo_figure why_untimed(const struct exception_row *subject, unsigned number)
@@ -174,6 +179,9 @@ static void add_period(const struct exception_row *subject, json_t *row)
         jitter =
             swo_clamp(swo_subtract(max_of(subject, period), min_of(subject, period)), 0, INFINITY);
     }
+    /* Rounding alone can make so much, if the timestamps are coarser than was said. */
+    if (jitter.quality == SWO_LOWER_BOUND && jitter.low <= 2)
+        jitter.low = 0;
     swo_json_set_figure(row, "period_cycles", mean);
     swo_json_set_figure(row, "jitter_cycles", jitter);
 }

@@ -8,6 +8,7 @@
 #include "views/incidents.h"
 #include "views/profile.h"
 
+#define QUEUED_BYTES 64
 #define IMPOSSIBLE_LOAD 1.05
 /* A start bit, eight data bits and a stop bit. */
 #define NRZ_BITS_PER_BYTE 10
@@ -31,6 +32,12 @@ static struct swo_figure pin_load(const struct swo_selection *selection, double 
     double value = bytes * (manchester ? MANCHESTER_BITS_PER_BYTE : NRZ_BITS_PER_BYTE);
     struct swo_figure bits = swo_bounded(value, value, bytes * NRZ_BITS_PER_BYTE,
                                          "the length of Manchester bursts is not recorded");
+    /* Bytes count where their packets are dated, which is not quite when they left the pin. */
+    double strays =
+        ((selection->from > 0) + !selection->reaches_end) * QUEUED_BYTES * value / bytes;
+    if (strays > 0)
+        bits = swo_bounded(value, fmax(value - strays, 0), bits.high + strays,
+                           "bytes that were queued at the window's edges may count on either side");
     if (traffic->packets[SWO_HOST_LOSS])
         bits = swo_ranged(SWO_LOWER_BOUND, value, value, INFINITY, "bytes were lost on the host");
     struct swo_figure load = swo_divide(swo_scale(bits, 1 / settings->trace.swo_hz),

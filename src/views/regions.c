@@ -13,6 +13,7 @@
 /* What the two markers may add to a run's time on the wire: each waits for the pin a few times,
  * for SWOSCOPE_MARKER_PATIENCE at most. */
 #define MARKER_WAIT_CYCLES 16384
+#define COARSEST_PRESCALER 64
 
 static struct swo_regions *regions_of(const struct swo_summary *summary)
 {
@@ -56,17 +57,23 @@ static size_t merge_by_name(struct swo_recording *recording, struct swo_region *
     return count;
 }
 
-/* Its counts are unknown, so every total is too low by an unknown amount. */
+/* For runs whose counts are unknown: every total and maximum is too low by an unknown amount. */
+static void allow_for_more(struct swo_region *region, const char *reason)
+{
+    struct swo_figure more = swo_ranged(SWO_LOWER_BOUND, 0, 0, INFINITY, reason);
+    region->max_cycles = swo_add(more, region->max_cycles);
+    region->max_instructions = swo_add(more, region->max_instructions);
+    for (unsigned i = 0; i < SWO_COUNTS_FIGURES; i++)
+        *swo_counts_figure(&region->total, i) =
+            swo_add(more, *swo_counts_figure(&region->total, i));
+}
+
 static void add_unfinished(struct swo_region *region, struct swo_figure so_far)
 {
+    allow_for_more(region, so_far.reason);
     region->runs++;
     region->max_cycles = so_far;
     region->total.cycles = swo_add(so_far, region->total.cycles);
-    struct swo_figure more = swo_ranged(SWO_LOWER_BOUND, 0, 0, INFINITY, so_far.reason);
-    region->max_instructions = swo_add(more, region->max_instructions);
-    for (unsigned i = 1; i < SWO_COUNTS_FIGURES; i++)
-        *swo_counts_figure(&region->total, i) =
-            swo_add(more, *swo_counts_figure(&region->total, i));
 }
 
 /* Counts each run that is open at the recording's end, if it has outlasted its region's others. */
@@ -74,17 +81,23 @@ static void add_open_runs(const struct swo_selection *selection, struct swo_regi
                           size_t count, json_t *result)
 {
     const struct swo_regions *whole = regions_of(selection->whole);
+    bool guessed = swo_selection_elapsed(selection).quality == SWO_ESTIMATE;
     double until = (double)SWO_MIN(selection->to, swo_surely_traced_until(selection));
     for (unsigned slot = 0; whole->has_ending && slot < SWO_MARKER_SLOTS; slot++) {
         const struct swo_open_region *open = &whole->ending[slot];
         double cycles = until - (double)(open->cycle_1 - 1), low = cycles - MARKER_WAIT_CYCLES;
-        if (!open->cycle_1 || low <= 0)
-            continue;
         struct swo_region *region = regions, *end = regions + count;
         while (region < end && (region->address & SWO_REGION_LOW_ADDRESS) != open->low_address)
             region++;
-        if (region < end && low <= region->max_cycles.high)
+        double longest = region < end ? region->max_cycles.high : 0;
+        bool outlasts = low > longest, may = guessed && cycles * COARSEST_PRESCALER > longest;
+        if (!open->cycle_1 || !(outlasts || may))
             continue;
+        if (open->lossy || !outlasts) {
+            if (region < end)
+                allow_for_more(region, "a run had no end marker, and may be the longest");
+            continue;
+        }
         if (region < end)
             add_unfinished(region, swo_ranged(SWO_LOWER_BOUND, cycles, low, INFINITY,
                                               "a run had not ended, and had already outlasted "
@@ -128,6 +141,46 @@ static void add_region(json_t *row, const struct swo_region *region, double cloc
     add_spread(swo_json_add_object(per_run, "instructions"), region->min_instructions,
                region->total.instructions, region->max_instructions, region->runs);
     swo_json_set_count(row, "marker_cycles", region->marker_cycles);
+}
+
+static void rewrite(json_t *object, const char *key, enum swo_quality quality, double low,
+                    double high)
+{
+    struct swo_figure seen = swo_json_get_figure(object, key);
+    if (swo_available(seen))
+        swo_json_set_figure(object, key,
+                            swo_ranged(quality, seen.value, fmin(low, seen.low),
+                                       fmax(high, seen.high),
+                                       "some runs were lost, and may differ"));
+}
+
+/* The figures of a row stand for all runs, and not only for those that arrived. */
+static void allow_for_missing(json_t *row)
+{
+    json_t *per_run = json_object_get(row, "per_run"), *member;
+    const char *key;
+    rewrite(row, "cycles", SWO_LOWER_BOUND, INFINITY, INFINITY);
+    rewrite(row, "seconds", SWO_LOWER_BOUND, INFINITY, INFINITY);
+    rewrite(row, "instructions", SWO_LOWER_BOUND, INFINITY, INFINITY);
+    rewrite(row, "ipc", SWO_ESTIMATE, INFINITY, -INFINITY);
+    json_object_foreach (json_object_get(row, "counters"), key, member) {
+        rewrite(member, "count", SWO_LOWER_BOUND, INFINITY, INFINITY);
+        rewrite(member, "share", SWO_ESTIMATE, INFINITY, -INFINITY);
+    }
+    json_object_foreach (per_run, key, member) {
+        rewrite(member, "mean", SWO_ESTIMATE, swo_json_get_figure(member, "min").low,
+                swo_json_get_figure(member, "max").high);
+        rewrite(member, "min", SWO_UPPER_BOUND, 0, -INFINITY);
+        rewrite(member, "max", SWO_LOWER_BOUND, INFINITY, INFINITY);
+    }
+}
+
+/* Markers wait for room, so an overflow spares them. */
+static bool misses_runs(const struct swo_selection *selection)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    return regions_of(selection->summary)->runs.lost || traffic->packets[SWO_BREAK] ||
+           swo_traffic_losses(traffic) > traffic->packets[SWO_OVERFLOW];
 }
 
 static bool any_has(const struct swo_region *regions, size_t count, enum swo_doubt doubt)
@@ -200,9 +253,12 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     size_t count = merge_by_name(recording, regions, found->count);
     qsort(regions, count, sizeof *regions, most_cycles_first);
     json_t *rows = swo_json_add_array(result, "regions");
-    for (size_t i = 0; i < count && (i < query->limit || query->events); i++)
-        add_region(swo_json_append_object(rows), &regions[i],
-                   swo_recording_settings(recording)->trace.clock_hz);
+    for (size_t i = 0; i < count && (i < query->limit || query->events); i++) {
+        json_t *row = swo_json_append_object(rows);
+        add_region(row, &regions[i], selection.settings->trace.clock_hz);
+        if (misses_runs(&selection))
+            allow_for_missing(row);
+    }
     swo_json_set_count(result, "lost_runs", found->runs.lost);
     add_notes(result, regions, count, found->runs.lost);
     free(regions);

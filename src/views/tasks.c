@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "estimate/recorder_cost.h"
 #include "views/counters.h"
+#include "views/exception_edges.h"
 #include "views/profile.h"
 
 /* Entering and leaving a handler: the trace does not say on which side of its packets they fall. */
@@ -17,14 +18,16 @@
 /* The host's pace, not the core's, spaces polled samples, which can bias their load. */
 #define POLLED_AGREEMENT 0.15
 
-/* The recorder has fallen silent once it says nothing for this long, and for this many of the
- * longest run. A shorter pause at the end is only records on their way. */
+/* The recorder has fallen silent once it says nothing for this many of the longest run. Where its
+ * records are read from memory, a pause under this long is only records on their way. */
 #define SILENT_SECONDS 0.05
 #define SILENT_CYCLES 4000000 /* where the clock is unknown */
-#define SILENT_RUNS 10
+#define SILENT_RUNS 2
 
 static const char unfinished_reason[] = "one had not ended, and had already outlasted the others";
-static const char silent_reason[] = "the recorder fell silent, and its last records may be unsent";
+static const char silent_reason[] =
+    "the recorder fell silent or behind, and its last records may be unsent";
+static const char misplaced_reason[] = "some slices are only guessed to lie in this window";
 static const char lost_reason[] = "records were lost; the gaps may belong to any task";
 static const char edges_reason[] =
     "time before the first record and after the last may belong to any task";
@@ -47,7 +50,10 @@ struct frame {
      * for the task that ran last, unless a handler has taken the core. */
     double silence;
     unsigned silent_task;
-    uint64_t end; /* of the window */
+    double hidden;      /* how long the runs may be that records still in the ring would show */
+    bool assumed;       /* that loss took no time from the end, which no record vouches for */
+    bool misplaced;     /* a window, some of whose slices are only guessed to lie in it */
+    double heard_until; /* the cycle up to which the window would hold any record */
 };
 
 static bool tally_event(void *context, const struct swo_task_event *event)
@@ -60,34 +66,54 @@ static bool tally_event(void *context, const struct swo_task_event *event)
     return true;
 }
 
-static void find_silence(struct frame *frame, struct swo_window window)
+/* How long the recorder must say nothing to have fallen silent. */
+static double patience_of(const struct frame *frame, bool on_pin)
+{
+    double clock_hz = swo_recording_settings(frame->recording)->trace.clock_hz;
+    double patience = on_pin ? 0 : clock_hz > 0 ? SILENT_SECONDS * clock_hz : SILENT_CYCLES;
+    for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
+        patience = fmax(patience, SILENT_RUNS * (double)frame->whole->tasks[id].longest);
+    return patience;
+}
+
+static void find_silence(struct frame *frame, const struct swo_selection *selection)
 {
     const struct swo_task_ending *ending = &frame->whole->ending;
-    double clock_hz = swo_recording_settings(frame->recording)->trace.clock_hz;
-    double patience = clock_hz > 0 ? SILENT_SECONDS * clock_hz : SILENT_CYCLES;
-    for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
-        if (id != SWO_TASK_IDLE)
-            patience = fmax(patience, SILENT_RUNS * (double)frame->whole->tasks[id].longest);
+    bool on_pin = selection->settings->trace.trace_source == SWO_SOURCE_SWO;
+    double until = (double)(on_pin ? swo_surely_traced_until(selection)
+                                   : swo_recording_status(frame->recording)->cycle);
     double since = (double)ending->cycle - (double)ending->slice;
-    if (!ending->task_1 || frame->whole->history ||
-        (double)swo_recording_status(frame->recording)->cycle - since < patience)
+    double patience = patience_of(frame, on_pin);
+    bool silent = ending->task_1 && !frame->whole->history && until - since > patience;
+    /* Records that are read from memory trail the clock, so a short pause says nothing. */
+    frame->heard_until =
+        fmin((double)selection->to, silent || on_pin ? until : (double)ending->cycle);
+    struct swo_figure elapsed = swo_selection_elapsed(selection);
+    bool behind = on_pin && swo_selection_is_lossy(selection) && !frame->whole->history;
+    double more = swo_available(elapsed) ? elapsed.high - elapsed.value : 0;
+    if (silent || frame->totals->unmeasured_gaps || (behind && isfinite(more)))
+        frame->unseen += frame->whole->history ? 0 : more;
+    frame->assumed = behind && isinf(more) && isfinite(frame->unseen);
+    if ((silent || behind) && (selection->reaches_end || selection->to > ending->cycle))
+        frame->hidden = frame->unseen;
+    if (!silent)
         return;
-    frame->silence = fmin(fmax((double)frame->end - fmax(since, window.from), 0), frame->unseen);
-    const struct swo_open_runs *handlers = swo_exceptions_at_end(
-        swo_summary_part(swo_recording_summary(frame->recording), SWO_ANALYSIS_EXCEPTIONS));
-    bool taken = handlers->depth && (double)handlers->runs[0].run.start < since + patience / 2;
+    frame->silence =
+        fmin(fmax((double)selection->to - fmax(since, (double)selection->from), 0), frame->unseen);
+    const struct swo_open_runs *handlers =
+        swo_exceptions_at_end(swo_summary_part(selection->whole, SWO_ANALYSIS_EXCEPTIONS));
+    bool taken = handlers->depth && (double)handlers->runs[0].run.start < (since + until) / 2;
     frame->silent_task = taken ? SWO_NO_TASK : ending->task_1 - 1;
 }
 
-/* How long something that was `age` old at the last record had lasted by the window's end. */
+/* How long something that was `age` old at the last record had lasted by the window's end. Only
+ * the records vouch for it: a later one that ends it may be unsent. */
 static struct swo_figure unfinished(const struct frame *frame, double age)
 {
-    double more = (double)frame->end - (double)frame->whole->ending.cycle;
-    double step = frame->whole->clock_step,
-           certain = more < 0 && !frame->whole->history ? age + more : age;
-    return swo_ranged(SWO_LOWER_BOUND, frame->silence ? age + more : certain,
-                      fmax(certain - step, 0), INFINITY,
-                      frame->silence ? silent_reason : unfinished_reason);
+    double more =
+        frame->whole->history ? 0 : frame->heard_until - (double)frame->whole->ending.cycle;
+    double low = more < 0 ? 0 : fmax(age - frame->whole->clock_step, 0);
+    return swo_ranged(SWO_LOWER_BOUND, age + more, low, INFINITY, unfinished_reason);
 }
 
 static struct frame frame_of(struct swo_recording *recording, const struct swo_task_totals *totals,
@@ -104,8 +130,7 @@ static struct frame frame_of(struct swo_recording *recording, const struct swo_t
     frame.unseen = fmax(length - frame.covered, totals->gap_cycles);
     if (totals->unmeasured_gaps && length < frame.covered)
         frame.unseen = INFINITY;
-    frame.end = end;
-    find_silence(&frame, window);
+    frame.misplaced = !swo_window_is_whole(window) && totals->unplaced_cycles;
     return frame;
 }
 
@@ -121,18 +146,36 @@ static struct swo_figure seen_cycles(const struct swo_task_total *task)
                                             : coarse_reason);
 }
 
+static struct swo_figure qualified(const struct frame *frame, struct swo_figure figure)
+{
+    return frame->assumed && isfinite(figure.high)
+               ? swo_ranged(SWO_ESTIMATE, figure.value, figure.low, figure.high,
+                            "packets were lost, and the records are taken to reach the end")
+               : figure;
+}
+
 /* `silence` is the part of the recorder's silence that is taken to belong with `seen`. */
-static struct swo_figure with_unseen(const struct frame *frame, struct swo_figure seen,
-                                     double silence)
+static struct swo_figure widened(const struct frame *frame, struct swo_figure seen, double silence)
 {
     double high = seen.high + frame->unseen;
     seen.value += silence;
+    if (frame->misplaced) {
+        double guessed = (double)frame->totals->unplaced_cycles;
+        return swo_bounded(seen.value, fmax(seen.low - guessed, 0), high + guessed,
+                           misplaced_reason);
+    }
     if (frame->totals->gaps)
         return swo_ranged(SWO_LOWER_BOUND, seen.value, seen.low, high, lost_reason);
     return swo_bounded(seen.value, seen.low, high,
                        frame->silence                         ? silent_reason
                        : frame->unseen > seen.high - seen.low ? edges_reason
                                                               : seen.reason);
+}
+
+static struct swo_figure with_unseen(const struct frame *frame, struct swo_figure seen,
+                                     double silence)
+{
+    return qualified(frame, widened(frame, seen, silence));
 }
 
 static struct swo_figure share_of(const struct frame *frame, struct swo_figure seen, double silence)
@@ -188,10 +231,13 @@ static void add_longest(json_t *row, const char *key, const struct frame *frame,
         figure.low = fmax(figure.low, low);
         cycles = open_1 - 1;
         end = frame->whole->ending.cycle;
-    } else if (frame->silence > figure.high) {
-        figure = swo_bounded(figure.value, figure.low, frame->silence, silent_reason);
+    } else if (frame->hidden > 0 && frame->hidden + (double)open_1 > figure.high) {
+        figure =
+            swo_bounded(figure.value, figure.low, frame->hidden + (double)open_1, silent_reason);
     }
-    swo_json_set_figure(row, key, figure);
+    if (frame->misplaced)
+        figure = swo_bounded(figure.value, 0, INFINITY, misplaced_reason);
+    swo_json_set_figure(row, key, qualified(frame, figure));
     swo_json_set_count(row, "longest_cycle", end - SWO_MIN(cycles, end));
     swo_json_set_bool(row, "longest_finished", !open);
 }
@@ -269,12 +315,21 @@ static void add_span(json_t *row, const struct frame *frame, unsigned id)
         total = swo_ranged(SWO_LOWER_BOUND, total.value, total.low, INFINITY, reason);
         shortest = swo_ranged(SWO_UPPER_BOUND, shortest.value, 0, shortest.high, reason);
     }
-    if (outlasts(frame, open_1, label->longest))
+    if (outlasts(frame, open_1, label->longest)) {
         total = swo_add(unfinished(frame, (double)open_1 - 1), total);
+    } else if (frame->hidden > 0 && !frame->totals->gaps) {
+        total = swo_bounded(total.value, total.low, total.high + frame->hidden + (double)open_1,
+                            silent_reason);
+        shortest = swo_bounded(shortest.value, 0, shortest.high, silent_reason);
+    }
+    if (frame->misplaced) {
+        total = swo_bounded(total.value, 0, INFINITY, misplaced_reason);
+        shortest = swo_bounded(shortest.value, 0, INFINITY, misplaced_reason);
+    }
     if (!label->spans)
         shortest = swo_unavailable("none has ended");
     swo_json_set_count(row, "runs", label->spans);
-    swo_json_set_figure(row, "total_cycles", total);
+    swo_json_set_figure(row, "total_cycles", qualified(frame, total));
     swo_json_set_figure(row, "min_cycles", shortest);
     add_longest(row, "max_cycles", frame, label->longest, label->longest_end, open_1);
 }
@@ -369,18 +424,16 @@ static void explain(json_t *result, const struct frame *frame, struct swo_figure
     swo_json_set_text(result, "explanation", text);
 }
 
-static enum swo_status add_load(json_t *result, const struct frame *frame,
-                                const struct swo_query *query, struct swo_error *err)
+static void add_load(json_t *result, const struct frame *frame,
+                     const struct swo_selection *selection)
 {
     struct swo_figure idle = seen_cycles(&frame->totals->tasks[SWO_TASK_IDLE]);
     struct swo_figure busy =
         frame->whole->any ? share_of(frame, rest_of(frame, idle),
                                      frame->silent_task == SWO_TASK_IDLE ? 0 : frame->silence)
                           : swo_unavailable("no recorder was heard; " SWO_NO_RECORDER_HINT);
-    struct swo_selection selection;
-    SWO_TRY(swo_selection_open(&selection, frame->recording, query->window, err));
-    struct swo_figure load = swo_cycle_breakdown_counted(&selection).cpu_load;
-    struct swo_shares shares = swo_shares_of(&selection);
+    struct swo_figure load = swo_cycle_breakdown_counted(selection).cpu_load;
+    struct swo_shares shares = swo_shares_of(selection);
     struct swo_figure sampled = swo_shares_cpu_load(&shares);
     if (frame->whole->history)
         load = sampled = swo_unavailable("the records are from before the capture");
@@ -392,8 +445,7 @@ static enum swo_status add_load(json_t *result, const struct frame *frame,
     explain(result, frame, busy, use_samples ? sampled : load,
             use_samples && shares.sampling.polled);
     if (!frame->whole->history)
-        swo_recorder_cost_describe(&selection, &shares, result);
-    return SWO_OK;
+        swo_recorder_cost_describe(selection, &shares, result);
 }
 
 static void add_notes(json_t *result, const struct frame *frame)
@@ -458,9 +510,12 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     }
     struct frame frame = frame_of(recording, totals, query->window);
     swo_json_set_bool(result, "available", frame.whole->any);
+    struct swo_selection selection;
     if (status == SWO_OK)
-        status = add_load(result, &frame, query, err);
+        status = swo_selection_open(&selection, recording, query->window, err);
     if (status == SWO_OK) {
+        find_silence(&frame, &selection);
+        add_load(result, &frame, &selection);
         add_totals(result, &frame);
         add_tasks(result, &frame, query->limit);
         add_labels(result, &frame);
