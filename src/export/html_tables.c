@@ -28,24 +28,26 @@ static void close_section(FILE *out, const json_t *view)
     fputs("</section>\n", out);
 }
 
+static void add_counter_row(json_t *rows, const json_t *view, const char *name, const char *title)
+{
+    json_t *share = json_object_get(json_object_get(view, "breakdown"), name);
+    json_t *counter = json_object_get(json_object_get(view, "counters"), name);
+    if (!swo_available(swo_json_to_figure(share)) &&
+        !swo_available(swo_json_get_figure(counter, "count")))
+        return;
+    json_t *row = swo_json_append_object(rows);
+    swo_json_set_text(row, "name", title);
+    json_object_set(row, "share", share);
+    json_object_update(row, counter);
+}
+
 static void put_counters(FILE *out, const json_t *view)
 {
-    static const char *const names[][2] = {
-        {"executing", "Executing"},    {"cpi", "Stalled (CPI)"}, {"lsu", "Load and store"},
-        {"exc", "Exception overhead"}, {"sleep", "Asleep"},      {"fold", "Folded instructions"},
-    };
     json_t *rows = json_array();
-    for (size_t i = 0; i < SWO_COUNT(names); i++) {
-        json_t *share = json_object_get(json_object_get(view, "breakdown"), names[i][0]);
-        json_t *counter = json_object_get(json_object_get(view, "counters"), names[i][0]);
-        if (!swo_available(swo_json_to_figure(share)) &&
-            !swo_available(swo_json_get_figure(counter, "count")))
-            continue;
-        json_t *row = swo_json_append_object(rows);
-        swo_json_set_text(row, "name", names[i][1]);
-        json_object_set(row, "share", share);
-        json_object_update(row, counter);
-    }
+    add_counter_row(rows, view, "executing", "Executing");
+    for (enum swo_counter counter = 0; counter < SWO_CYC; counter++)
+        add_counter_row(rows, view, swo_counter_name(counter),
+                        swo_counter_descriptors[counter].title);
     if (open_table(out, "Where the cycles went",
                    COLUMNS(COLUMN("Counter", "name", TEXT), COLUMN("Share", "share", BAR),
                            COLUMN("Count", "count", COUNT),

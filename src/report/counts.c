@@ -44,13 +44,6 @@ static void print_method(FILE *out, const json_t *result)
 
 static void print_counters(FILE *out, const json_t *result)
 {
-    static const char *const meanings[SWO_SMALL_COUNTERS] = {
-        [SWO_CPI] = "multi-cycle instructions and fetch stalls",
-        [SWO_EXC] = "entering and leaving exceptions",
-        [SWO_SLEEP] = "asleep",
-        [SWO_LSU] = "waiting for loads and stores",
-        [SWO_FOLD] = "instructions that took no cycle",
-    };
     const json_t *counters = json_object_get(result, "counters");
     if (!swo_available(swo_json_get_figure(json_object_get(counters, "cpi"), "count")))
         return;
@@ -63,7 +56,7 @@ static void print_counters(FILE *out, const json_t *result)
         swo_table_cell(table, "%s", swo_show_figure(count, SWO_UNIT_COUNT).text);
         swo_table_cell(table, "%s", swo_show_figure(share, SWO_UNIT_SHARE).text);
         swo_table_cell(table, "%s", swo_show_range(count, SWO_UNIT_COUNT).text);
-        swo_table_cell(table, "%s", meanings[i]);
+        swo_table_cell(table, "%s", swo_counter_descriptors[i].meaning);
     }
     fputc('\n', out);
     swo_table_print(table, out);

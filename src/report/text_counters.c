@@ -3,29 +3,22 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "report/text.h"
+#include "wire/counter.h"
 
 #define BAR_WIDTH 40
-
-static const struct {
-    const char *key, *label;
-} counters[] = {
-    {"cpi", "CPI (stalls)"}, {"exc", "Exception overhead"},
-    {"sleep", "Sleep"},      {"lsu", "Load/store"},
-    {"fold", "Folded"},      {"cyc", "Cycle event"},
-};
 
 static void print_counter_table(FILE *out, const json_t *rows, bool multiplexed)
 {
     struct swo_table *table =
         swo_table_create(multiplexed ? "Counter|>Wraps|>Count|>A second|>Time on|Range of the count"
                                      : "Counter|>Wraps|>Count|>A second|Range of the count");
-    for (size_t i = 0; i < SWO_COUNT(counters); i++) {
-        const json_t *row = json_object_get(rows, counters[i].key);
+    for (size_t i = 0; i < SWO_COUNTER_COUNT; i++) {
+        const json_t *row = json_object_get(rows, swo_counter_descriptors[i].name);
         struct swo_figure count = swo_json_get_figure(row, "count");
         struct swo_figure rate = swo_json_get_figure(row, "per_second");
         double coverage = swo_json_get_number(row, "coverage");
         bool seen = coverage > 0 || swo_json_get_number(row, "wraps") > 0;
-        swo_table_cell(table, "%s", counters[i].label);
+        swo_table_cell(table, "%s", swo_counter_descriptors[i].title);
         swo_table_count(table, seen ? row : NULL, "wraps");
         swo_table_cell(table, "%s", swo_show_figure(count, SWO_UNIT_COUNT).text);
         swo_table_cell(table, "%s",
@@ -56,14 +49,15 @@ static void add_share(struct swo_table *table, const char *label, struct swo_fig
 static void print_breakdown(FILE *out, const json_t *breakdown)
 {
     bool any = false;
-    for (size_t i = 0; i < SWO_COUNT(counters); i++)
-        any |= swo_available(swo_json_get_figure(breakdown, counters[i].key));
+    for (size_t i = 0; i < SWO_COUNTER_COUNT; i++)
+        any |= swo_available(swo_json_get_figure(breakdown, swo_counter_descriptors[i].name));
     if (!any)
         return;
     struct swo_table *table = swo_table_create("Where the cycles went|>Share|Range|");
     add_share(table, "Executing", swo_json_get_figure(breakdown, "executing"));
-    for (size_t i = 0; i < SWO_COUNT(counters); i++)
-        add_share(table, counters[i].label, swo_json_get_figure(breakdown, counters[i].key));
+    for (size_t i = 0; i < SWO_COUNTER_COUNT; i++)
+        add_share(table, swo_counter_descriptors[i].title,
+                  swo_json_get_figure(breakdown, swo_counter_descriptors[i].name));
     fputc('\n', out);
     swo_table_print(table, out);
 }
@@ -79,11 +73,12 @@ static void print_clean(FILE *out, const json_t *clean)
     for (size_t i = 0; i < SWO_COUNT(keys); i++)
         if (swo_available(swo_json_get_figure(clean, keys[i])))
             swo_print_metric(out, clean, keys[i]);
-    for (size_t i = 0; i < SWO_COUNT(counters); i++) {
-        const json_t *row = json_object_get(json_object_get(clean, "counters"), counters[i].key);
+    for (size_t i = 0; i < SWO_COUNTER_COUNT; i++) {
+        const json_t *row =
+            json_object_get(json_object_get(clean, "counters"), swo_counter_descriptors[i].name);
         struct swo_figure count = swo_json_get_figure(row, "count");
         if (swo_available(count))
-            swo_print_figure(out, counters[i].label, count, SWO_UNIT_COUNT);
+            swo_print_figure(out, swo_counter_descriptors[i].title, count, SWO_UNIT_COUNT);
     }
 }
 

@@ -110,8 +110,10 @@ static enum swo_status parse_interval(const char *name, const char *text, unsign
 
 static enum swo_status parse_counters(const char *text, unsigned *counters, struct swo_error *err)
 {
-    static const char names[] = "cpi, exc, sleep, lsu, fold, cyc, all, none";
-    static const unsigned masks[] = {1, 2, 4, 8, 16, 32, SWO_FIVE_COUNTERS, 0};
+    char names[128] = "";
+    for (enum swo_counter counter = 0; counter <= SWO_COUNTER_COUNT; counter++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", counter ? ", " : "",
+                 counter < SWO_COUNTER_COUNT ? swo_counter_name(counter) : "all, none");
     unsigned mask = 0;
     const char *at = text;
     do {
@@ -120,7 +122,9 @@ static enum swo_status parse_counters(const char *text, unsigned *counters, stru
         int index = index_of(at, length, names);
         if (index < 0)
             return refuse("counters", text, "a list, joined by commas, of ", names, err);
-        mask |= masks[index];
+        mask |= index < SWO_COUNTER_COUNT    ? 1u << index
+                : index == SWO_COUNTER_COUNT ? SWO_FIVE_COUNTERS
+                                             : 0;
         at += length;
         at += strspn(at, ", ");
     } while (*at);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'counter.c',
   'itm.c',
   'packet.c',
   'recorder.c',

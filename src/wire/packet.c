@@ -27,10 +27,3 @@ const char *swo_kind_name(enum swo_kind kind)
     };
     return names[kind];
 }
-
-const char *swo_counter_name(enum swo_counter counter)
-{
-    static const char *const names[SWO_COUNTER_COUNT] = {"cpi", "exc",  "sleep",
-                                                         "lsu", "fold", "cyc"};
-    return names[counter];
-}

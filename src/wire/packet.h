@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "wire/counter.h"
+
 #define SWO_PORT_COUNT 256
 #define SWO_EXCEPTION_COUNT 512
 #define SWO_COMPARATOR_COUNT 4 /* that a packet can name */
@@ -40,18 +42,6 @@ enum swo_kind {
     SWO_SIDEBAND,     /* alone in its batch, whose `sideband` it stands for. id: its kind. value */
     SWO_KIND_COUNT,
 };
-
-enum swo_counter {
-    SWO_CPI,
-    SWO_EXC,
-    SWO_SLEEP,
-    SWO_LSU,
-    SWO_FOLD,
-    SWO_CYC,
-    SWO_COUNTER_COUNT,
-};
-
-#define SWO_FIVE_COUNTERS 0x1fu
 
 enum swo_action {
     SWO_ENTER = 1,
@@ -96,8 +86,7 @@ static inline enum swo_action swo_exception_action(const struct swo_packet *pack
     return (enum swo_action)((packet->value >> 12) & 3);
 }
 
-/* As the views spell them: "pc_sample", "cpi". */
+/* As the views spell them: "pc_sample". */
 const char *swo_kind_name(enum swo_kind kind);
-const char *swo_counter_name(enum swo_counter counter);
 
 #endif
