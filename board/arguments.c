@@ -48,7 +48,7 @@ static const struct flag flags[] = {
     {"events", "FILE", TEXT, AT(board.event_path), "log exceptions and stimulus writes, as CSV"},
     {"force", "", SWITCH, AT(force), "replace output files that exist"},
     {"write", "ADDR=VALUE", WRITE, AT(writes), "write a word first, as a debugger; repeatable"},
-    {"fifo", "BYTES", NUMBER, AT(board.fifo_bytes), "size of the trace FIFO; default 64",
+    {"fifo", "BYTES", NUMBER, AT(board.fifo_bytes), "size of the trace FIFO; default 16",
      1, 1 << 28},
     {"wait-states", "N", NUMBER, AT(board.wait_states), "of the flash; default 0", 0, 15},
     {"halt-cycles", "N", NUMBER, AT(board.halt_cycles), "counted at each resume; default 0",

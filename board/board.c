@@ -8,7 +8,8 @@
 #include "machine.h"
 
 #define DEFAULT_CLOCK_HZ 16000000
-#define DEFAULT_FIFO_BYTES 64
+/* No manual gives it. A public capture of exception trace has a burst of 11 bytes with no loss. */
+#define DEFAULT_FIFO_BYTES 16
 #define DEMCR_VC_CORERESET BIT(0)
 
 bool board_fail(struct board_error *error, enum board_status status, const char *format, ...)

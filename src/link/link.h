@@ -71,8 +71,9 @@ struct swo_link {
     char description[160];             /* "ST-Link through OpenOCD 0.12.0" */
     bool shared;                       /* someone else's server: their debugger may be on it too */
     bool simulated;                    /* a virtual board that we started */
+    bool waits_at_reset;               /* that board, for us */
     bool has_access_ports;             /* reaches ports other than SWO_CORE_PORT */
-    double known_clock_hz;             /* the clock that we gave a virtual board; else 0 */
+    double known_clock_hz;             /* of a virtual board whose firmware keeps it; else 0 */
     struct swo_wall_clock *wall_clock; /* keeps the time for everything that waits on the target */
 
     bool reset_seen;        /* a read of DHCSR took its reset flag, since swo_link_was_reset */
@@ -83,7 +84,7 @@ struct swo_link {
 struct swo_link_options {
     /* OpenOCD's script for the part, such as "target/stm32f4x.cfg". Used only with --flash. */
     const char *flash_script;
-    /* The virtual board waits at its reset vector. */
+    /* The virtual board waits at its reset vector, unless its firmware sets the clock. */
     bool start_halted;
 };
 

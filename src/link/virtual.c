@@ -12,6 +12,7 @@
 
 #define DEFAULT_CLOCK_HZ 16e6
 #define SLOWEST_CLOCK_HZ 1e4
+#define DEMO_FIFO_BYTES "64" /* deep enough to show every source at once */
 #define START_SECONDS 60
 #define FOLDER_LIMIT 64 /* a Unix socket's path is short */
 
@@ -50,19 +51,55 @@ static void clear_away(struct rig *rig)
     free(rig->shim_link);
 }
 
+struct start {
+    double clock_hz;
+    bool clock_lasts, halted;
+};
+
 /* What the firmware's SystemCoreClock starts as, so that its timers run true. */
-static double firmware_clock(const char *elf)
+static double first_clock(struct swo_symbols *symbols)
 {
-    struct swo_symbols *symbols = NULL;
     struct swo_variable variable;
     const uint8_t *bytes = NULL;
     size_t size = 0;
-    if (swo_symbols_open(elf, NULL, &symbols, NULL) == SWO_OK &&
-        swo_symbols_variable_named(symbols, "SystemCoreClock", &variable, NULL) == SWO_OK)
+    if (swo_symbols_variable_named(symbols, "SystemCoreClock", &variable, NULL) == SWO_OK)
         bytes = swo_symbols_bytes_at(symbols, variable.address, &size);
     uint32_t hz = bytes && size >= 4 ? swo_little_endian(bytes, 4) : 0;
-    swo_symbols_close(symbols);
     return hz >= SLOWEST_CLOCK_HZ ? hz : DEFAULT_CLOCK_HZ;
+}
+
+static bool has_function(struct swo_symbols *symbols, const char *name)
+{
+    const struct swo_function *function;
+    return swo_symbols_function_named(symbols, name, &function, NULL) == SWO_OK;
+}
+
+/* Firmware with ST's clock set-up is met as on a real desk: running, at a clock to be measured. */
+static struct start choose_start(const struct swo_settings *settings, bool halted)
+{
+    struct swo_symbols *symbols = NULL;
+    struct start start = {DEFAULT_CLOCK_HZ, .clock_lasts = true};
+    if (swo_symbols_open(settings->presentation.elf, NULL, &symbols, NULL) == SWO_OK) {
+        start.clock_hz = first_clock(symbols);
+        start.clock_lasts =
+            !settings->trace.device || !(has_function(symbols, "HAL_RCC_ClockConfig") ||
+                                         has_function(symbols, "SystemClock_Config"));
+    }
+    swo_symbols_close(symbols);
+    if (start.clock_lasts && settings->trace.clock_hz)
+        start.clock_hz = settings->trace.clock_hz;
+    start.halted = halted && start.clock_lasts;
+    return start;
+}
+
+static bool is_demo(const char *elf)
+{
+    const char *slash = strrchr(elf, '/');
+    char *name = swo_format("firmware%s", slash ? slash : ""), *demo = NULL;
+    bool same = swo_locate(name, &demo, NULL) == SWO_OK && strcmp(elf, demo) == 0;
+    free(name);
+    free(demo);
+    return same;
 }
 
 static void add_flag(struct swo_words *words, const char *flag, const char *value)
@@ -74,8 +111,8 @@ static void add_flag(struct swo_words *words, const char *flag, const char *valu
 }
 
 static enum swo_status start_board(const struct swo_settings *settings, const struct rig *rig,
-                                   const char *kind, double clock_hz, bool halted,
-                                   struct swo_child **board, struct swo_error *err)
+                                   const char *kind, struct start start, struct swo_child **board,
+                                   struct swo_error *err)
 {
     struct swo_words words = {0};
     swo_words_add(&words, "%s", rig->board);
@@ -87,8 +124,9 @@ static enum swo_status start_board(const struct swo_settings *settings, const st
     add_flag(&words, "--probe-serial", strcmp(kind, "jlink") == 0 ? NULL : SWO_VIRTUAL_SERIAL);
     add_flag(&words, "--probe-socket", rig->socket);
     swo_words_add(&words, "--clock");
-    swo_words_add(&words, "%.0f", clock_hz);
-    if (halted)
+    swo_words_add(&words, "%.0f", start.clock_hz);
+    add_flag(&words, "--fifo", is_demo(settings->presentation.elf) ? DEMO_FIFO_BYTES : NULL);
+    if (start.halted)
         swo_words_add(&words, "--halted");
     enum swo_status status = swo_child_start(&words, NULL, board, err);
     swo_words_free(&words);
@@ -132,14 +170,13 @@ enum swo_status swo_virtual_open(const struct swo_settings *settings, const char
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
                              "name it with --elf, or try `swoscope demo`",
                              "the virtual board has no firmware to run");
-    double clock_hz = settings->trace.clock_hz ? settings->trace.clock_hz
-                                               : firmware_clock(settings->presentation.elf);
+    struct start start = choose_start(settings, options->start_halted);
     struct rig rig = {0};
     struct swo_child *board = NULL;
     struct swo_openocd *openocd = NULL;
     enum swo_status status = set_up(&rig, err);
     if (status == SWO_OK)
-        status = start_board(settings, &rig, kind, clock_hz, options->start_halted, &board, err);
+        status = start_board(settings, &rig, kind, start, &board, err);
     if (status == SWO_OK)
         status = attach(settings, &rig, kind, &openocd, err);
     if (status == SWO_OK)
@@ -152,7 +189,8 @@ enum swo_status swo_virtual_open(const struct swo_settings *settings, const char
     openocd->board = board;
     *link = &openocd->link;
     (*link)->simulated = true;
-    (*link)->known_clock_hz = clock_hz;
+    (*link)->known_clock_hz = start.clock_lasts ? start.clock_hz : 0;
+    (*link)->waits_at_reset = start.halted;
     char *real = swo_strdup((*link)->description);
     snprintf((*link)->description, sizeof(*link)->description, "virtual %s", real);
     free(real);

@@ -53,7 +53,7 @@ static enum swo_status attach(struct swo_session *session, const struct swo_link
     struct swo_link *link;
     SWO_TRY(swo_link_open(&session->settings, options, &link, err));
     session->journal.link = session->link = link;
-    session->held = options->start_halted && session->link->simulated;
+    session->held = link->waits_at_reset;
     return swo_identify(session->link, &session->settings, &session->capabilities, err);
 }
 

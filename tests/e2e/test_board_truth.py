@@ -94,7 +94,7 @@ def test_a_2_mbaud_pin_carries_all_of_the_demo(tmp_path, core):
     elf = tmp_path / ("motor.elf" if core == "m4" else f"motor-{core}.elf")
     elf.symlink_to(FIRMWARE / elf.name)
     everything = FIVE_COUNTERS | EXCEPTIONS | PC_SAMPLES | interval_bits(4096)
-    run = run_board(elf, "--core", core, "--cycles", 4_000_000,
+    run = run_board(elf, "--core", core, "--cycles", 4_000_000, "--fifo", 64,
                     writes=trace_setup(TIMESTAMPS, everything, acpr=1))
     assert run.truth["dropped_packets"] == 0 and len(run.pin) < 0.8 * 200_000
     assert all(run.truth["wraps"][name] > 10 for name in COUNTERS)
@@ -120,7 +120,7 @@ def test_sigrok_reads_the_pin_as_we_do(tmp_path, workloads, formatted):
     symbols = subprocess.check_output(["arm-none-eabi-nm", workloads["m4"]], text=True)
     watched = int(re.search(r"(\w+) B watched", symbols)[1], 16)
     sources = FIVE_COUNTERS | EXCEPTIONS | PC_SAMPLES | interval_bits(1024)
-    run = run_board(workloads["m4"], writes=[
+    run = run_board(workloads["m4"], "--fifo", 64, writes=[
         *trace_setup(TIMESTAMPS, sources, ffcr=0x102 if formatted else 0x100),
         *shaped(40_000, 5, 3000, 1700, 0, 3), (DWT_COMP0, watched), (DWT_COMP0 + 8, 0xF)])
     notes = read_with_sigrok(tmp_path, run.pin, formatted)

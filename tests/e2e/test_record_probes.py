@@ -61,7 +61,7 @@ def test_the_demo_shows_every_source_without_loss(out, probe, firmware, core):
 
 def test_counts_hold_the_boards_truth(out):
     """The board waits at reset until trace is on, and its clock stops at the limit."""
-    flags = ["--halted", "--cycles", 2_000_000]
+    flags = ["--halted", "--cycles", 2_000_000, "--fifo", 64]
     with VirtualBoard(MOTOR, "stlink", clock=4_000_000, flags=flags) as board:
         with recorder_on(board, out, "--clock", "4M", "--counters", "all", "--reset") as recorder:
             wait_for(lambda: board.cycles() == 2_000_000)
