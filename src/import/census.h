@@ -8,7 +8,7 @@ struct swo_census {
     uint64_t bytes, losses;
     uint64_t byte_counts[256];
     uint64_t packets; /* that carry something: neither syncs nor overflows */
-    uint64_t overflows, undecoded_bytes;
+    uint64_t timestamps, overflows, undecoded_bytes;
     /* Runs of zeros that are too long for a sync: the bytes in all of them, and the longest. */
     uint64_t long_zeros, longest_zeros, longest_zeros_at;
     uint64_t zeros;                    /* at the end of what has come */

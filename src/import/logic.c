@@ -11,18 +11,24 @@
 /* A channel is judged by this many of its first edges. */
 #define SAMPLE_EDGES 20000
 #define RATES_SHOWN 8
+#define BLIND_SPELL_LIMIT 1000000
 
 struct channel {
     char *name;
     double *edges;
     size_t count, capacity;
+    double seen_from;
+    struct swo_blind_spell *blind;
+    size_t blind_count, blind_capacity;
 };
 
 struct swo_logic {
     struct channel channels[SWO_CHANNEL_LIMIT];
-    uint64_t wanted; /* channels whose edges are still of use */
-    uint64_t first_levels, levels;
-    bool started;
+    uint64_t wanted;               /* channels whose edges are still of use */
+    uint64_t first_levels, levels; /* a channel that is not seen keeps its last level */
+    uint64_t seen;                 /* channels that have had a level in this pass */
+    uint64_t unknown, was_unknown;
+    size_t blind_spells;
     double sample_hz, last_change, now;
     struct swo_edge_decoder *receiver; /* on the second pass */
 };
@@ -31,6 +37,7 @@ struct choice {
     unsigned channel;
     const struct swo_coding *coding;
     double score;
+    struct swo_arrivals arrivals;
 };
 
 void swo_logic_name(struct swo_logic *logic, unsigned channel, const char *name)
@@ -46,14 +53,48 @@ void swo_logic_set_sample_rate(struct swo_logic *logic, double hz)
     logic->sample_hz = hz;
 }
 
+void swo_logic_set_unknown(struct swo_logic *logic, uint64_t channels)
+{
+    logic->unknown = channels;
+}
+
+static enum swo_status follow_blind_spells(struct swo_logic *logic, double seconds,
+                                           struct swo_error *err)
+{
+    for (uint64_t fresh = ~logic->seen & ~logic->unknown; fresh; fresh &= fresh - 1)
+        logic->channels[__builtin_ctzll(fresh)].seen_from = seconds;
+    uint64_t changed = (logic->unknown ^ logic->was_unknown) & logic->seen;
+    logic->was_unknown = logic->unknown;
+    for (; changed; changed &= changed - 1) {
+        unsigned index = __builtin_ctzll(changed);
+        struct channel *channel = &logic->channels[index];
+        if (!(logic->unknown >> index & 1)) {
+            channel->blind[channel->blind_count - 1].to = seconds;
+            continue;
+        }
+        if (++logic->blind_spells > BLIND_SPELL_LIMIT)
+            return swo_fail_hint(err, SWO_BAD_INPUT, "too_large", "capture at a lower sample rate",
+                                 "the capture has over %s gaps",
+                                 swo_show_count(BLIND_SPELL_LIMIT).text);
+        channel->blind = swo_grow(channel->blind, &channel->blind_capacity,
+                                  channel->blind_count + 1, sizeof *channel->blind);
+        channel->blind[channel->blind_count++] = (struct swo_blind_spell){seconds, INFINITY};
+    }
+    return SWO_OK;
+}
+
 enum swo_status swo_logic_levels(struct swo_logic *logic, double seconds, uint64_t levels,
                                  struct swo_error *err)
 {
-    if (!logic->started)
-        logic->first_levels = logic->levels = levels;
+    if (!logic->receiver)
+        SWO_TRY(follow_blind_spells(logic, seconds, err));
+    uint64_t fresh = ~logic->seen & ~logic->unknown;
+    logic->seen |= fresh;
+    logic->first_levels = (logic->first_levels & ~fresh) | (levels & fresh);
+    logic->levels = (logic->levels & ~fresh) | (levels & fresh);
+    levels = (levels & ~logic->unknown) | (logic->levels & logic->unknown);
     uint64_t changed = (levels ^ logic->levels) & logic->wanted;
     logic->last_change = levels != logic->levels ? seconds : logic->last_change;
-    logic->started = true;
     logic->levels = levels;
     logic->now = seconds;
     if (logic->receiver)
@@ -79,7 +120,12 @@ static double end_of(const struct swo_logic *logic)
 static struct swo_edge_decoder *create_receiver(const struct swo_logic *logic, struct choice choice,
                                                 struct swo_sink sink)
 {
-    return swo_edge_decoder_create(choice.coding, logic->first_levels >> choice.channel & 1, sink);
+    const struct channel *channel = &logic->channels[choice.channel];
+    struct swo_edge_decoder *receiver =
+        swo_edge_decoder_create(choice.coding, logic->first_levels >> choice.channel & 1, sink);
+    swo_edge_decoder_set_blind(receiver, channel->blind, channel->blind_count);
+    swo_edge_decoder_keep_time(receiver, choice.arrivals);
+    return receiver;
 }
 
 static enum swo_status receive_sample(const struct swo_logic *logic, struct choice choice,
@@ -105,13 +151,15 @@ static void try_channel(const struct swo_logic *logic, unsigned channel,
     for (size_t i = 0; i < SWO_COUNT(codings) && logic->channels[channel].count; i++) {
         if (swo_settings_given(settings, "protocol") && settings->trace.protocol != i)
             continue;
-        struct choice choice = {channel, codings[i], 0};
+        struct choice choice = {.channel = channel, .coding = codings[i]};
         struct swo_census census;
         struct swo_reception reception;
         receive_sample(logic, choice, swo_census_start(&census, settings->trace.trace_id),
                        &reception, NULL);
         swo_census_finish(&census);
         choice.score = swo_census_score(&census);
+        choice.arrivals =
+            swo_arrivals_for(&census, settings->trace.clock_hz, logic->channels[channel].seen_from);
         if (strcasestr(logic->channels[channel].name, "SWO"))
             choice.score *= 2;
         if (choice.score > best->score)
@@ -180,7 +228,7 @@ static enum swo_status receive_all(struct swo_logic *logic, struct swo_import *i
         return receive_sample(logic, choice, import->sink, reception, err);
     logic->receiver = create_receiver(logic, choice, import->sink);
     logic->wanted = 1ull << choice.channel;
-    logic->started = false;
+    logic->seen = logic->unknown = 0;
     SWO_TRY(swo_input_rewind(import->input, err));
     SWO_TRY(scan(import->input, logic, err));
     return swo_edge_decoder_finish(logic->receiver, end_of(logic), reception, err);
@@ -266,6 +314,7 @@ enum swo_status swo_logic_import(struct swo_import *import, swo_scan_fn *scan,
     for (unsigned i = 0; i < SWO_CHANNEL_LIMIT; i++) {
         free(logic.channels[i].name);
         free(logic.channels[i].edges);
+        free(logic.channels[i].blind);
     }
     return status;
 }

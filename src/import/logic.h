@@ -19,6 +19,8 @@ enum swo_status swo_logic_import(struct swo_import *import, swo_scan_fn *scan,
 /* For the scan to call. Bit `channel` of the levels has that name; unnamed bits are ignored. */
 void swo_logic_name(struct swo_logic *logic, unsigned channel, const char *name);
 void swo_logic_set_sample_rate(struct swo_logic *logic, double hz);
+/* From the next call of swo_logic_levels on, the analyser does not see these channels. */
+void swo_logic_set_unknown(struct swo_logic *logic, uint64_t channels);
 /* The first call gives the starting levels, and the last the end of the capture. Times never
  * fall. */
 enum swo_status swo_logic_levels(struct swo_logic *logic, double seconds, uint64_t levels,

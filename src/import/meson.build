@@ -1,4 +1,5 @@
 core_sources += files(
+  'arrivals.c',
   'census.c',
   'coding.c',
   'diagnose.c',

@@ -38,7 +38,12 @@ struct swo_edge_decoder {
     size_t held_count;
     uint64_t skipped; /* edges, between the last burst passed on and the first held */
 
+    const struct swo_blind_spell *blind; /* those that have not been passed */
+    size_t blind_count;
+    struct swo_arrivals arrivals;
+
     struct swo_buffer output;
+    bool in_gap; /* a loss has been sent since the last byte */
     uint64_t offset;
     struct swo_rate_stretch stretch;
     struct swo_reception reception;
@@ -139,12 +144,22 @@ static enum swo_status flush(struct swo_edge_decoder *receiver, struct swo_error
     return SWO_OK;
 }
 
-static enum swo_status send_note(struct swo_edge_decoder *receiver, enum swo_sideband_kind kind,
-                                 unsigned id, struct swo_error *err)
+static enum swo_status send_sideband(void *context, const struct swo_sideband *sideband,
+                                     struct swo_error *err)
 {
-    struct swo_sideband sideband = {.kind = kind, .id = id, .cycles = SWO_NO_CYCLES};
+    struct swo_edge_decoder *receiver = context;
     SWO_TRY(flush(receiver, err));
-    return receiver->sink.sideband(receiver->sink.context, &sideband, err);
+    return receiver->sink.sideband(receiver->sink.context, sideband, err);
+}
+
+static enum swo_status send_loss(struct swo_edge_decoder *receiver, struct swo_error *err)
+{
+    if (receiver->in_gap)
+        return SWO_OK;
+    receiver->in_gap = true;
+    receiver->reception.gaps++;
+    return send_sideband(
+        receiver, &(struct swo_sideband){.kind = SWO_SIDEBAND_LOSS, .cycles = SWO_NO_CYCLES}, err);
 }
 
 /* Accounts for skipped edges. At an end of the capture, a burst's worth may be merely cut off. */
@@ -154,21 +169,47 @@ static enum swo_status close_gap(struct swo_edge_decoder *receiver, bool at_an_e
     uint64_t excused = receiver->coding == &swo_nrz ? 4 * TRIAL_STARTS : SWO_BURST_EDGE_LIMIT / 2;
     bool lost = receiver->skipped > (at_an_end ? excused : 0);
     receiver->skipped = 0;
-    receiver->reception.gaps += lost;
-    return lost ? send_note(receiver, SWO_SIDEBAND_LOSS, 0, err) : SWO_OK;
+    return lost ? send_loss(receiver, err) : SWO_OK;
+}
+
+/* Reports the blind spells up to a burst's end, and says whether the analyser saw all of it. */
+static enum swo_status pass_blind_spells(struct swo_edge_decoder *receiver, const struct held *held,
+                                         bool *seen, struct swo_error *err)
+{
+    double start = receiver->edges[held->first];
+    double end = start + receiver->bit * (8 * held->burst.size + 1);
+    *seen = true;
+    for (; receiver->blind_count && receiver->blind->from < end;
+         receiver->blind++, receiver->blind_count--) {
+        if (receiver->offset && isfinite(receiver->blind->to))
+            SWO_TRY(send_loss(receiver, err));
+        if (receiver->blind->to >= start) {
+            *seen = false;
+            break;
+        }
+    }
+    return SWO_OK;
 }
 
 /* Passes on the oldest `count` of the held bursts. */
 static enum swo_status release(struct swo_edge_decoder *receiver, size_t count,
                                struct swo_error *err)
 {
+    const struct swo_sink in_order = {NULL, send_sideband, receiver};
     if (count)
         SWO_TRY(close_gap(receiver, !receiver->offset, err));
     for (size_t i = 0; i < count; i++) {
         const struct swo_burst *burst = &receiver->held[i].burst;
+        double start = receiver->edges[receiver->held[i].first];
+        bool seen = true;
+        SWO_TRY(pass_blind_spells(receiver, &receiver->held[i], &seen, err));
+        if (!seen)
+            continue;
+        SWO_TRY(swo_arrivals_byte(&receiver->arrivals, start, &in_order, err));
         if (!receiver->stretch.bytes)
-            receiver->stretch = (struct swo_rate_stretch){
-                .seconds = receiver->edges[receiver->held[i].first], .offset = receiver->offset};
+            receiver->stretch =
+                (struct swo_rate_stretch){.seconds = start, .offset = receiver->offset};
+        receiver->in_gap = false;
         swo_buffer_append(&receiver->output, burst->bytes, burst->size);
         receiver->stretch.bytes += burst->size;
         receiver->offset += burst->size;
@@ -239,7 +280,9 @@ static enum swo_status change_rate(struct swo_edge_decoder *receiver, const stru
     receiver->skipped += change - SWO_MIN(resume, change);
     if (receiver->stretch.bytes) {
         SWO_TRY(close_gap(receiver, false, err));
-        SWO_TRY(send_note(receiver, SWO_SIDEBAND_BREAK, SWO_BREAK_RATE_CHANGE, err));
+        struct swo_sideband sideband = {
+            .kind = SWO_SIDEBAND_BREAK, .id = SWO_BREAK_RATE_CHANGE, .cycles = SWO_NO_CYCLES};
+        SWO_TRY(send_sideband(receiver, &sideband, err));
     }
     end_stretch(receiver);
     receiver->bit = trial->bit;
@@ -305,6 +348,18 @@ struct swo_edge_decoder *swo_edge_decoder_create(const struct swo_coding *coding
     return receiver;
 }
 
+void swo_edge_decoder_set_blind(struct swo_edge_decoder *receiver,
+                                const struct swo_blind_spell *spells, size_t count)
+{
+    receiver->blind = spells;
+    receiver->blind_count = count;
+}
+
+void swo_edge_decoder_keep_time(struct swo_edge_decoder *receiver, struct swo_arrivals arrivals)
+{
+    receiver->arrivals = arrivals;
+}
+
 enum swo_status swo_edge_decoder_edge(struct swo_edge_decoder *receiver, double seconds,
                                       struct swo_error *err)
 {
@@ -327,6 +382,14 @@ enum swo_status swo_edge_decoder_finish(struct swo_edge_decoder *receiver, doubl
     SWO_TRY(advance(receiver, receiver->count, err));
     SWO_TRY(release(receiver, receiver->held_count, err));
     SWO_TRY(close_gap(receiver, true, err));
+    /* A spell after the last byte may have hidden more. */
+    if (receiver->offset && receiver->blind_count && isfinite(receiver->blind->to))
+        SWO_TRY(send_loss(receiver, err));
+    const struct swo_blind_spell *last =
+        receiver->blind_count ? &receiver->blind[receiver->blind_count - 1] : NULL;
+    double seen_until = last && isinf(last->to) ? last->from : isinf(end) ? NAN : end;
+    SWO_TRY(swo_arrivals_end(&receiver->arrivals, seen_until,
+                             &(struct swo_sink){NULL, send_sideband, receiver}, err));
     end_stretch(receiver);
     *reception = receiver->reception;
     return flush(receiver, err);

@@ -2,6 +2,7 @@
 #ifndef SWO_IMPORT_RECEIVER_H
 #define SWO_IMPORT_RECEIVER_H
 
+#include "import/arrivals.h"
 #include "import/coding.h"
 #include "timeline/sideband.h"
 
@@ -21,12 +22,24 @@ struct swo_reception {
     uint64_t gaps;
 };
 
+/* A time in which the analyser did not see the pin. */
+struct swo_blind_spell {
+    double from, to; /* `to` is INFINITY if it lasts to the end */
+};
+
 struct swo_edge_decoder;
 
 /* What does not frame becomes SWO_SIDEBAND_LOSS, and a change of rate SWO_SIDEBAND_BREAK. A burst
  * that either end of the capture cuts off is neither. */
 struct swo_edge_decoder *swo_edge_decoder_create(const struct swo_coding *coding, bool starts_high,
                                                  struct swo_sink sink);
+/* Each of these comes before the first edge. The spells are in order, and outlive the decoder. A
+ * burst that one touches is lost. */
+void swo_edge_decoder_set_blind(struct swo_edge_decoder *receiver,
+                                const struct swo_blind_spell *spells, size_t count);
+/* Sends marks that say when the bytes came. */
+void swo_edge_decoder_keep_time(struct swo_edge_decoder *receiver, struct swo_arrivals arrivals);
+
 enum swo_status swo_edge_decoder_edge(struct swo_edge_decoder *receiver, double seconds,
                                       struct swo_error *err);
 /* `end` is when the capture stops; INFINITY if unknown. */

@@ -1,4 +1,5 @@
-/* Saleae's digital CSV: a time and every channel's level, for each transition. */
+/* Saleae's digital CSV: a time and every channel's level, for each transition. X is a level that
+ * was not captured. */
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -12,18 +13,6 @@
 static bool is_header(const struct swo_csv_rows *rows)
 {
     return rows->count >= 2 && swo_csv_rows_column(rows, "times") >= 0;
-}
-
-static bool parse_time(struct swo_csv_cell cell, double *seconds)
-{
-    char text[64], *end;
-    if (!cell.size || cell.size >= sizeof text)
-        return false;
-    for (size_t i = 0; i < cell.size; i++)
-        text[i] = (char)(cell.text[i] == ',' ? '.' : cell.text[i]);
-    text[cell.size] = '\0';
-    *seconds = strtod(text, &end);
-    return end == text + cell.size && isfinite(*seconds);
 }
 
 /* Returns the columns that are channels, as a mask. */
@@ -43,31 +32,41 @@ static uint64_t name_channels(const struct swo_csv_rows *rows, int time_column,
     return columns;
 }
 
-/* The columns that hold no number in this row, such as one added for remarks. */
+static bool is_unknown(struct swo_csv_cell cell)
+{
+    return cell.size == 1 && toupper((unsigned char)*cell.text) == 'X';
+}
+
+/* The columns that hold no level in this row, such as one added for remarks. */
 static uint64_t remark_columns(const struct swo_csv_rows *rows)
 {
     uint64_t columns = 0;
     for (int column = 0; column < SWO_CHANNEL_LIMIT; column++) {
         struct swo_csv_cell cell = swo_csv_rows_trimmed(rows, column);
-        columns |= (uint64_t)(!cell.size || !isdigit((unsigned char)*cell.text)) << column;
+        bool is_level = is_unknown(cell) || (cell.size && isdigit((unsigned char)*cell.text));
+        columns |= (uint64_t)!is_level << column;
     }
     return columns;
 }
 
 static bool parse_levels(struct swo_csv_rows *rows, uint64_t columns, uint64_t remarks,
-                         uint64_t *levels, struct swo_error *err)
+                         uint64_t *levels, uint64_t *unknown, struct swo_error *err)
 {
-    *levels = 0;
+    *levels = *unknown = 0;
     for (unsigned channel = 0; columns; columns &= columns - 1, channel++) {
         int column = __builtin_ctzll(columns);
         if (remarks >> column & 1)
             continue;
         struct swo_csv_cell cell = swo_csv_rows_trimmed(rows, column);
+        if (is_unknown(cell)) {
+            *unknown |= 1ull << channel;
+            continue;
+        }
         bool binary = cell.size && (*cell.text == '0' || *cell.text == '1');
         /* A spreadsheet may have made it "1.0" or "1,00". */
         if (!binary || (cell.size > 1 && (!strchr(".,", cell.text[1]) ||
                                           strspn(cell.text + 2, "0") < cell.size - 2)))
-            return swo_lines_fail(&rows->lines, err, HINT, "column %d holds '%.*s', not 0 or 1",
+            return swo_lines_fail(&rows->lines, err, HINT, "column %d holds '%.*s', not 0, 1 or X",
                                   column + 1, (int)SWO_MIN(cell.size, 40), cell.text);
         *levels |= (uint64_t)(*cell.text == '1') << channel;
     }
@@ -77,18 +76,19 @@ static bool parse_levels(struct swo_csv_rows *rows, uint64_t columns, uint64_t r
 static void scan_rows(struct swo_csv_rows *rows, struct swo_logic *logic, struct swo_error *err)
 {
     int time_column = swo_csv_rows_column(rows, "times");
-    uint64_t columns = name_channels(rows, time_column, logic), remarks = 0, levels;
+    uint64_t columns = name_channels(rows, time_column, logic), remarks = 0, levels, unknown;
     for (double before = -INFINITY, seconds; swo_csv_rows_next(rows, err);) {
         struct swo_csv_cell time = swo_csv_rows_trimmed(rows, time_column);
         if (before == -INFINITY && columns & ~remark_columns(rows))
             remarks = remark_columns(rows);
-        if (!parse_time(time, &seconds)) {
+        if (!swo_csv_cell_number(time, &seconds)) {
             if (!is_header(rows))
                 swo_lines_fail(&rows->lines, err, HINT, "'%.*s' is not a time in seconds",
                                (int)SWO_MIN(time.size, 40), time.text);
         } else if (seconds < before) {
             swo_lines_fail(&rows->lines, err, "sort the rows by time", "time goes backwards");
-        } else if (parse_levels(rows, columns, remarks, &levels, err)) {
+        } else if (parse_levels(rows, columns, remarks, &levels, &unknown, err)) {
+            swo_logic_set_unknown(logic, unknown);
             rows->lines.status = swo_logic_levels(logic, seconds, levels, err);
             before = seconds;
         }

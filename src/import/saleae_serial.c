@@ -1,8 +1,10 @@
 /* What Saleae's Async Serial analyser read: its own export, or Logic 2's data table. The first
  * rows are read ahead, to learn the radix and which analyser is on the SWO pin. */
+#include <math.h>
 #include <string.h>
 
 #include "base/units.h"
+#include "import/arrivals.h"
 #include "import/census.h"
 #include "import/format.h"
 #include "import/saleae_value.h"
@@ -13,7 +15,7 @@
 #define OUTPUT_BLOCK 65536
 
 struct columns {
-    int value, name, type, errors[3];
+    int time, value, name, type, errors[3];
     size_t count;
 };
 
@@ -22,6 +24,7 @@ struct serial_reader {
     char names[ANALYSER_LIMIT][64];
     enum swo_spelling radixes[ANALYSER_LIMIT]; /* decimal or ASCII, once a value has shown it */
     size_t analyser_count;
+    struct swo_arrivals arrivals;
 
     /* For one pass: */
     struct swo_csv_rows rows;
@@ -48,13 +51,16 @@ static struct columns find_columns(const struct swo_csv_rows *rows)
         columns.value = swo_csv_rows_column(rows, other_values[i]);
     if (columns.name < 0)
         columns.name = swo_csv_rows_column(rows, "name");
+    columns.time = swo_csv_rows_column(rows, "times");
+    if (columns.time < 0)
+        columns.time = swo_csv_rows_column(rows, "starttime");
     return columns;
 }
 
 static bool is_header(const struct swo_csv_rows *rows)
 {
-    return find_columns(rows).value >= 0 &&
-           (swo_csv_rows_column(rows, "times") >= 0 || swo_csv_rows_column(rows, "starttime") >= 0);
+    struct columns columns = find_columns(rows);
+    return columns.value >= 0 && columns.time >= 0;
 }
 
 static bool cell_is(struct swo_csv_cell cell, const char *text)
@@ -92,6 +98,23 @@ static void flush(struct serial_reader *reader, struct swo_error *err)
         *status = reader->sink->bytes(reader->sink->context, reader->output.data,
                                       reader->output.size, err);
     swo_buffer_clear(&reader->output);
+}
+
+static enum swo_status send_mark(void *context, const struct swo_sideband *mark,
+                                 struct swo_error *err)
+{
+    struct serial_reader *reader = context;
+    flush(reader, err);
+    SWO_TRY(reader->rows.lines.status);
+    return reader->sink->sideband(reader->sink->context, mark, err);
+}
+
+static void keep_time(struct serial_reader *reader, struct swo_error *err)
+{
+    double seconds;
+    if (swo_csv_cell_number(swo_csv_rows_trimmed(&reader->rows, reader->columns.time), &seconds))
+        reader->rows.lines.status = swo_arrivals_byte(
+            &reader->arrivals, seconds, &(struct swo_sink){NULL, send_mark, reader}, err);
 }
 
 static void send_gap(struct serial_reader *reader, struct swo_error *err)
@@ -151,6 +174,7 @@ static void take_row(struct serial_reader *reader, struct swo_error *err)
     reader->other_rows += analyser != reader->analyser;
     if (!reader->sink || analyser != reader->analyser)
         return;
+    keep_time(reader, err);
     if (row_has_error(reader))
         send_gap(reader, err);
     else
@@ -172,10 +196,20 @@ static enum swo_status read_rows(struct serial_reader *reader, const struct swo_
         rows->multiline = reader->columns.type >= 0;
         while (limit-- && swo_csv_rows_next(rows, err))
             take_row(reader, err);
+        if (rows->lines.status == SWO_OK)
+            rows->lines.status = swo_arrivals_end(&reader->arrivals, NAN,
+                                                  &(struct swo_sink){NULL, send_mark, reader}, err);
         if (sink)
             flush(reader, err);
     }
     return swo_csv_rows_close(rows);
+}
+
+static void take_census(struct serial_reader *reader, unsigned trace_id, struct swo_census *census)
+{
+    struct swo_sink sink = swo_census_start(census, trace_id);
+    read_rows(reader, &sink, SAMPLE_ROWS, NULL);
+    swo_census_finish(census);
 }
 
 static size_t likeliest_analyser(struct serial_reader *reader, unsigned trace_id)
@@ -184,10 +218,8 @@ static size_t likeliest_analyser(struct serial_reader *reader, unsigned trace_id
     double best_score = 0;
     for (size_t i = 0; i < reader->analyser_count && reader->analyser_count > 1; i++) {
         struct swo_census census;
-        struct swo_sink sink = swo_census_start(&census, trace_id);
         reader->analyser = i;
-        read_rows(reader, &sink, SAMPLE_ROWS, NULL);
-        swo_census_finish(&census);
+        take_census(reader, trace_id, &census);
         if (swo_census_score(&census) > best_score) {
             best_score = swo_census_score(&census);
             best = i;
@@ -213,6 +245,9 @@ static enum swo_status run(struct serial_reader *reader, struct swo_import *impo
                                  "%s has no analyser named '%s'", reader->input->name,
                                  import->channel);
     reader->analyser = chosen;
+    struct swo_census census;
+    take_census(reader, import->settings->trace.trace_id, &census);
+    reader->arrivals = swo_arrivals_for(&census, import->settings->trace.clock_hz, NAN);
     if (*reader->names[chosen])
         swo_json_set_text(import->result, "channel", reader->names[chosen]);
     SWO_TRY(read_rows(reader, &import->sink, UINT64_MAX, err));

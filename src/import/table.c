@@ -1,6 +1,7 @@
 #include "import/table.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -137,4 +138,16 @@ struct swo_csv_cell swo_csv_rows_trimmed(const struct swo_csv_rows *rows, int co
     while (cell.size && (cell.text[cell.size - 1] == ' ' || cell.text[cell.size - 1] == '\t'))
         cell.size--;
     return cell;
+}
+
+bool swo_csv_cell_number(struct swo_csv_cell cell, double *number)
+{
+    char text[64], *end;
+    if (!cell.size || cell.size >= sizeof text)
+        return false;
+    for (size_t i = 0; i < cell.size; i++)
+        text[i] = (char)(cell.text[i] == ',' ? '.' : cell.text[i]);
+    text[cell.size] = '\0';
+    *number = strtod(text, &end);
+    return end == text + cell.size && isfinite(*number);
 }

@@ -41,5 +41,7 @@ bool swo_csv_rows_recognise(const struct swo_input *input,
 int swo_csv_rows_column(const struct swo_csv_rows *rows, const char *heading);
 /* Without the spaces around it. Empty for a column that is -1 or missing. */
 struct swo_csv_cell swo_csv_rows_trimmed(const struct swo_csv_rows *rows, int column);
+/* A finite number, with a decimal point or comma. */
+bool swo_csv_cell_number(struct swo_csv_cell cell, double *number);
 
 #endif

@@ -18,7 +18,7 @@ struct dump {
     double tick; /* seconds */
     bool timed;
     double now;
-    uint64_t levels;
+    uint64_t levels, unknown;
 };
 
 /* NULL at the end. It lasts until the next call. */
@@ -92,16 +92,21 @@ static void read_definitions(struct dump *dump, struct swo_error *err)
         swo_lines_fail(&dump->lines, err, HINT, "the definitions end without a $timescale");
 }
 
-/* An unknown level, x or z, leaves the last one standing. */
+/* x is a level that was not captured. z leaves the last one standing. */
 static void set_level(struct dump *dump, char level, const char *id)
 {
-    for (unsigned i = 0; id && i < dump->count && (level == '0' || level == '1'); i++)
-        if (!strcmp(dump->ids[i], id))
-            dump->levels = (dump->levels & ~(1ull << i)) | (uint64_t)(level == '1') << i;
+    for (unsigned i = 0; id && i < dump->count && strchr("01xX", level); i++) {
+        if (strcmp(dump->ids[i], id) != 0)
+            continue;
+        uint64_t others = ~(1ull << i);
+        dump->levels = (dump->levels & others) | (uint64_t)(level == '1') << i;
+        dump->unknown = (dump->unknown & others) | (uint64_t)(level == 'x' || level == 'X') << i;
+    }
 }
 
 static void report_levels(struct dump *dump, struct swo_error *err)
 {
+    swo_logic_set_unknown(dump->logic, dump->unknown);
     if (dump->timed && dump->lines.status == SWO_OK)
         dump->lines.status =
             swo_logic_levels(dump->logic, dump->now * dump->tick, dump->levels, err);

@@ -70,6 +70,13 @@ def saleae_binary(first, edges, version=0):
                        edges[-1] + 1, len(edges), *edges)
 
 
+def saleae_chunks(chunks, sample_hz=25e6):
+    """Binary version 1, from [(first level, begin, end, edges)]."""
+    return struct.pack("<8sIIQ", b"<SALEAE>", 1, 0, len(chunks)) + b"".join(
+        struct.pack(f"<IdddQ{len(edges)}d", first, sample_hz, begin, end, len(edges), *edges)
+        for first, begin, end, edges in chunks)
+
+
 def logic_1_ascii(byte):
     names = {0x2c: "COMMA", 0x20: "' '", 0x0a: "\\n", 0x0d: "\\r", 0x09: "\\t"}
     return names.get(byte, chr(byte) if 0x20 < byte < 0x7f else f"'{byte}'")

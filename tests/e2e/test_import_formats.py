@@ -190,6 +190,8 @@ def test_public_logic_captures_give_their_published_bytes(tmp_path, name, baud):
     assert (result["bytes"], result["gaps"]) == ((CAPTURES / f"{name}.bin").stat().st_size, 0)
     pin, known = (query("packets", tmp_path / file, "--limit", 1000)["packets"]
                   for file in ("pin.swodb", "bytes.swodb"))
+    for packet in pin + known:
+        del packet["position"]  # the marks that time the edges take positions too
     assert pin == known and len(pin) >= 470
 
 
