@@ -1,6 +1,6 @@
 # Each layer includes only those before it; scripts/check_layers.py reads this list.
 layers = [
-  'base', 'os', 'wire', 'timeline', 'symbols', 'settings', 'chip', 'unwind', 'analysis', 'store',
+  'base', 'os', 'wire', 'timeline', 'symbols', 'settings', 'chip', 'unwind', 'decoders', 'analysis', 'store',
   'import', 'link', 'target', 'capture', 'doctor', 'selftest', 'measure', 'query', 'estimate',
   'views', 'compare', 'report', 'export', 'serve', 'api', 'cli',
 ]

@@ -9,11 +9,13 @@
 #ifndef SWO_ANALYSIS_ANALYSIS_H
 #define SWO_ANALYSIS_ANALYSIS_H
 
+#include "decoders/trace_event.h"
 #include "settings/settings.h"
 #include "timeline/timeline.h"
 
 /* They run in this order. One that claims port packets comes before TRAFFIC. */
 enum swo_analysis_id {
+    SWO_ANALYSIS_STREAMS, /* it always runs */
     SWO_ANALYSIS_TASKS,
     SWO_ANALYSIS_REGIONS,
     SWO_ANALYSIS_TRAFFIC,
@@ -47,8 +49,11 @@ struct swo_stretch {
     struct swo_batch batch;
     const uint16_t *index[SWO_GROUP_COUNT]; /* into batch.packets, ascending */
     size_t count[SWO_GROUP_COUNT];
-    /* One for each of SWO_GROUP_PORTS, false at first. An analysis sets those of its own protocol,
-     * and the rest are console data. */
+    /* What the decoders made of its packets. */
+    struct swo_trace_events *events;
+    const struct swo_streams *streams; /* as declared so far */
+    /* One for each of SWO_GROUP_PORTS: a decoder took it, or it is a region's marker. The rest are
+     * console data. */
     bool *claimed;
     const struct swo_packet *loss; /* the last packet, if something is missing there; else NULL */
 };

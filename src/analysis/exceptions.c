@@ -217,6 +217,48 @@ static void copy_runs(struct swo_open_runs *to, const struct swo_open_runs *from
     memcpy(to->runs, from->runs, from->depth * sizeof from->runs[0]);
 }
 
+static void take(struct swo_exceptions *exceptions, const struct swo_packet *packet,
+                 uint64_t sequence)
+{
+    struct swo_exception_event event = {.packet = packet, .sequence = sequence};
+    unsigned number = swo_exception_number(event.packet);
+    enum swo_action action = swo_exception_action(event.packet);
+    struct swo_exception_totals *totals = swo_exception_totals_of(exceptions, number);
+    totals->actions[action]++;
+    /* Some cores say "enter 0" for a return to thread mode. */
+    if (action == SWO_RETURN || !number)
+        resume(exceptions, number, &event);
+    else if (action == SWO_ENTER)
+        enter(exceptions, totals, number, &event);
+    else
+        leave(exceptions, totals, number, &event);
+    exceptions->after_exit = action == SWO_EXIT;
+    if (exceptions->listen)
+        exceptions->listen(exceptions->listener, &event);
+}
+
+static void lose(struct swo_exceptions *exceptions)
+{
+    exceptions->open.depth = 0;
+    exceptions->grounded = exceptions->after_exit = false;
+    exceptions->epoch++;
+}
+
+/* Those that firmware reports. The stream that does so also says where some are missing. */
+static void take_reported(struct swo_exceptions *exceptions, const struct swo_stretch *stretch)
+{
+    for (size_t i = 0; i < stretch->events->count; i++) {
+        const struct swo_trace_event *event = &stretch->events->all[i];
+        if (event->kind == SWO_TRACE_EXCEPTION) {
+            struct swo_packet packet = swo_trace_exception_packet(event);
+            exceptions->reporter_1 = event->stream + 1;
+            take(exceptions, &packet, stretch->batch.sequence + event->at);
+        } else if (event->kind == SWO_TRACE_GAP && exceptions->reporter_1 == event->stream + 1) {
+            lose(exceptions);
+        }
+    }
+}
+
 static void feed(void *self, const struct swo_stretch *stretch)
 {
     struct swo_exceptions *exceptions = self;
@@ -225,28 +267,12 @@ static void feed(void *self, const struct swo_stretch *stretch)
     exceptions->has_edges = true;
     for (size_t i = 0; i < stretch->count[SWO_GROUP_EXCEPTIONS]; i++) {
         size_t at = stretch->index[SWO_GROUP_EXCEPTIONS][i];
-        struct swo_exception_event event = {.packet = &stretch->batch.packets[at],
-                                            .sequence = stretch->batch.sequence + at};
-        unsigned number = swo_exception_number(event.packet);
-        enum swo_action action = swo_exception_action(event.packet);
-        struct swo_exception_totals *totals = swo_exception_totals_of(exceptions, number);
-        totals->actions[action]++;
-        /* Some cores say "enter 0" for a return to thread mode. */
-        if (action == SWO_RETURN || !number)
-            resume(exceptions, number, &event);
-        else if (action == SWO_ENTER)
-            enter(exceptions, totals, number, &event);
-        else
-            leave(exceptions, totals, number, &event);
-        exceptions->after_exit = action == SWO_EXIT;
-        if (exceptions->listen)
-            exceptions->listen(exceptions->listener, &event);
+        take(exceptions, &stretch->batch.packets[at], stretch->batch.sequence + at);
     }
-    if (stretch->loss) {
-        exceptions->open.depth = 0;
-        exceptions->grounded = exceptions->after_exit = false;
-        exceptions->epoch++;
-    }
+    if (stretch->events->count)
+        take_reported(exceptions, stretch);
+    if (stretch->loss && (!exceptions->reporter_1 || stretch->loss->kind == SWO_BREAK))
+        lose(exceptions);
     copy_runs(&exceptions->at_end, &exceptions->open);
 }
 

@@ -69,9 +69,10 @@ struct swo_exceptions {
 
     const struct swo_settings *settings;
     struct swo_open_runs open;
-    bool grounded;   /* thread mode is known to lie beneath the stack */
-    bool after_exit; /* and no return yet, so an entry is a tail chain */
-    uint64_t epoch;  /* rises at each loss */
+    bool grounded;       /* thread mode is known to lie beneath the stack */
+    bool after_exit;     /* and no return yet, so an entry is a tail chain */
+    unsigned reporter_1; /* the stream whose events they are, plus 1; 0 for the DWT's packets */
+    uint64_t epoch;      /* rises at each loss */
     struct swo_last_entry {
         uint64_t cycle, epoch;
         uint32_t slack;

@@ -125,6 +125,7 @@ void swo_exceptions_merge_totals(void *self, struct swo_fields *in)
 void swo_exceptions_save_state(const void *self, struct swo_buffer *out)
 {
     const struct swo_exceptions *exceptions = self;
+    swo_put_number(out, exceptions->reporter_1);
     swo_put_number(out, exceptions->grounded);
     swo_put_number(out, exceptions->after_exit);
     save_open_runs(&exceptions->open, out);
@@ -141,6 +142,7 @@ void swo_exceptions_save_state(const void *self, struct swo_buffer *out)
 void swo_exceptions_load_state(void *self, struct swo_fields *in)
 {
     struct swo_exceptions *exceptions = self;
+    exceptions->reporter_1 = (unsigned)swo_get_at_most(in, UINT16_MAX);
     exceptions->grounded = swo_get_number(in);
     exceptions->after_exit = swo_get_number(in);
     load_open_runs(&exceptions->open, in);

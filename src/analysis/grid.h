@@ -7,8 +7,8 @@
 #define SWO_ANALYSIS_GRID_H
 
 #include "base/buffer.h"
+#include "decoders/trace_event.h"
 #include "wire/packet.h"
-#include "wire/recorder.h"
 
 #define SWO_GRID_DEPTHS 4 /* deeper handlers count as this deep */
 #define SWO_GRID_PICKS 16
@@ -18,7 +18,7 @@ enum swo_lane_key {
     /* Lanes of values. */
     SWO_LANE_WATCH = 0,                                         /* + 3 * comparator + log2(size) */
     SWO_LANE_VALUE = SWO_LANE_WATCH + 3 * SWO_COMPARATOR_COUNT, /* + 2 * id + whether a float */
-    SWO_LANE_LAST_LOSS = SWO_LANE_VALUE + 2 * SWO_RECORDER_ID_COUNT, /* breaks included */
+    SWO_LANE_LAST_LOSS = SWO_LANE_VALUE + 2 * SWO_LABEL_COUNT,  /* breaks included */
     /* The lane with picks. */
     SWO_LANE_AWAKE,
     /* Lanes of counts and spans. */
@@ -27,12 +27,12 @@ enum swo_lane_key {
     SWO_LANE_BREAK,
     SWO_LANE_TASK_GAP,
     SWO_LANE_MESSAGE,
-    SWO_LANE_COUNTER,                                           /* + enum swo_counter */
-    SWO_LANE_MATCH = SWO_LANE_COUNTER + SWO_COUNTER_COUNT,      /* + comparator: PCs, addresses */
-    SWO_LANE_CONSOLE = SWO_LANE_MATCH + SWO_COMPARATOR_COUNT,   /* + port */
-    SWO_LANE_TASK = SWO_LANE_CONSOLE + SWO_PORT_COUNT,          /* + id */
-    SWO_LANE_SPAN = SWO_LANE_TASK + SWO_TASK_COUNT,             /* + id */
-    SWO_LANE_EXCEPTION = SWO_LANE_SPAN + SWO_RECORDER_ID_COUNT, /* + DEPTHS * number + depth - 1 */
+    SWO_LANE_COUNTER,                                         /* + enum swo_counter */
+    SWO_LANE_MATCH = SWO_LANE_COUNTER + SWO_COUNTER_COUNT,    /* + comparator: PCs, addresses */
+    SWO_LANE_CONSOLE = SWO_LANE_MATCH + SWO_COMPARATOR_COUNT, /* + port */
+    SWO_LANE_TASK = SWO_LANE_CONSOLE + SWO_PORT_COUNT,        /* + id */
+    SWO_LANE_SPAN = SWO_LANE_TASK + SWO_TASK_COUNT,           /* + id */
+    SWO_LANE_EXCEPTION = SWO_LANE_SPAN + SWO_LABEL_COUNT,     /* + DEPTHS * number + depth - 1 */
     SWO_LANE_REGION = SWO_LANE_EXCEPTION + SWO_GRID_DEPTHS * SWO_EXCEPTION_COUNT, /* + address */
 };
 

@@ -8,6 +8,7 @@
 #include "analysis/profile.h"
 #include "analysis/regions.h"
 #include "analysis/sample_spacing.h"
+#include "analysis/streams.h"
 #include "analysis/tasks.h"
 #include "analysis/traffic.h"
 #include "analysis/turns.h"
@@ -16,6 +17,7 @@
 #include "base/alloc.h"
 
 static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
+    [SWO_ANALYSIS_STREAMS] = &swo_streams_analysis,
     [SWO_ANALYSIS_TASKS] = &swo_tasks_analysis,
     [SWO_ANALYSIS_REGIONS] = &swo_regions_analysis,
     [SWO_ANALYSIS_TRAFFIC] = &swo_traffic_analysis,
@@ -62,6 +64,7 @@ struct swo_summary {
     /* The odd length keeps the lists' ends out of each other's cache sets. */
     uint16_t index[SWO_GROUP_COUNT][SWO_BATCH_LIMIT + 160];
     bool claimed[SWO_BATCH_LIMIT];
+    struct swo_trace_events events;
 };
 
 struct swo_summary *swo_summary_create(const struct swo_settings *settings)
@@ -75,8 +78,11 @@ struct swo_summary *swo_summary_create(const struct swo_settings *settings)
 
 void swo_summary_destroy(struct swo_summary *summary)
 {
-    for (size_t id = 0; summary && id < SWO_ANALYSIS_COUNT; id++)
+    if (!summary)
+        return;
+    for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
         analyses[id]->destroy(summary->parts[id]);
+    swo_trace_events_free(&summary->events);
     free(summary);
 }
 
@@ -87,7 +93,7 @@ void *swo_summary_part(const struct swo_summary *summary, enum swo_analysis_id i
 
 void swo_summary_select(struct swo_summary *summary, unsigned mask)
 {
-    summary->selected = mask;
+    summary->selected = mask | 1u << SWO_ANALYSIS_STREAMS;
 }
 
 void swo_summary_observe(struct swo_summary *summary, swo_stretch_fn *observe, void *context)
@@ -120,12 +126,13 @@ unsigned swo_summary_feed(struct swo_summary *summary, const struct swo_batch *b
 {
     unsigned held = 0;
     for (size_t from = 0; from < batch->count;) {
-        struct swo_stretch stretch = {.claimed = summary->claimed};
+        struct swo_stretch stretch = {.events = &summary->events,
+                                      .streams = summary->parts[SWO_ANALYSIS_STREAMS],
+                                      .claimed = summary->claimed};
         size_t to =
             from + sort_stretch(summary, batch->packets + from, batch->count - from, &stretch);
         stretch.batch = swo_batch_slice(batch, from, to);
         stretch.loss = swo_is_loss(&batch->packets[to - 1]) ? &batch->packets[to - 1] : NULL;
-        memset(summary->claimed, 0, stretch.count[SWO_GROUP_PORTS]);
         for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
             if (summary->selected >> id & 1)
                 analyses[id]->feed(summary->parts[id], &stretch);
@@ -133,6 +140,10 @@ unsigned swo_summary_feed(struct swo_summary *summary, const struct swo_batch *b
             summary->observe(summary->observer, &stretch);
         for (size_t group = 0; group < SWO_GROUP_COUNT; group++)
             held |= (unsigned)(stretch.count[group] > 0) << group;
+        if (summary->events.count) {
+            held |= 1u << SWO_GROUP_PORTS | 1u << SWO_GROUP_EXCEPTIONS; /* they may be of either */
+            swo_trace_events_clear(&summary->events);
+        }
         from = to;
     }
     return held;

@@ -129,7 +129,7 @@ static void save_id(const struct swo_task_totals *totals, unsigned id, struct sw
 
 static void merge_id(struct swo_task_totals *totals, unsigned id, struct swo_fields *in)
 {
-    struct swo_fields name = swo_get_bytes(in, SWO_RECORDER_NAME_LIMIT);
+    struct swo_fields name = swo_get_bytes(in, SWO_LABEL_NAME_LIMIT);
     if (name.left) {
         memcpy(totals->names[id], name.at, name.left);
         totals->names[id][name.left] = '\0';
@@ -167,8 +167,8 @@ void swo_task_totals_save(const struct swo_task_totals *totals, struct swo_buffe
     put_numbers(out, numbers, SWO_COUNT(numbers));
     const struct swo_task_ending *ending = &totals->ending;
     put_numbers(out, (uint64_t[]){ending->cycle, ending->task_1, ending->slice, ending->run}, 4);
-    swo_put_numbers(out, ending->spans_1, SWO_RECORDER_ID_COUNT);
-    for (unsigned id = 0; id < SWO_RECORDER_ID_COUNT; id++)
+    swo_put_numbers(out, ending->spans_1, SWO_LABEL_COUNT);
+    for (unsigned id = 0; id < SWO_LABEL_COUNT; id++)
         save_id(totals, id, out);
     swo_put_number(out, 0);
 }
@@ -195,8 +195,8 @@ void swo_task_totals_merge(struct swo_task_totals *totals, struct swo_fields *in
     ending->task_1 = swo_get_at_most(in, SWO_TASK_COUNT);
     ending->slice = swo_get_number(in);
     ending->run = swo_get_number(in);
-    swo_add_numbers(in, ending->spans_1, SWO_RECORDER_ID_COUNT);
-    for (unsigned id_1; (id_1 = swo_get_at_most(in, SWO_RECORDER_ID_COUNT));)
+    swo_add_numbers(in, ending->spans_1, SWO_LABEL_COUNT);
+    for (unsigned id_1; (id_1 = swo_get_at_most(in, SWO_LABEL_COUNT));)
         merge_id(totals, id_1 - 1, in);
 }
 

@@ -1,8 +1,8 @@
-/* What the recorder's records amount to: events, and their totals. */
+/* What a source of tasks reports, as events, and their totals. */
 #ifndef SWO_ANALYSIS_TASK_TOTALS_H
 #define SWO_ANALYSIS_TASK_TOTALS_H
 
-#include "wire/recorder.h"
+#include "decoders/trace_event.h"
 
 enum swo_task_event_kind {
     SWO_TASK_SLICE, /* a task ran. An announcement splits a long run: see `continued` */
@@ -11,8 +11,6 @@ enum swo_task_event_kind {
     SWO_TASK_VALUE,
     SWO_TASK_MESSAGE,
 };
-
-#define SWO_UNPLACED UINT64_MAX
 
 /* Events come in the order of their ends. Slices and gaps never overlap. */
 struct swo_task_event {
@@ -58,10 +56,10 @@ struct swo_label_total {
 
 /* What had not ended at the last record. Lengths are up to that record. */
 struct swo_task_ending {
-    uint64_t cycle;      /* of that record */
-    unsigned task_1;     /* the task that ran, plus 1; or 0 */
-    uint64_t slice, run; /* its cycles that are in no slice yet; its whole run */
-    uint64_t spans_1[SWO_RECORDER_ID_COUNT]; /* an open span's length, plus 1; or 0 */
+    uint64_t cycle;                    /* of that record */
+    unsigned task_1;                   /* the task that ran, plus 1; or 0 */
+    uint64_t slice, run;               /* its cycles that are in no slice yet; its whole run */
+    uint64_t spans_1[SWO_LABEL_COUNT]; /* an open span's length, plus 1; or 0 */
 };
 
 /* Zero-initialise. */
@@ -75,8 +73,8 @@ struct swo_task_totals {
     uint64_t gaps, gap_cycles, unmeasured_gaps, dropped, overwritten, messages;
     struct swo_task_ending ending;
     struct swo_task_total tasks[SWO_TASK_COUNT];
-    struct swo_label_total labels[SWO_RECORDER_ID_COUNT];
-    char names[SWO_RECORDER_ID_COUNT][SWO_RECORDER_NAME_LIMIT + 1]; /* "" until announced */
+    struct swo_label_total labels[SWO_LABEL_COUNT];
+    char names[SWO_LABEL_COUNT][SWO_LABEL_NAME_LIMIT + 1]; /* "" until announced */
 };
 
 void swo_task_total_add(struct swo_task_total *to, const struct swo_task_total *more);
@@ -85,7 +83,7 @@ void swo_task_totals_save(const struct swo_task_totals *totals, struct swo_buffe
 void swo_task_totals_merge(struct swo_task_totals *totals, struct swo_fields *in);
 
 struct swo_task_name {
-    char text[SWO_RECORDER_NAME_LIMIT + 1];
+    char text[SWO_LABEL_NAME_LIMIT + 1];
 };
 
 /* The announced name of a task, span or value; else "idle", "(other)", "(none)" or "#7". Pass the

@@ -3,25 +3,20 @@
 #include <string.h>
 
 #include "analysis/handler_time.h"
-#include "analysis/record_clock.h"
 #include "base/alloc.h"
 
-/* The moment of a record. */
+/* The moment of an event. */
 struct instant {
-    uint64_t time; /* on the recorder's clock, which stands still over a loss */
+    uint64_t time; /* on the stream's own clock, which stands still over a loss */
     uint64_t cycle, slack;
 };
 
 struct state {
-    bool synced, started; /* started: some record has named a task */
-    struct swo_recorder recorder;
-    struct swo_record_clock clock;
+    unsigned stream_1; /* whose events these are, plus 1; or 0 before the first */
+    bool started;      /* some event has named a task */
     struct swo_handler_time handlers;
     struct instant now;
     uint32_t step;
-    bool knows_dropped;
-    uint32_t dropped;
-    uint64_t overwritten;
 
     /* The open slice: */
     unsigned task;
@@ -30,12 +25,11 @@ struct state {
     struct instant began;
     struct swo_handler_reading handlers_then;
 
-    bool span_open[SWO_RECORDER_ID_COUNT];
-    struct instant span_began[SWO_RECORDER_ID_COUNT];
+    bool span_open[SWO_LABEL_COUNT];
+    struct instant span_began[SWO_LABEL_COUNT];
 };
 
 struct swo_tasks {
-    unsigned port;
     uint64_t sequence; /* of the packet at hand */
     swo_task_event_fn *listen;
     void *context;
@@ -127,152 +121,92 @@ static void open_slice(struct swo_tasks *tasks, unsigned task, bool switched)
     }
 }
 
-/* How many records the recorder has dropped since it last said. */
-static uint32_t newly_dropped(struct state *state, const struct swo_record *record)
-{
-    uint32_t total = swo_record_number(record, 0, 4);
-    uint32_t more = record->kind == SWO_RECORD_RESUME;
-    if (state->knows_dropped)
-        more = total >= state->dropped ? total - state->dropped : total;
-    state->knows_dropped = true;
-    state->dropped = total;
-    return more;
-}
-
-/* Moves the clock on to a record. If anything is missing before it, the open slice ends at the
- * last record that vouches for it, and a gap follows. */
-static void advance(struct swo_tasks *tasks, const struct swo_record *record,
-                    const struct swo_packet *packet)
+/* Moves the clock on to an event. At a gap, the open slice ends at the last event that vouches for
+ * it. */
+static void advance(struct swo_tasks *tasks, const struct swo_trace_event *event)
 {
     struct state *state = &tasks->state;
-    uint32_t dropped = record->kind <= SWO_RECORD_RESUME ? newly_dropped(state, record) : 0;
-    bool whole = swo_record_clock_advance(&state->clock, record, packet) && !record->after_loss;
-    bool missing = !whole || dropped || record->kind == SWO_RECORD_RESUME;
+    bool missing = event->kind == SWO_TRACE_GAP;
     if (missing) {
         close_slice(tasks);
         state->task = SWO_NO_TASK;
         memset(state->span_open, 0, sizeof state->span_open);
     }
     struct instant before = state->now;
-    state->now = (struct instant){before.time + record->elapsed, state->clock.cycle,
-                                  swo_record_clock_slack(&state->clock)};
-    if (missing && (state->started || dropped)) {
+    state->now = (struct instant){before.time + event->elapsed, event->cycle, event->slack};
+    if (missing && (state->started || event->count)) {
         struct swo_task_event gap = event_since(tasks, SWO_TASK_GAP, 0, before);
-        gap.measured = whole;
-        gap.cycles = whole ? gap.cycles : gap.end - gap.begin;
-        gap.dropped = dropped;
-        gap.overwritten = state->overwritten;
-        state->overwritten = 0;
+        gap.measured = event->measured;
+        gap.cycles = event->measured ? gap.cycles : gap.end - gap.begin;
+        gap.dropped = event->count;
+        gap.overwritten = event->overwritten;
         emit(tasks, &gap);
     }
 }
 
-static double record_value(const struct swo_record *record)
+static void take_name(char *name, const struct swo_trace_event *event)
 {
-    uint32_t bits = swo_record_number(record, 0, 4);
-    float real;
-    memcpy(&real, &bits, sizeof real);
-    return record->kind == SWO_RECORD_REAL ? (double)real : (double)(int32_t)bits;
-}
-
-static void take_name(struct swo_task_totals *totals, const struct swo_record *record)
-{
-    size_t size = SWO_MIN(record->size, SWO_RECORDER_NAME_LIMIT);
-    if (size && record->payload[0]) {
-        memcpy(totals->names[record->id], record->payload, size);
-        totals->names[record->id][size] = '\0';
+    size_t size = SWO_MIN(event->size, SWO_LABEL_NAME_LIMIT);
+    if (size && event->data[0]) {
+        memcpy(name, event->data, size);
+        name[size] = '\0';
     }
 }
 
-static void take_record(struct swo_tasks *tasks, const struct swo_record *record)
+static void take_event(struct swo_tasks *tasks, const struct swo_trace_event *given)
 {
     struct state *state = &tasks->state;
+    unsigned id = given->id < SWO_LABEL_COUNT ? given->id : SWO_TASK_OTHER;
     struct swo_task_event event;
-    switch (record->kind) {
-    case SWO_RECORD_ATTACH:
-    case SWO_RECORD_STATE:
-    case SWO_RECORD_RESUME:
-        state->step = swo_record_number(record, 4, 3);
+    tasks->totals.any = true;
+    if (given->kind >= SWO_TRACE_TIME)
+        advance(tasks, given);
+    switch (given->kind) {
+    case SWO_TRACE_HISTORY:
+        tasks->totals.history = true;
+        break;
+    case SWO_TRACE_RUNNING:
+        state->step = (uint32_t)given->count;
         tasks->totals.clock_step = SWO_MAX(tasks->totals.clock_step, state->step);
         /* fall through */
-    case SWO_RECORD_SWITCH:
+    case SWO_TRACE_SWITCH:
         close_slice(tasks);
-        open_slice(tasks, record->id, record->kind == SWO_RECORD_SWITCH);
+        open_slice(tasks, id, given->kind == SWO_TRACE_SWITCH);
         break;
-    case SWO_RECORD_NAME:
-        take_name(&tasks->totals, record);
+    case SWO_TRACE_NAME:
+        take_name(tasks->totals.names[id], given);
         break;
-    case SWO_RECORD_SPAN_BEGIN:
+    case SWO_TRACE_SPAN_BEGIN:
         /* Id 0 stands for any number of spans, which cannot be paired. */
-        state->span_open[record->id] = record->id != SWO_TASK_OTHER;
-        state->span_began[record->id] = state->now;
+        state->span_open[id] = id != SWO_TASK_OTHER;
+        state->span_began[id] = state->now;
         break;
-    case SWO_RECORD_SPAN_END:
-        if (state->span_open[record->id]) {
-            state->span_open[record->id] = false;
-            event = event_since(tasks, SWO_TASK_SPAN, record->id, state->span_began[record->id]);
+    case SWO_TRACE_SPAN_END:
+        if (state->span_open[id]) {
+            state->span_open[id] = false;
+            event = event_since(tasks, SWO_TASK_SPAN, id, state->span_began[id]);
             emit(tasks, &event);
         }
         break;
-    case SWO_RECORD_INTEGER:
-    case SWO_RECORD_REAL:
-        event = event_since(tasks, SWO_TASK_VALUE, record->id, state->now);
-        event.value = record_value(record);
+    case SWO_TRACE_VALUE:
+        event = event_since(tasks, SWO_TASK_VALUE, id, state->now);
+        event.value = given->value;
         emit(tasks, &event);
         break;
-    case SWO_RECORD_MESSAGE:
+    case SWO_TRACE_MESSAGE:
         event = event_since(tasks, SWO_TASK_MESSAGE, 0, state->now);
-        event.text = (const char *)record->payload;
-        event.size = record->size;
+        event.text = (const char *)given->data;
+        event.size = given->size;
         emit(tasks, &event);
         break;
+    case SWO_TRACE_EXCEPTION: {
+        struct swo_packet packet = swo_trace_exception_packet(given);
+        swo_handler_time_add(&state->handlers, &packet);
+        break;
     }
-}
-
-static void take_host_word(struct swo_tasks *tasks, uint32_t word)
-{
-    struct state *state = &tasks->state;
-    switch (word & 0xff000000u) {
-    case SWO_WORD_OFFSET_LOW:
-        state->clock.offset = word & 0xffff;
-        break;
-    case SWO_WORD_OFFSET_HIGH:
-        state->clock.offset |= word << 16;
-        state->clock.has_offset = true;
-        break;
-    case SWO_WORD_OVERWRITTEN:
-        state->overwritten += word & 0xffffff;
-        swo_recorder_lose(&state->recorder);
-        break;
     default:
-        state->clock = (struct swo_record_clock){.history = true};
-        tasks->totals.history = true;
-        swo_recorder_lose(&state->recorder);
+        break;
     }
-}
-
-static void take_word(struct swo_tasks *tasks, const struct swo_packet *packet)
-{
-    struct swo_record record;
-    tasks->totals.any = true;
-    if (swo_is_host_word(packet->value)) {
-        take_host_word(tasks, packet->value);
-    } else if (swo_recorder_decode(&tasks->state.recorder, packet->value, &record)) {
-        advance(tasks, &record, packet);
-        take_record(tasks, &record);
-    }
-}
-
-/* The recorder writes only when the ITM has room, so an overflow seldom takes its words, and the
- * sequence numbers show when it does. It can take time from the axis, though. */
-static void take_loss(struct state *state, const struct swo_packet *loss)
-{
-    swo_handler_time_lose(&state->handlers);
-    state->clock.placed = false;
-    if (loss->kind != SWO_OVERFLOW)
-        swo_recorder_lose(&state->recorder);
-    if (loss->kind == SWO_BREAK)
-        state->clock.has_offset = false;
 }
 
 static void note_ending(const struct state *state, struct swo_task_ending *ending)
@@ -281,7 +215,7 @@ static void note_ending(const struct state *state, struct swo_task_ending *endin
     ending->task_1 = state->task == SWO_NO_TASK ? 0 : state->task + 1;
     ending->slice = state->now.time - state->began.time;
     ending->run = state->run + ending->slice;
-    for (unsigned id = 0; id < SWO_RECORDER_ID_COUNT; id++)
+    for (unsigned id = 0; id < SWO_LABEL_COUNT; id++)
         ending->spans_1[id] =
             state->span_open[id] ? state->now.time - state->span_began[id].time + 1 : 0;
 }
@@ -290,40 +224,39 @@ static void feed(void *self, const struct swo_stretch *stretch)
 {
     struct swo_tasks *tasks = self;
     struct state *state = &tasks->state;
-    const uint16_t *ports = stretch->index[SWO_GROUP_PORTS];
     const uint16_t *exceptions = stretch->index[SWO_GROUP_EXCEPTIONS];
     const struct swo_packet *packets = stretch->batch.packets;
     size_t next = 0, exception_count = stretch->count[SWO_GROUP_EXCEPTIONS];
 
-    for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {
-        const struct swo_packet *packet = &packets[ports[i]];
-        if (packet->id != tasks->port)
+    bool took = false;
+    for (size_t i = 0; i < stretch->events->count; i++) {
+        const struct swo_trace_event *event = &stretch->events->all[i];
+        if (event->kind == SWO_TRACE_LOG ||
+            (state->stream_1 && state->stream_1 != event->stream + 1))
             continue;
-        bool was_synced = state->synced;
-        if (!swo_recorder_claims(&state->synced, packet))
-            continue;
-        stretch->claimed[i] = true;
-        for (; next < exception_count && exceptions[next] < ports[i]; next++) {
-            if (was_synced)
+        for (; next < exception_count && exceptions[next] < event->at; next++) {
+            if (state->stream_1)
                 swo_handler_time_add(&state->handlers, &packets[exceptions[next]]);
         }
-        tasks->sequence = stretch->batch.sequence + ports[i];
-        take_word(tasks, packet);
+        state->stream_1 = event->stream + 1;
+        tasks->sequence = stretch->batch.sequence + event->at;
+        take_event(tasks, event);
+        took = true;
     }
-    if (!state->synced)
+    if (!state->stream_1)
         return;
-    if (tasks->totals.any && stretch->count[SWO_GROUP_PORTS])
+    if (took)
         note_ending(state, &tasks->totals.ending);
     for (; next < exception_count; next++)
         swo_handler_time_add(&state->handlers, &packets[exceptions[next]]);
     if (stretch->loss)
-        take_loss(state, stretch->loss);
+        swo_handler_time_lose(&state->handlers);
 }
 
 static void *create(const struct swo_settings *settings)
 {
     struct swo_tasks *tasks = swo_alloc(1, sizeof *tasks);
-    tasks->port = settings->trace.recorder_port;
+    (void)settings;
     tasks->state.task = SWO_NO_TASK;
     return tasks;
 }
@@ -364,21 +297,18 @@ static struct instant load_instant(struct swo_fields *in)
 static void save_state(const void *self, struct swo_buffer *out)
 {
     const struct state *state = &((const struct swo_tasks *)self)->state;
-    swo_put_number(out, state->synced);
-    if (!state->synced)
+    swo_put_number(out, state->stream_1);
+    if (!state->stream_1)
         return;
-    const uint64_t numbers[] = {state->started,  state->step,        state->knows_dropped,
-                                state->dropped,  state->overwritten, state->task,
-                                state->switched, state->continued,   state->run};
+    const uint64_t numbers[] = {state->started,  state->step,      state->task,
+                                state->switched, state->continued, state->run};
     for (size_t i = 0; i < SWO_COUNT(numbers); i++)
         swo_put_number(out, numbers[i]);
-    swo_recorder_save(&state->recorder, out);
-    swo_record_clock_save(&state->clock, out);
     swo_handler_time_save(&state->handlers, out);
     swo_handler_reading_save(&state->handlers_then, out);
     save_instant(state->now, out);
     save_instant(state->began, out);
-    for (unsigned id = 1; id < SWO_RECORDER_ID_COUNT; id++) {
+    for (unsigned id = 1; id < SWO_LABEL_COUNT; id++) {
         if (state->span_open[id]) {
             swo_put_number(out, id);
             save_instant(state->span_began[id], out);
@@ -390,26 +320,21 @@ static void save_state(const void *self, struct swo_buffer *out)
 static void load_state(void *self, struct swo_fields *in)
 {
     struct state *state = &((struct swo_tasks *)self)->state;
-    *state = (struct state){.task = SWO_NO_TASK, .synced = swo_get_at_most(in, 1)};
-    if (!state->synced)
+    *state = (struct state){.task = SWO_NO_TASK, .stream_1 = swo_get_at_most(in, UINT16_MAX)};
+    if (!state->stream_1)
         return;
     state->started = swo_get_at_most(in, 1);
     state->step = swo_get_at_most(in, UINT32_MAX);
-    state->knows_dropped = swo_get_at_most(in, 1);
-    state->dropped = swo_get_at_most(in, UINT32_MAX);
-    state->overwritten = swo_get_number(in);
     uint64_t task = swo_get_number(in);
     state->task = task < SWO_TASK_COUNT ? task : SWO_NO_TASK;
     state->switched = swo_get_at_most(in, 1);
     state->continued = swo_get_at_most(in, 1);
     state->run = swo_get_number(in);
-    swo_recorder_load(&state->recorder, in);
-    swo_record_clock_load(&state->clock, in);
     swo_handler_time_load(&state->handlers, in);
     state->handlers_then = swo_handler_reading_load(in);
     state->now = load_instant(in);
     state->began = load_instant(in);
-    for (unsigned id; (id = swo_get_at_most(in, SWO_RECORDER_ID_COUNT - 1));) {
+    for (unsigned id; (id = swo_get_at_most(in, SWO_LABEL_COUNT - 1));) {
         state->span_open[id] = true;
         state->span_began[id] = load_instant(in);
     }
@@ -435,11 +360,6 @@ void swo_tasks_listen(struct swo_tasks *tasks, swo_task_event_fn *listen, void *
 {
     tasks->listen = listen;
     tasks->context = context;
-}
-
-unsigned swo_tasks_running(const struct swo_tasks *tasks)
-{
-    return tasks->state.task;
 }
 
 uint64_t swo_tasks_settled(const struct swo_tasks *tasks)

@@ -1,7 +1,8 @@
-/* Which task ran when, and the spans, values and messages of the firmware's recorder.
+/* Which task ran when, and the firmware's spans, values and messages, from the trace events of one
+ * stream: the first that reports any.
  *
- * A slice runs from one record to a later one with no word missing between, and is timed by the
- * recorder's clock: loss makes gaps, never slices. */
+ * A slice runs from one event to a later one with none missing between, and is timed by the
+ * stream's own clock: loss makes gaps, never slices. */
 #ifndef SWO_ANALYSIS_TASKS_H
 #define SWO_ANALYSIS_TASKS_H
 
@@ -18,9 +19,6 @@ const struct swo_task_totals *swo_tasks_totals(const struct swo_tasks *tasks);
 typedef void swo_task_event_fn(void *context, const struct swo_task_event *event);
 void swo_tasks_listen(struct swo_tasks *tasks, swo_task_event_fn *listen, void *context);
 
-/* The task that the last record named, or SWO_NO_TASK. Records can trail the hardware's packets:
- * to ask about a given cycle, use query/task_map.h. */
-unsigned swo_tasks_running(const struct swo_tasks *tasks);
 /* Every slice and gap that begins before this cycle has been given to the listener. */
 uint64_t swo_tasks_settled(const struct swo_tasks *tasks);
 

@@ -8,6 +8,7 @@ core_sources += files(
   'sieve.c',
   'slips.c',
   'state.c',
+  'stream.c',
   'timeline.c',
   'witness.c',
 )

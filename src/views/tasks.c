@@ -339,7 +339,7 @@ static void add_labels(json_t *result, const struct frame *frame)
     json_t *spans = swo_json_add_array(result, "spans");
     json_t *values = swo_json_add_array(result, "values");
     /* The recorder gives out these ids from the top. */
-    for (unsigned id = SWO_RECORDER_ID_COUNT; id--;) {
+    for (unsigned id = SWO_LABEL_COUNT; id--;) {
         const struct swo_label_total *label = &frame->totals->labels[id];
         if (label->spans || outlasts(frame, frame->whole->ending.spans_1[id], 0))
             add_span(add_named(spans, frame, id), frame, id);

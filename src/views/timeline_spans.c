@@ -114,7 +114,7 @@ void swo_sheet_add_tasks(struct swo_sheet *sheet)
     }
     if (totals->gaps)
         add_plain(sheet, "task_gap", "Records lost", 0, SWO_LANE_TASK_GAP, true);
-    for (unsigned id = 0; id < SWO_RECORDER_ID_COUNT; id++)
+    for (unsigned id = 0; id < SWO_LABEL_COUNT; id++)
         if (totals->labels[id].spans)
             add_plain(sheet, "span", swo_task_name(totals, id).text, id, SWO_LANE_SPAN + id, true);
 }

@@ -193,7 +193,7 @@ void swo_sheet_add_values(struct swo_sheet *sheet)
         if (comparators[i].watch.comparator == i)
             add_watch(sheet, &comparators[i].watch);
     const struct swo_task_totals *totals = swo_recording_tasks(sheet->whole.recording);
-    for (unsigned id = 0; id < SWO_RECORDER_ID_COUNT; id++)
+    for (unsigned id = 0; id < SWO_LABEL_COUNT; id++)
         if (totals->labels[id].values)
             put_values(sheet,
                        swo_sheet_add_lane(sheet, "value", swo_task_name(totals, id).text, id), NULL,

@@ -89,7 +89,7 @@ bool swo_recorder_decode(struct swo_recorder *recorder, uint32_t word, struct sw
     case SWITCH_WORD:
         *record = (struct swo_record){
             .kind = SWO_RECORD_SWITCH,
-            .id = (word >> TIME_BITS) % SWO_TASK_COUNT,
+            .id = (word >> TIME_BITS) % SWO_RECORDER_TASK_COUNT,
             .prompt = !(word & QUEUED),
         };
         date(recorder, word & TIME_MASK, record);

@@ -5,11 +5,7 @@
 #include "base/buffer.h"
 #include "wire/packet.h"
 
-#define SWO_TASK_OTHER 0
-#define SWO_TASK_IDLE 1
-#define SWO_TASK_COUNT 64
-#define SWO_NO_TASK 255
-#define SWO_RECORDER_ID_COUNT 256
+#define SWO_RECORDER_TASK_COUNT 64
 #define SWO_RECORDER_NAME_LIMIT 64
 
 /* Words that the host puts among those that it reads from target memory. */

@@ -1,6 +1,8 @@
 /* The recorder's words into slices. Words are spelled out from docs/recorder-format.md. */
 #include "unit.h"
 
+#include "decoders/decoder.h"
+
 #include "analysis/summary.h"
 #include "analysis/tasks.h"
 
@@ -382,8 +384,8 @@ TEST(survives_noise_and_damaged_checkpoints)
 {
     uint64_t seed = 11;
     begin(0);
-    announce(0, ATTACH, 2, 0);
     script.carrier = SWO_CHANNEL_DATA;
+    announce(0, ATTACH, 2, 0);
     while (script.count < LIMIT) {
         uint32_t noise = next_random(&seed);
         word((noise & 3 ? 0xc1000000 | noise >> 8 : noise | 0x80000000) & 0xe3ffffff);
@@ -400,9 +402,11 @@ TEST(survives_noise_and_damaged_checkpoints)
         void *tasks = swo_tasks_analysis.create(&settings);
         swo_tasks_analysis.load_state(tasks, &(struct swo_fields){junk, sizeof junk, false});
         swo_tasks_analysis.merge_totals(tasks, &(struct swo_fields){junk, sizeof junk, false});
-        assert_true(swo_tasks_running(tasks) < SWO_TASK_COUNT ||
-                    swo_tasks_running(tasks) == SWO_NO_TASK);
+        assert_true(swo_tasks_totals(tasks)->ending.task_1 <= SWO_TASK_COUNT);
         swo_tasks_analysis.destroy(tasks);
+        void *decoding = swo_alloc(1, swo_decoders[0]->state_size);
+        swo_decoders[0]->load(decoding, &(struct swo_fields){junk, sizeof junk, false});
+        free(decoding);
     }
     swo_settings_free(&settings);
 }

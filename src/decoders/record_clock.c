@@ -1,4 +1,4 @@
-#include "analysis/record_clock.h"
+#include "decoders/record_clock.h"
 
 #include "base/alloc.h"
 

@@ -3,10 +3,11 @@
  * The recorder's clock says how far apart records are. Where they lie is said by the ITM's time for
  * a word that was not queued, or by the host's readings of CYCCNT; failing those, it is guessed
  * from when they arrived. */
-#ifndef SWO_ANALYSIS_RECORD_CLOCK_H
-#define SWO_ANALYSIS_RECORD_CLOCK_H
+#ifndef SWO_DECODERS_RECORD_CLOCK_H
+#define SWO_DECODERS_RECORD_CLOCK_H
 
-#include "analysis/task_totals.h"
+#include "decoders/trace_event.h"
+#include "wire/recorder.h"
 
 /* Zero-initialise. */
 struct swo_record_clock {

@@ -1,0 +1,79 @@
+/* What firmware and kernels report, in no format's terms. Decoders make these; analyses read them.
+ */
+#ifndef SWO_DECODERS_TRACE_EVENT_H
+#define SWO_DECODERS_TRACE_EVENT_H
+
+#include "base/buffer.h"
+#include "wire/packet.h"
+
+/* Tasks, spans and values share one range of ids, in which tasks come first. A decoder maps its own
+ * keys, such as addresses, to these. */
+#define SWO_TASK_OTHER 0
+#define SWO_TASK_IDLE 1
+#define SWO_TASK_COUNT 64
+#define SWO_NO_TASK 255
+#define SWO_LABEL_COUNT 256
+#define SWO_LABEL_NAME_LIMIT 64
+
+#define SWO_UNPLACED UINT64_MAX
+
+enum swo_trace_kind {
+    /* These have no time: */
+    SWO_TRACE_PRESENT, /* the stream has shown itself to be a source of tasks */
+    SWO_TRACE_HISTORY, /* the same, and what follows is older than the capture */
+    SWO_TRACE_LOG,     /* `data`, for the decoder's `render`. It is dated by its packet. */
+
+    SWO_TRACE_TIME, /* nothing but that time has passed */
+    SWO_TRACE_GAP,  /* events are missing since the one before */
+
+    SWO_TRACE_SWITCH,  /* to task `id` */
+    SWO_TRACE_RUNNING, /* task `id` runs, since some time before. `count`: the clock's step */
+    SWO_TRACE_NAME,    /* `data` is the name of `id` */
+    SWO_TRACE_SPAN_BEGIN,
+    SWO_TRACE_SPAN_END,
+    SWO_TRACE_VALUE,     /* `id` now has `value` */
+    SWO_TRACE_MESSAGE,   /* `data` is its text */
+    SWO_TRACE_EXCEPTION, /* `id` is its number, and `count` an enum swo_action, as the DWT has it */
+};
+
+struct swo_trace_event {
+    enum swo_trace_kind kind;
+    unsigned id;
+
+    uint64_t cycle;   /* on the recording's axis; never falls within a stream */
+    uint64_t slack;   /* how far that may be out; SWO_UNPLACED if nothing says */
+    uint64_t elapsed; /* cycles since the stream's last event, by its own clock; 0 if unknown */
+
+    uint64_t count;       /* of a gap: events that the target had no room for */
+    uint64_t overwritten; /* of a gap: words that the host did not read in time */
+    bool measured;        /* of a gap: `elapsed` spans it */
+    double value;
+    const uint8_t *data;
+    size_t size;
+
+    /* Filled in for the decoder: */
+    unsigned stream;
+    size_t at; /* the index, in its batch, of the packet that completed it */
+};
+
+/* Those of one stretch of packets, in order. Zero-initialise. */
+struct swo_trace_events {
+    struct swo_trace_event *all;
+    size_t count, capacity;
+    struct swo_buffer data;
+
+    unsigned stream; /* for those that are added next */
+    size_t at;
+};
+
+/* Copies its data. */
+void swo_trace_events_add(struct swo_trace_events *events, const struct swo_trace_event *event);
+/* Points each at its data, once all are added. */
+void swo_trace_events_seal(struct swo_trace_events *events);
+void swo_trace_events_clear(struct swo_trace_events *events);
+void swo_trace_events_free(struct swo_trace_events *events);
+
+/* The packet that the DWT would have sent for SWO_TRACE_EXCEPTION. */
+struct swo_packet swo_trace_exception_packet(const struct swo_trace_event *event);
+
+#endif
