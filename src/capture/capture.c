@@ -162,6 +162,7 @@ static enum swo_status open_source(struct swo_capture *capture, struct swo_error
 
     struct swo_capture_status *status = &capture->status;
     snprintf(status->source, sizeof status->source, "%s", capture->source->description);
+    status->profiles = capture->source->profiles;
     snprintf(status->profile_line, sizeof status->profile_line, "%s",
              capture->source->profile_line);
     update_status(capture);
@@ -191,6 +192,9 @@ static enum swo_status open_recording(struct swo_capture *capture, struct swo_er
                      capture->options.duration > 0 && !source->replays_file ? duration : NULL,
                      err));
     SWO_TRY(set_fact(capture, "source", source->description, err));
+    SWO_TRY(set_fact(capture, "elf_check", source->elf_check.finding, err));
+    SWO_TRY(set_fact(capture, "elf_stale",
+                     source->elf_check.verdict == SWO_ELF_DIFFERS ? "yes" : NULL, err));
     return set_fact(capture, "profile_line", source->profile_line, err);
 }
 
@@ -293,21 +297,20 @@ static enum swo_status judge(struct swo_capture *capture, struct swo_error *err)
 static enum swo_status conclude(struct swo_capture *capture, enum swo_status status,
                                 struct swo_error *err)
 {
-    const struct swo_feed *feed = &capture->feed;
     struct swo_error later = {0};
-    bool keep = feed->bytes || feed->polled_samples || feed->channel_bytes;
+    enum swo_status finished = SWO_OK;
     if (capture->writer) {
         set_fact(capture, "ended", capture->status.ended, NULL);
         set_fact(capture, "pin_lost", capture->source->pin_lost ? "yes" : NULL, NULL);
         if (!isnan(capture->peak_load))
             set_fact(capture, "peak_load", swo_show_share(capture->peak_load).text, NULL);
-        enum swo_status finished = swo_writer_finish(capture->writer, status ? &later : err);
+        finished = swo_writer_finish(capture->writer, status ? &later : err);
         status = status ? status : finished;
     }
-    if (status == SWO_OK) {
-        status = judge(capture, err);
-        keep = status == SWO_OK;
-    }
+    enum swo_status verdict = judge(capture, status ? &later : err);
+    /* A writer that failed has not counted all its packets, and keeps what it had committed. */
+    bool keep = verdict == SWO_OK || (finished != SWO_OK && capture->feed.bytes);
+    status = status ? status : verdict;
     update_status(capture);
     if (capture->writer && keep) {
         warn(capture, NULL);

@@ -48,7 +48,8 @@ struct swo_capture_status {
     unsigned breaks;
     bool kept; /* a recording is at `path`, even if the run failed */
     char source[200];
-    char profile_line[200];
+    bool profiles;          /* it takes PC samples */
+    char profile_line[200]; /* how, or why not */
     /* Why it stopped: "duration", "stopped", "end of stream", or the failure's message. */
     char ended[200];
 };

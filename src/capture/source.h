@@ -4,7 +4,7 @@
 
 #include "capture/feed.h"
 #include "settings/settings.h"
-#include "target/message.h"
+#include "target/elf_check.h"
 
 struct swo_source;
 
@@ -25,6 +25,8 @@ struct swo_source {
     struct swo_settings running; /* what really runs, as the capture began */
     bool armed_by_us, replays_file;
     char description[200], profile_line[200];
+    bool profiles; /* it takes PC samples; `profile_line` says how, or why not */
+    struct swo_elf_check elf_check;
     uint32_t cpuid;  /* 0 if unknown */
     char *registers; /* as read back once started; may be NULL */
 

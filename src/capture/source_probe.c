@@ -151,6 +151,7 @@ static void describe(struct swo_source *source, const struct swo_session *sessio
     const struct swo_capabilities *chip = &session->capabilities;
     swo_plan_settings(&session->plan, &session->settings, &source->running);
     source->cpuid = chip->cpuid;
+    source->profiles = session->plan.pc_source != SWO_PC_NONE;
     source->clock_hz = session->settings.trace.clock_hz;
     source->swo_hz = session->plan.pin.hz;
     snprintf(source->profile_line, sizeof source->profile_line, "%s", session->plan.profile_line);
@@ -174,7 +175,12 @@ enum swo_status swo_source_probe(const struct swo_settings *settings, struct swo
         (struct swo_tap_context){.session = session, .sink = swo_feed_sink(feed)};
     prober->monitor = (struct swo_monitor){.session = session, .feed = feed, .taps = &prober->taps};
 
-    enum swo_status status = swo_session_prepare(session, err);
+    /* RTT and the recorder's ring have signatures, so a wrong address does them no harm. */
+    bool uses_addresses = settings->trace.watch_count > 0;
+    enum swo_status status =
+        swo_session_check_elf(session, uses_addresses, &prober->source.elf_check, err);
+    if (status == SWO_OK)
+        status = swo_session_prepare(session, err);
     if (status == SWO_OK)
         status = swo_taps_open(&prober->taps, err);
     if (status != SWO_OK) {

@@ -60,6 +60,7 @@ static json_t *make_frame(struct top *top)
     json_t *frame = swo_live_frame(top->live, top->whole);
     json_t *capture = swo_json_add_object(frame, "capture");
     swo_json_set_text(capture, "source", status.source);
+    swo_json_set_bool(capture, "profiles", status.profiles);
     swo_json_set_text(capture, "profile_line", status.profile_line);
     swo_json_set_number(capture, "seconds", status.seconds);
     swo_json_set_number(capture, "clock_hz", status.clock_hz ? status.clock_hz : NAN);

@@ -88,8 +88,7 @@ static enum swo_status on_begin(void *context, const struct swo_settings *runnin
     say(swo_buffer_text(&line));
     swo_buffer_free(&line);
     if (status.profile_line[0]) {
-        bool none = strncmp(status.profile_line, "no profile", 10) == 0;
-        fputs(none ? "There is " : "Profile: ", stderr);
+        fputs(status.profiles ? "Profile: " : "There is ", stderr);
         say(status.profile_line);
     }
     if (live->on_terminal)

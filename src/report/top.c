@@ -196,8 +196,11 @@ static void put_functions(struct page *page, const json_t *frame, const json_t *
         end_line(page);
     }
     if (!json_array_size(rows)) {
-        const char *line = TEXT(json_object_get(frame, "capture"), "profile_line");
-        put_empty(page, strncmp(line, "no profile", 10) == 0 ? line : "no samples of running code");
+        const json_t *capture = json_object_get(frame, "capture");
+        const char *line = TEXT(capture, "profile_line");
+        put_empty(page, line[0] && !swo_json_get_bool(capture, "profiles")
+                            ? line
+                            : "no samples of running code");
     }
 }
 

@@ -158,3 +158,9 @@ uint64_t swo_recording_cycle_at(const struct swo_recording *recording, double se
     /* "1ms" at 48 MHz is 48,000 cycles, although the product is a hair more. */
     return epoch.cycle + (uint64_t)fmin(fmax(ceil(cycles * (1 - 1e-14)), 0), 0x1p62);
 }
+
+bool swo_recording_elf_is_stale(const struct swo_recording *recording)
+{
+    return swo_recording_fact(recording, "elf_stale") &&
+           !swo_settings_given(&recording->overrides, "elf");
+}

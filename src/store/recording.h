@@ -48,6 +48,8 @@ struct swo_symbols *swo_recording_symbols_during(struct swo_recording *recording
 const struct swo_traced_cores *swo_recording_cores(const struct swo_recording *recording);
 /* Whether this reader picked it. */
 bool swo_recording_core_was_chosen(const struct swo_recording *recording);
+/* Whether the capture found other firmware on the target than the ELF in use. */
+bool swo_recording_elf_is_stale(const struct swo_recording *recording);
 /* False while it is being written, or if its writer was killed. */
 bool swo_recording_finished(const struct swo_recording *recording);
 /* Why the capture has not run its course, as a clause; else NULL. The fact "duration" holds the

@@ -3,6 +3,7 @@ core_sources += files(
   'clock_rate.c',
   'crash.c',
   'drain.c',
+  'elf_check.c',
   'identify.c',
   'journal.c',
   'message.c',

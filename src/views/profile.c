@@ -256,6 +256,8 @@ void swo_profile_describe(const struct swo_selection *selection, enum swo_profil
     swo_json_set(result, "elf_fits", json_null());
     if (swo_symbols_have_elf(symbols))
         judge_fit(symbols, addresses, result);
+    if (selection->recording && swo_recording_elf_is_stale(selection->recording))
+        swo_json_set_bool(result, "elf_fits", false);
     if (by != SWO_BY_ADDRESS) {
         qsort(addresses.items, addresses.count, sizeof(struct profile_row),
               by == SWO_BY_LINE ? by_line : by_callee);

@@ -2,9 +2,10 @@
 
 import pytest
 
-from harness import import_bytes, query, run
+from harness import import_bytes, query, run, run_json
 from itm_packets import OVERFLOW, after
 from jobs import build, named
+from virtual import VirtualBoard
 
 
 @pytest.fixture(scope="module")
@@ -44,3 +45,27 @@ def test_a_word_that_lost_its_other_half_is_joined_to_no_stranger(elf, tmp_path)
               + after(9000) + one + after(9000))
     recording = import_bytes(tmp_path, stream, "--format", "raw", "--elf", elf, "--watch", "level")
     assert [row["value"] for row in query("data", recording)["samples"]] == [0.5, None, None, 1]
+
+
+def test_an_elf_that_the_target_does_not_run_is_refused_or_distrusted(elf, tmp_path):
+    stale, dated = (build(tmp_path / f"{name}.elf", "variables.c", "-fno-toplevel-reorder", flag)
+                    for name, flag in [("stale", "-DSWAPPED"), ("dated", '-DBUILT="Friday"')])
+    out = tmp_path / "run.swodb"
+    with VirtualBoard(elf, "stlink", device="STM32F407VG", clock=4_000_000) as board:
+        def attempt(command, *flags, status):
+            return run_json(command, "--probe", "stlink", "--clock", "4M", *flags, status=status,
+                            env=board.environment)
+        record = ["-o", out, "--force", "--duration", "200ms"]
+        error = attempt("record", *record, "--elf", stale, "--watch", "speed", status=2)["error"]
+        assert error["code"] == "stale_elf" and "SysTick_Handler" in error["message"]
+        assert not out.exists()
+
+        attempt("record", *record, "--elf", dated, "--watch", "speed", status=0)
+        assert "matches" in query("overview", out)["facts"]["elf_check"]
+        assert all(row["value"] > 1000 for row in query("data", out)["samples"])
+
+        moved = build(tmp_path / "moved.elf", "variables.c", "-O1")
+        attempt("record", *record, "--elf", moved, status=0)
+    assert query("profile", out)["elf_fits"] is False
+    assert "stale_elf" in [note["code"] for note in query("overview", out)["notes"]]
+    assert query("profile", out, "--elf", elf)["elf_fits"]

@@ -1,0 +1,198 @@
+#include "target/elf_check.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "symbols/images.h"
+
+enum {
+    BLOCK_BYTES = 1024, /* an ST-Link reads this much in one transfer */
+    /* A load or store reaches this far from the address that a compiler keeps for its neighbours.
+     */
+    ANCHOR_REACH = 4096,
+    /* Of each image: where its addresses would be used, and where only its names would. */
+    THOROUGH_BYTES = 64 * BLOCK_BYTES,
+    QUICK_BYTES = 16 * BLOCK_BYTES,
+    BKPT_HIGH_BYTE = 0xbe,
+};
+
+struct flash_block {
+    struct swo_resident_bytes part;
+    uint32_t distance; /* from the nearest address in it up to a watched variable; or UINT32_MAX */
+    uint32_t turn;     /* among those of one distance */
+};
+
+static uint32_t word_at(const uint8_t *bytes)
+{
+    return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+/* Code has an address as a literal word, or its low half in a MOVW. */
+static uint32_t distance_to(const uint8_t *bytes, uint32_t address)
+{
+    uint32_t word = word_at(bytes);
+    if ((word & 0x8000fbf0) != 0xf240)
+        return address - word;
+    uint32_t low =
+        (word & 0xf) << 12 | (word >> 10 & 1) << 11 | (word >> 28 & 7) << 8 | (word >> 16 & 0xff);
+    return (address - low) & 0xffff;
+}
+
+static uint32_t nearest_reference(struct swo_resident_bytes part, const struct swo_watch *watches,
+                                  size_t watch_count)
+{
+    uint32_t nearest = ANCHOR_REACH;
+    for (size_t i = 0; i < watch_count; i++)
+        for (uint32_t at = part.address & 1; at + 4 <= part.size; at += 2)
+            nearest = SWO_MIN(nearest, distance_to(part.bytes + at, watches[i].address));
+    return nearest < ANCHOR_REACH ? nearest : UINT32_MAX;
+}
+
+/* Multiples of the golden ratio: however few are taken, they are spread evenly. */
+static uint32_t spread(size_t index)
+{
+    return (uint32_t)index * 0x9e3779b9u;
+}
+
+static int by_turn(const void *left, const void *right)
+{
+    const struct flash_block *a = left, *b = right;
+    return (a->turn > b->turn) - (a->turn < b->turn);
+}
+
+static int by_distance(const void *left, const void *right)
+{
+    const struct flash_block *a = left, *b = right;
+    int order = (a->distance > b->distance) - (a->distance < b->distance);
+    return order ? order : by_turn(left, right);
+}
+
+/* In the order in which to read them. Free the result. */
+static struct flash_block *list_blocks(const struct swo_image *image,
+                                       const struct swo_watch *watches, size_t watch_count,
+                                       size_t budget, size_t *count)
+{
+    size_t capacity = 0;
+    struct flash_block *blocks = swo_grow(NULL, &capacity, 1, sizeof *blocks);
+    struct swo_resident_bytes section;
+    *count = 0;
+    for (size_t cursor = 0; swo_image_next_resident(image, &cursor, &section);) {
+        for (uint64_t at = 0; at < section.size; at += BLOCK_BYTES, ++*count) {
+            struct swo_resident_bytes part = {section.address + (uint32_t)at,
+                                              (uint32_t)SWO_MIN(section.size - at, BLOCK_BYTES),
+                                              section.bytes + at};
+            blocks = swo_grow(blocks, &capacity, *count + 1, sizeof *blocks);
+            blocks[*count] = (struct flash_block){
+                part, nearest_reference(part, watches, watch_count), spread(*count)};
+            /* A function's literals follow its code, which may begin in the block before. */
+            if (at && blocks[*count].distance < ANCHOR_REACH)
+                blocks[*count - 1].distance =
+                    SWO_MIN(blocks[*count - 1].distance, blocks[*count].distance + 1);
+        }
+    }
+    qsort(blocks, *count, sizeof *blocks, by_distance);
+    size_t nearest = SWO_MIN(*count, budget * 3 / 4 / BLOCK_BYTES);
+    qsort(blocks + nearest, *count - nearest, sizeof *blocks, by_turn);
+    return blocks;
+}
+
+static bool matters(struct swo_symbols *symbols, struct swo_resident_bytes part,
+                    const uint8_t *read, uint32_t at)
+{
+    uint32_t address = part.address + at, high = (address | 1) - part.address;
+    uint32_t word = (address & ~3u) - part.address;
+    if (swo_symbols_function_at(symbols, address))
+        return high >= part.size || read[high] != BKPT_HIGH_BYTE;
+    /* Outside the code, only a pointer can show that something has moved. */
+    return word < part.size && part.size - word >= 4 && word_at(part.bytes + word) &&
+           swo_symbols_image_at(symbols, word_at(part.bytes + word) & ~1u);
+}
+
+/* A bus that is asleep or protected reads as zeros. */
+static bool read_block(struct swo_link *link, struct swo_resident_bytes part, uint8_t *read)
+{
+    static const uint8_t zeros[BLOCK_BYTES];
+    struct swo_error ignored;
+    return swo_link_read_block(link, part.address, read, part.size, &ignored) == SWO_OK &&
+           (memcmp(read, zeros, part.size) != 0 || memcmp(read, part.bytes, part.size) == 0);
+}
+
+static bool find_difference(struct swo_symbols *symbols, const struct swo_image *image,
+                            struct swo_resident_bytes part, const uint8_t *read,
+                            struct swo_elf_check *check)
+{
+    for (uint32_t at = 0; at < part.size; at++) {
+        if (read[at] == part.bytes[at] || !matters(symbols, part, read, at))
+            continue;
+        const struct swo_function *function = swo_symbols_function_at(symbols, part.address + at);
+        check->verdict = SWO_ELF_DIFFERS;
+        snprintf(check->finding, sizeof check->finding,
+                 "%.60s is not the firmware on the target: they differ at 0x%08x%s%.60s",
+                 swo_image_name(image), part.address + at, function ? ", in " : "",
+                 function ? function->name : "");
+        return true;
+    }
+    return false;
+}
+
+static struct swo_elf_check compare(const struct swo_session *session, size_t budget)
+{
+    struct swo_symbols *symbols = session->symbols;
+    struct swo_elf_check check = {0};
+    double compared = 0, total = 0;
+    for (size_t i = 0; !check.verdict && i < swo_symbols_image_count(symbols); i++) {
+        const struct swo_image *image = swo_symbols_image(symbols, i);
+        size_t count, spent = 0;
+        struct flash_block *blocks = list_blocks(image, session->plan.watches,
+                                                 session->plan.sources.watch_count, budget, &count);
+        for (size_t k = 0; !check.verdict && k < count; k++) {
+            struct swo_resident_bytes part = blocks[k].part;
+            uint8_t read[BLOCK_BYTES];
+            total += part.size;
+            spent += part.size;
+            if (spent > budget)
+                continue;
+            if (!read_block(session->link, part, read))
+                check.unread = true;
+            else if (!find_difference(symbols, image, part, read, &check))
+                compared += part.size;
+        }
+        free(blocks);
+    }
+    if (check.verdict || !total)
+        return check;
+    check.verdict = compared ? SWO_ELF_MATCHES : SWO_ELF_UNCHECKED;
+    if (compared)
+        snprintf(check.finding, sizeof check.finding,
+                 "the target matches it in the %s of %s compared", swo_show_bytes(compared).text,
+                 swo_show_bytes(total).text);
+    else
+        snprintf(check.finding, sizeof check.finding, "the target's code could not be read");
+    return check;
+}
+
+enum swo_status swo_session_check_elf(struct swo_session *session, bool uses_addresses,
+                                      struct swo_elf_check *check, struct swo_error *err)
+{
+    *check = (struct swo_elf_check){0};
+    if (session->link->simulated) /* we loaded it */
+        return SWO_OK;
+    size_t budget = uses_addresses ? THOROUGH_BYTES : QUICK_BYTES;
+    *check = compare(session, budget);
+    if (check->unread && check->verdict != SWO_ELF_DIFFERS) {
+        /* That keeps the bus awake while the core sleeps. */
+        SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
+        *check = compare(session, budget);
+    }
+    if (check->verdict != SWO_ELF_DIFFERS)
+        return SWO_OK;
+    if (uses_addresses)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "stale_elf",
+                             "give the ELF that the target runs, or add --flash to load this one",
+                             "%s", check->finding);
+    swo_say(&session->messenger, SWO_MESSAGE_WARNING, "stale_elf",
+            "%s. Its names cannot be trusted; --elf gives a query the right one", check->finding);
+    return SWO_OK;
+}
