@@ -12,6 +12,7 @@ core_sources += files(
   'meter.c',
   'perfcount.c',
   'perfcount_cortex.c',
+  'perfcount_hooks.c',
   'perfcount_st40.c',
   'perfcount_table.c',
   'perfcount_trigger.c',

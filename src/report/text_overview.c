@@ -43,7 +43,7 @@ static void print_time(FILE *out, const json_t *summary)
 {
     const char *base = swo_json_get_text(summary, "time_base");
     const char *source = strcmp(base, "cyccnt") == 0         ? "CYCCNT"
-                         : strcmp(base, "host") == 0         ? "the host's clock"
+                         : strcmp(base, "host") == 0         ? "when the bytes arrived"
                          : strcmp(base, "pc_samples") == 0   ? "PC samples"
                          : strcmp(base, "cycle_events") == 0 ? "cycle events"
                                                              : base;

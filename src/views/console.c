@@ -1,11 +1,17 @@
 #include "views/console.h"
 
+#include "base/alloc.h"
 #include "query/list.h"
 #include "query/selection.h"
 
-struct raw {
-    FILE *out;
+/* A row is a line of a text port, or a value of any other. */
+struct raw_writer {
+    FILE *out; /* NULL only counts */
     unsigned port;
+    bool is_text;
+    unsigned width;       /* of a value; 0 for a whole write */
+    uint64_t first, end;  /* the rows to write */
+    uint64_t row, filled; /* the current row, and its bytes so far */
 };
 
 static void write_payload(void *context, const struct swo_packet *packet, uint64_t offset,
@@ -13,19 +19,42 @@ static void write_payload(void *context, const struct swo_packet *packet, uint64
 {
     (void)offset;
     (void)position;
-    const struct raw *raw = context;
-    if ((packet->kind == SWO_STIMULUS || packet->kind == SWO_CHANNEL_DATA) &&
-        packet->id == raw->port)
-        for (unsigned i = 0; i < packet->size; i++)
-            putc_unlocked((uint8_t)(packet->value >> 8 * i), raw->out);
+    struct raw_writer *raw = context;
+    if ((packet->kind != SWO_STIMULUS && packet->kind != SWO_CHANNEL_DATA) ||
+        packet->id != raw->port)
+        return;
+    for (unsigned i = 0; i < packet->size; i++) {
+        uint8_t byte = (uint8_t)(packet->value >> 8 * i);
+        if (raw->out && raw->row >= raw->first && raw->row < raw->end)
+            putc_unlocked(byte, raw->out);
+        raw->filled++;
+        if (raw->is_text ? byte == '\n' : raw->filled == (raw->width ? raw->width : packet->size)) {
+            raw->row++;
+            raw->filled = 0;
+        }
+    }
 }
 
 enum swo_status swo_console_write_raw(struct swo_recording *recording,
                                       const struct swo_query *query, FILE *out,
                                       struct swo_error *err)
 {
+    unsigned port = query->port < 0 ? 0 : (unsigned)query->port;
+    const uint8_t *formats = swo_recording_settings(recording)->presentation.port_formats;
+    struct raw_writer raw = {
+        .port = port,
+        .is_text = formats[port] == SWO_PORT_TEXT,
+        .width = formats[port] == SWO_PORT_HEX ? 0 : swo_port_format_width(formats[port]),
+        .end = query->limit};
     struct swo_lister lister = {.recording = recording, .query = query};
-    struct raw raw = {out, query->port < 0 ? 0 : (unsigned)query->port};
+    if (query->tail && query->limit != UINT64_MAX) {
+        struct raw_writer counter = raw;
+        struct swo_lister first_pass = lister;
+        SWO_TRY(swo_lister_walk(&first_pass, 1u << SWO_GROUP_PORTS, write_payload, &counter, err));
+        raw.end = counter.row + (counter.filled > 0);
+        raw.first = raw.end - SWO_MIN(raw.end, query->limit);
+    }
+    raw.out = out;
     return swo_lister_walk(&lister, 1u << SWO_GROUP_PORTS, write_payload, &raw, err);
 }
 

@@ -29,7 +29,10 @@ void swo_console_peek(const struct swo_console *console, const struct swo_rows *
 /* Ends the unfinished lines, and frees it. */
 void swo_console_close(struct swo_console *console);
 
-/* Writes the exact bytes of the query's port. */
+/* The bytes in one value. */
+unsigned swo_port_format_width(enum swo_port_format format);
+
+/* Writes the exact bytes of the query's port, up to its limit of lines or values. */
 enum swo_status swo_console_write_raw(struct swo_recording *recording,
                                       const struct swo_query *query, FILE *out,
                                       struct swo_error *err);

@@ -1,6 +1,7 @@
 /* Port bytes into lines, listed in the order in which they began. */
 #include "analysis/traffic.h"
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "query/list.h"
 #include "views/console.h"
 
@@ -135,7 +136,7 @@ static void take_character(struct swo_console *console, const struct swo_packet 
     }
 }
 
-static unsigned width_of(enum swo_port_format format)
+unsigned swo_port_format_width(enum swo_port_format format)
 {
     if (format == SWO_PORT_U8 || format == SWO_PORT_I8)
         return 1;
@@ -144,10 +145,8 @@ static unsigned width_of(enum swo_port_format format)
 
 static void show_value(struct console_line *line, enum swo_port_format format)
 {
-    uint32_t bits = 0;
     size_t width = line->text.size;
-    for (size_t i = 0; i < width; i++)
-        bits |= (uint32_t)line->text.data[i] << 8 * i;
+    uint32_t bits = swo_little_endian(line->text.data, width);
     swo_buffer_clear(&line->text);
     if (format == SWO_PORT_FLOAT) {
         float number;
@@ -156,7 +155,8 @@ static void show_value(struct console_line *line, enum swo_port_format format)
         swo_buffer_printf(&line->text, "%.9g", isfinite(number) ? line->value.real : number);
         return;
     }
-    int64_t sign = format >= SWO_PORT_I8 ? (int64_t)1 << (8 * width_of(format) - 1) : 0;
+    int64_t sign =
+        format >= SWO_PORT_I8 ? (int64_t)1 << (8 * swo_port_format_width(format) - 1) : 0;
     line->value = swo_integer_cell((bits ^ sign) - sign);
     if (format == SWO_PORT_HEX)
         swo_buffer_printf(&line->text, "0x%0*x", (int)(2 * width), bits);
@@ -176,7 +176,7 @@ static void take_values(struct swo_console *console, const struct swo_packet *pa
                         uint64_t position)
 {
     enum swo_port_format format = console->formats[packet->id];
-    unsigned width = format == SWO_PORT_HEX ? packet->size : width_of(format);
+    unsigned width = format == SWO_PORT_HEX ? packet->size : swo_port_format_width(format);
     if (packet->size == width && packet->kind == SWO_STIMULUS)
         drop_line(console, packet->id);
     for (unsigned i = 0; i < packet->size; i++) {

@@ -8,6 +8,7 @@ core_sources += files(
   'exception_events.c',
   'exception_edges.c',
   'exceptions.c',
+  'incident_list.c',
   'incident_samples.c',
   'incidents.c',
   'live.c',

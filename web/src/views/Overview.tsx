@@ -51,7 +51,7 @@ const TIME_BASES: Record<string, string | undefined> = {
   timestamps: "local timestamps",
   cycle_events: "cycle events",
   pc_samples: "PC samples",
-  host: "the host's clock",
+  host: "when the bytes arrived",
 };
 const SAMPLE_SOURCES = { swo: "over SWO", polling: "polled" };
 
