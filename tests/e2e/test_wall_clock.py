@@ -14,7 +14,7 @@ def test_a_duration_is_the_target_s(tmp_path):
     """At 168 MHz the board runs slower than the host's clock."""
     run("record", "--probe", "virtual:stlink", "--elf", MOTOR, "--clock", "168M",
         "--duration", "150ms", "-o", tmp_path / "run.swodb")
-    assert 0.15 <= query("overview", tmp_path / "run.swodb")["seconds"] < 0.3  # arming takes time too
+    assert 0.15 <= query("overview", tmp_path / "run.swodb")["seconds"] < 0.3
 
 
 def test_a_host_that_stalls_the_board_costs_no_time(tmp_path):
