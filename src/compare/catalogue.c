@@ -18,8 +18,8 @@ struct catalogue_walk {
 
 const struct swo_entry *swo_catalogue_find(const struct swo_catalogue *catalogue, const char *name)
 {
-    const json_t *place = json_object_get(catalogue->places, name);
-    return place ? catalogue->entries[json_integer_value(place)] : NULL;
+    size_t place = swo_names_find(&catalogue->names, name);
+    return place < catalogue->count ? catalogue->entries[place] : NULL;
 }
 
 struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue,
@@ -28,10 +28,10 @@ struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue,
 {
     const char *table = metric->table;
     char *name = table[0] ? swo_format("%s.%s.%s", table, row, field) : swo_strdup(field);
-    const json_t *place = json_object_get(catalogue->places, name);
-    if (place) {
+    size_t place = swo_names_add(&catalogue->names, name);
+    if (place < catalogue->count) {
         free(name);
-        return catalogue->entries[json_integer_value(place)];
+        return catalogue->entries[place];
     }
     struct swo_entry *entry = swo_alloc(1, sizeof *entry);
     *entry = (struct swo_entry){.name = name,
@@ -40,8 +40,6 @@ struct swo_entry *swo_catalogue_add(struct swo_catalogue *catalogue,
                                 .row = swo_strdup(row),
                                 .field = name + strlen(name) - strlen(field),
                                 .figure = swo_unavailable("it was not measured")};
-    json_object_set_new_nocheck(catalogue->places, name,
-                                json_integer((json_int_t)catalogue->count));
     catalogue->entries = swo_grow(catalogue->entries, &catalogue->capacity, catalogue->count + 1,
                                   sizeof(struct swo_entry *));
     catalogue->entries[catalogue->count++] = entry;
@@ -152,7 +150,7 @@ static void find_handlers(struct swo_catalogue *catalogue)
         const struct swo_function *handler = swo_symbols_exception(symbols, number).function;
         char *name = handler ? swo_lasting_name(handler->name) : NULL;
         if (name)
-            json_object_set_new_nocheck(catalogue->handlers, name, json_true());
+            swo_names_add(&catalogue->handlers, name);
         free(name);
     }
 }
@@ -160,11 +158,8 @@ static void find_handlers(struct swo_catalogue *catalogue)
 enum swo_status swo_catalogue_load(struct swo_catalogue *catalogue, struct swo_recording *recording,
                                    struct swo_window window, struct swo_error *err)
 {
-    *catalogue = (struct swo_catalogue){.places = json_object(),
-                                        .handlers = json_object(),
-                                        .summaries = json_object(),
-                                        .recording = recording,
-                                        .window = window};
+    *catalogue = (struct swo_catalogue){
+        .summaries = json_object(), .recording = recording, .window = window};
     struct swo_query query = swo_query_all();
     query.window = window;
     for (size_t i = 0; i < SWO_COUNT(views); i++) {
@@ -196,7 +191,7 @@ void swo_catalogue_free(struct swo_catalogue *catalogue)
         free(catalogue->entries[i]);
     }
     free(catalogue->entries);
-    json_decref(catalogue->places);
-    json_decref(catalogue->handlers);
+    swo_names_free(&catalogue->names);
+    swo_names_free(&catalogue->handlers);
     json_decref(catalogue->summaries);
 }

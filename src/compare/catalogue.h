@@ -6,6 +6,7 @@
 #define SWO_COMPARE_CATALOGUE_H
 
 #include "base/metric.h"
+#include "base/names.h"
 #include "views/profile.h"
 
 struct swo_entry {
@@ -22,9 +23,9 @@ struct swo_entry {
 struct swo_catalogue {
     struct swo_entry **entries; /* in the views' order */
     size_t count, capacity;
-    json_t *places;    /* of the entries, by name */
-    json_t *handlers;  /* the lasting names of the vectors' functions, as keys */
-    json_t *summaries; /* by view; they own the figures' reasons */
+    struct swo_names names;    /* of the entries, at their places */
+    struct swo_names handlers; /* the lasting names of the vectors' functions */
+    json_t *summaries;         /* by view; they own the figures' reasons */
     struct swo_recording *recording;
     struct swo_window window;
     struct swo_clock_range clocks;

@@ -21,16 +21,15 @@ static bool has_own_row(const struct swo_catalogue *catalogue, const char *row)
     return entry && entry->figure.value > 0;
 }
 
-static void count(json_t *moved, const char *row, double samples)
+static void count(struct swo_names *moved, const char *row, double samples)
 {
-    double sum = json_number_value(json_object_get(moved, row)) + samples;
-    json_object_set_new_nocheck(moved, row, json_real(sum));
+    *swo_names_weight(moved, swo_names_add(moved, row)) += samples;
 }
 
-/* By function, how many samples it gains or loses. The caller releases it. */
-static json_t *samples_to_move(struct swo_pair pair, const struct swo_catalogue *catalogue)
+/* By function, how many samples it gains or loses. Free it. */
+static struct swo_names samples_to_move(struct swo_pair pair, const struct swo_catalogue *catalogue)
 {
-    json_t *moved = json_object();
+    struct swo_names moved = {0};
     struct swo_selection selection;
     if (!swo_json_get_bool(swo_catalogue_view(catalogue, "profile"), "elf_fits") ||
         swo_selection_open(&selection, catalogue->recording, catalogue->window, NULL) != SWO_OK)
@@ -48,8 +47,8 @@ static json_t *samples_to_move(struct swo_pair pair, const struct swo_catalogue 
             char *caller = swo_lasting_name(frames[depth - 1].function);
             found = has_own_row(pair.before, inlined) || has_own_row(pair.after, inlined);
             if (found) {
-                count(moved, inlined, (double)slot->count);
-                count(moved, caller, -(double)slot->count);
+                count(&moved, inlined, (double)slot->count);
+                count(&moved, caller, -(double)slot->count);
             }
             free(inlined);
             free(caller);
@@ -59,7 +58,7 @@ static json_t *samples_to_move(struct swo_pair pair, const struct swo_catalogue 
 }
 
 /* How much wider than its count alone makes it the profile found any function's interval to be. */
-static double extra_doubt(const struct swo_catalogue *catalogue, const json_t *moved)
+static double extra_doubt(const struct swo_catalogue *catalogue, const struct swo_names *moved)
 {
     const json_t *rows = json_object_get(swo_catalogue_view(catalogue, "profile"), "functions");
     double extra = 0;
@@ -69,24 +68,23 @@ static double extra_doubt(const struct swo_catalogue *catalogue, const json_t *m
         struct swo_figure share = swo_json_get_figure(row, "share");
         struct swo_figure plain =
             swo_sampled_share(catalogue->sampling, swo_json_get_number(row, "samples"));
-        if (json_object_get(moved, name))
+        if (swo_names_find(moved, name) < moved->count)
             extra = fmax(extra, fmax(plain.low - share.low, share.high - plain.high));
         free(name);
     }
     return extra;
 }
 
-static void move_samples(struct swo_catalogue *catalogue, json_t *moved)
+static void move_samples(struct swo_catalogue *catalogue, const struct swo_names *moved)
 {
     double extra = extra_doubt(catalogue, moved);
-    const char *row;
-    json_t *change;
-    json_object_foreach (moved, row, change) {
+    for (size_t i = 0; i < moved->count; i++) {
+        const char *row = swo_names_text(moved, i);
         struct swo_entry *samples =
             swo_catalogue_add(catalogue, swo_metric("functions", "samples"), row, "samples");
         struct swo_entry *share =
             swo_catalogue_add(catalogue, swo_metric("functions", "share"), row, "share");
-        double hits = fmax(fmax(samples->figure.value, 0) + json_number_value(change), 0);
+        double hits = fmax(fmax(samples->figure.value, 0) + *swo_names_weight(moved, i), 0);
         share->figure = swo_sampled_share(catalogue->sampling, hits);
         share->figure.low -= extra;
         share->figure.high += extra;
@@ -100,9 +98,10 @@ static void move_samples(struct swo_catalogue *catalogue, json_t *moved)
 
 void swo_match_inlining(struct swo_pair pair)
 {
-    json_t *before = samples_to_move(pair, pair.before), *after = samples_to_move(pair, pair.after);
-    move_samples(pair.before, before);
-    move_samples(pair.after, after);
-    json_decref(before);
-    json_decref(after);
+    struct swo_names before = samples_to_move(pair, pair.before);
+    struct swo_names after = samples_to_move(pair, pair.after);
+    move_samples(pair.before, &before);
+    move_samples(pair.after, &after);
+    swo_names_free(&before);
+    swo_names_free(&after);
 }

@@ -104,7 +104,7 @@ struct swo_figure swo_catalogue_counterpart(const struct swo_catalogue *catalogu
 
 bool swo_entry_is_handler(const struct swo_catalogue *catalogue, const struct swo_entry *entry)
 {
-    return json_object_get(catalogue->handlers, entry->row) != NULL;
+    return swo_names_find(&catalogue->handlers, entry->row) < catalogue->handlers.count;
 }
 
 static void choose(struct swo_matches *matches, const struct swo_entry *entry)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "base/units.h"
 #include "symbols/images.h"
 
@@ -24,15 +25,10 @@ struct flash_block {
     uint32_t turn;     /* among those of one distance */
 };
 
-static uint32_t word_at(const uint8_t *bytes)
-{
-    return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-}
-
 /* Code has an address as a literal word, or its low half in a MOVW. */
 static uint32_t distance_to(const uint8_t *bytes, uint32_t address)
 {
-    uint32_t word = word_at(bytes);
+    uint32_t word = swo_little_endian(bytes, 4);
     if ((word & 0x8000fbf0) != 0xf240)
         return address - word;
     uint32_t low =
@@ -106,17 +102,27 @@ static bool matters(struct swo_symbols *symbols, struct swo_resident_bytes part,
     if (swo_symbols_function_at(symbols, address))
         return high >= part.size || read[high] != BKPT_HIGH_BYTE;
     /* Outside the code, only a pointer can show that something has moved. */
-    return word < part.size && part.size - word >= 4 && word_at(part.bytes + word) &&
-           swo_symbols_image_at(symbols, word_at(part.bytes + word) & ~1u);
+    return word < part.size && part.size - word >= 4 && swo_little_endian(part.bytes + word, 4) &&
+           swo_symbols_image_at(symbols, swo_little_endian(part.bytes + word, 4) & ~1u);
 }
 
-/* A bus that is asleep or protected reads as zeros. */
-static bool read_block(struct swo_link *link, struct swo_resident_bytes part, uint8_t *read)
+/* Returns how many bytes were read. A bus that is protected, or falls asleep meanwhile, gives words
+ * of zeros; those prove nothing, so they are filled in from the ELF. */
+static uint32_t read_block(struct swo_link *link, struct swo_resident_bytes part, uint8_t *read)
 {
-    static const uint8_t zeros[BLOCK_BYTES];
     struct swo_error ignored;
-    return swo_link_read_block(link, part.address, read, part.size, &ignored) == SWO_OK &&
-           (memcmp(read, zeros, part.size) != 0 || memcmp(read, part.bytes, part.size) == 0);
+    if (swo_link_read_block(link, part.address, read, part.size, &ignored) != SWO_OK)
+        return 0;
+    uint32_t known = part.size, zeros = 0;
+    for (uint32_t at = 0, size; at < part.size; at += size) {
+        size = SWO_MIN(4 - (part.address + at) % 4, part.size - at);
+        if (swo_little_endian(read + at, size))
+            continue;
+        zeros += size;
+        known -= swo_little_endian(part.bytes + at, size) ? size : 0;
+        memcpy(read + at, part.bytes + at, size);
+    }
+    return zeros == part.size && known < part.size ? 0 : known;
 }
 
 static bool find_difference(struct swo_symbols *symbols, const struct swo_image *image,
@@ -154,10 +160,10 @@ static struct swo_elf_check compare(const struct swo_session *session, size_t bu
             spent += part.size;
             if (spent > budget)
                 continue;
-            if (!read_block(session->link, part, read))
-                check.unread = true;
-            else if (!find_difference(symbols, image, part, read, &check))
-                compared += part.size;
+            uint32_t known = read_block(session->link, part, read);
+            check.unread |= known < part.size;
+            if (known && !find_difference(symbols, image, part, read, &check))
+                compared += known;
         }
         free(blocks);
     }
