@@ -104,6 +104,7 @@ static void count_other(struct swo_traffic *traffic, const struct swo_packet *pa
     switch (packet->kind) {
     case SWO_UNDECODED:
         traffic->undecoded_bytes += packet->value;
+        traffic->noisy_cycles += packet->slack;
         break;
     case SWO_HOST_LOSS:
         traffic->host_lost_bytes += packet->value;
@@ -205,11 +206,11 @@ static void clear_totals(void *self)
     memset(self, 0, offsetof(struct swo_traffic, breaks));
 }
 
-#define SUMS(traffic)                                                                        \
-    {                                                                                        \
-        &(traffic)->bytes, &(traffic)->undecoded_bytes, &(traffic)->host_lost_bytes,         \
-            &(traffic)->channel_bytes, &(traffic)->debugger_halts, &(traffic)->sample_halts, \
-            &(traffic)->halted_microseconds, &(traffic)->halted_cycles                       \
+#define SUMS(traffic)                                                                            \
+    {                                                                                            \
+        &(traffic)->bytes, &(traffic)->undecoded_bytes, &(traffic)->host_lost_bytes,             \
+            &(traffic)->channel_bytes, &(traffic)->debugger_halts, &(traffic)->sample_halts,     \
+            &(traffic)->halted_microseconds, &(traffic)->halted_cycles, &(traffic)->noisy_cycles \
     }
 #define MAXIMA(traffic)                                                           \
     {                                                                             \

@@ -69,15 +69,20 @@ static struct swo_figure around_gaps(const struct swo_selection *selection,
 static struct swo_figure after_loss(const struct swo_selection *selection, struct swo_figure figure)
 {
     bool cyccnt = evidence_of(selection).cyccnt_holds && !selection->settings->trace.vary_interval;
+    if (!cyccnt || !is_whole(selection) || swo_selection_whole_traffic(selection)->overrun)
+        figure.low = fmax(figure.low - (double)swo_selection_traffic(selection)->noisy_cycles, 0);
     if (may_lack_time(selection) && !cyccnt)
         return swo_ranged(SWO_LOWER_BOUND, figure.value, figure.low, INFINITY,
                           "timestamps may have been lost with the packets, and no second clock "
                           "tells how many");
     if (may_lack_time(selection) && !is_whole(selection))
         return around_gaps(selection, figure);
+    if (!cyccnt)
+        return swo_ranged(SWO_ESTIMATE, figure.value, figure.low, figure.high,
+                          "packets were lost; the periodic ones stayed in step, so the timestamps "
+                          "are taken to be complete");
     return swo_ranged(SWO_BOUNDED, figure.value, figure.low, figure.high,
-                      cyccnt ? "packets were lost; CYCCNT, read through the probe, limits the time"
-                             : "packets were lost; the periodic ones show that no time was");
+                      "packets were lost; CYCCNT, read through the probe, limits the time");
 }
 
 static struct swo_figure elapsed_by_timestamps(const struct swo_selection *selection, double span)

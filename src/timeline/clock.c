@@ -9,6 +9,8 @@ enum {
     FIRST_STAMP_PATIENCE = 32,
     /* On a saturated pin, timestamps yield to everything else. */
     STAMP_PATIENCE = 2048,
+    /* Packets this near to undecoded bytes may be noise too. */
+    NOISE_REACH = 8,
     VAGUE = SWO_APPROXIMATE | SWO_UNBOUNDED,
 };
 
@@ -77,7 +79,7 @@ static void read_stamps(struct swo_clock *clock, const struct swo_timeline_optio
     clock->now = SWO_MAX(now, time);
     clock->pin_time = time;
     clock->stamps += stamps;
-    clock->longest_stamp = longest;
+    clock->longest_stamp = clock->has_stamps ? longest : 0; /* the first ones span the arming */
     clock->prompt_time = prompt;
     clock->has_stamps = true;
     clock->marks_lead = false;
@@ -85,7 +87,8 @@ static void read_stamps(struct swo_clock *clock, const struct swo_timeline_optio
     promote(clock, SWO_TIME_TIMESTAMPS);
 }
 
-static void apply_stamps(struct swo_packet *packets, size_t count,
+/* `since`: the time before the first packet. */
+static void apply_stamps(struct swo_packet *packets, size_t count, uint64_t since,
                          const struct swo_clock_scratch *scratch)
 {
     const struct swo_date *date = scratch->dates;
@@ -101,6 +104,9 @@ static void apply_stamps(struct swo_packet *packets, size_t count,
         if (packets[i].kind != SWO_OVERFLOW && packets[i].kind != SWO_UNDECODED)
             continue;
         packets[i].flags |= VAGUE;
+        if (packets[i].kind == SWO_UNDECODED)
+            packets[i].slack = saturate(packets[SWO_MIN(i + NOISE_REACH, count - 1)].cycle -
+                                        (i > NOISE_REACH ? packets[i - NOISE_REACH].cycle : since));
         while (i-- && packets[i].kind != SWO_LOCAL_TIMESTAMP && !(packets[i].flags & SWO_UNBOUNDED))
             packets[i].flags |= VAGUE;
     }
@@ -172,8 +178,9 @@ size_t swo_clock_date(struct swo_clock *clock, const struct swo_timeline_options
     size_t count = sifted.decided, stamps = index_packets(packets, count, scratch), dated = 0;
     if (stamps && options->prescaler) {
         dated = scratch->stamps[stamps - 1] + 1u;
+        uint64_t since = clock->now;
         read_stamps(clock, options, packets, stamps, scratch);
-        apply_stamps(packets, dated, scratch);
+        apply_stamps(packets, dated, since, scratch);
     }
     size_t stamped = dated;
     bool pressed = push >= SWO_PUSH_IDLE;

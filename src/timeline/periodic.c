@@ -57,16 +57,13 @@ void swo_periodic_restart(struct swo_periodic *periodic)
 
 bool swo_periodic_vouches(const struct swo_periodic *periodic)
 {
-    return periodic->active && periodic->kept_time && !periodic->unchecked;
+    /* If only periodic packets have timestamps, a lost one leaves the phase as it was. */
+    return periodic->active && periodic->mixed && !periodic->unchecked;
 }
 
 static void take_in_step(struct swo_periodic *periodic, uint64_t cycle)
 {
-    /* If only periodic packets have timestamps, one that goes with its packet leaves the phase as
-     * it was. So look for a dropped packet's time, or for timestamps in between. */
-    uint64_t seen = periodic->unplaced + 1;
-    bool longer = 2 * (cycle - periodic->last) > (2 * seen + 1) * periodic->interval;
-    periodic->kept_time |= periodic->overflowed && (longer || periodic->stamps > 2 * seen);
+    periodic->mixed |= !periodic->overflowed && periodic->stamps > periodic->unplaced + 2;
     periodic->in_step += periodic->in_step < ESTABLISHED;
     periodic->active |= periodic->in_step == ESTABLISHED;
     start_at(periodic, cycle);
@@ -103,6 +100,7 @@ static struct swo_finding take_stray(struct swo_periodic *periodic, uint64_t cyc
         .blame = periodic->overflowed ? SWO_BLAME_TARGET : SWO_BLAME_UNKNOWN,
         .since = periodic->last,
     };
+    periodic->unchecked |= finding.found;
     periodic->in_step = steady && finding.found ? ESTABLISHED : 0;
     start_at(periodic, cycle);
     return finding;
@@ -185,9 +183,9 @@ size_t swo_periodic_review(struct swo_periodic *periodic, unsigned prescaler,
 #define ONE(name) SWO_MEMBER(struct swo_periodic, name)
 
 static const struct swo_state_member members[] = {
-    ONE(active),    ONE(interval),  ONE(last),     ONE(in_step),    ONE(stray),
-    ONE(strays),    ONE(unplaced),  ONE(stamps),   ONE(overflowed), ONE(paused),
-    ONE(kept_time), ONE(unchecked), ONE(searched), ONE(rest),
+    ONE(active), ONE(interval),  ONE(last),     ONE(in_step),    ONE(stray),
+    ONE(strays), ONE(unplaced),  ONE(stamps),   ONE(overflowed), ONE(paused),
+    ONE(mixed),  ONE(unchecked), ONE(searched), ONE(rest),
 };
 
 void swo_periodic_save(const struct swo_periodic *periodic, struct swo_buffer *out)

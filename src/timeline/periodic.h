@@ -36,8 +36,8 @@ struct swo_periodic {
     unsigned unplaced, stamps; /* periodic packets with a late timestamp, and timestamps, since */
     bool overflowed;           /* since `last` */
     bool paused;               /* the first stray came too late for missing bytes to explain it */
-    bool kept_time;            /* across some overflow, the timestamps were seen to */
-    bool unchecked;            /* some overflow could not be judged */
+    bool mixed;                /* other packets have timestamps too */
+    bool unchecked;            /* some loss took time, or could not be judged */
     unsigned searched;         /* packets looked at without finding the interval */
     unsigned rest;             /* batches to pass over before looking again */
 };
@@ -47,7 +47,7 @@ size_t swo_periodic_review(struct swo_periodic *periodic, unsigned prescaler,
                            struct swo_packet *packets, size_t count, bool holds_loss);
 /* After a loss that is known to have taken time. */
 void swo_periodic_restart(struct swo_periodic *periodic);
-/* Whether any time that an overflow took would have been found. */
+/* Whether the overflows so far seem to have taken no time. */
 bool swo_periodic_vouches(const struct swo_periodic *periodic);
 
 void swo_periodic_save(const struct swo_periodic *periodic, struct swo_buffer *out);

@@ -12,15 +12,14 @@ enum {
     /* Bytes are taken to arrive within this many marks. */
     LATEST_MARKS = SWO_WITNESS_READINGS - 1,
     /* A difference must last this many marks; fewer if a loss is known that can explain it. */
-    LASTING_MARKS = 10,
+    LASTING_MARKS = 8,
     EXPLAINED_MARKS = 3,
     /* What the core's queue and a USB packet may hold back. */
     QUEUED_BYTES = 64,
-    /* The most by which the last periodic packet can fall short of the end. */
-    PERIODIC_TAIL = 4 * SWO_LONGEST_INTERVAL,
-
     /* Timestamps that show how long a stream is ever quiet for. */
     TELLING_STAMPS = 256,
+    /* It may end with this many times its usual quiet. */
+    QUIET_MARGIN = 4,
 
     /* The host's clock alone is a weaker witness, and needs more. */
     HOST_STEADY_MARKS = 8,
@@ -55,7 +54,7 @@ static uint64_t tolerance_of(const struct swo_cyccnt_witness *cyccnt)
 /* Whether bytes have so far come on time. */
 static bool is_prompt(const struct swo_cyccnt_witness *cyccnt)
 {
-    return cyccnt->on_time >= LATEST_MARKS && cyccnt->on_time / 3 >= cyccnt->late;
+    return cyccnt->on_time >= 2 && cyccnt->on_time / 3 >= cyccnt->late;
 }
 
 /* How far behind the pin's time may stay with nothing lost. */
@@ -136,10 +135,10 @@ static struct swo_finding compare_at_end(struct swo_cyccnt_witness *cyccnt,
     cyccnt->drift += swo_less(clock->stamps, cyccnt->stamps) * SWO_MAX(clock->prescaler, 1);
     uint64_t short_by = shortfall(cyccnt, swo_less(mark->cycles, mark->value), clock->pin_time);
     /* Some of that is the quiet after the last packet. */
-    uint64_t quiet = options->pc_interval || options->cycle_interval ? PERIODIC_TAIL
-                     : clock->stamps >= TELLING_STAMPS && !clock->idle_marks
-                         ? PERIODIC_TAIL + 4 * clock->longest_stamp
-                         : UINT64_MAX;
+    uint64_t quiet = SWO_MAX(options->pc_interval, options->cycle_interval);
+    if (!quiet && (clock->stamps < TELLING_STAMPS || clock->idle_marks))
+        return (struct swo_finding){0};
+    quiet = QUIET_MARGIN * (quiet ? quiet : clock->longest_stamp);
     if (short_by <= quiet)
         return (struct swo_finding){0};
     if (short_by <= 2 * tolerance_of(cyccnt)) /* too little for the readings to have placed */

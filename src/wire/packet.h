@@ -26,7 +26,7 @@ enum swo_kind {
     SWO_DATA_ADDRESS,     /* id: comparator. value, size */
     SWO_DATA_VALUE,       /* id: comparator. value, size. SWO_WRITE in flags */
     SWO_PMU_OVERFLOW,     /* value: bit n is event counter n */
-    SWO_UNDECODED,        /* value: how many bytes */
+    SWO_UNDECODED,        /* value: how many bytes. slack: the time that noise may have added */
 
     /* Not on the wire: */
     /* Something went missing that no packet owns up to, in the last `slack` cycles. id: enum
