@@ -82,6 +82,12 @@ static void write_vendor_word(struct board *board, uint32_t address, uint32_t va
     vendor_write(board, address, value, master);
 }
 
+static void write_tpiu(struct board *board, uint32_t offset, uint32_t value)
+{
+    if ((board->debug.demcr & DEMCR_TRCENA) || !has_quirk(board, QUIRK_TPIU_NEEDS_TRCENA))
+        port_write(board, &board->pin.tpiu, offset, value);
+}
+
 static void write_word(struct board *board, uint32_t address, uint32_t value, enum master master)
 {
     uint32_t page = address & ~0xFFFU, offset = address & 0xFFF;
@@ -100,7 +106,7 @@ static void write_word(struct board *board, uint32_t address, uint32_t value, en
     else if (page == SCS)
         scb_write(board, offset, value);
     else if (is_tpiu(board, page))
-        port_write(board, &board->pin.tpiu, offset, value);
+        write_tpiu(board, offset, value);
     else if (within(address, PERIPHERALS, TIM2_SIZE))
         tim2_write(board, offset, value);
     else

@@ -153,6 +153,8 @@ static uint32_t read_dhcsr(struct board *board)
 static void write_dhcsr(struct board *board, uint32_t value)
 {
     struct debug *debug = &board->debug;
+    if (has_quirk(board, QUIRK_MASK_NEEDS_HALT) && !(debug->dhcsr & value & DHCSR_C_HALT))
+        value = (value & ~DHCSR_C_MASKINTS) | (debug->dhcsr & DHCSR_C_MASKINTS);
     if (!(debug->dhcsr & DHCSR_C_MASKINTS))
         debug->pended_before_mask = has_quirk(board, QUIRK_STEP_ERRATUM) &&
                                     board_is_early_m7(board) && nvic_preempting(board, true);

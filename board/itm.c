@@ -290,9 +290,14 @@ bool itm_idle(const struct board *board)
            !(itm->wrap_bits || itm->owes_overflow || itm->owes_sync || itm->owes_stamp);
 }
 
+static bool has_lock(const struct board *board)
+{
+    return board->core->locks || has_quirk(board, QUIRK_ITM_LOCKED);
+}
+
 void itm_reset(struct board *board)
 {
-    board->itm = (struct itm){.locked = board->core->locks, .deadline = NEVER};
+    board->itm = (struct itm){.locked = has_lock(board), .deadline = NEVER};
     board->fifo.head = board->fifo.tail;
     clock_schedule(board);
 }
@@ -319,7 +324,7 @@ uint32_t itm_read(struct board *board, uint32_t offset)
     case TCR:
         return itm->tcr | (itm_idle(board) ? 0 : TCR_BUSY);
     case CORESIGHT_LSR:
-        return board->core->locks ? 1U | itm->locked << 1 : 0;
+        return has_lock(board) ? 1U | itm->locked << 1 : 0;
     default:
         return 0;
     }
@@ -329,8 +334,9 @@ void itm_write(struct board *board, uint32_t offset, uint32_t value, enum master
 {
     struct itm *itm = &board->itm;
     if (offset == CORESIGHT_LAR)
-        itm->locked = board->core->locks && value != CORESIGHT_KEY;
-    if (!(board->debug.demcr & DEMCR_TRCENA) || (itm->locked && master == BY_FIRMWARE))
+        itm->locked = has_lock(board) && value != CORESIGHT_KEY;
+    bool bound = master == BY_FIRMWARE || has_quirk(board, QUIRK_ITM_LOCKED);
+    if (!(board->debug.demcr & DEMCR_TRCENA) || (itm->locked && bound))
         return;
     if (offset == TER) {
         if ((itm->tcr & TCR_ITMENA) || !has_quirk(board, QUIRK_TER_NEEDS_ITMENA))

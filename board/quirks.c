@@ -11,6 +11,10 @@ static const struct {
 } quirks[QUIRKS] = {
     /* Cortex-M3 TRM (DDI 0337G), page 11-33. */
     [QUIRK_TER_NEEDS_ITMENA] = {"ter-needs-itmena", "ITM_TER ignores writes while ITMENA is clear", true},
+    /* The same, on DEMCR: TRCENA must be set to use the DWT, ITM, ETM and TPIU. */
+    [QUIRK_TPIU_NEEDS_TRCENA] = {"tpiu-needs-trcena", "the TPIU ignores writes while TRCENA is clear", true},
+    /* Armv7-M ARM, C1.6.2: any other change is unpredictable. */
+    [QUIRK_MASK_NEEDS_HALT] = {"mask-needs-halt", "C_MASKINTS changes only in a write that keeps a halt", true},
     /* Armv7-M ARM, C1.6. It names no time. */
     [QUIRK_SLOW_REGISTERS] = {"slow-registers", "a core register takes 256 cycles to be ready", true},
     /* probe-rs issue 350; Zephyr issue 34324. */
@@ -29,6 +33,8 @@ static const struct {
 
     /* OpenOCD's nrf52.cfg. */
     [QUIRK_LOCKED] = {"locked", "an nRF52 has APPROTECT on"},
+    /* RM0090, 38.14.2. OpenOCD and pyOCD unlock it, so it may bind debuggers as well. */
+    [QUIRK_ITM_LOCKED] = {"itm-locked", "any ITM ignores all set-up until it is unlocked"},
     [QUIRK_EARLY_M7] = {"early-m7", "any M7 is an r0p1, as an STM32F74x is"},
     /* RM0090, 38.16.2: so it does on an STM32, unless DBG_TIM2_STOP is set. */
     [QUIRK_TIMER_RUNS_IN_HALT] = {"timer-runs-in-halt", "TIM2 runs on in a halt"},

@@ -7,6 +7,8 @@
 enum quirk {
     /* What real chips do. */
     QUIRK_TER_NEEDS_ITMENA,
+    QUIRK_TPIU_NEEDS_TRCENA,
+    QUIRK_MASK_NEEDS_HALT,
     QUIRK_SLOW_REGISTERS,
     QUIRK_SLEEPING_BUS,
     QUIRK_STOP_MODE,
@@ -18,6 +20,7 @@ enum quirk {
     QUIRK_ADI_V6,
     /* What some chips do, or what no source settles. */
     QUIRK_LOCKED,
+    QUIRK_ITM_LOCKED,
     QUIRK_EARLY_M7,
     QUIRK_TIMER_RUNS_IN_HALT,
     QUIRK_SLEEPING_PERIPHERALS,
@@ -37,6 +40,7 @@ enum quirk {
 };
 
 /* A set of quirks has bit 1 << q for each. */
+_Static_assert(QUIRKS <= 32, "a set of quirks is one word");
 uint32_t quirks_by_default(void);
 enum quirk quirk_find(const char *name); /* QUIRKS if there is none */
 void quirks_print(void);

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #define HOST_POLL_PERIOD MILLISECOND /* OpenOCD's arm_tpiu_swo.c */
+#define HOST_FETCH_BYTES 4096        /* the same: the most that it takes in one poll */
 #define BITS_PER_BYTE 10
 
 /* Bulk rates are from USB 2.0, tables 5-9 and 5-10. The round trips are assumed. */
@@ -99,8 +100,8 @@ static void receive_swo(struct probe *probe)
     }
 }
 
-/* How long the board may run before the host must fetch trace: a poll period, or for as long as
- * a quarter of the buffer is sure to last. */
+/* How long the board may run before the host must fetch trace: as long as a quarter of the buffer
+ * is sure to last, or until the next poll once the last one is over. */
 static int64_t time_until_host_is_late(struct probe *probe)
 {
     struct probe_session *session = &probe->session;
@@ -110,7 +111,7 @@ static int64_t time_until_host_is_late(struct probe *probe)
     int64_t room = (int64_t)(probe->swo_buffer / 4) - (int64_t)session->swo_size;
     int64_t until_filled = room * BITS_PER_BYTE * SECOND / session->swo_baud;
     int64_t until_poll = session->swo_polled_ns + HOST_POLL_PERIOD - probe->pacer.elapsed_ns;
-    return until_poll > until_filled ? until_poll : until_filled;
+    return until_poll > until_filled && !session->swo_unfetched ? until_poll : until_filled;
 }
 
 int probe_run_board(struct probe *probe)
@@ -215,7 +216,7 @@ void probe_swo_start(struct probe *probe, enum board_encoding encoding, uint32_t
     board_receiver_set(probe->board, encoding, baud);
     probe->session.capturing = baud != 0;
     probe->session.swo_baud = baud;
-    probe->session.swo_size = 0;
+    probe->session.swo_size = probe->session.swo_unfetched = 0;
     probe->session.swo_polled_ns = probe->pacer.elapsed_ns;
 }
 
@@ -226,9 +227,12 @@ void probe_swo_stop(struct probe *probe)
 
 size_t probe_swo_poll(struct probe *probe)
 {
+    struct probe_session *session = &probe->session;
     receive_swo(probe);
-    probe->session.swo_polled_ns = probe->pacer.elapsed_ns;
-    return probe->session.swo_size;
+    session->swo_polled_ns = probe->pacer.elapsed_ns;
+    session->swo_unfetched =
+        session->swo_size < HOST_FETCH_BYTES ? session->swo_size : HOST_FETCH_BYTES;
+    return session->swo_size;
 }
 
 uint64_t probe_swo_dropped(struct probe *probe)
@@ -250,6 +254,7 @@ size_t probe_swo_take(struct probe *probe, uint8_t *out, size_t capacity)
     size_t size = session->swo_size < capacity ? session->swo_size : capacity;
     memcpy(out, session->swo, size);
     session->swo_size -= size;
+    session->swo_unfetched -= size < session->swo_unfetched ? size : session->swo_unfetched;
     memmove(session->swo, session->swo + size, session->swo_size);
     return size;
 }

@@ -49,6 +49,7 @@ struct probe_session {
     uint32_t swo_baud;
     uint8_t swo[PROBE_MAX_SWO_BUFFER];
     size_t swo_size;
+    size_t swo_unfetched;  /* of what the host was last told is waiting */
     int64_t swo_polled_ns; /* the target's time when the host last asked for trace */
 
     struct {

@@ -2,12 +2,13 @@
 
 import os
 import socket
+import struct
 import subprocess
 
 import pytest
 
 from harness import BOARD
-from standalone import assemble, board as run_alone, run_board
+from standalone import TPIU_ACPR, assemble, board as run_alone, run_board
 from virtual import (DEMCR, ITM_TCR, ITM_TER, PATIENCE, OpenOcd, OpenOcdError, VirtualBoard,
                      wait_until)
 from virtual_firmware import BUSY, build_probe_target
@@ -31,9 +32,22 @@ def test_ter_takes_writes_only_while_the_itm_is_on(tmp_path):
         assert run_board(elf, writes=writes).register(0) == kept
 
 
+@pytest.mark.parametrize("before, key, address", [
+    ([], (DEMCR, 1 << 24), TPIU_ACPR), ([(DEMCR, 1 << 24)], (0xE0000FB0, 0xC5ACCE55), ITM_TCR)])
+def test_a_write_that_comes_too_early_is_ignored(tmp_path, before, key, address):
+    elf = assemble(tmp_path, f"ldr r0, ={address}; ldr r0, [r0]")
+    for writes, kept in ([(address, 1), key], 0), ([key, (address, 1)], 1):
+        assert run_board(elf, "--quirk", "itm-locked", writes=before + writes).register(0) == kept
+
+
+def test_interrupts_are_masked_only_in_a_write_that_keeps_the_halt(tmp_path):
+    pending = [(DHCSR, 0xA05F0003), (ISER, 1), (ISPR, 1)]
+    run = run_board(assemble(tmp_path, "nop"), writes=[*pending, (DHCSR, 0xA05F000D)])
+    assert run.truth["pc"] == HANDLER
+
+
 def test_a_core_register_takes_time(tmp_path):
-    with VirtualBoard(assemble(tmp_path, "b ."), clock=10_000) as board, OpenOcd(board) as openocd:
-        openocd.tcl("poll off")
+    with VirtualBoard(assemble(tmp_path, "b ."), clock=100_000) as board:
         board.control("halt")
         board.write(DCRSR, 15)
         wait_until(lambda: board.read(DHCSR) & 1 << 16, "S_REGRDY")
@@ -128,6 +142,18 @@ def test_an_old_stlink_serves_only_hla(elf):
             OpenOcd(board)
         with OpenOcd(board, hla=True) as openocd:
             assert "V2J21" in openocd.log and "Cortex-M4" in openocd.log
+
+
+def test_an_stlink_answers_pyocds_question_about_its_board_with_128_bytes(elf):
+    claim, out, read = 2, 3, 4  # as in board/probe/usb_wire.h
+    with VirtualBoard(elf, "stlink", clock=1_000_000) as board, \
+            socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as usb:
+        usb.connect(str(board.socket))
+        usb.send(struct.pack("<BBH", claim, 0, 0))
+        usb.recv(4)
+        usb.send(struct.pack("<BBH", out, 0x02, 16) + b"\xF2\x56".ljust(16, b"\0"))
+        usb.send(struct.pack("<BBH", read, 0x81, 128))
+        assert usb.recv(256)[4:] == b"\x80".ljust(128, b"\0")
 
 
 def test_a_probe_drops_in_silence_what_it_cannot_carry_and_what_it_is_told_to(elf):

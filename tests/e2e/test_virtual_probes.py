@@ -89,7 +89,7 @@ def test_swo_arrives_whole(elf, probe, hla):
 
 
 @pytest.mark.parametrize("probe, baud, protocol", [
-    ("cmsis-dap", 24_000_000, "uart"), ("stlink-v3", 12_000_000, "uart"),
+    ("cmsis-dap", 24_000_000, "uart"), ("stlink-v3", 24_000_000, "uart"),
     ("jlink", 24_000_000, "uart"), ("cmsis-dap", 4_000_000, "manchester")])
 def test_fast_and_manchester_pins(elf, probe, baud, protocol):
     with VirtualBoard(elf, probe, clock=24_000_000) as board, OpenOcd(board) as openocd:
