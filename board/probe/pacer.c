@@ -8,6 +8,8 @@
 #define MAX_DEBT (100 * MILLISECOND) /* time lost beyond this is not made up */
 #define BUDGET_ON_TIME (2 * MILLISECOND)
 #define BUDGET_LAGGING (200 * MICROSECOND)
+#define SAMPLER_PATIENCE (40 * MILLISECOND)
+#define LONGEST_SAMPLE_GAP (4 * MILLISECOND)
 #define REST_RUNNING_MS 2
 #define REST_STOPPED_MS 10
 
@@ -72,6 +74,8 @@ int pacer_catch_up(struct pacer *pacer, int64_t most_ns)
     }
     if (pacer->board_ns < start - MAX_DEBT)
         pacer->board_ns = start - MAX_DEBT;
+    if (start - pacer->answered_host_ns < SAMPLER_PATIENCE && pacer->sample_gap_ns)
+        return REST_RUNNING_MS;
 
     int64_t deadline = start + (pacer->lagging ? BUDGET_LAGGING : BUDGET_ON_TIME);
     int64_t goal = pacer->board_ns + most_ns < start ? pacer->board_ns + most_ns : start;
@@ -108,10 +112,22 @@ void pacer_spend(struct pacer *pacer, int64_t ns)
         nanosleep(&(struct timespec){.tv_nsec = ahead}, NULL);
 }
 
+/* Sleep takes the host no time to simulate, so when a request is served depends on what the core
+ * does. On a chip it does not. Samples therefore fall at moments that are drawn beforehand, in the
+ * target's time, about as far apart as the debugger has been asking for them. */
 void pacer_before_pc_sample(struct pacer *pacer)
 {
-    /* Sleep takes no time to simulate, so requests to a lagging board nearly all arrive while the
-     * core is awake. Moving on by a random part of a millisecond evens that out. */
-    if (pacer->lagging)
-        pacer_spend(pacer, (int64_t)random_below(pacer, MILLISECOND));
+    int64_t now = host_ns(), gap = now - pacer->sampled_host_ns;
+    if (now - pacer->answered_host_ns < SAMPLER_PATIENCE) {
+        gap = pacer->board_ns < now ? gap + gap / 8 : gap - gap / 4;
+        gap = gap < LONGEST_SAMPLE_GAP ? gap : LONGEST_SAMPLE_GAP;
+        pacer->sample_gap_ns += (gap - pacer->sample_gap_ns) / (pacer->sample_gap_ns ? 64 : 1);
+    }
+    int64_t due = pacer->sampled_ns + pacer->sample_gap_ns / 2 +
+                  (int64_t)random_below(pacer, pacer->sample_gap_ns);
+    if (due > pacer->elapsed_ns)
+        pacer_spend(pacer, due - pacer->elapsed_ns);
+    pacer->sampled_ns = pacer->elapsed_ns;
+    pacer->sampled_host_ns = now;
+    pacer->answered_host_ns = host_ns();
 }

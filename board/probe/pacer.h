@@ -18,6 +18,9 @@ struct pacer {
     uint64_t cycles;      /* that have passed while the core was not halted */
     uint64_t cycle_limit; /* 0 for none */
     uint64_t random;
+    /* Of the last read of DWT_PCSR: when it came and was answered, by the host's time; its
+     * time on the target; and the usual gap to the next. */
+    int64_t sampled_host_ns, answered_host_ns, sampled_ns, sample_gap_ns;
     bool lagging;  /* the last catch-up ran out of time */
     bool in_reset; /* the probe holds the reset line low */
 };
@@ -33,7 +36,8 @@ int pacer_catch_up(struct pacer *pacer, int64_t most_ns);
 /* Lets about `ns` of the target's time pass, however long that takes the host. */
 void pacer_spend(struct pacer *pacer, int64_t ns);
 
-/* Comes before the first read of DWT_PCSR in a probe command. */
+/* Comes before the first read of DWT_PCSR in a probe command. While such reads keep coming, they
+ * move the board on in place of pacer_catch_up. */
 void pacer_before_pc_sample(struct pacer *pacer);
 
 #endif

@@ -5,15 +5,18 @@
 
 #include "base/alloc.h"
 #include "base/bytes.h"
+#include "base/units.h"
 #include "capture/tap.h"
 #include "chip/registers.h"
+#include "os/wait.h"
 
 #define PAIRS SWO_POLLED_BURST
 #define NO_SAMPLE 0xffffffffu
 #define THUMB_WFE 0xbf20
 #define THUMB_WFI 0xbf30
 #define RECENT_PCS 8
-#define MEAN_PAUSE_SECONDS 0.001
+#define LEAST_MEAN_PAUSE 0.001 /* seconds */
+#define MOST_MEAN_PAUSE 0.003
 
 /* The two registers are read at different moments, so the core may be awake for one and asleep for
  * the other. DHCSR alone decides the share of sleep, and each awake reading is given a recent PC
@@ -131,23 +134,18 @@ static enum swo_status poll_burst(struct swo_tap_context *context, void *state,
     return read_pairs(context, state, PAIRS, SWO_SIDEBAND_POLLED, err);
 }
 
+/* The pause leaves the link free for about half the time. It goes by the host's clock, since all
+ * that matters is that the target has no part in it. */
 static enum swo_status poll_one(struct swo_tap_context *context, void *state, struct swo_error *err)
 {
     struct poller *poller = state;
-    struct swo_wall_clock *clock = context->session->link->wall_clock;
-    double began = swo_wall_seconds(clock);
+    double mean = SWO_MIN(SWO_MAX(poller->link_seconds, LEAST_MEAN_PAUSE), MOST_MEAN_PAUSE);
+    swo_sleep(2 * mean * erand48(poller->random));
+    double began = swo_monotonic_seconds();
     SWO_TRY(read_pairs(context, poller, 1, SWO_SIDEBAND_POLLED_BESIDE, err));
-    poller->link_seconds = swo_wall_seconds(clock) - began;
+    poller->link_seconds = swo_monotonic_seconds() - began;
     return SWO_OK;
 }
 
-/* On average it leaves the link free for at least half the time. */
-static double random_pause(void *state)
-{
-    struct poller *poller = state;
-    return 2 * erand48(poller->random) * SWO_MAX(MEAN_PAUSE_SECONDS, poller->link_seconds);
-}
-
 const struct swo_tap swo_tap_pcsr = {.open = open_poller, .poll = poll_burst, .close = free};
-const struct swo_tap swo_tap_pcsr_beside = {
-    .open = open_beside, .poll = poll_one, .pause = random_pause, .close = free};
+const struct swo_tap swo_tap_pcsr_beside = {.open = open_beside, .poll = poll_one, .close = free};

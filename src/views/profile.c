@@ -248,9 +248,11 @@ void swo_profile_describe(const struct swo_selection *selection, enum swo_profil
     struct swo_symbols *symbols = swo_selection_symbols(selection);
     swo_sampling_describe(selection, shares.sampling, result, "samples");
     swo_selection_describe(selection, result);
-    swo_json_set_text(
-        result, "profile_line",
-        selection->recording ? swo_recording_fact(selection->recording, "profile_line") : NULL);
+    swo_json_set_text(result, "profile_line",
+                      shares.stand_in ? "Polled through the probe, in place of the pin's samples"
+                      : selection->recording
+                          ? swo_recording_fact(selection->recording, "profile_line")
+                          : NULL);
 
     struct rows addresses = resolve(&profile->addresses, symbols), rows = addresses, callees = {0};
     swo_json_set(result, "elf_fits", json_null());

@@ -52,7 +52,8 @@ struct frame {
     unsigned silent_task;
     double hidden;      /* how long the runs may be that records still in the ring would show */
     bool assumed;       /* that loss took no time from the end, which no record vouches for */
-    bool misplaced;     /* a window, some of whose slices are only guessed to lie in it */
+    double guessed;     /* cycles of slices that are only guessed to lie in the window */
+    bool misplaced;     /* they are so many that the runs in it are in doubt */
     double heard_until; /* the cycle up to which the window would hold any record */
 };
 
@@ -130,7 +131,8 @@ static struct frame frame_of(struct swo_recording *recording, const struct swo_t
     frame.unseen = fmax(length - frame.covered, totals->gap_cycles);
     if (totals->unmeasured_gaps && length < frame.covered)
         frame.unseen = INFINITY;
-    frame.misplaced = !swo_window_is_whole(window) && totals->unplaced_cycles;
+    frame.misplaced = !swo_window_is_whole(window) && totals->unplaced_cycles > frame.covered / 10;
+    frame.guessed = swo_window_is_whole(window) ? 0 : (double)totals->unplaced_cycles;
     return frame;
 }
 
@@ -159,8 +161,8 @@ static struct swo_figure widened(const struct frame *frame, struct swo_figure se
 {
     double high = seen.high + frame->unseen;
     seen.value += silence;
-    if (frame->misplaced) {
-        double guessed = (double)frame->totals->unplaced_cycles;
+    if (frame->guessed > 0) {
+        double guessed = frame->guessed;
         return swo_bounded(seen.value, fmax(seen.low - guessed, 0), high + guessed,
                            misplaced_reason);
     }

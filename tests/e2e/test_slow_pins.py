@@ -179,7 +179,8 @@ def test_samples_that_miss_every_wake_are_doubted(tmp_path, elf):
 
 
 def test_firmware_that_does_not_repeat_gets_no_warning(tmp_path, elf):
-    _, recording = capture(tmp_path, elf, shape(7, 7919, jitter=15, background=30), 4_000_000,
+    """The period is 7.618 intervals, which no small fraction comes near."""
+    _, recording = capture(tmp_path, elf, shape(7, 7801, jitter=15, background=30), 4_000_000,
                            counters=False)
     assert query("profile", recording)["beat"] is None
 
