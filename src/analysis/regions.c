@@ -25,6 +25,19 @@ static void destroy(void *part)
     free(part);
 }
 
+struct swo_region swo_region_of_run(const struct swo_counts *counts)
+{
+    return (struct swo_region){
+        .runs = 1,
+        .exact_runs = counts->instructions.quality == SWO_EXACT,
+        .total = *counts,
+        .min_cycles = counts->cycles,
+        .max_cycles = counts->cycles,
+        .min_instructions = counts->instructions,
+        .max_instructions = counts->instructions,
+    };
+}
+
 static void add_alike(struct swo_region *region, const struct swo_region *more)
 {
     region->uncounted_runs += more->uncounted_runs;
@@ -76,18 +89,10 @@ static void take_marker(struct swo_regions *self, const struct swo_packet *marke
     struct swo_region_run run;
     if (!swo_region_runs_marker(&self->runs, marker, &run))
         return;
-    struct swo_region one = {
-        .address = run.address,
-        .counters_on = run.counters_on,
-        .runs = 1,
-        .exact_runs = run.counts.instructions.quality == SWO_EXACT,
-        .marker_cycles = run.marker_cycles,
-        .total = run.counts,
-        .min_cycles = run.counts.cycles,
-        .max_cycles = run.counts.cycles,
-        .min_instructions = run.counts.instructions,
-        .max_instructions = run.counts.instructions,
-    };
+    struct swo_region one = swo_region_of_run(&run.counts);
+    one.address = run.address;
+    one.counters_on = run.counters_on;
+    one.marker_cycles = run.marker_cycles;
     snprintf(one.name, sizeof one.name, "%s", run.name);
     keep(self, &one);
     if (self->listen)

@@ -45,6 +45,8 @@ struct swo_regions {
 
 extern const struct swo_analysis swo_regions_analysis;
 
+/* A region of one run, with no name. */
+struct swo_region swo_region_of_run(const struct swo_counts *counts);
 /* Adds the runs of `more`, and its name if `region` has none. */
 void swo_region_add(struct swo_region *region, const struct swo_region *more);
 

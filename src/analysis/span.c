@@ -158,6 +158,17 @@ void swo_counts_json(const struct swo_counts *counts, json_t *object)
     }
 }
 
+struct swo_counts swo_counts_of_json(const json_t *object)
+{
+    const json_t *counters = json_object_get(object, "counters");
+    struct swo_counts counts = {.cycles = swo_json_get_figure(object, "cycles"),
+                                .instructions = swo_json_get_figure(object, "instructions")};
+    for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
+        counts.counters[i] = swo_json_get_figure(
+            json_object_get(counters, swo_counter_name((enum swo_counter)i)), "count");
+    return counts;
+}
+
 struct swo_figure swo_figure_extreme(struct swo_figure a, struct swo_figure b, bool larger)
 {
     double (*pick)(double, double) = larger ? fmax : fmin;

@@ -65,6 +65,8 @@ void swo_counts_overstate(struct swo_counts *counts, enum swo_doubt doubt);
 void swo_counts_add(struct swo_counts *total, struct swo_counts more);
 /* Adds "cycles", "instructions", "ipc" and "counters", each with its "count" and "share". */
 void swo_counts_json(const struct swo_counts *counts, json_t *object);
+/* The reverse. The figures borrow their reasons. */
+struct swo_counts swo_counts_of_json(const json_t *object);
 
 /* The smaller or the larger of two, whatever their true values. */
 struct swo_figure swo_figure_extreme(struct swo_figure a, struct swo_figure b, bool larger);

@@ -4,6 +4,7 @@ core_sources += files(
   'cores.c',
   'families.c',
   'families_stm32.c',
+  'model.c',
   'parts.c',
   'plan.c',
   'plan_advice.c',

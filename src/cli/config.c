@@ -12,7 +12,9 @@ static const struct {
     const char *flags, *value, *displaced;
 } rivals[] = {
     {"probe openocd gdb", NULL, "probe openocd gdb"},
-    {"json csv", NULL, "json csv"},
+    {"json csv markdown", NULL, "json csv markdown"},
+    {"function", NULL, "start stop"},
+    {"start stop", NULL, "function"},
     {"device", NULL, "core"},
     {"profiling", "sampling", SWO_SOURCE_FLAGS},
     {"data-path", "polling", SWO_SOURCE_FLAGS},

@@ -26,4 +26,5 @@ cli_sources += files(
   'main.c',
   'parse.c',
   'recording_args.c',
+  'stat_gate.c',
 )

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "compare/rule.h"
+#include "store/measured.h"
 #include "symbols/images.h"
 
 /* Loss can make two ranges overlap although the lengths are far apart. */
@@ -19,8 +20,17 @@ static struct swo_figure figure_named(const struct swo_catalogue *catalogue, con
     return swo_catalogue_find(catalogue, name)->figure;
 }
 
+/* Of each region, in a recording by `stat`; else 0. */
+static size_t measured_runs(const struct swo_catalogue *catalogue)
+{
+    const json_t *first = json_array_get(swo_recording_measured(catalogue->recording), 0);
+    return json_array_size(json_object_get(first, "runs"));
+}
+
 bool swo_same_length(struct swo_pair pair)
 {
+    if (measured_runs(pair.before) || measured_runs(pair.after))
+        return measured_runs(pair.before) == measured_runs(pair.after);
     struct swo_figure before = figure_named(pair.before, "cycles");
     struct swo_figure after = figure_named(pair.after, "cycles");
     return fabs(after.value - before.value) <= LENGTH_TOLERANCE * before.value &&
@@ -88,6 +98,24 @@ static void note_trouble(const struct swo_catalogue *catalogue, const char *whic
                       which);
 }
 
+void swo_note_model(struct swo_pair pair, json_t *result)
+{
+    const char *after = swo_recording_fact(pair.after->recording, "model");
+    const char *before = pair.before ? swo_recording_fact(pair.before->recording, "model") : after;
+    if (before || after)
+        swo_json_note(result, "info", "model", "%s", after ? after : before);
+    if (!before != !after)
+        swo_json_note(
+            result, "warning", "models_differ",
+            "Only the %s recording is labelled as the virtual board's, so a change may be "
+            "the model's error.",
+            after ? "later" : "earlier");
+    else if (before && strcmp(before, after) != 0)
+        swo_json_note(result, "warning", "models_differ",
+                      "The recordings are of different virtual cores or releases, so a change may "
+                      "be the model's. Make the baseline again.");
+}
+
 void swo_note_differences(struct swo_pair pair, json_t *result)
 {
     double before = swo_recording_settings(pair.before->recording)->trace.clock_hz;
@@ -99,16 +127,21 @@ void swo_note_differences(struct swo_pair pair, json_t *result)
                       swo_show_rate(before).text, swo_show_rate(after).text);
     note_trouble(pair.before, "earlier", result);
     note_trouble(pair.after, "later", result);
+    swo_note_model(pair, result);
 }
 
 /* A total or a rate repeats a share, and one line is enough for a row that came or went. */
-static bool is_notable(const struct swo_entry *entry, struct swo_figure before,
-                       struct swo_figure after)
+static bool is_notable(struct swo_pair pair, const struct swo_entry *entry,
+                       struct swo_figure before, struct swo_figure after)
 {
     if (swo_entry_is_total(entry) || entry->metric->repeats)
         return false;
     if (!swo_available(before) || !swo_available(after))
         return entry->metric->marks_row;
+    if (measured_runs(
+            pair.after)) /* its counts repeat exactly, and its other figures follow them */
+        return strstr(entry->field, ".mean") &&
+               swo_rule_decide(before, SWO_UNEQUAL, after) == SWO_PASS;
     return swo_rule_decide(before, SWO_UNEQUAL, after) == SWO_PASS &&
            fabs(after.value - before.value) >= SLIGHT * fabs(before.value);
 }
@@ -176,7 +209,7 @@ static void add_change(struct swo_pair pair, const struct swo_entry *entry, json
                       counts_inlining(pair.before, entry) || counts_inlining(pair.after, entry));
     swo_json_set_text(change, "unit", swo_unit_name(entry->metric->unit));
     swo_json_set_bool(change, "headline", entry->metric->headline);
-    swo_json_set_bool(change, "notable", is_notable(entry, before, after));
+    swo_json_set_bool(change, "notable", is_notable(pair, entry, before, after));
     swo_json_set_text(change, "table", entry->table[0] ? entry->table : NULL);
     swo_json_set_text(change, "row", entry->table[0] ? entry->row : NULL);
     swo_explain_change(pair, entry, change);

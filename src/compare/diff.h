@@ -33,5 +33,7 @@ void swo_match_inlining(struct swo_pair pair);
 /* cause.c: adds "cause" and "explanation", which are null unless `entry` changed and a counter
  * that changed too accounts for it. */
 void swo_explain_change(struct swo_pair pair, const struct swo_entry *entry, json_t *change);
+/* Says which counts are the virtual board's. `before` may be NULL. */
+void swo_note_model(struct swo_pair pair, json_t *result);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "compare/trial.h"
+#include "store/measured.h"
 
 /* Fewer losses than these are never heavy, however short the recording. */
 #define FEW_LOSSES 10
@@ -58,7 +59,7 @@ static void examine(struct swo_trial *trial, const struct swo_catalogue *catalog
     const char *damage = swo_recording_damage(catalogue->recording), *code = NULL;
     double seconds = swo_json_get_number(overview, "seconds");
     char *distrust = NULL;
-    if (is_silent(overview)) {
+    if (is_silent(overview) && !swo_recording_measured(catalogue->recording)) {
         trial->silent = true;
         code = "silent";
         distrust = swo_format("the %s holds no events; 'swoscope doctor' finds out why", which);
@@ -146,8 +147,10 @@ void swo_trial_examine(struct swo_trial *trial)
     examine(trial, pair.after, "recording");
     examine(trial, pair.before, "baseline");
     trial->loss = describe_loss(pair.after, "recording");
-    if (!pair.before)
+    if (!pair.before) {
+        swo_note_model(pair, trial->result);
         return;
+    }
     trial->loss = trial->loss ? trial->loss : describe_loss(pair.before, "baseline");
     const json_t *incidents = swo_catalogue_incidents(pair.before);
     for (size_t i = 0; !trial->broken_baseline && i < json_array_size(incidents); i++) {

@@ -14,6 +14,7 @@ core_sources += files(
   'rtt.c',
   'run_control.c',
   'segger.c',
+  'semihosting.c',
   'stream.c',
   'tcl.c',
   'tcl_trace.c',

@@ -55,10 +55,29 @@ static enum swo_status bounce(struct swo_run_control *control, unsigned times,
     return SWO_OK;
 }
 
+static enum swo_status look_while_halted(struct swo_link *link, unsigned times,
+                                         struct swo_halt_cost *cost, struct swo_error *err)
+{
+    struct swo_reading first, later;
+    SWO_TRY(swo_meter_read(link, &first, err));
+    for (unsigned i = 0; i < times && (i == 0 || cost->cycles_run_on); i++) {
+        SWO_TRY(swo_meter_read(link, &later, err));
+        cost->cycles_run_on |= later.cycles != first.cycles;
+        for (int counter = 0; counter < SWO_SMALL_COUNTERS; counter++)
+            cost->counters_run_on |= (unsigned)(later.low[counter] != first.low[counter])
+                                     << counter;
+    }
+    return SWO_OK;
+}
+
 enum swo_status swo_meter_measure_halt(struct swo_link *link, unsigned times,
                                        struct swo_halt_cost *cost, struct swo_error *err)
 {
-    *cost = (struct swo_halt_cost){.least.cycles = UINT32_MAX};
+    *cost = (struct swo_halt_cost){0};
+    SWO_TRY(look_while_halted(link, times, cost, err));
+    if (cost->cycles_run_on)
+        return SWO_OK;
+    cost->least.cycles = UINT32_MAX;
     for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
         cost->least.low[i] = UINT32_MAX;
     struct swo_run_control control = {.link = link};
@@ -78,9 +97,29 @@ static void widen(struct swo_figure *figure, double down, double up)
     *figure = swo_clamp(swo_add(*figure, doubt), 0, INFINITY);
 }
 
+static struct swo_counts solve_with_halted_time(struct swo_span span,
+                                                const struct swo_halt_cost *cost)
+{
+    const char *reason = swo_doubt_text(SWO_DOUBT_HALTS);
+    span.counters &= ~cost->counters_run_on;
+    struct swo_counts counts = swo_span_solve(&span);
+    if (counts.cycles.quality == SWO_EXACT)
+        counts.cycles =
+            swo_ranged(SWO_UPPER_BOUND, counts.cycles.value, 0, counts.cycles.value, reason);
+    else
+        counts.cycles = swo_unavailable(reason);
+    counts.instructions = swo_unavailable(reason);
+    for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
+        if (cost->counters_run_on >> i & 1)
+            counts.counters[i] = swo_unavailable(reason);
+    return counts;
+}
+
 struct swo_counts swo_meter_solve(struct swo_span span, const struct swo_halt_cost *cost,
                                   uint64_t halts)
 {
+    if (cost->cycles_run_on)
+        return solve_with_halted_time(span, cost);
     span.cycles -= (int64_t)(halts * cost->least.cycles);
     for (int i = 0; i < SWO_SMALL_COUNTERS; i++) {
         span.least[i] -= (int64_t)(halts * cost->least.low[i]);

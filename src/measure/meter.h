@@ -21,6 +21,10 @@ void swo_meter_add_wraps(struct swo_span *span, const struct swo_wrap_totals *fi
 /* What one resume and the halt after it add to the counts. */
 struct swo_halt_cost {
     struct swo_reading least, most;
+    /* No source says whether counters count in a halt. Where CYCCNT does, there is no fixed cost.
+     */
+    bool cycles_run_on;
+    unsigned counters_run_on; /* a mask */
 };
 
 /* Runs an empty region several times: the core resumes into a breakpoint where it stands. */

@@ -1,15 +1,12 @@
 #include "measure/region.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/tally.h"
 #include "link/core.h"
 
-#define REGISTER_PSP 18
-#define EXC_RETURN_PREFIX 0xffu
-#define EXC_RETURN_ON_PSP (1u << 2)
-#define FRAME_PC 24 /* then xPSR */
 #define IPSR_MASK 0x1ffu
 
 /* Looks for a BL to its own first instruction (Armv7-M ARM, A7.7.18). */
@@ -50,6 +47,7 @@ enum swo_status swo_code_region_find(struct swo_symbols *symbols, const char *fu
     if (holder) {
         region->function_start = holder->address;
         region->function_end = holder->address + holder->size;
+        region->is_main = function && strcmp(holder->name, "main") == 0;
         if (holder->in_ram)
             swo_symbols_locate(symbols, "main", &region->main, NULL);
     }
@@ -75,20 +73,16 @@ static enum swo_status find_exit(struct swo_run_control *control,
     SWO_TRY(read_register(control, SWO_REGISTER_SP, &exit->sp, err));
     if (!region->is_function)
         return SWO_OK;
-    uint32_t lr = 0, frame = exit->sp, stacked[2];
+    uint32_t lr = 0;
     SWO_TRY(read_register(control, SWO_REGISTER_LR, &lr, err));
     exit->address = lr & ~1u;
     if (lr == UINT32_MAX)
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_return", "use --start and --stop",
                              "%s has nowhere to return to", region->label);
-    if (lr >> 24 != EXC_RETURN_PREFIX)
-        return SWO_OK;
-    if (lr & EXC_RETURN_ON_PSP)
-        SWO_TRY(read_register(control, REGISTER_PSP, &frame, err));
-    SWO_TRY(swo_link_read_words(control->link, frame + FRAME_PC, stacked, 2, err));
-    exit->leaves_handler = true;
-    exit->address = stacked[0] & ~1u;
-    exit->exception = stacked[1] & IPSR_MASK;
+    struct swo_interrupted interrupted;
+    SWO_TRY(swo_run_control_interrupted(control, &interrupted, err));
+    if (interrupted.found)
+        *exit = (struct swo_region_exit){interrupted.pc, exit->sp, true, interrupted.exception};
     return SWO_OK;
 }
 
@@ -130,13 +124,23 @@ static enum swo_status has_ended(struct swo_run_control *control,
     return SWO_OK;
 }
 
+/* A bkpt anywhere but under main may be a failed assertion, and a short run would look good. */
+static bool ends_with_program(const struct swo_run_control *control,
+                              const struct swo_code_region *region)
+{
+    return region->is_function && (control->ended == SWO_ENDED_BY_EXIT ||
+                                   (control->ended == SWO_ENDED_AT_BKPT && region->is_main));
+}
+
 enum swo_status swo_region_run(struct swo_run_control *control,
                                const struct swo_code_region *region,
                                const struct swo_region_exit *exit, double deadline,
                                struct swo_error *err)
 {
     for (bool ended = false; !ended;) {
-        SWO_TRY(swo_run_control_run_to(control, exit->address, deadline, err));
+        enum swo_status status = swo_run_control_run_to(control, exit->address, deadline, err);
+        if (status != SWO_OK)
+            return ends_with_program(control, region) ? SWO_OK : status;
         SWO_TRY(has_ended(control, region, exit, &ended, err));
     }
     return SWO_OK;
@@ -175,6 +179,8 @@ static enum swo_status step_once(struct swo_run_control *control, struct swo_tal
         swo_tally_add(opcodes, pc, known | opcode);
     }
     SWO_TRY(swo_run_control_step(control, err));
+    if ((opcode & 0xffff) == SWO_SEMIHOSTING_BKPT) /* the host did it, not the core */
+        return SWO_OK;
     unsigned governed = if_then_length(opcode);
     steps->if_thens += governed > 0;
     /* An emulator may take the whole block in one step. */
@@ -196,5 +202,6 @@ enum swo_status swo_region_step(struct swo_run_control *control,
             status = has_ended(control, region, exit, &steps->finished, err);
     }
     swo_tally_free(&opcodes);
-    return status;
+    steps->finished |= ends_with_program(control, region);
+    return steps->finished ? SWO_OK : status;
 }

@@ -7,6 +7,7 @@
 
 struct swo_code_region {
     bool is_function; /* which ends where it returns to; else it ends at `stop` */
+    bool is_main;
     uint32_t start, stop;
     uint32_t function_start, function_end; /* of the function that holds `start`, or 0 */
     bool recursive;                        /* that function calls itself, and holds `stop` */
@@ -35,6 +36,7 @@ enum swo_status swo_region_leave(struct swo_run_control *control,
 enum swo_status swo_region_enter(struct swo_run_control *control,
                                  const struct swo_code_region *region, double deadline,
                                  struct swo_region_exit *exit, struct swo_error *err);
+/* A function also ends where the program exits with success, and main where it hits a bkpt. */
 enum swo_status swo_region_run(struct swo_run_control *control,
                                const struct swo_code_region *region,
                                const struct swo_region_exit *exit, double deadline,

@@ -1,10 +1,12 @@
 /* Attaching for `stat`, and leaving the core as it was found. */
 #include "measure/stat.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "chip/model.h"
 #include "link/core.h"
 #include "measure/stat_session.h"
 
@@ -62,8 +64,21 @@ static enum swo_status refresh_server(struct swo_run_control *control, struct sw
     return swo_run_control_release(control, err);
 }
 
-static enum swo_status measure(struct swo_stat_session *session, bool *resume,
-                               struct swo_error *err)
+static enum swo_status measure_region(struct swo_stat_session *session, bool running, json_t *row,
+                                      struct swo_error *err)
+{
+    session->found = (struct swo_stat_findings){.result = row};
+    memset(session->runs, 0, session->request->repeat * sizeof *session->runs);
+    swo_json_add_array(row, "notes");
+    SWO_TRY(take_control(session, running, err));
+    SWO_TRY(swo_stat_measure(session, err));
+    swo_stat_conclude(session);
+    return SWO_OK;
+}
+
+static enum swo_status measure(struct swo_stat_session *session,
+                               const struct swo_code_region *regions, size_t count, json_t *rows,
+                               bool *resume, struct swo_error *err)
 {
     const struct swo_settings *settings = session->request->settings;
     struct swo_run_control *control = &session->control;
@@ -72,11 +87,11 @@ static enum swo_status measure(struct swo_stat_session *session, bool *resume,
     session->may_reset =
         settings->connection.reset || settings->connection.flash || control->link->simulated;
     *resume = !halted || session->may_reset;
-    enum swo_status status = take_control(session, !halted, err);
-    if (status == SWO_OK)
-        status = swo_stat_measure(session, err);
-    if (status == SWO_OK)
-        swo_stat_conclude(session);
+    enum swo_status status = SWO_OK;
+    for (size_t i = 0; i < count && status == SWO_OK; i++) {
+        session->region = regions[i];
+        status = measure_region(session, !halted && i == 0, swo_json_append_object(rows), err);
+    }
     struct swo_error *first_error = status == SWO_OK ? err : NULL;
     enum swo_status released = swo_run_control_release(control, first_error);
     if (released == SWO_OK && !*resume && control->link->shared)
@@ -94,15 +109,94 @@ static void keep_message(void *context, enum swo_message_level level, const char
             swo_json_note(context, "warning", code, "%s", text);
 }
 
-/* Before attaching, so that a mistyped name costs no time and touches nothing. */
-static enum swo_status find_region(const struct swo_stat_request *request,
-                                   struct swo_code_region *region, struct swo_error *err)
+/* Before attaching, so that a mistyped name costs no time and touches nothing. A function that is
+ * named twice is measured once. */
+static enum swo_status find_regions(const struct swo_stat_request *request,
+                                    struct swo_code_region *regions, size_t *count,
+                                    struct swo_error *err)
 {
     struct swo_symbols *symbols = NULL;
-    SWO_TRY(swo_symbols_open(request->settings->presentation.elf, NULL, &symbols, err));
-    enum swo_status status = swo_code_region_find(symbols, request->function, request->start,
-                                                  request->stop, region, err);
+    SWO_TRY(swo_settings_open_symbols(request->settings, &symbols, err));
+    enum swo_status status = SWO_OK;
+    for (size_t i = 0; i < SWO_MAX(request->function_count, 1) && status == SWO_OK; i++) {
+        struct swo_code_region *region = &regions[*count], *same = regions;
+        status =
+            swo_code_region_find(symbols, request->function_count ? request->functions[i] : NULL,
+                                 request->start, request->stop, region, err);
+        while (same < region && strcmp(same->label, region->label) != 0)
+            same++;
+        if (same < region && same->start != region->start) /* static functions of one name */
+            snprintf(region->label, sizeof region->label, "%s", request->functions[i]);
+        *count += same == region || same->start != region->start;
+    }
     swo_symbols_close(symbols);
+    return status;
+}
+
+/* The notes of several regions: each text once, after the names of those that have it. */
+static void gather_notes(const json_t *rows, json_t *result)
+{
+    json_t *by_text = json_object(), *note = NULL;
+    const char *text = NULL;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i), *notes = json_object_get(row, "notes");
+        for (size_t k = 0; k < json_array_size(notes); k++) {
+            text = swo_json_get_text(json_array_get(notes, k), "text");
+            if (!json_object_get(by_text, text))
+                json_object_set_new(by_text, text, json_copy(json_array_get(notes, k)));
+            note = json_object_get(by_text, text);
+            const char *names = swo_json_get_text(note, "names");
+            swo_json_set(note, "names",
+                         swo_json_printf("%s%s%s", names, names[0] ? ", " : "",
+                                         swo_json_get_text(row, "name")));
+        }
+    }
+    json_object_foreach (by_text, text, note)
+        swo_json_note(result, swo_json_get_text(note, "level"), swo_json_get_text(note, "code"),
+                      "%s: %s", swo_json_get_text(note, "names"), text);
+    json_decref(by_text);
+}
+
+/* With one region, its fields and notes are also the result's own. */
+static void add_summary(const struct swo_stat_session *session, json_t *result)
+{
+    json_t *rows = json_object_get(result, "regions"), *first = json_array_get(rows, 0);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (first, key, value) {
+        bool common = strcmp(key, "core") == 0 || strcmp(key, "clock_hz") == 0;
+        if (strcmp(key, "notes") != 0 && (common || json_array_size(rows) == 1))
+            json_object_set(result, key, value);
+    }
+    if (json_array_size(rows) == 1)
+        json_array_extend(json_object_get(result, "notes"), json_object_get(first, "notes"));
+    else
+        gather_notes(rows, result);
+    const struct swo_link *link = session->setup.link;
+    const char *model = link->wall_clock ? swo_model_label(session->setup.chip->core) : NULL;
+    swo_json_set_text(result, "source", link->description);
+    swo_json_set_text(result, "model", model);
+    if (model)
+        swo_json_note(result, "info", "model", "%s", model);
+}
+
+static enum swo_status attach_and_measure(const struct swo_stat_request *request,
+                                          const struct swo_code_region *regions, size_t count,
+                                          json_t *result, struct swo_error *err)
+{
+    struct swo_stat_session session = {.request = request, .control.cancel = request->cancel};
+    swo_json_add_array(result, "notes");
+    SWO_TRY(swo_counter_setup_open(&session.setup, request->settings,
+                                   (struct swo_messenger){keep_message, result}, err));
+    bool resume = false;
+    session.control.link = session.setup.link;
+    session.runs = swo_alloc(request->repeat, sizeof *session.runs);
+    enum swo_status status =
+        measure(&session, regions, count, swo_json_add_array(result, "regions"), &resume, err);
+    if (status == SWO_OK)
+        add_summary(&session, result);
+    swo_counter_setup_close(&session.setup, resume);
+    free(session.runs);
     return status;
 }
 
@@ -113,22 +207,14 @@ enum swo_status swo_stat(const struct swo_stat_request *request, json_t **result
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage",
                              "give --probe, --openocd or --gdb; --probe virtual needs no hardware",
                              "stat halts the core, so it needs a probe");
-    struct swo_stat_session session = {.request = request, .control.cancel = request->cancel};
-    SWO_TRY(find_region(request, &session.region, err));
-    session.runs = swo_alloc(request->repeat, sizeof *session.runs);
-    session.result = swo_json_result();
-    swo_json_add_array(session.result, "notes");
-    enum swo_status status =
-        swo_counter_setup_open(&session.setup, request->settings,
-                               (struct swo_messenger){keep_message, session.result}, err);
-    if (status == SWO_OK) {
-        bool resume = false;
-        session.control.link = session.setup.link;
-        status = measure(&session, &resume, err);
-        swo_counter_setup_close(&session.setup, resume);
-    }
-    *result = status == SWO_OK ? json_incref(session.result) : NULL;
-    json_decref(session.result);
-    free(session.runs);
+    struct swo_code_region *regions = swo_alloc(request->function_count + 1, sizeof *regions);
+    size_t count = 0;
+    json_t *made = swo_json_result();
+    enum swo_status status = find_regions(request, regions, &count, err);
+    if (status == SWO_OK)
+        status = attach_and_measure(request, regions, count, made, err);
+    *result = status == SWO_OK ? json_incref(made) : NULL;
+    json_decref(made);
+    free(regions);
     return status;
 }

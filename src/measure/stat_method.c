@@ -7,39 +7,8 @@
 
 /* A region of more cycles than this many a step is not worth stepping through. */
 #define CYCLES_PER_STEP 2
-
-/* With the instructions known, the cycles left over limit the wraps that went unseen. */
-static void narrow_counters(struct swo_counts *counts, const struct swo_steps *steps)
-{
-    struct swo_figure *fold = &counts->counters[SWO_FOLD];
-    double spare = floor(fmax((double)steps->if_thens - fold->low, 0) / SWO_SMALL_WRAP);
-    double most_folded = fmin(fold->high, fold->low + spare * SWO_SMALL_WRAP);
-    double unseen = counts->cycles.high - (double)steps->instructions + most_folded;
-    for (int i = SWO_CPI; i < SWO_FOLD; i++)
-        unseen -= counts->counters[i].low;
-    for (int i = 0; i < SWO_SMALL_COUNTERS && unseen >= 0; i++) {
-        struct swo_figure *count = &counts->counters[i];
-        count->high = i == SWO_FOLD ? most_folded : fmin(count->high, count->low + unseen);
-        if (count->high == count->low)
-            *count = swo_exact(count->low);
-    }
-}
-
-struct swo_counts swo_stat_counts(const struct swo_stat_session *session,
-                                  const struct swo_stat_run *run)
-{
-    struct swo_counts counts = swo_meter_solve(run->span, &session->halt_cost, run->halts);
-    double stepped = (double)run->steps.instructions;
-    if (!run->steps.finished && stepped > 0)
-        counts.instructions = swo_ranged(SWO_LOWER_BOUND, stepped, stepped, INFINITY,
-                                         "stepping stopped at --max-steps");
-    if (!run->steps.finished)
-        return counts;
-    if (swo_available(counts.instructions) && run->span.formula != SWO_FORMULA_UNDOCUMENTED)
-        narrow_counters(&counts, &run->steps);
-    counts.instructions = swo_exact(stepped);
-    return counts;
-}
+/* A pin this much slower than the core seldom carries even one counter. */
+#define HOPELESS_PIN_RATIO 64
 
 /* The counters that may have wrapped unseen in some run. */
 static unsigned counters_in_doubt(const struct swo_stat_session *session)
@@ -51,20 +20,6 @@ static unsigned counters_in_doubt(const struct swo_stat_session *session)
             mask |= (unsigned)(counts.counters[i].quality != SWO_EXACT) << i;
     }
     return mask;
-}
-
-/* A later pass that cannot be made leaves the range from the first. */
-static enum swo_status try_pass(struct swo_stat_session *session, unsigned counters,
-                                struct swo_stat_run *runs, bool *made, struct swo_error *err)
-{
-    enum swo_status status = swo_stat_pass(session, counters, runs, err);
-    *made = status == SWO_OK;
-    if (*made || strcmp(err->code, "timeout") != 0)
-        return status;
-    swo_json_note(session->result, "warning", "no_second_pass",
-                  "Another pass would narrow the range, but the region did not run again.%s",
-                  session->may_reset ? "" : " With --reset, each pass starts from reset.");
-    return SWO_OK;
 }
 
 static bool same_run(const struct swo_stat_session *session, const struct swo_stat_run *first,
@@ -84,7 +39,7 @@ static bool merge_counter(struct swo_stat_session *session, const struct swo_sta
     for (unsigned run = 0; run < session->request->repeat; run++) {
         if (same_run(session, &session->runs[run], &again[run], counter))
             continue;
-        swo_json_note(session->result, "warning", "passes_differ",
+        swo_json_note(session->found.result, "warning", "passes_differ",
                       "Counting one counter a pass needs runs that are alike, but one took %lld "
                       "cycles and another %lld.%s",
                       (long long)session->runs[run].span.cycles, (long long)again[run].span.cycles,
@@ -100,7 +55,7 @@ static bool merge_counter(struct swo_stat_session *session, const struct swo_sta
             span->most[counter] = more->most[counter];
         }
     }
-    return session->by_counter = true;
+    return session->found.by_counter = true;
 }
 
 /* Passes that turn out unlike the first spoil those before them, which may have matched by luck. */
@@ -114,11 +69,13 @@ static enum swo_status count_one_by_one(struct swo_stat_session *session,
     for (int i = 0; i < SWO_SMALL_COUNTERS && *repeatable; i++) {
         if (!(counters_in_doubt(session) >> i & 1))
             continue;
-        status = try_pass(session, 1u << i, again, repeatable, err);
+        status = swo_stat_try_pass(session, 1u << i, again, repeatable, err);
         if (*repeatable && !merge_counter(session, again, i)) {
             memcpy(session->runs, first, size);
-            *repeatable = session->by_counter = false;
+            *repeatable = session->found.by_counter = false;
         }
+        if ((counters_in_doubt(session) >> i & 1) && !swo_stat_pacing_obstacle(session))
+            break;
     }
     free(first);
     return status;
@@ -147,15 +104,15 @@ static enum swo_status count_by_stepping(struct swo_stat_session *session,
 {
     const unsigned repeat = session->request->repeat;
     for (unsigned run = 0; run < repeat; run++)
-        if ((uint64_t)session->runs[run].span.cycles >
-            CYCLES_PER_STEP * session->request->max_steps)
+        if (!session->halt_cost.cycles_run_on && (uint64_t)session->runs[run].span.cycles >
+                                                     CYCLES_PER_STEP * session->request->max_steps)
             return SWO_OK;
     bool made = false;
-    SWO_TRY(try_pass(session, SWO_STAT_STEPPING, again, &made, err));
+    SWO_TRY(swo_stat_try_pass(session, SWO_STAT_STEPPING, again, &made, err));
     for (unsigned run = 0; made && run < repeat; run++) {
         if (steps_fit(session, &session->runs[run], &again[run].steps))
             continue;
-        swo_json_note(session->result, "warning", "passes_differ", "%s",
+        swo_json_note(session->found.result, "warning", "passes_differ", "%s",
                       again[run].steps.finished
                           ? "Stepping took another path than the run that was timed, so it is left "
                             "out. If interrupts are the cause, --mask-interrupts helps."
@@ -176,10 +133,17 @@ enum swo_status swo_stat_measure(struct swo_stat_session *session, struct swo_er
                           err));
     struct swo_stat_run *again = swo_alloc(session->request->repeat, sizeof *again);
     enum swo_status status = SWO_OK;
+    const struct swo_counter_setup *setup = &session->setup;
+    const bool halted_time_counts = session->halt_cost.cycles_run_on;
     bool repeatable = true;
-    if (session->setup.wraps)
+    if (setup->wraps && !halted_time_counts &&
+        (swo_stat_pacing_obstacle(session) ||
+         setup->session->plan.pin.hz * HOPELESS_PIN_RATIO > setup->clock_hz))
         status = count_one_by_one(session, again, &repeatable, err);
-    if (status == SWO_OK && repeatable && counters_in_doubt(session))
+    if (status == SWO_OK && repeatable && counters_in_doubt(session) &&
+        !swo_stat_pacing_obstacle(session))
+        status = swo_stat_count_paced(session, again, &repeatable, err);
+    if (status == SWO_OK && repeatable && (counters_in_doubt(session) || halted_time_counts))
         status = count_by_stepping(session, again, err);
     free(again);
     return status;

@@ -4,9 +4,11 @@
 
 #include "base/units.h"
 #include "chip/registers.h"
+#include "measure/outermost.h"
 #include "measure/stat_session.h"
 
 #define HALT_TRIALS 8
+#define SECONDS_PER_PACED_HALT 0.1 /* added to the time-out */
 #define FASTEST_CLOCK_HZ 2e9
 
 enum swo_status swo_stat_reset(struct swo_stat_session *session, struct swo_error *err)
@@ -14,6 +16,7 @@ enum swo_status swo_stat_reset(struct swo_stat_session *session, struct swo_erro
     SWO_TRY(swo_run_control_release(&session->control, err));
     SWO_TRY(swo_link_reset(session->control.link, err));
     SWO_TRY(swo_run_control_read_pc(&session->control, err));
+    session->found.between_runs = true;
     if (!session->region.main)
         return SWO_OK;
     /* Start-up code would copy the region over a BKPT instruction. */
@@ -31,13 +34,43 @@ static bool timed_out(enum swo_status status, const struct swo_error *err)
     return status != SWO_OK && strcmp(err->code, "timeout") == 0;
 }
 
+static bool never_came(const struct swo_stat_session *session, enum swo_status status,
+                       const struct swo_error *err)
+{
+    return timed_out(status, err) || (status != SWO_OK && session->control.ended);
+}
+
+/* After the first run, or from reset, the next call is an outermost one. */
+static enum swo_status enter_outermost(struct swo_stat_session *session, double deadline,
+                                       struct swo_region_exit *exit, struct swo_error *err)
+{
+    const struct swo_code_region *region = &session->region;
+    bool certain = false;
+    SWO_TRY(swo_region_enter(&session->control, region, deadline, exit, err));
+    if (session->found.between_runs || !region->is_function || !region->function_end)
+        return SWO_OK;
+    SWO_TRY(swo_region_enter_outermost(&session->control, session->setup.session->symbols, region,
+                                       deadline, exit, &certain, err));
+    session->found.between_runs = true;
+    if (!certain)
+        swo_json_note(session->found.result, "info", "stack_unknown",
+                      "The call stack could not be followed to its end. If %s is recursive, this "
+                      "may be an inner call; --reset rules that out.",
+                      region->label);
+    return SWO_OK;
+}
+
 static enum swo_status enter(struct swo_stat_session *session, struct swo_region_exit *exit,
                              struct swo_error *err)
 {
     const double seconds = session->request->start_timeout;
-    enum swo_status status =
-        swo_region_enter(&session->control, &session->region,
-                         swo_wall_seconds(session->control.link->wall_clock) + seconds, exit, err);
+    enum swo_status status = enter_outermost(
+        session, swo_wall_seconds(session->control.link->wall_clock) + seconds, exit, err);
+    if (status != SWO_OK && session->control.ended) {
+        swo_wrap(err, "%s was not reached", session->region.label);
+        swo_hint(err, session->may_reset ? "check that it is called and not inlined"
+                                         : "use --reset to run the program again");
+    }
     if (!timed_out(status, err))
         return status;
     return swo_fail_hint(
@@ -49,15 +82,33 @@ static enum swo_status enter(struct swo_stat_session *session, struct swo_region
         session->region.start, swo_show_seconds(seconds).text);
 }
 
-static enum swo_status finish(struct swo_stat_session *session, const struct swo_region_exit *exit,
-                              struct swo_error *err)
+/* The region's end can be reached again after a reset, which would look like one long run. */
+static enum swo_status refuse_a_reset(struct swo_stat_session *session, struct swo_error *err)
 {
-    const double seconds = session->request->end_timeout;
-    session->control.mask_interrupts = session->request->mask_interrupts;
+    bool reset = false;
+    if (swo_link_was_reset(session->control.link, &reset, NULL) != SWO_OK || !reset)
+        return SWO_OK;
+    session->control.ended = SWO_NOT_ENDED;
+    return swo_fail_hint(err, SWO_SYSTEM, "target_reset",
+                         "a watchdog that runs on while the core is halted does this: freeze it, "
+                         "or turn it off for the measurement",
+                         "the chip was reset inside %s", session->region.label);
+}
+
+static enum swo_status finish(struct swo_stat_session *session, const struct swo_region_exit *exit,
+                              double more_seconds, struct swo_error *err)
+{
+    struct swo_run_control *control = &session->control;
+    const double seconds = session->request->end_timeout + more_seconds;
+    control->mask_interrupts = session->request->mask_interrupts;
+    control->unmasked_handlers = 0;
     enum swo_status status =
-        swo_region_run(&session->control, &session->region, exit,
-                       swo_wall_seconds(session->control.link->wall_clock) + seconds, err);
-    session->control.mask_interrupts = session->control.follow_cycles = false;
+        swo_region_run(control, &session->region, exit,
+                       swo_wall_seconds(control->link->wall_clock) + seconds, err);
+    session->found.mask_failed |= control->mask_interrupts && control->unmasked_handlers;
+    control->mask_interrupts = control->follow_cycles = false;
+    if (status != SWO_OK && control->ended)
+        swo_wrap(err, "%s began, but did not reach its end", session->region.label);
     if (!timed_out(status, err))
         return status;
     return swo_fail_hint(err, SWO_SYSTEM, "timeout",
@@ -91,7 +142,8 @@ static void check_cycle_events(struct swo_stat_session *session, struct swo_span
                                const struct edge *first, struct edge *last)
 {
     const double period = 4294967296.0;
-    if (!first->heard || !last->heard || first->totals.overflows != last->totals.overflows)
+    if (session->halt_cost.cycles_run_on || !first->heard || !last->heard ||
+        first->totals.overflows != last->totals.overflows)
         return;
     double events = (double)(last->totals.wraps[SWO_CYC] - first->totals.wraps[SWO_CYC]);
     double excess = events * SWO_BENCH_CYCLE_INTERVAL - (double)span->cycles;
@@ -102,7 +154,39 @@ static void check_cycle_events(struct swo_stat_session *session, struct swo_span
     }
     span->has_cycles &= excess < 0;
     last->totals.overflows++;
-    session->cycles_disputed = true;
+    session->found.cycles_disputed = true;
+}
+
+static enum swo_status start_counting(struct swo_stat_session *session, unsigned counters,
+                                      uint32_t *enables, struct swo_error *err)
+{
+    struct swo_run_control *control = &session->control;
+    SWO_TRY(swo_counter_setup_arm(&session->setup, err));
+    SWO_TRY(swo_counter_setup_count(&session->setup, counters, enables, err));
+    if (!session->halt_measured) {
+        SWO_TRY(swo_run_control_release(control, err));
+        SWO_TRY(swo_meter_measure_halt(control->link, HALT_TRIALS, &session->halt_cost, err));
+        session->halt_measured = true;
+    }
+    control->halt_cycles = session->halt_cost.most.cycles;
+    control->resumes = control->uncounted_steps = 0;
+    control->follow_cycles = true;
+    return SWO_OK;
+}
+
+static struct swo_stat_run run_of(const struct swo_stat_session *session, unsigned counters,
+                                  uint64_t cycles)
+{
+    const struct swo_capabilities *chip = session->setup.chip;
+    return (struct swo_stat_run){
+        .span = {.formula = swo_formula_of_cpuid(chip->cpuid),
+                 .has_cycles = true,
+                 .cycles_skip_sleep = chip->family && chip->family->stops_in_sleep,
+                 .cycles = (int64_t)cycles,
+                 .counters = counters},
+        .halts = session->control.resumes,
+        .uncounted_steps = session->control.uncounted_steps,
+    };
 }
 
 static enum swo_status count_run(struct swo_stat_session *session, unsigned counters,
@@ -113,18 +197,11 @@ static enum swo_status count_run(struct swo_stat_session *session, unsigned coun
     struct swo_run_control *control = &session->control;
     struct edge first, last;
     uint32_t enables = 0;
-    SWO_TRY(swo_counter_setup_count(setup, counters, &enables, err));
-    if (!session->halt_measured) {
-        SWO_TRY(swo_run_control_release(control, err));
-        SWO_TRY(swo_meter_measure_halt(setup->link, HALT_TRIALS, &session->halt_cost, err));
-        session->halt_measured = true;
-    }
+    SWO_TRY(start_counting(session, counters, &enables, err));
     SWO_TRY(read_edge(setup, &first, err));
-    control->resumes = 0;
     control->cycles = first.reading.cycles;
-    control->follow_cycles = true;
     double began = swo_wall_seconds(session->control.link->wall_clock);
-    SWO_TRY(finish(session, exit, err));
+    SWO_TRY(finish(session, exit, 0, err));
     double seconds = swo_wall_seconds(session->control.link->wall_clock) - began;
     SWO_TRY(read_edge(setup, &last, err));
     swo_run_control_note_cycles(control, last.reading.cycles);
@@ -135,20 +212,37 @@ static enum swo_status count_run(struct swo_stat_session *session, unsigned coun
                              "take the firmware's own use of the DWT out of the region",
                              "the counters were reset or turned off inside %s",
                              session->region.label);
-    *run = (struct swo_stat_run){
-        .span = {.formula = swo_formula_of_cpuid(setup->chip->cpuid),
-                 .has_cycles = true,
-                 .cycles_skip_sleep = setup->chip->family && setup->chip->family->stops_in_sleep,
-                 .cycles = (int64_t)(control->cycles - first.reading.cycles),
-                 .counters = counters},
-        .halts = control->resumes,
-    };
+    *run = run_of(session, counters, control->cycles - first.reading.cycles);
     for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
         run->span.least[i] = (int64_t)last.reading.low[i] - first.reading.low[i];
     check_cycle_events(session, &run->span, &first, &last);
     swo_meter_add_wraps(&run->span, first.heard ? &first.totals : NULL,
                         last.heard ? &last.totals : NULL);
     return swo_counter_setup_count(setup, 0, &enables, err);
+}
+
+static enum swo_status pace_run(struct swo_stat_session *session, uint64_t expected_cycles,
+                                const struct swo_region_exit *exit, struct swo_stat_run *run,
+                                struct swo_error *err)
+{
+    struct swo_pacing pacing = {&session->setup.session->journal, session->setup.chip->core->armv8,
+                                expected_cycles, .progress = session->request->progress};
+    const double seconds = (double)expected_cycles / SWO_PACING_STRETCH * SECONDS_PER_PACED_HALT;
+    uint32_t enables = 0;
+    SWO_TRY(start_counting(session, SWO_FIVE_COUNTERS, &enables, err));
+    SWO_TRY(swo_pacing_begin(&pacing, &session->control, err));
+    enum swo_status status = finish(session, exit, seconds, err);
+    enum swo_status ended =
+        swo_pacing_end(&pacing, &session->control, status == SWO_OK ? err : NULL);
+    SWO_TRY(status);
+    SWO_TRY(ended);
+    *run = run_of(session, SWO_FIVE_COUNTERS, pacing.cycles);
+    run->not_paced = pacing.gave_up;
+    for (int i = 0; i < SWO_SMALL_COUNTERS; i++) {
+        run->span.least[i] = (int64_t)pacing.counts[i];
+        run->span.most[i] = (int64_t)(pacing.counts[i] + pacing.unseen);
+    }
+    return swo_counter_setup_count(&session->setup, 0, &enables, err);
 }
 
 static enum swo_status step_run(struct swo_stat_session *session,
@@ -159,7 +253,24 @@ static enum swo_status step_run(struct swo_stat_session *session,
     SWO_TRY(swo_region_step(&session->control, &session->region, exit, session->request->max_steps,
                             &run->steps, err));
     return run->steps.finished || session->request->repeat == 1 ? SWO_OK
-                                                                : finish(session, exit, err);
+                                                                : finish(session, exit, 0, err);
+}
+
+static enum swo_status make_run(struct swo_stat_session *session, unsigned counters, unsigned index,
+                                const struct swo_region_exit *exit, struct swo_stat_run *run,
+                                struct swo_error *err)
+{
+    bool earlier_reset = false;
+    SWO_TRY(swo_link_was_reset(session->control.link, &earlier_reset, err));
+    enum swo_status status =
+        counters == SWO_STAT_STEPPING ? step_run(session, exit, run, err)
+        : counters == SWO_STAT_PACING
+            ? pace_run(session, (uint64_t)session->runs[index].span.cycles, exit, run, err)
+            : count_run(session, counters, exit, run, err);
+    SWO_TRY(refuse_a_reset(session, err)); /* the cause of any other failure */
+    if (status == SWO_OK && session->control.ended)
+        session->found.ended = session->control.ended;
+    return status;
 }
 
 enum swo_status swo_stat_pass(struct swo_stat_session *session, unsigned counters,
@@ -167,25 +278,35 @@ enum swo_status swo_stat_pass(struct swo_stat_session *session, unsigned counter
 {
     for (unsigned i = 0; i < session->request->repeat; i++) {
         struct swo_region_exit exit;
-        if (i ? session->reset_every_run : session->passes && session->may_reset)
+        if (i ? session->found.reset_every_run : session->found.passes && session->may_reset)
             SWO_TRY(swo_stat_reset(session, err));
         enum swo_status status = enter(session, &exit, err);
-        if (timed_out(status, err) && i == 1 && session->may_reset && !session->reset_every_run) {
-            session->reset_every_run = true;
+        if (never_came(session, status, err) && i == 1 && session->may_reset &&
+            !session->found.reset_every_run) {
+            session->found.reset_every_run = true;
             SWO_TRY(swo_stat_reset(session, err));
             status = enter(session, &exit, err);
         }
         if (status != SWO_OK && i)
             swo_wrap(err, "after %u of %u runs", i, session->request->repeat);
         SWO_TRY(status);
-        session->leaves_handler |= exit.leaves_handler;
-        if (counters == SWO_STAT_STEPPING) {
-            SWO_TRY(step_run(session, &exit, &runs[i], err));
-        } else {
-            SWO_TRY(swo_counter_setup_arm(&session->setup, err));
-            SWO_TRY(count_run(session, counters, &exit, &runs[i], err));
-        }
+        session->found.leaves_handler |= exit.leaves_handler;
+        SWO_TRY(make_run(session, counters, i, &exit, &runs[i], err));
     }
-    session->passes++;
+    session->found.passes++;
+    return SWO_OK;
+}
+
+/* A later pass that cannot be made leaves the range from the first. */
+enum swo_status swo_stat_try_pass(struct swo_stat_session *session, unsigned counters,
+                                  struct swo_stat_run *runs, bool *made, struct swo_error *err)
+{
+    enum swo_status status = swo_stat_pass(session, counters, runs, err);
+    *made = status == SWO_OK;
+    if (!never_came(session, status, err))
+        return status;
+    swo_json_note(session->found.result, "warning", "no_second_pass",
+                  "Another pass would narrow the range, but the region did not run again.%s",
+                  session->may_reset ? "" : " With --reset, each pass starts from reset.");
     return SWO_OK;
 }

@@ -81,7 +81,8 @@ static bool wraps_unseen(const struct swo_counts *runs, size_t count)
 {
     for (size_t run = 0; run < count; run++)
         for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
-            if (runs[run].counters[i].quality == SWO_LOWER_BOUND)
+            if (runs[run].counters[i].reason == swo_doubt_text(SWO_DOUBT_LOST) ||
+                runs[run].counters[i].reason == swo_doubt_text(SWO_DOUBT_UNHEARD))
                 return true;
     return false;
 }
@@ -89,12 +90,15 @@ static bool wraps_unseen(const struct swo_counts *runs, size_t count)
 static void add_pin(const struct swo_stat_session *session, bool needed)
 {
     const struct swo_counter_setup *setup = &session->setup;
-    json_t *result = session->result;
+    json_t *result = session->found.result;
     double enough = setup->clock_hz > 0 ? ceil(setup->clock_hz / CYCLES_PER_PIN_BIT) : NAN;
     swo_json_set_number(result, "swo_hz", setup->wraps ? setup->session->plan.pin.hz : NAN);
     swo_json_set_number(result, "exact_swo_hz", needed ? enough : NAN);
     if (!needed)
         return;
+    const char *obstacle = swo_stat_pacing_obstacle(session);
+    if (obstacle)
+        swo_json_note(result, "warning", "not_paced", "The core was not paced: %s.", obstacle);
     if (!setup->wraps)
         swo_json_note(result, "warning", "no_pin", "The SWO pin was not used: %s.", setup->no_pin);
     if (setup->wraps && setup->session->plan.pin.hz >= enough)
@@ -111,13 +115,14 @@ static void add_pin(const struct swo_stat_session *session, bool needed)
 /* Stepping always does. */
 static bool masks_interrupts(const struct swo_stat_session *session)
 {
-    return session->request->mask_interrupts || !session->setup.chip->cycle_counter;
+    return (session->request->mask_interrupts && !session->found.mask_failed) ||
+           !session->setup.chip->cycle_counter;
 }
 
 static void add_notes(const struct swo_stat_session *session, const struct swo_counts *shown)
 {
     const struct swo_capabilities *chip = session->setup.chip;
-    json_t *result = session->result;
+    json_t *result = session->found.result;
     enum swo_formula formula = swo_formula_of_cpuid(chip->cpuid);
     bool by_formula = chip->profiling_counters && !session->runs[0].steps.finished;
     if (by_formula && formula == SWO_FORMULA_UNDOCUMENTED)
@@ -126,7 +131,7 @@ static void add_notes(const struct swo_stat_session *session, const struct swo_c
     if (formula == SWO_FORMULA_EARLY_M3 && shown->counters[SWO_SLEEP].low > 0)
         swo_json_note(result, "info", "early_m3",
                       "This early Cortex-M3 counts sleep in CPI too; it was taken out.");
-    if (session->leaves_handler)
+    if (session->found.leaves_handler)
         swo_json_note(result, "info", "handler",
                       "A handler is measured until the code that it interrupted resumes, so with "
                       "the exception return%s.",
@@ -134,11 +139,27 @@ static void add_notes(const struct swo_stat_session *session, const struct swo_c
                           ? ""
                           : ", and any handler or task that runs first; --mask-interrupts leaves "
                             "those out");
-    if (session->cycles_disputed)
+    if (session->found.cycles_disputed)
         swo_json_note(result, "warning", "cycle_events",
                       "The pin's cycle events disagree with CYCCNT: the probe dropped bytes, or "
                       "the firmware wrote to CYCCNT.");
-    if (session->reset_every_run)
+    if (session->found.paced_halts)
+        swo_json_note(result, "info", "paced",
+                      "To count the wraps, a second pass halted the core %s times. Peripherals ran "
+                      "on meanwhile. The cycles are those of the first pass, which ran freely.",
+                      swo_show_count((double)session->found.paced_halts).text);
+    if (session->halt_cost.cycles_run_on)
+        swo_json_note(result, "warning", "counts_in_halt",
+                      "This core's CYCCNT runs on while it is halted, so the cycles include the "
+                      "probe's delays. Markers (swoscope_counters.h) need no halt.");
+    if (session->found.mask_failed)
+        swo_json_note(result, "warning", "mask_failed",
+                      "A handler ran although interrupts were masked, and is included. An NMI does "
+                      "that, and so does a Cortex-M7 before r0p2.");
+    if (session->found.ended)
+        swo_json_note(result, "info", "program_ended", "It did not return: the program %s.",
+                      session->found.ended == SWO_ENDED_BY_EXIT ? "exited" : "stopped at a bkpt");
+    if (session->found.reset_every_run)
         swo_json_note(result, "info", "reset_every_run",
                       "The region runs once after reset, so each run began with a reset.");
     if (!chip->cycle_counter)
@@ -152,37 +173,40 @@ static void add_notes(const struct swo_stat_session *session, const struct swo_c
 static void add_set_up(const struct swo_stat_session *session)
 {
     const struct swo_counter_setup *setup = &session->setup;
-    json_t *result = session->result, *region = swo_json_add_object(result, "region");
+    json_t *result = session->found.result, *region = swo_json_add_object(result, "region");
     swo_json_set_text(region, "name", session->region.label);
     swo_json_set_count(region, "start", session->region.start);
     swo_json_set_number(region, "stop", session->region.is_function ? NAN : session->region.stop);
-    swo_json_set_bool(region, "handler", session->leaves_handler);
+    swo_json_set_bool(region, "handler", session->found.leaves_handler);
     swo_json_set_text(result, "core", setup->chip->core->name);
     swo_json_set_number(result, "clock_hz", setup->clock_hz > 0 ? setup->clock_hz : NAN);
     swo_json_set_text(result, "interrupts", masks_interrupts(session) ? "masked" : "included");
     const struct swo_halt_cost *cost = &session->halt_cost;
     swo_json_set_figure(result, "halt_cycles",
-                        session->halt_measured
+                        session->halt_measured && !cost->cycles_run_on
                             ? swo_bounded(cost->least.cycles, cost->least.cycles, cost->most.cycles,
                                           "it varies from halt to halt")
-                            : swo_unavailable(swo_doubt_text(SWO_DOUBT_NO_CYCLES)));
+                            : swo_unavailable(swo_doubt_text(
+                                  cost->cycles_run_on ? SWO_DOUBT_HALTS : SWO_DOUBT_NO_CYCLES)));
 }
 
 void swo_stat_conclude(const struct swo_stat_session *session)
 {
     const size_t count = session->request->repeat;
-    json_t *result = session->result;
+    json_t *result = session->found.result;
     struct swo_counts *runs = swo_alloc(count, sizeof *runs);
     for (size_t i = 0; i < count; i++)
         runs[i] = swo_stat_counts(session, &session->runs[i]);
     const struct swo_counts *shown = median_run(runs, count);
     bool unseen = wraps_unseen(runs, count);
+    swo_json_set_text(result, "name", session->region.label);
     swo_json_set_text(result, "method",
                       session->runs[0].steps.instructions ? "stepping"
                       : unseen                            ? "range"
-                      : session->by_counter               ? "one_counter_per_pass"
+                      : session->found.paced_halts        ? "pacing"
+                      : session->found.by_counter         ? "one_counter_per_pass"
                                                           : "one_pass");
-    swo_json_set_count(result, "passes", session->passes);
+    swo_json_set_count(result, "passes", session->found.passes);
     swo_counts_json(shown, result);
     swo_json_set_figure(result, "seconds", seconds_of(&session->setup, shown->cycles));
     add_set_up(session);

@@ -14,13 +14,14 @@ static void print_method(FILE *out, const json_t *result)
            hz = swo_json_get_number(result, "swo_hz");
     const char *words = strcmp(method, "one_pass") == 0   ? "one pass"
                         : strcmp(method, "stepping") == 0 ? "stepping"
+                        : strcmp(method, "pacing") == 0   ? "pacing"
                         : strcmp(method, "range") == 0    ? "a range"
                                                           : "one counter a pass";
     struct swo_buffer line = {0};
     swo_buffer_printf(&line, "%s", words);
     if (passes > 1)
         swo_buffer_printf(&line, " (%.0f passes)", passes);
-    if (!isnan(hz))
+    if (!isnan(hz) && strcmp(method, "pacing") != 0)
         swo_buffer_printf(&line, ", with wraps from the pin at %s", swo_show_rate(hz).text);
     swo_print_field(out, "method", "%s", swo_buffer_text(&line));
     swo_buffer_free(&line);
@@ -79,8 +80,49 @@ static void print_repeat(FILE *out, const json_t *repeat)
     swo_table_print(table, out);
 }
 
+/* Each row has the region's median run. */
+static void print_several(FILE *out, const json_t *result)
+{
+    const json_t *rows = json_object_get(result, "regions");
+    double runs = swo_json_get_number(json_object_get(json_array_get(rows, 0), "repeat"), "runs");
+    struct swo_table *table =
+        swo_table_create(">cycles|>instructions|>IPC|>cpi|>exc|>sleep|>lsu|>fold|range|function");
+    if (runs > 1)
+        swo_print_heading(out, "%zu functions on a %s: the median of %.0f runs each",
+                          json_array_size(rows), swo_json_get_text(result, "core"), runs);
+    else
+        swo_print_heading(out, "%zu functions on a %s", json_array_size(rows),
+                          swo_json_get_text(result, "core"));
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        struct swo_counts counts = swo_counts_of_json(row);
+        const char *range = "exact";
+        for (unsigned k = 0; k < SWO_COUNTS_FIGURES; k++) {
+            struct swo_figure figure = *swo_counts_figure(&counts, k),
+                              ipc = swo_json_get_figure(row, "ipc");
+            swo_table_cell(table, "%s",
+                           swo_available(figure) ? swo_show_figure(figure, SWO_UNIT_COUNT).text
+                                                 : "-");
+            if (k == 1)
+                swo_table_cell(table, "%s",
+                               swo_available(ipc) ? swo_show_figure(ipc, SWO_UNIT_RATIO).text
+                                                  : "-");
+            if (swo_available(figure) && figure.quality != SWO_EXACT)
+                range = "see the notes";
+        }
+        swo_table_cell(table, "%s", range);
+        swo_table_cell(table, "%s", swo_json_get_text(row, "name"));
+    }
+    swo_table_print(table, out);
+    swo_print_notes(out, result);
+}
+
 void swo_report_stat(FILE *out, const json_t *result)
 {
+    if (json_array_size(json_object_get(result, "regions")) > 1) {
+        print_several(out, result);
+        return;
+    }
     const json_t *repeat = json_object_get(result, "repeat");
     const char *name = swo_json_get_text(json_object_get(result, "region"), "name");
     double runs = swo_json_get_number(repeat, "runs");

@@ -2,6 +2,7 @@ core_sources += files(
   'check.c',
   'counts.c',
   'csv.c',
+  'markdown_diff.c',
   'plan.c',
   'print.c',
   'report.c',

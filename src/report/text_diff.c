@@ -33,7 +33,7 @@ static bool has(const json_t *change, const char *side)
     return swo_available(swo_json_get_figure(change, side));
 }
 
-static const char *remark_on(const json_t *change)
+const char *swo_remark_on(const json_t *change)
 {
     if (!has(change, "before") || !has(change, "after"))
         return has(change, "after") ? "only after" : "only before";
@@ -42,7 +42,7 @@ static const char *remark_on(const json_t *change)
     return swo_json_get_text(change, "effect")[0] ? swo_json_get_text(change, "effect") : "changed";
 }
 
-static bool is_shown(const json_t *change)
+bool swo_change_is_shown(const json_t *change)
 {
     return swo_json_get_bool(change, "notable") || swo_json_get_bool(change, "headline");
 }
@@ -55,7 +55,7 @@ static void add_change(struct swo_table *table, const json_t *change)
     swo_table_cell(table, "%s",
                    significant ? swo_show_relative(swo_json_get_number(change, "relative")).text
                                : "");
-    swo_table_cell(table, "%s", remark_on(change));
+    swo_table_cell(table, "%s", swo_remark_on(change));
     swo_table_cell(table, "%s", swo_json_get_text(change, "name"));
 }
 
@@ -92,7 +92,7 @@ void swo_report_diff(FILE *out, const json_t *result, bool all)
     for (size_t i = 0; i < count; i++) {
         const json_t *change = json_array_get(changes, i);
         changed += swo_json_get_bool(change, "significant");
-        if (all || is_shown(change)) {
+        if (all || swo_change_is_shown(change)) {
             add_change(table, change);
             shown++;
         }

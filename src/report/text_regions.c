@@ -22,7 +22,9 @@ void swo_print_regions(FILE *out, const json_t *summary)
     const json_t *rows = json_object_get(summary, "regions");
     if (!json_array_size(rows))
         return;
-    swo_print_heading(out, "Regions, less the markers' own cost");
+    swo_print_heading(out, "Regions, %s",
+                      swo_json_get_bool(summary, "by_stat") ? "as stat counted them"
+                                                            : "less the markers' own cost");
     swo_print_metric_rows(out, "Region", "regions", rows, runs);
     fputc('\n', out);
     swo_print_metric_rows(out, "All runs", "regions", rows, totals);

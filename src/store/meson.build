@@ -8,6 +8,7 @@ core_sources += files(
   'edges.c',
   'indexer.c',
   'load.c',
+  'measured.c',
   'overrides.c',
   'player.c',
   'reader.c',

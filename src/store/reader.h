@@ -45,6 +45,7 @@ struct swo_recording {
     struct swo_symbols *symbols;
     const struct swo_summary *symbols_follow; /* whose images are in force; NULL if that is stale */
     bool symbols_tried;
+    struct json_t *measured; /* see store/measured.h; NULL until it is asked for */
     struct swo_buffer damage;
     bool cache_damaged;
 };

@@ -1,6 +1,7 @@
 /* Opens a recording, and keeps up with it while it grows. */
 
 #include "base/alloc.h"
+#include "base/json.h"
 #include "store/checksums.h"
 #include "store/reader.h"
 
@@ -48,6 +49,7 @@ void swo_recording_close(struct swo_recording *recording)
     swo_summary_destroy(recording->sealed);
     swo_summary_destroy(recording->windowed);
     swo_symbols_close(recording->symbols);
+    json_decref(recording->measured);
     swo_settings_free(&recording->settings);
     swo_settings_free(&recording->overrides);
     swo_chunk_free(&recording->last_chunk);

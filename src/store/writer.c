@@ -63,8 +63,7 @@ static enum swo_status put_file(struct swo_writer *writer, const char *name, con
     struct swo_buffer data = {0};
     enum swo_status status = swo_buffer_read_file(&data, path, limit, err);
     if (status == SWO_OK)
-        status = swo_database_run(&writer->database, err, "INSERT INTO files VALUES (?, ?)", "tz",
-                                  name, &data);
+        status = swo_writer_add_file(writer, name, &data, err);
     swo_buffer_free(&data);
     return status;
 }
@@ -222,6 +221,13 @@ static enum swo_status take_note(void *context, const struct swo_sideband *sideb
 struct swo_sink swo_writer_sink(struct swo_writer *writer)
 {
     return (struct swo_sink){take_bytes, take_note, writer};
+}
+
+enum swo_status swo_writer_add_file(struct swo_writer *writer, const char *name,
+                                    const struct swo_buffer *contents, struct swo_error *err)
+{
+    return swo_database_run(&writer->database, err, "INSERT INTO files VALUES (?, ?)", "tz", name,
+                            contents);
 }
 
 enum swo_status swo_writer_set_fact(struct swo_writer *writer, const char *name, const char *value,

@@ -32,6 +32,9 @@ struct swo_sink swo_writer_sink(struct swo_writer *writer);
  * "source" and "ended" (why the capture stopped); the overview shows all under "facts". */
 enum swo_status swo_writer_set_fact(struct swo_writer *writer, const char *name, const char *value,
                                     struct swo_error *err);
+/* Keeps a file beside the ELF. */
+enum swo_status swo_writer_add_file(struct swo_writer *writer, const char *name,
+                                    const struct swo_buffer *contents, struct swo_error *err);
 /* Corrects a setting that only turns cycles into seconds or names things: clock, swo-freq... */
 enum swo_status swo_writer_set_setting(struct swo_writer *writer, const char *name,
                                        const char *value, struct swo_error *err);

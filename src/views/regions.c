@@ -1,4 +1,4 @@
-/* The regions that firmware marks with firmware/swoscope_counters.h. */
+/* The regions that firmware marks with firmware/swoscope_counters.h, or that `stat` counted. */
 #include "views/regions.h"
 
 #include <math.h>
@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "query/list.h"
+#include "store/measured.h"
 #include "views/exception_edges.h"
 
 /* What the two markers may add to a run's time on the wire: each waits for the pin a few times,
@@ -240,9 +241,35 @@ static void add_notes(json_t *result, const struct swo_region *regions, size_t c
                       "swoscope_counters.h, around the code.");
 }
 
+static void add_measured(const json_t *measured, double clock_hz, size_t limit, json_t *result)
+{
+    json_t *rows = swo_json_add_array(result, "regions");
+    for (size_t i = 0; i < json_array_size(measured) && i < limit; i++) {
+        const json_t *saved = json_array_get(measured, i), *runs = json_object_get(saved, "runs");
+        struct swo_counts counts = swo_counts_of_json(json_array_get(runs, 0));
+        struct swo_region region = swo_region_of_run(&counts);
+        for (size_t run = 1; run < json_array_size(runs); run++) {
+            counts = swo_counts_of_json(json_array_get(runs, run));
+            struct swo_region more = swo_region_of_run(&counts);
+            swo_region_add(&region, &more);
+        }
+        json_t *row = swo_json_append_object(rows);
+        add_region(row, &region, clock_hz);
+        swo_json_set_text(row, "name", swo_json_get_text(saved, "name")); /* of any length */
+    }
+    swo_json_set_count(result, "lost_runs", 0);
+    swo_json_set_bool(result, "by_stat", true);
+}
+
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
+    const json_t *measured = swo_recording_measured(recording);
+    if (measured) {
+        add_measured(measured, swo_recording_settings(recording)->trace.clock_hz,
+                     query->events ? SIZE_MAX : query->limit, result);
+        return SWO_OK;
+    }
     struct swo_selection selection;
     SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
     const struct swo_regions *found = regions_of(selection.summary);
@@ -277,21 +304,17 @@ static struct swo_cell count_cell(double count)
     return fabs(count) < (double)INT64_MAX ? swo_integer_cell((int64_t)count) : SWO_NO_CELL;
 }
 
-static void list_run(void *context, const struct swo_region_run *run, uint64_t sequence,
-                     uint64_t end_cycle)
+/* `cycle` is NAN for a run that has no time. */
+static void emit_run(struct swo_lister *lister, const char *name, double cycle,
+                     const struct swo_counts *counts, uint64_t position)
 {
-    struct swo_lister *lister = context;
-    const uint64_t position = sequence * SWO_POSITIONS_PER_PACKET;
-    if (!swo_lister_wants(lister, end_cycle, position))
-        return;
-    const struct swo_counts *counts = &run->counts;
-    struct swo_region_name name = swo_region_name(lister->recording, run->address);
     struct swo_figure worst =
         swo_available(counts->instructions) ? counts->instructions : counts->cycles;
     const struct swo_cell cells[] = {
-        swo_text_cell(name.text),
-        count_cell(run->timed ? (double)run->cycle : NAN),
-        swo_real_cell(run->timed ? swo_recording_seconds(lister->recording, run->cycle) : NAN),
+        swo_text_cell(name),
+        count_cell(cycle),
+        swo_real_cell(isnan(cycle) ? NAN
+                                   : swo_recording_seconds(lister->recording, (uint64_t)cycle)),
         count_cell(counts->cycles.value),
         count_cell(counts->instructions.value),
         count_cell(counts->instructions.low),
@@ -307,6 +330,30 @@ static void list_run(void *context, const struct swo_region_run *run, uint64_t s
     swo_lister_emit(lister, cells);
 }
 
+static void list_run(void *context, const struct swo_region_run *run, uint64_t sequence,
+                     uint64_t end_cycle)
+{
+    struct swo_lister *lister = context;
+    const uint64_t position = sequence * SWO_POSITIONS_PER_PACKET;
+    if (swo_lister_wants(lister, end_cycle, position))
+        emit_run(lister, swo_region_name(lister->recording, run->address).text,
+                 run->timed ? (double)run->cycle : NAN, &run->counts, position);
+}
+
+static void list_measured(struct swo_lister *lister, const json_t *measured)
+{
+    uint64_t position = 0;
+    for (size_t i = 0; i < json_array_size(measured); i++) {
+        const json_t *saved = json_array_get(measured, i), *runs = json_object_get(saved, "runs");
+        for (size_t run = 0; run < json_array_size(runs); run++) {
+            struct swo_counts counts = swo_counts_of_json(json_array_get(runs, run));
+            position += SWO_POSITIONS_PER_PACKET;
+            if (swo_lister_wants(lister, 0, position))
+                emit_run(lister, swo_json_get_text(saved, "name"), NAN, &counts, position);
+        }
+    }
+}
+
 static bool goes_on(void *context, const struct swo_batch *batch)
 {
     return !swo_lister_is_past(context, batch);
@@ -316,6 +363,7 @@ static enum swo_status list_runs(struct swo_recording *recording, const struct s
                                  const struct swo_rows *rows, struct swo_error *err)
 {
     struct swo_lister lister = swo_lister_begin(recording, query, rows, columns);
+    list_measured(&lister, swo_recording_measured(recording));
     if (!regions_of(swo_recording_summary(recording))->count)
         return SWO_OK;
     struct swo_replay replay = swo_lister_replay(&lister, 0);
@@ -334,7 +382,7 @@ static const struct swo_list runs_list = {"events", columns, list_runs};
 
 const struct swo_view swo_view_regions = {
     .name = "regions",
-    .help = "Cycles and instructions between the firmware's markers.",
+    .help = "Cycles and instructions between the firmware's markers, or from stat.",
     .summarise = summarise,
     .list = &runs_list,
     .list_on_request = true,

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "query/query.h"
+#include "store/measured.h"
 
 /* In the order that help lists them. */
 /* clang-format off */
@@ -73,6 +74,19 @@ static void note_cores(const struct swo_recording *recording, json_t *result)
                       count, settings->connection.core_index);
 }
 
+static void note_origin(struct swo_recording *recording, const char *view, json_t *result)
+{
+    const char *model = swo_recording_fact(recording, "model");
+    if (swo_recording_measured(recording) && !swo_is_listed(view, "regions sql")) {
+        json_array_clear(json_object_get(result, "notes")); /* they are advice on captures */
+        swo_json_note(result, "info", "by_stat",
+                      "This recording was made by 'swoscope stat'. It holds no trace, only the "
+                      "counts in the regions view.");
+    }
+    if (model && swo_is_listed(view, "overview regions dwt-counters"))
+        swo_json_note(result, "info", "model", "%s", model);
+}
+
 enum swo_status swo_view_summary(struct swo_recording *recording, const char *name,
                                  const struct swo_query *query, json_t **result,
                                  struct swo_error *err)
@@ -89,6 +103,7 @@ enum swo_status swo_view_summary(struct swo_recording *recording, const char *na
     }
     if (!json_object_get(summary, "notes"))
         swo_json_add_array(summary, "notes");
+    note_origin(recording, view->name, summary);
     note_cores(recording, summary);
     swo_view_note_damage(recording, summary);
     *result = summary;

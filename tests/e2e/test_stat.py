@@ -13,7 +13,8 @@ DHCSR, S_HALT, MASKINTS = 0xE000EDF0, 1 << 17, 1 << 3
 COMPARATORS = range(0xE0002008, 0xE0002020, 4)
 SET_UP = (DEMCR, DWT_CTRL, ITM_TCR, ITM_TER, 0xE0040010, 0xE00400F0, 0xE0040304)
 WORK = ("--function", "work")
-NO_PIN = ("--data-path", "polling")
+UNPACED = ("--max-paced-cycles", "0")
+NO_PIN = ("--data-path", "polling", *UNPACED)
 
 
 def stat(elf, *flags, probe="virtual", clock="96M", **options):
@@ -56,7 +57,7 @@ def test_one_counter_a_pass(tmp_path):
 
 def test_a_slow_pin_gives_a_range_and_the_rate_that_would_do(tmp_path):
     elf, truth = build(tmp_path, CALLS="work(50000)"), true_work(tmp_path, 50_000)
-    result = stat(elf, *WORK, "--swo-freq", "100k")
+    result = stat(elf, *WORK, "--swo-freq", "100k", *UNPACED)
     assert result["method"] == "range" and result["instructions"]["quality"] != "exact"
     assert_holds(result, truth)
     assert exact_values(stat(elf, *WORK, "--swo-freq", result["exact_swo_hz"])) == truth
@@ -88,7 +89,7 @@ def test_a_probe_without_swo_and_a_cut_wire_still_give_counts(tmp_path):
         with VirtualBoard(elf, probe) as board:
             board.control("unwire")
             result = stat(elf, *WORK, probe="cmsis-dap", clock="16M", env=board.environment)
-        assert result["method"] == "stepping" and exact_values(result)["instructions"] == 802
+        assert result["method"] == "pacing" and exact_values(result) == true_work(tmp_path, 100)
 
 
 def test_an_m0plus_is_stepped(tmp_path):

@@ -1,0 +1,16 @@
+/* The figures are those of bench/bench_silicon.py; docs/board.md has the method. */
+#include "chip/model.h"
+
+#include <string.h>
+
+#define A_MODEL "These counts are the virtual board's, a model with no caches. "
+
+const char *swo_model_label(const struct swo_core *core)
+{
+    if (strcmp(core->name, "Cortex-M3") == 0)
+        return A_MODEL "Against a real STM32F100, its cycles are off by 0.3 % at the median and "
+                       "8 % at worst.";
+    if (strcmp(core->name, "Cortex-M4") == 0)
+        return A_MODEL "Its pipeline is checked against a real Cortex-M3.";
+    return A_MODEL "Its cycles for this core have not been checked against a real chip.";
+}
