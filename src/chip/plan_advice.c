@@ -68,6 +68,17 @@ static void advise_on_load(struct swo_plan *plan)
     }
 }
 
+static const char *basis_of_choice(const struct swo_plan *plan)
+{
+    const struct swo_event_rates *rates = &plan->rates;
+    if (!rates->tried_capacity)
+        return " This is a guess: a capture measures the firmware first.";
+    if (!plan->sources.exceptions &&
+        (rates->failed_choices || rates->interrupts.origin == SWO_RATE_OVERFLOWED))
+        return " Exception trace overflowed in a trial; --exceptions runs it nonetheless.";
+    return rates->failed_choices ? " More overflowed in a trial." : "";
+}
+
 static void advise_on_choice(struct swo_plan *plan, const struct swo_settings *settings)
 {
     const struct swo_sources *sources = &plan->sources;
@@ -81,8 +92,7 @@ static void advise_on_choice(struct swo_plan *plan, const struct swo_settings *s
          all ? "all" : "those that fit the pin", swo_show_counters(sources->counters).text,
          sources->exceptions ? " --exceptions" : "", interval,
          sources->timestamps != settings->trace.timestamps ? " --timestamps off" : "",
-         plan->rates.tried_capacity ? ""
-                                    : " This is a guess: a capture measures the firmware first.");
+         basis_of_choice(plan));
 }
 
 static void advise_on_turns(struct swo_plan *plan, const struct swo_settings *settings)

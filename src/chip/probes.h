@@ -16,7 +16,7 @@ struct swo_probe_limits {
     double bytes_per_second;
 };
 
-#define SWO_STLINK_V2_MAX_HZ 2.25e6 /* STLINK_TRACE_MAX_HZ in OpenOCD's stlink_usb.c */
+#define SWO_STLINK_V2_MAX_HZ 2.25e6 /* in OpenOCD's stlink_usb.c; 0.12.0 stops at 2 MHz */
 #define SWO_SAFE_PIN_HZ 2e6         /* every probe takes it, over any wire */
 
 /* Bytes a second for a probe with packets of this size; 0 if the size is unknown. */

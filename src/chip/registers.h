@@ -7,6 +7,8 @@
 #define SWO_AIRCR 0xe000ed0cu
 #define SWO_AIRCR_VECTKEY 0x05fa0000u
 #define SWO_AIRCR_SYSRESETREQ (1u << 2)
+#define SWO_CCR 0xe000ed14u
+#define SWO_CCR_DC (1u << 16)
 #define SWO_DFSR 0xe000ed30u
 #define SWO_DFSR_HALTED (1u << 0)
 #define SWO_DFSR_BKPT (1u << 1)

@@ -2,10 +2,12 @@
 #include "cli/command.h"
 #include "report/plan.h"
 #include "report/print.h"
+#include "target/scan.h"
 #include "views/rates.h"
 
 static const struct swo_flag flags[] = {
     {"like", "RECORDING", "Take the event rates, and the clock, from an earlier run.", 0},
+    {"measure", NULL, "Attach to the chip, and measure the clock and the event rates.", 0},
     {"registers", NULL, "List the register writes too.", 0},
     {0},
 };
@@ -52,15 +54,30 @@ static enum swo_status show_like(struct swo_args *args, struct swo_plan_request 
     return show(args, &request, &like, err);
 }
 
+static enum swo_status show_measured(struct swo_args *args, struct swo_plan_request request,
+                                     struct swo_error *err)
+{
+    struct swo_scan scan;
+    SWO_TRY(swo_scan(&args->settings, &scan, err));
+    SWO_TRY(swo_scan_rates(&args->settings, true, &scan, err));
+    swo_plan_request_scanned(&scan, &args->settings, &request);
+    return show(args, &request, NULL, err);
+}
+
 static enum swo_status run(struct swo_args *args, struct swo_error *err)
 {
     struct swo_plan_request request = {.settings = &args->settings};
     struct swo_recording *earlier = NULL;
     const char *like = swo_args_text(args, "like");
+    bool measure = swo_args_switch(args, "measure");
+    if (like && measure)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give one of them",
+                             "--like and --measure each give the rates");
     if (args->settings.presentation.elf)
         SWO_TRY(swo_settings_open_symbols(&args->settings, &request.symbols, err));
-    enum swo_status status =
-        like ? swo_recording_open(like, &earlier, err) : show(args, &request, NULL, err);
+    enum swo_status status = like      ? swo_recording_open(like, &earlier, err)
+                             : measure ? show_measured(args, request, err)
+                                       : show(args, &request, NULL, err);
     if (like && status == SWO_OK) {
         status = show_like(args, request, earlier, err);
         swo_recording_close(earlier);
@@ -71,10 +88,11 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
 
 const struct swo_command swo_command_plan = {
     .name = "plan",
-    .summary = "Say what a capture would do and cost, without touching a probe",
+    .summary = "Say what a capture would do and cost",
     .operands = "",
     .about = "Lists what can run on the chip, and estimates each source's bytes against what the "
-             "pin carries. --probe only sets the limits. As CSV it prints the sample intervals, or "
+             "pin carries. Without --measure it touches no probe, and --probe only sets the "
+             "limits. As CSV it prints the sample intervals, or "
              "with --registers the register writes.",
     .example = "swoscope plan --device STM32G474RE --clock 170M --probe stlink --counters all",
     .flags = flags,

@@ -32,7 +32,8 @@ enum swo_status swo_counter_setup_open(struct swo_counter_setup *setup,
             swo_settings_set(&wanted, settings->given[i].name, settings->given[i].value, NULL);
     swo_settings_set(&wanted, "counters", "all", NULL);
     swo_settings_set(&wanted, "timestamps", "off", NULL);
-    struct swo_session_options options = {.messenger = messenger, .start_halted = true};
+    struct swo_session_options options = {
+        .messenger = messenger, .start_halted = true, .keeps_sources = true};
     enum swo_status status = swo_session_open(&wanted, &options, &setup->session, err);
     swo_settings_free(&wanted);
     SWO_TRY(status);

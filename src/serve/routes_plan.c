@@ -52,10 +52,8 @@ static enum swo_status make_plan(struct call *call, const struct swo_likeness *l
     struct swo_server *server = call->server;
     char *identity = identity_of(&call->settings);
     swo_lock(&server->scan_lock);
-    if (server->scanned && strcmp(server->scanned, identity) == 0) {
-        call->request.capabilities = &server->scan.capabilities;
-        call->request.probe = &server->scan.probe;
-    }
+    if (server->scanned && strcmp(server->scanned, identity) == 0)
+        swo_plan_request_scanned(&server->scan, &call->settings, &call->request);
     struct swo_plan *made = swo_alloc(1, sizeof *made);
     enum swo_status status = swo_plan_make(&call->request, made, err);
     swo_unlock(&server->scan_lock);
@@ -96,6 +94,8 @@ static enum swo_status scan(struct call *call, struct swo_error *err)
     struct swo_scan found = {0};
     SWO_TRY(swo_runner_claim_probe(server->runner, err));
     enum swo_status status = swo_scan(&call->settings, &found, err);
+    if (status == SWO_OK) /* failing that, the plan says that its rates are assumed */
+        swo_scan_rates(&call->settings, false, &found, &(struct swo_error){0});
     swo_runner_release_probe(server->runner);
 
     swo_lock(&server->scan_lock);

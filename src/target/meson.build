@@ -9,6 +9,7 @@ core_sources += files(
   'message.c',
   'pin_test.c',
   'prepare.c',
+  'rates.c',
   'readback.c',
   'scan.c',
   'session.c',

@@ -2,8 +2,12 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "chip/registers.h"
+#include "target/rates.h"
 #include "target/readback.h"
 #include "target/tune.h"
+
+#define BOOT_SECONDS 0.05
 
 static bool depends_on_clock(const struct swo_refusal *refusal)
 {
@@ -62,6 +66,35 @@ static void report(struct swo_session *session, const struct swo_plan *first,
     for (size_t i = 0; i < plan->note_count; i++)
         if (plan->notes[i].warning && !swo_is_listed(plan->notes[i].code, "device_conflict bursts"))
             swo_say(to, SWO_MESSAGE_WARNING, plan->notes[i].code, "%s", plan->notes[i].text);
+        else if (strcmp(plan->notes[i].code, "sources_chosen") == 0)
+            swo_say(to, SWO_MESSAGE_INFO, plan->notes[i].code, "%s", plan->notes[i].text);
+}
+
+/* A virtual board that waits at its reset vector has to run before its rates can be measured. */
+static enum swo_status boot(struct swo_session *session, struct swo_error *err)
+{
+    SWO_TRY(swo_session_release(session, err));
+    swo_wall_sleep(session->link->wall_clock, BOOT_SECONDS);
+    return SWO_OK;
+}
+
+static bool needs_rates(const struct swo_session *session)
+{
+    const struct swo_plan *plan = &session->plan;
+    bool proposes = plan->budget.will_overflow && plan->budget.guessed;
+    return !session->keeps_sources && !session->held && (plan->sources_chosen || proposes);
+}
+
+static enum swo_status warn_of_cache(struct swo_session *session, struct swo_error *err)
+{
+    uint32_t ccr = 0;
+    if (session->link->bypasses_cache && session->settings.trace.trace_source != SWO_SOURCE_SWO)
+        SWO_TRY(swo_link_read32(session->link, SWO_CCR, &ccr, err));
+    if (ccr & SWO_CCR_DC)
+        swo_say(&session->messenger, SWO_MESSAGE_WARNING, "stale_cache",
+                "the core's data cache is on, and OpenOCD's hla driver reads past it, so buffers "
+                "in cached RAM look stale; start OpenOCD with interface/stlink-dap.cfg");
+    return SWO_OK;
 }
 
 static enum swo_status reset(struct swo_session *session, struct swo_error *err)
@@ -88,10 +121,16 @@ enum swo_status swo_session_prepare(struct swo_session *session, struct swo_erro
     }
     enum swo_pin_verdict verdict = SWO_PIN_UNTESTED;
     SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
+    bool booted = session->held && session->plan.sources_chosen;
+    if (booted)
+        SWO_TRY(boot(session, err));
     SWO_TRY(tune_or_do_without(session, &verdict, err));
     SWO_TRY(swo_plan_refuse(&session->plan, err));
+    if (verdict == SWO_PIN_WORKS && needs_rates(session))
+        SWO_TRY(swo_rates_measure(session, err));
     report(session, &first, verdict);
-    if ((session->settings.connection.reset || session->settings.connection.flash) &&
+    SWO_TRY(warn_of_cache(session, err));
+    if ((session->settings.connection.reset || session->settings.connection.flash || booted) &&
         !session->held)
         SWO_TRY(reset(session, err));
     return SWO_OK;

@@ -3,9 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "target/session.h"
+#include "target/rates.h"
+#include "target/readback.h"
+#include "target/tune.h"
 
 #define TRIAL_HZ 1e6
+#define UNMEASURED_FLAGS "pc-interval exceptions counters multiplex cycle-interval flash reset"
 
 static bool is_refused(struct swo_session *session, const char *protocol, const char *code)
 {
@@ -49,6 +52,53 @@ enum swo_status swo_scan(const struct swo_settings *settings, struct swo_scan *s
     }
     swo_session_close(session);
     return status;
+}
+
+static enum swo_status measure(struct swo_session *session, struct swo_scan *scan,
+                               struct swo_error *err)
+{
+    enum swo_pin_verdict verdict = SWO_PIN_UNTESTED;
+    SWO_TRY(swo_comparators_check(session, err));
+    SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
+    SWO_TRY(swo_tune(session, &verdict, err));
+    if (verdict != SWO_PIN_WORKS)
+        return swo_fail_hint(err, SWO_SYSTEM, "no_data", "`swoscope doctor` finds out why",
+                             "nothing comes through the pin, so no rates can be measured");
+    SWO_TRY(swo_rates_measure(session, err));
+    scan->clock_hz = session->plan.clock_hz;
+    scan->probe = session->probe;
+    scan->rates = session->rates;
+    return SWO_OK;
+}
+
+enum swo_status swo_scan_rates(const struct swo_settings *settings, bool with_watches,
+                               struct swo_scan *scan, struct swo_error *err)
+{
+    struct swo_settings plain;
+    struct swo_session *session = NULL;
+    swo_settings_copy_without(&plain, settings,
+                              with_watches ? UNMEASURED_FLAGS : UNMEASURED_FLAGS " watch");
+    swo_settings_set(&plain, "profiling", "on-chip", NULL);
+    enum swo_status status = swo_session_open(&plain, NULL, &session, err);
+    if (status == SWO_OK && session->plan.uses_pin)
+        status = measure(session, scan, err);
+    swo_session_close(session);
+    swo_settings_free(&plain);
+    return status;
+}
+
+void swo_plan_request_scanned(const struct swo_scan *scan, struct swo_settings *settings,
+                              struct swo_plan_request *request)
+{
+    request->capabilities = &scan->capabilities;
+    request->probe = &scan->probe;
+    if (!scan->clock_hz)
+        return;
+    request->rates = request->rates ? request->rates : &scan->rates;
+    char clock[32];
+    snprintf(clock, sizeof clock, "%.0f", scan->clock_hz);
+    if (!settings->trace.clock_hz)
+        swo_settings_set(settings, "clock", clock, NULL);
 }
 
 json_t *swo_scan_json(const struct swo_settings *settings, const struct swo_scan *scan)

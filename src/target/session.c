@@ -27,7 +27,7 @@ static void heed_link_limits(struct swo_session *session)
         probe->bytes_per_second = link->swo_bytes_per_second;
     if (link->swo_max_hz)
         probe->max_hz = fmin(probe->max_hz, link->swo_max_hz);
-    if (link->swo_max_hz == SWO_STLINK_V2_MAX_HZ)
+    if (link->swo_max_hz && link->swo_max_hz <= SWO_STLINK_V2_MAX_HZ)
         probe->auto_hz = fmin(probe->auto_hz, SWO_SAFE_PIN_HZ);
 }
 
@@ -89,6 +89,7 @@ static enum swo_status open_steps(struct swo_session *session, bool start_halted
                              "--flash has nothing to write");
     SWO_TRY(swo_symbols_open(settings->presentation.elf, settings->presentation.svd,
                              &session->symbols, err));
+    session->rates = swo_event_rates_assumed(session->symbols);
     SWO_TRY(attach(session, &(struct swo_link_options){.start_halted = start_halted}, err));
     if (settings->connection.flash)
         SWO_TRY(flash(session, err));
@@ -105,6 +106,7 @@ enum swo_status swo_session_open(const struct swo_settings *settings,
     struct swo_session *session = swo_alloc(1, sizeof *session);
     swo_settings_copy(&session->settings, settings);
     session->rate_is_ours = !settings->trace.swo_hz;
+    session->keeps_sources = options && options->keeps_sources;
     if (options)
         session->messenger = options->messenger;
     enum swo_status status = open_steps(session, options && options->start_halted, err);
@@ -215,9 +217,9 @@ void swo_session_set_rate(struct swo_session *session, const char *name, double 
 
 enum swo_status swo_session_plan(struct swo_session *session, struct swo_error *err)
 {
-    struct swo_plan_request request = {
-        &session->settings,  &session->capabilities, &session->probe, session->symbols, NULL,
-        &session->kept_turns};
+    struct swo_plan_request request = {&session->settings, &session->capabilities,
+                                       &session->probe,    session->symbols,
+                                       &session->rates,    &session->kept_turns};
     return swo_plan_make(&request, &session->plan, err);
 }
 

@@ -11,7 +11,8 @@
 
 struct swo_session_options {
     struct swo_messenger messenger;
-    bool start_halted; /* a virtual board waits at its reset vector; see `held` */
+    bool start_halted;  /* a virtual board waits at its reset vector; see `held` */
+    bool keeps_sources; /* they run whether or not they fit, so their rates are not measured */
 };
 
 struct swo_session {
@@ -23,6 +24,8 @@ struct swo_session {
     struct swo_probe_limits probe;
     struct swo_plan plan;
     struct swo_sources kept_turns; /* see swo_plan_request */
+    struct swo_event_rates rates;  /* assumed, until target/rates.h measures them */
+    bool keeps_sources;
     struct swo_journal journal;
     bool debug_is_ours; /* we set C_DEBUGEN */
     bool held;          /* we halted the core; swo_session_release or closing resumes it */
@@ -62,7 +65,8 @@ void swo_session_collect(struct swo_session *session, double seconds, struct swo
 enum swo_status swo_session_settle(struct swo_session *session, struct swo_error *err);
 
 /* Does all that comes before SWO_PHASE_ITM: refuses what cannot run, finds the clocks, agrees on a
- * pin rate, resets if asked to, and starts an empty receiver. */
+ * pin rate, measures the firmware before choosing or proposing sources, resets if asked to, and
+ * starts an empty receiver. */
 enum swo_status swo_session_prepare(struct swo_session *session, struct swo_error *err);
 /* Resumes a core that is `held`. */
 enum swo_status swo_session_release(struct swo_session *session, struct swo_error *err);
