@@ -248,10 +248,11 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
         struct swo_traffic_model model = swo_plan_traffic(plan, settings);
         plan->sources = swo_sources_that_fit(&model, wanted);
         plan->sources_chosen = true;
-        for (unsigned i = 0; i < plan->rates.failed_choices; i++)
-            swo_sources_yield(&plan->sources, settings);
-        struct swo_sources fewer = plan->sources;
-        plan->can_yield = swo_sources_yield(&fewer, settings);
+        for (unsigned i = 0; i < plan->rates.failed_choices; i++) {
+            swo_sources_yield(&wanted, plan->sources, settings);
+            plan->sources = swo_sources_that_fit(&model, wanted);
+        }
+        plan->can_yield = swo_sources_yield(&wanted, plan->sources, settings);
     }
     if (plan->sources.pc_interval)
         take_timer_for_samples(plan, plan->sources.pc_interval);

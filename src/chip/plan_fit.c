@@ -72,19 +72,20 @@ struct swo_sources swo_sources_that_fit(const struct swo_traffic_model *model,
     return taken;
 }
 
-bool swo_sources_yield(struct swo_sources *sources, const struct swo_settings *settings)
+bool swo_sources_yield(struct swo_sources *wanted, struct swo_sources chosen,
+                       const struct swo_settings *settings)
 {
     bool needs_timestamps =
         swo_settings_given(settings, "timestamps") || settings->trace.vary_interval;
-    if (sources->pc_interval && sources->pc_interval < SWO_LONGEST_INTERVAL) {
-        sources->pc_interval = SWO_MIN(4 * sources->pc_interval, SWO_LONGEST_INTERVAL);
-    } else if (sources->counters && (sources->pc_interval || sources->exceptions)) {
-        sources->counters = 0;
-    } else if (sources->exceptions && sources->timestamps && !needs_timestamps) {
-        sources->timestamps = 0; /* interrupts are still counted */
-    } else if (sources->exceptions && sources->pc_interval) {
-        sources->exceptions = false;
-        sources->timestamps = settings->trace.timestamps;
+    if (chosen.pc_interval && chosen.pc_interval < SWO_LONGEST_INTERVAL) {
+        wanted->pc_interval = SWO_MIN(4 * chosen.pc_interval, SWO_LONGEST_INTERVAL);
+    } else if (chosen.counters && (wanted->pc_interval || wanted->exceptions)) {
+        wanted->counters = 0;
+    } else if (chosen.exceptions && chosen.timestamps && !needs_timestamps) {
+        wanted->timestamps = wanted->counters = 0; /* interrupts are still counted */
+    } else if (chosen.exceptions && wanted->pc_interval) {
+        wanted->exceptions = false;
+        wanted->timestamps = settings->trace.timestamps;
     } else {
         return false;
     }

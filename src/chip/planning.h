@@ -13,8 +13,10 @@ struct swo_traffic_model swo_plan_traffic(const struct swo_plan *plan,
 struct swo_sources swo_sources_that_fit(const struct swo_traffic_model *model,
                                         struct swo_sources wanted);
 
-/* Gives up the least useful thing that may make chosen sources collide. False if none is left. */
-bool swo_sources_yield(struct swo_sources *sources, const struct swo_settings *settings);
+/* Takes out of `wanted` the least useful thing that may have made `chosen` overflow. False if
+ * nothing is left to give up. */
+bool swo_sources_yield(struct swo_sources *wanted, struct swo_sources chosen,
+                       const struct swo_settings *settings);
 
 /* The plan's sources with the counters in turns that fit, and without those that fit in none. Where
  * the settings leave it free, PC samples stand in for the sleep counter and timestamps give way. */

@@ -82,7 +82,8 @@ static bool needs_rates(const struct swo_session *session)
 {
     const struct swo_plan *plan = &session->plan;
     bool proposes = plan->budget.will_overflow && plan->budget.guessed;
-    return !session->keeps_sources && !session->held && (plan->sources_chosen || proposes);
+    bool chooses = plan->sources_chosen || session->settings.trace.multiplex;
+    return !session->keeps_sources && !session->held && (chooses || proposes);
 }
 
 static enum swo_status warn_of_cache(struct swo_session *session, struct swo_error *err)
