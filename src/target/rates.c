@@ -14,7 +14,7 @@
 #define AWAKE_COUNTERS (SWO_FIVE_COUNTERS & ~(1u << SWO_SLEEP))
 
 /* What a trial's packets add up to. */
-struct trial {
+struct trial_counts {
     double seconds;
     unsigned overflows, samples, asleep, interrupts;
     unsigned wraps[SWO_CYC];
@@ -25,7 +25,7 @@ struct trial {
 };
 
 static void count_packet(const struct swo_session *session, const struct swo_packet *packet,
-                         struct trial *trial)
+                         struct trial_counts *trial)
 {
     const struct swo_trace_setup *trace = &session->settings.trace;
     if (packet->kind == SWO_OVERFLOW) {
@@ -50,7 +50,7 @@ static void count_packet(const struct swo_session *session, const struct swo_pac
 
 /* Leaves a packet that has not ended yet in `bytes`. */
 static void count_arrivals(struct swo_session *session, struct swo_buffer *bytes,
-                           struct trial *trial)
+                           struct trial_counts *trial)
 {
     struct swo_packet packets[256];
     size_t used = 0;
@@ -79,13 +79,13 @@ static enum swo_status start_sources(struct swo_session *session, struct swo_sou
 
 /* An overflow ends it early, unless the firmware's `ports` are on. */
 static enum swo_status run_trial(struct swo_session *session, struct swo_sources sources,
-                                 uint32_t ports, double seconds, struct trial *trial,
+                                 uint32_t ports, double seconds, struct trial_counts *trial,
                                  struct swo_error *err)
 {
     struct swo_wall_clock *clock = session->link->wall_clock;
     struct swo_buffer bytes = {0};
     uint64_t overruns = swo_drain_state(session->drain).overruns;
-    *trial = (struct trial){0};
+    *trial = (struct trial_counts){0};
     SWO_TRY(start_sources(session, sources, ports, err));
     double began = swo_wall_seconds(clock);
     while (trial->seconds < seconds && (ports || !trial->overflows)) {
@@ -103,7 +103,7 @@ static enum swo_status run_trial(struct swo_session *session, struct swo_sources
 }
 
 /* What an overflow leaves is a lower bound, which must not make a plan look as if it fits. */
-static void take_rate(struct swo_rate *rate, double value, const struct trial *trial)
+static void take_rate(struct swo_rate *rate, double value, const struct trial_counts *trial)
 {
     *rate = trial->overflows ? (struct swo_rate){fmax(value, rate->value), SWO_RATE_OVERFLOWED}
                              : (struct swo_rate){value, SWO_RATE_MEASURED};
@@ -122,7 +122,7 @@ static enum swo_status measure_ports_and_sleep(struct swo_session *session, stru
     struct swo_event_rates *rates = &session->rates;
     bool can_sample = !session->plan.controls[SWO_CONTROL_PC_SAMPLING].code;
     unsigned interval = session->plan.clock_hz < 16e6 ? 1024 : SWO_LONGEST_INTERVAL;
-    struct trial trial;
+    struct trial_counts trial;
     SWO_TRY(run_trial(session, (struct swo_sources){.pc_interval = can_sample ? interval : 0},
                       session->plan.itm_ports, EVENT_SECONDS, &trial, err));
     take_port_rate(&rates->console, &rates->console_size, trial.console, trial.seconds);
@@ -136,7 +136,7 @@ static enum swo_status measure_ports_and_sleep(struct swo_session *session, stru
 static enum swo_status measure_counters(struct swo_session *session, unsigned counters,
                                         bool *overflowed, struct swo_error *err)
 {
-    struct trial trial;
+    struct trial_counts trial;
     SWO_TRY(run_trial(session, (struct swo_sources){.counters = counters}, 0, COUNTER_SECONDS,
                       &trial, err));
     *overflowed = trial.overflows;
@@ -161,7 +161,7 @@ static enum swo_status measure_awake_counters(struct swo_session *session, struc
 
 static enum swo_status measure_interrupts(struct swo_session *session, struct swo_error *err)
 {
-    struct trial trial;
+    struct trial_counts trial;
     SWO_TRY(run_trial(session, (struct swo_sources){.exceptions = true}, 0, EVENT_SECONDS, &trial,
                       err));
     take_rate(&session->rates.interrupts, trial.interrupts / trial.seconds, &trial);
@@ -172,7 +172,7 @@ static enum swo_status measure_interrupts(struct swo_session *session, struct sw
 static enum swo_status measure_watches(struct swo_session *session, struct swo_error *err)
 {
     struct swo_sources sources = {.watch_count = session->plan.sources.watch_count};
-    struct trial trial;
+    struct trial_counts trial;
     SWO_TRY(run_trial(session, sources, 0, EVENT_SECONDS, &trial, err));
     for (size_t i = 0; i < sources.watch_count; i++) {
         const struct swo_watch *watch = &session->plan.watches[i];
@@ -189,7 +189,7 @@ static enum swo_status measure_watches(struct swo_session *session, struct swo_e
 static enum swo_status prove_choice(struct swo_session *session, struct swo_error *err)
 {
     while (session->plan.can_yield) {
-        struct trial trial;
+        struct trial_counts trial;
         SWO_TRY(run_trial(session, session->plan.sources, 0, PROOF_SECONDS, &trial, err));
         if (!trial.overflows)
             break;
