@@ -31,7 +31,7 @@ enum swo_analysis_id {
     SWO_ANALYSIS_COUNT,
 };
 
-/* Packets sorted by who wants them, so that no analysis pays a branch for the others'. */
+/* Packets sorted by who wants them, so that each analysis loops only over its own. */
 enum swo_group {
     SWO_GROUP_TIMESTAMPS, /* local ones */
     SWO_GROUP_PORTS,      /* stimulus packets and channel data */

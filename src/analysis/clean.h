@@ -4,7 +4,7 @@
 
 #include "analysis/analysis.h"
 
-/* Each stretch adds 255 counts of doubt, which would swamp a shorter one. */
+/* The shortest stretch that counts: each adds 255 counts of doubt. */
 #define SWO_CLEAN_LEAST_CYCLES 16384
 
 struct swo_clean_sum {

@@ -5,7 +5,7 @@
 #include "analysis/analysis.h"
 
 #define SWO_WRAP 256
-#define SWO_INTERVAL_COUNT 31 /* that POSTCNT can count */
+#define SWO_INTERVAL_COUNT 31 /* how many intervals POSTCNT can count */
 
 struct swo_counters {
     struct swo_counter_totals {

@@ -93,7 +93,7 @@ static void enter(struct swo_exceptions *exceptions, struct swo_exception_totals
     totals->max_depth = SWO_MAX(totals->max_depth, exceptions->open.depth);
 }
 
-static void note_preemptor(struct swo_run *run, unsigned number, uint64_t cycles)
+static void add_preemptor(struct swo_run *run, unsigned number, uint64_t cycles)
 {
     struct swo_preemptor *briefest = run->preemptors;
     for (struct swo_preemptor *at = briefest; at < run->preemptors + run->preemptor_count; at++) {
@@ -145,7 +145,7 @@ struct swo_run swo_open_run_until(const struct swo_open_runs *open, size_t index
                                      less(now.low, above->run.start),
                                      less(now.high, above->run.start) + above->start_slack};
         swo_duration_add(&inside, since);
-        note_preemptor(&run, above->number, since.value);
+        add_preemptor(&run, above->number, since.value);
     }
     run.self = without(run.total, inside);
     return run;
@@ -190,7 +190,7 @@ static void leave(struct swo_exceptions *exceptions, struct swo_exception_totals
     if (beneath) {
         beneath->timed &= event->run != NULL;
         swo_duration_add(&beneath->inside, event->run ? open->run.total : (struct swo_duration){0});
-        note_preemptor(&beneath->run, number, event->run ? open->run.total.value : 0);
+        add_preemptor(&beneath->run, number, event->run ? open->run.total.value : 0);
     }
 }
 

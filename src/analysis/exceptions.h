@@ -11,7 +11,7 @@
 #include "analysis/histogram.h"
 
 #define SWO_NESTING_LIMIT 64
-#define SWO_PREEMPTOR_LIMIT 4 /* kept for one run; the briefest give way */
+#define SWO_PREEMPTOR_LIMIT 4 /* kept for one run; the briefest are dropped first */
 #define SWO_UNKNOWN_CONTEXT (-1)
 
 struct swo_preemptor {
@@ -93,7 +93,7 @@ const struct swo_open_runs *swo_exceptions_at_end(const struct swo_exceptions *e
 struct swo_run swo_open_run_until(const struct swo_open_runs *open, size_t index,
                                   struct swo_duration now);
 
-/* For exceptions_saved.c, which saves and loads all of the above. */
+/* In exceptions_saved.c, which saves and loads all of the above. */
 struct swo_exception_totals *swo_exception_totals_of(struct swo_exceptions *exceptions,
                                                      unsigned number);
 void swo_exceptions_save_totals(const void *self, struct swo_buffer *out);

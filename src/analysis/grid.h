@@ -19,7 +19,7 @@ enum swo_lane_key {
     SWO_LANE_WATCH = 0,                                         /* + 3 * comparator + log2(size) */
     SWO_LANE_VALUE = SWO_LANE_WATCH + 3 * SWO_COMPARATOR_COUNT, /* + 2 * id + whether a float */
     SWO_LANE_LAST_LOSS = SWO_LANE_VALUE + 2 * SWO_LABEL_COUNT,  /* breaks included */
-    /* The lane with picks. */
+    /* The only lane that keeps a draw of its PC samples: see `swo_picks`. */
     SWO_LANE_AWAKE,
     /* Lanes of counts and spans. */
     SWO_LANE_ASLEEP,

@@ -18,7 +18,7 @@ enum swo_core_mode {
 struct swo_handler_reading {
     uint64_t cycle;
     uint64_t cycles, entries, doubt;
-    uint64_t lapses;         /* each is a time when handlers may have been missed */
+    uint64_t lapses;         /* how many times handlers may have been missed */
     enum swo_core_mode mode; /* from `cycle` on */
 };
 

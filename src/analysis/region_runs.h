@@ -11,7 +11,7 @@ struct swo_region_run {
     uint32_t address; /* of its name in the firmware */
     const char *name; /* "" unless it came with this run */
     uint64_t cycle;   /* of the begin marker */
-    bool timed;       /* whether that means anything */
+    bool timed;       /* `cycle` is known */
     unsigned marker_cycles;
     unsigned counters_on; /* how many of the six ran throughout */
     struct swo_counts counts;

@@ -5,7 +5,7 @@
 #include "analysis/analysis.h"
 #include "base/stats.h"
 
-/* Wraps reach the host later than the news that their turn is over. So a counter's turn takes all
+/* A turn's last wraps reach the host after the record that ends it. So a counter's turn takes all
  * of its wraps until its next turn begins, and counts only then. */
 struct swo_turns {
     struct swo_turn_totals {

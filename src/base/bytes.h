@@ -1,4 +1,4 @@
-/* Integers as the target and the wire spell them. */
+/* Little-endian integers, as the target and the wire hold them. */
 #ifndef SWO_BASE_BYTES_H
 #define SWO_BASE_BYTES_H
 

@@ -1,4 +1,4 @@
-/* A number that says how far to trust it, and arithmetic that keeps it honest. */
+/* A number that says how far to trust it, and arithmetic that carries its range along. */
 #ifndef SWO_BASE_FIGURE_H
 #define SWO_BASE_FIGURE_H
 

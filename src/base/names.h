@@ -1,4 +1,4 @@
-/* A set of strings. Each has a place, from 0 in the order of their coming, and a weight. */
+/* A set of strings. Each has a place, from 0 in the order added, and a weight. */
 #ifndef SWO_BASE_NAMES_H
 #define SWO_BASE_NAMES_H
 

@@ -1,4 +1,4 @@
-/* What 95 % intervals are made of. */
+/* Standard errors, for 95 % intervals. */
 #ifndef SWO_BASE_STATS_H
 #define SWO_BASE_STATS_H
 

@@ -11,7 +11,7 @@ struct swo_capture;
 
 struct swo_capture_options {
     const struct swo_settings *settings; /* what was asked for; copied */
-    double duration;                     /* seconds on the host's clock; 0 has no limit */
+    double duration;                     /* wall-clock seconds; 0 has no limit */
 
     /* The recording; copied. With NULL nothing is kept, and `begin` supplies the sink. */
     const char *path;
@@ -37,7 +37,7 @@ enum swo_capture_phase {
 
 struct swo_capture_status {
     enum swo_capture_phase phase;
-    double seconds;          /* on the host's clock, since the sources came on */
+    double seconds;          /* by the wall clock, since the sources came on */
     double clock_hz, swo_hz; /* 0 if unknown */
     double load;             /* share of the pin in use over the last tick; NAN if unknown */
     double mean_load;        /* the same since the start */

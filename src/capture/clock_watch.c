@@ -16,7 +16,7 @@
 #define SLOWEST_NOTICE (4 * PACE_SECONDS)
 #define FIRST_BACKOFF 2.0
 
-static bool garbled(struct swo_clock_watch *clock_watch, struct swo_vitals now)
+static bool garbled(struct swo_clock_watch *clock_watch, struct swo_capture_totals now)
 {
     uint64_t packets = now.packets - clock_watch->judged.packets;
     uint64_t invalid = now.invalid_packets - clock_watch->judged.invalid_packets;
@@ -27,7 +27,7 @@ static bool garbled(struct swo_clock_watch *clock_watch, struct swo_vitals now)
 
 /* A receiver may drop every byte of a wrong rate. */
 static bool silenced(struct swo_clock_watch *clock_watch, const struct swo_sources *sources,
-                     struct swo_vitals now)
+                     struct swo_capture_totals now)
 {
     unsigned interval = sources->pc_interval ? sources->pc_interval : sources->cycle_interval;
     if (now.bytes != clock_watch->heard.bytes)
@@ -38,7 +38,8 @@ static bool silenced(struct swo_clock_watch *clock_watch, const struct swo_sourc
 }
 
 /* The count's rate, when two spans in a row agree on one that is far from the clock; else 0. */
-static double new_pace(struct swo_clock_watch *clock_watch, double clock_hz, struct swo_vitals now)
+static double new_pace(struct swo_clock_watch *clock_watch, double clock_hz,
+                       struct swo_capture_totals now)
 {
     double span = now.seconds - clock_watch->paced.seconds;
     if (span < PACE_SECONDS || !now.counting)
@@ -50,9 +51,10 @@ static double new_pace(struct swo_clock_watch *clock_watch, double clock_hz, str
     return steady && clock_hz && fabs(hz - clock_hz) > clock_hz * PACE_CHANGE ? hz : 0;
 }
 
-static void note_sound(struct swo_clock_watch *clock_watch, double clock_hz, struct swo_vitals now)
+static void keep_last_sound(struct swo_clock_watch *clock_watch, double clock_hz,
+                            struct swo_capture_totals now)
 {
-    struct swo_vitals before = clock_watch->latest;
+    struct swo_capture_totals before = clock_watch->latest;
     double due = (now.seconds - before.seconds) * clock_hz;
     if (now.counting && fabs((double)(now.cycles - before.cycles) - due) < due * PACE_CHANGE)
         clock_watch->on_pace = now;
@@ -71,12 +73,13 @@ uint64_t swo_clock_watch_last_sound(const struct swo_clock_watch *clock_watch)
                : clock_watch->intact.cycles;
 }
 
-bool swo_clock_watch_aroused(struct swo_clock_watch *clock_watch, const struct swo_session *session,
-                             struct swo_vitals now)
+bool swo_clock_watch_suspects_change(struct swo_clock_watch *clock_watch,
+                                     const struct swo_session *session,
+                                     struct swo_capture_totals now)
 {
     double clock_hz = session->settings.trace.clock_hz,
            pace_hz = new_pace(clock_watch, clock_hz, now);
-    note_sound(clock_watch, clock_hz, now);
+    keep_last_sound(clock_watch, clock_hz, now);
     bool testable = swo_pin_testable(session);
     bool pin_wrong = garbled(clock_watch, now);
     pin_wrong = silenced(clock_watch, &session->plan.sources, now) || pin_wrong;
@@ -97,7 +100,7 @@ bool swo_clock_watch_aroused(struct swo_clock_watch *clock_watch, const struct s
     return clock_watch->counted_hz || (testable && pin_wrong);
 }
 
-void swo_clock_watch_restart(struct swo_clock_watch *clock_watch, struct swo_vitals now,
+void swo_clock_watch_restart(struct swo_clock_watch *clock_watch, struct swo_capture_totals now,
                              bool false_alarm)
 {
     double backoff = false_alarm ? fmax(2 * clock_watch->backoff, FIRST_BACKOFF) : 0;

@@ -24,8 +24,8 @@ static enum swo_status outcome(struct swo_feed *feed, enum swo_status status)
     return status;
 }
 
-enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_sideband sideband,
-                              struct swo_error *err)
+enum swo_status swo_feed_sideband(struct swo_feed *feed, struct swo_sideband sideband,
+                                  struct swo_error *err)
 {
     sideband.host_ns = (uint64_t)(swo_feed_seconds(feed) * 1e9);
     if (sideband.kind == SWO_SIDEBAND_POLLED)
@@ -42,7 +42,7 @@ enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_sideband sideban
 enum swo_status swo_feed_loss(struct swo_feed *feed, enum swo_blame blame, uint64_t cycles,
                               struct swo_error *err)
 {
-    return swo_feed_note(
+    return swo_feed_sideband(
         feed, (struct swo_sideband){.kind = SWO_SIDEBAND_LOSS, .id = blame, .cycles = cycles}, err);
 }
 
@@ -66,21 +66,21 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return outcome(feed, feed->sink.bytes(feed->sink.context, bytes, size, err));
 }
 
-static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
-                                 struct swo_error *err)
+static enum swo_status take_sideband(void *context, const struct swo_sideband *sideband,
+                                     struct swo_error *err)
 {
-    return swo_feed_note(context, *sideband, err);
+    return swo_feed_sideband(context, *sideband, err);
 }
 
 struct swo_sink swo_feed_sink(struct swo_feed *feed)
 {
-    return (struct swo_sink){take_bytes, take_note, feed};
+    return (struct swo_sink){take_bytes, take_sideband, feed};
 }
 
 enum swo_status swo_feed_host_mark(struct swo_feed *feed, double clock_hz, struct swo_error *err)
 {
     uint64_t cycles = clock_hz ? (uint64_t)(swo_feed_seconds(feed) * clock_hz) : SWO_NO_CYCLES;
-    return swo_feed_note(
+    return swo_feed_sideband(
         feed,
         (struct swo_sideband){.kind = SWO_SIDEBAND_MARK, .id = SWO_MARK_HOST, .cycles = cycles},
         err);
@@ -100,7 +100,7 @@ enum swo_status swo_feed_pump(struct swo_feed *feed, struct swo_drain *drain, st
                                     .value = (uint32_t)SWO_MIN(piece.lost, UINT32_MAX),
                                     .cycles = SWO_NO_CYCLES};
         if (piece.lost || piece.overrun)
-            SWO_TRY(swo_feed_note(feed, loss, err));
+            SWO_TRY(swo_feed_sideband(feed, loss, err));
         if (piece.size)
             SWO_TRY(take_bytes(feed, piece.bytes, piece.size, err));
     }

@@ -9,9 +9,9 @@
 /* Set `sink`, and zero the rest. */
 struct swo_feed {
     struct swo_sink sink;
-    struct swo_wall_clock *wall_clock; /* the source's */
+    struct swo_wall_clock *wall_clock; /* borrowed from the source */
     double start;                      /* by `wall_clock`; 0 until the capture's time begins */
-    bool failed;                       /* the sink did: the error is not the link's */
+    bool failed;                       /* the sink failed, so the error is not the link's */
     uint64_t bytes, lost_bytes, polled_samples, channel_bytes;
     unsigned breaks;
 
@@ -19,7 +19,7 @@ struct swo_feed {
     bool survey;
     uint64_t packets, invalid_packets;
     struct swo_buffer partial;
-    struct swo_buffer head; /* the first bytes, which tell a stream from a log */
+    struct swo_buffer head; /* the first bytes, to tell trace from decoded text */
 };
 
 void swo_feed_free(struct swo_feed *feed);
@@ -27,15 +27,15 @@ void swo_feed_free(struct swo_feed *feed);
 double swo_feed_seconds(const struct swo_feed *feed);
 
 /* Sets the record's `host_ns`. */
-enum swo_status swo_feed_note(struct swo_feed *feed, struct swo_sideband sideband,
-                              struct swo_error *err);
+enum swo_status swo_feed_sideband(struct swo_feed *feed, struct swo_sideband sideband,
+                                  struct swo_error *err);
 /* Bytes are missing here, up to `cycles`, which may be SWO_NO_CYCLES. */
 enum swo_status swo_feed_loss(struct swo_feed *feed, enum swo_blame blame, uint64_t cycles,
                               struct swo_error *err);
 /* The feed as a sink, for taps. */
 struct swo_sink swo_feed_sink(struct swo_feed *feed);
 
-/* A mark from the host's clock alone. `clock_hz` may be 0. */
+/* A mark from the wall clock alone. `clock_hz` may be 0. */
 enum swo_status swo_feed_host_mark(struct swo_feed *feed, double clock_hz, struct swo_error *err);
 
 /* Moves what is queued now, with a sideband record of any loss. `drain` may be NULL. */

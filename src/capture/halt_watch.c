@@ -29,7 +29,7 @@ enum swo_status swo_halt_watch_report(struct swo_halt_watch *watch, struct swo_f
                 "the core locked up at %s: it took a fault that it could not handle",
                 swo_show_seconds(swo_feed_seconds(feed)).text);
         record.id = SWO_HALT_LOCKUP;
-        SWO_TRY(swo_feed_note(feed, record, err));
+        SWO_TRY(swo_feed_sideband(feed, record, err));
     }
     if (!watch->halted && !before.halted)
         return SWO_OK;
@@ -39,5 +39,5 @@ enum swo_status swo_halt_watch_report(struct swo_halt_watch *watch, struct swo_f
     record.id = before.halted ? SWO_HALT_CONTINUED : SWO_HALT_DEBUGGER;
     record.value = (uint32_t)fmin(halted_seconds * 1e6, UINT32_MAX);
     record.cycles = cycles;
-    return swo_feed_note(feed, record, err);
+    return swo_feed_sideband(feed, record, err);
 }

@@ -96,7 +96,7 @@ static enum swo_status mark(struct swo_monitor *monitor, enum swo_mark kind, uin
         sideband.id = SWO_MARK_HOST;
         sideband.value = 0;
     }
-    return swo_feed_note(monitor->feed, sideband, err);
+    return swo_feed_sideband(monitor->feed, sideband, err);
 }
 
 /* Bits that will not stick are reported once, and then not mistaken for someone's overwriting. */
@@ -145,11 +145,11 @@ static enum swo_status switch_on(struct swo_monitor *monitor, uint32_t *doubt,
     return SWO_OK;
 }
 
-static struct swo_vitals vitals(const struct swo_monitor *monitor)
+static struct swo_capture_totals totals_so_far(const struct swo_monitor *monitor)
 {
     const struct swo_feed *feed = monitor->feed;
-    return (struct swo_vitals){monitor->read_at, monitor->counting, monitor->cycles,
-                               feed->bytes,      feed->packets,     feed->invalid_packets};
+    return (struct swo_capture_totals){monitor->read_at, monitor->counting, monitor->cycles,
+                                       feed->bytes,      feed->packets,     feed->invalid_packets};
 }
 
 enum swo_status swo_monitor_arm(struct swo_monitor *monitor, struct swo_error *err)
@@ -243,14 +243,14 @@ static enum swo_status send_break(struct swo_monitor *monitor, uint64_t sound, d
 {
     struct swo_buffer length = {0};
     swo_put_number(&length, monitor->cycles - SWO_MIN(sound, monitor->cycles));
-    enum swo_status status = swo_feed_note(monitor->feed,
-                                           (struct swo_sideband){.kind = SWO_SIDEBAND_BREAK,
-                                                                 .id = monitor->cause,
-                                                                 .value = (uint32_t)new_hz,
-                                                                 .cycles = time_of(monitor),
-                                                                 .data = length.data,
-                                                                 .size = length.size},
-                                           err);
+    enum swo_status status = swo_feed_sideband(monitor->feed,
+                                               (struct swo_sideband){.kind = SWO_SIDEBAND_BREAK,
+                                                                     .id = monitor->cause,
+                                                                     .value = (uint32_t)new_hz,
+                                                                     .cycles = time_of(monitor),
+                                                                     .data = length.data,
+                                                                     .size = length.size},
+                                               err);
     swo_buffer_free(&length);
     return status;
 }
@@ -278,7 +278,7 @@ static enum swo_status rearm(struct swo_monitor *monitor, struct swo_error *err)
     /* If the clock is as it was, the pin was at fault, and testing it cost some packets. */
     bool false_alarm = clock_suspect && hz == old_hz;
     monitor->broken = false;
-    swo_clock_watch_restart(&monitor->clock_watch, vitals(monitor), false_alarm);
+    swo_clock_watch_restart(&monitor->clock_watch, totals_so_far(monitor), false_alarm);
     SWO_TRY(false_alarm ? swo_feed_loss(monitor->feed, SWO_BLAME_PIN, time_of(monitor), err)
                         : send_break(monitor, sound, hz != old_hz ? hz : 0, err));
     SWO_TRY(mark(monitor, SWO_MARK_REARMED, doubt, err));
@@ -355,7 +355,8 @@ enum swo_status swo_monitor_check(struct swo_monitor *monitor, struct swo_error 
     SWO_TRY(swo_feed_pump(monitor->feed, monitor->session->drain, err));
     if (!is_drain_held_up(monitor))
         SWO_TRY(mark(monitor, SWO_MARK_CYCCNT, 0, err));
-    if (!swo_clock_watch_aroused(&monitor->clock_watch, monitor->session, vitals(monitor)))
+    if (!swo_clock_watch_suspects_change(&monitor->clock_watch, monitor->session,
+                                         totals_so_far(monitor)))
         return SWO_OK;
     monitor->broken = true;
     monitor->cause = SWO_BREAK_CLOCK_CHANGE;

@@ -21,13 +21,13 @@ struct swo_monitor {
     uint32_t dhcsr;  /* as last read */
     struct swo_halt_watch halt_watch;
     uint64_t drain_progress; /* as of the last mark */
-    unsigned withheld;       /* marks in a row, for want of any */
+    unsigned withheld;       /* marks held back in a row, because the drain made no progress */
 
     struct swo_readback readback; /* as armed */
     uint32_t ignored[SWO_WRITE_LIMIT];
     struct swo_clock_watch clock_watch;
     bool broken;          /* re-arming is due, or was cut short */
-    enum swo_break cause; /* of that */
+    enum swo_break cause; /* why it is broken */
     unsigned overwrites;
     bool pin_lost; /* it failed a test after the capture began */
 };

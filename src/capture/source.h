@@ -11,7 +11,8 @@ struct swo_source;
 struct swo_source_ops {
     /* The feed has its sink from here on. */
     enum swo_status (*start)(struct swo_source *source, struct swo_error *err);
-    /* Feeds what there is, waiting no later than the monotonic `deadline`. Sets `ended`. */
+    /* Feeds what there is, waiting no later than `deadline`, by the feed's wall clock. Sets
+     * `ended`. */
     enum swo_status (*step)(struct swo_source *source, double deadline, struct swo_error *err);
     /* Feeds the last of it. Called unless `start` or `step` failed. */
     enum swo_status (*finish)(struct swo_source *source, struct swo_error *err);
@@ -31,8 +32,8 @@ struct swo_source {
     char *registers; /* as read back once started; may be NULL */
 
     double clock_hz, swo_hz; /* as they are now; 0 if unknown */
-    double target_seconds;   /* that have passed on the target, where the host's may differ */
-    bool ended;              /* the stream has */
+    double target_seconds;   /* that the core's cycles add up to */
+    bool ended;              /* the stream has ended */
     bool pin_lost;           /* once finished: the pin stopped working during the capture */
 };
 

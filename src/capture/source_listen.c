@@ -42,7 +42,7 @@ static enum swo_status mark(struct listener *listener, struct swo_error *err)
     return swo_feed_host_mark(listener->source.feed, listener->source.clock_hz, err);
 }
 
-static enum swo_status note_end(struct listener *listener, int error, struct swo_error *err)
+static enum swo_status end_stream(struct listener *listener, int error, struct swo_error *err)
 {
     listener->source.ended = true;
     if (error && !is_live(listener))
@@ -67,7 +67,7 @@ static enum swo_status step(struct swo_source *source, double deadline, struct s
     }
     SWO_TRY(feed->start ? swo_feed_pump(feed, listener->drain, err) : SWO_OK);
     if (state.ended)
-        return note_end(listener, state.error, err);
+        return end_stream(listener, state.error, err);
     source->target_seconds = is_live(listener) ? swo_feed_seconds(feed) : 0;
     if (feed->start && is_live(listener) &&
         swo_wall_seconds(feed->wall_clock) >= listener->next_mark)

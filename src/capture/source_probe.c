@@ -47,7 +47,7 @@ static enum swo_status give_up(struct prober *prober, struct swo_error *err)
         return err->status;
     struct swo_sideband lost = {
         .kind = SWO_SIDEBAND_BREAK, .id = SWO_BREAK_PROBE_LOST, .cycles = SWO_NO_CYCLES};
-    swo_feed_note(feed, lost, NULL);
+    swo_feed_sideband(feed, lost, NULL);
     if (strcmp(err->code, SWO_LINK_LOST) != 0) {
         snprintf(err->code, sizeof err->code, SWO_LINK_LOST);
         swo_wrap(err, "the probe or the target was lost");

@@ -20,12 +20,12 @@ struct swo_tap {
     /* Before the recording exists, so not yet with a sink; the core may be halted at reset. Leaves
      * `*state` NULL if this capture has no use for the tap. A failure refuses the capture. */
     enum swo_status (*open)(struct swo_tap_context *context, void **state, struct swo_error *err);
-    /* Also called once more at the end. A failure of the link is borne for a few seconds, as the
+    /* Also called once more at the end. A failure of the link is retried for a few seconds, as the
      * target may be in reset; one with another status than SWO_SYSTEM ends the capture. */
     enum swo_status (*poll)(struct swo_tap_context *context, void *state, struct swo_error *err);
     /* After a break, with the plan's registers written afresh. May be NULL. */
     void (*restart)(struct swo_tap_context *context, void *state, enum swo_break cause);
-    /* After the final mark, unless the capture failed; it may still send notes. May be NULL. */
+    /* After the final mark, unless the capture failed; it may still send records. May be NULL. */
     enum swo_status (*finish)(struct swo_tap_context *context, void *state, struct swo_error *err);
     /* Seconds from the end of one poll to the next, instead of `period`. May be NULL. */
     double (*pause)(void *state);
@@ -48,7 +48,7 @@ struct swo_taps {
 enum swo_status swo_taps_open(struct swo_taps *taps, struct swo_error *err);
 /* Polls those that are due, or with `all` every one. */
 enum swo_status swo_taps_poll(struct swo_taps *taps, bool all, struct swo_error *err);
-/* By swo_monotonic_seconds; INFINITY with no taps. */
+/* By the link's wall clock; INFINITY with no taps. */
 double swo_taps_due(const struct swo_taps *taps);
 void swo_taps_restart(struct swo_taps *taps, enum swo_break cause);
 enum swo_status swo_taps_finish(struct swo_taps *taps, struct swo_error *err);

@@ -19,7 +19,7 @@ struct turns {
     unsigned short random[3];
     double due;
     unsigned turn;
-    bool noted;      /* the turn that runs began with a sideband record, at: */
+    bool announced;  /* the turn that runs began with a sideband record, at: */
     uint32_t cyccnt; /* by the core, */
     double seconds;  /* and by the host */
 };
@@ -34,7 +34,7 @@ static enum swo_status open_turns(struct swo_tap_context *context, void **state,
     return SWO_OK;
 }
 
-static enum swo_status note_counters(struct swo_tap_context *context, unsigned counters,
+static enum swo_status send_counters(struct swo_tap_context *context, unsigned counters,
                                      uint64_t ended_cycles, struct swo_error *err)
 {
     struct swo_sideband sideband = {
@@ -47,7 +47,7 @@ static uint64_t cycles_of_turn(const struct swo_tap_context *context, const stru
                                uint32_t cyccnt, double seconds)
 {
     double clock_hz = context->session->settings.trace.clock_hz, elapsed = seconds - turns->seconds;
-    if (!turns->noted || elapsed * clock_hz > INT32_MAX)
+    if (!turns->announced || elapsed * clock_hz > INT32_MAX)
         return SWO_NO_CYCLES;
     if (!context->cycle_offset_known)
         return clock_hz ? (uint64_t)(elapsed * clock_hz) : SWO_NO_CYCLES;
@@ -97,10 +97,10 @@ static enum swo_status take_turn(struct swo_tap_context *context, struct turns *
 
     double seconds = swo_wall_seconds(context->session->link->wall_clock);
     uint64_t cycles = cycles_of_turn(context, turns, cyccnt, seconds);
-    turns->noted = true;
+    turns->announced = true;
     turns->cyccnt = cyccnt;
     turns->seconds = seconds;
-    return note_counters(context, counters, cycles, err);
+    return send_counters(context, counters, cycles, err);
 }
 
 static enum swo_status poll_turns(struct swo_tap_context *context, void *state,
@@ -124,7 +124,7 @@ static void restart_turns(struct swo_tap_context *context, void *state, enum swo
     (void)context;
     (void)cause;
     struct turns *turns = state;
-    turns->noted = false;
+    turns->announced = false;
     turns->due = 0;
 }
 
@@ -132,7 +132,7 @@ static enum swo_status finish_turns(struct swo_tap_context *context, void *state
                                     struct swo_error *err)
 {
     const struct turns *turns = state;
-    return turns->noted ? note_counters(context, 0, SWO_NO_CYCLES, err) : SWO_OK;
+    return turns->announced ? send_counters(context, 0, SWO_NO_CYCLES, err) : SWO_OK;
 }
 
 const struct swo_tap swo_tap_turns = {.period = MEAN_TURN_SECONDS / 8,

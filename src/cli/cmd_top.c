@@ -71,6 +71,24 @@ static json_t *make_frame(struct top *top)
     return frame;
 }
 
+static void add_rows(json_t *table, const char *kind, const json_t *rows)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = swo_json_append_object(table);
+        swo_json_set_text(row, "kind", kind);
+        json_object_update(row, json_array_get(rows, i));
+    }
+}
+
+static void print_csv(const json_t *frame)
+{
+    json_t *table = json_array();
+    add_rows(table, "function", json_object_get(json_object_get(frame, "profile"), "functions"));
+    add_rows(table, "exception", json_object_get(frame, "exceptions"));
+    swo_print_csv_table(stdout, table);
+    json_decref(table);
+}
+
 static void show(struct top *top)
 {
     json_t *frame = make_frame(top);
@@ -88,6 +106,8 @@ static void show(struct top *top)
         swo_screen_draw(swo_buffer_text(&text));
     } else if (top->args->output == SWO_OUTPUT_JSON) {
         swo_print_json(stdout, frame);
+    } else if (top->args->output == SWO_OUTPUT_CSV) {
+        print_csv(frame);
     } else if (printf("%s\n", swo_buffer_text(&text)) < 0 || fflush(stdout) != 0) {
         swo_capture_stop(top->capture); /* nobody is reading */
     }
@@ -176,9 +196,10 @@ const struct swo_command swo_command_top = {
     .about =
         "Stores nothing, so it can run for days. Unless you name a level or a source, it runs "
         "as many sources as fit the pin. Without a terminal it prints a frame for each window. "
-        "It ends with the whole run's figures, which are all that --json prints.",
+        "It ends with the whole run's figures, which are all that --json prints. "
+        "--csv prints its functions and exceptions.",
     .example = "swoscope top --probe stlink --elf app.elf",
     .flags = flags,
-    .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION,
+    .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION | SWO_TAKES_CSV,
     .run = run,
 };

@@ -1,4 +1,4 @@
-/* What functions and stays share, and the figures of stays. */
+/* The rates that all rows share, and the figures of handlers, tasks and thread mode. */
 #include "estimate/stall_rates.h"
 
 #include <math.h>
@@ -193,7 +193,7 @@ struct swo_stall_row swo_stalls_of_context(const struct swo_stall_basis *basis,
                                            count + doubt + lost * MOST_STALLED,
                                            "estimated from wraps; a 95 % interval"));
     }
-    /* The stays that the window's edges cut are in no row. */
+    /* The runs that the window's edges cut are in no row. */
     awake.high += fmax(lost, elapsed.value - basis->tally.known_cycles);
     row.share = swo_clamp(swo_divide(awake, elapsed), 0, 1);
     return row;

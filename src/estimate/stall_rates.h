@@ -12,7 +12,7 @@ struct swo_stall_basis {
     struct swo_stall_tally tally;
     struct swo_cycle_breakdown breakdown;
     struct swo_shares shares; /* of the pin's samples */
-    double interruptions;     /* a cycle, that the tally could not cut out of the surroundings */
+    double interruptions;     /* per cycle, of those that the tally could not leave out */
 };
 
 /* CPI, then LSU. */

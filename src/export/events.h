@@ -26,7 +26,7 @@ struct swo_track {
     enum swo_track_kind kind;
     unsigned id;
     char *name; /* any bytes */
-    void *data; /* the taker's; freed with the track */
+    void *data; /* the caller's to use; freed with the track */
 };
 
 enum swo_event_shape {

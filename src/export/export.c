@@ -59,8 +59,8 @@ enum swo_status swo_export_view(const struct swo_export *export, const char *vie
     return swo_view_summary(export->recording, view, &query, summary, err);
 }
 
-enum swo_status swo_export_timed_scope(const struct swo_export *export,
-                                       struct swo_selection *selection, struct swo_error *err)
+enum swo_status swo_export_timed_selection(const struct swo_export *export,
+                                           struct swo_selection *selection, struct swo_error *err)
 {
     SWO_TRY(swo_selection_open(selection, export->recording, export->window, err));
     if (!swo_selection_is_timed(selection))

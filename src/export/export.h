@@ -38,8 +38,8 @@ enum swo_status swo_export_run(const struct swo_export *export,
 enum swo_status swo_export_view(const struct swo_export *export, const char *view, json_t **summary,
                                 struct swo_error *err);
 /* Opens the window's selection. Fails unless cycles can be turned into seconds. */
-enum swo_status swo_export_timed_scope(const struct swo_export *export,
-                                       struct swo_selection *selection, struct swo_error *err);
+enum swo_status swo_export_timed_selection(const struct swo_export *export,
+                                           struct swo_selection *selection, struct swo_error *err);
 /* A cycle's time from the start of the recording, rounded to whole ticks. */
 uint64_t swo_export_ticks(const struct swo_export *export, uint64_t cycle, double ticks_a_second);
 

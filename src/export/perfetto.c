@@ -209,7 +209,7 @@ static enum swo_status write_perfetto(const struct swo_export *export, struct sw
 {
     struct swo_selection selection;
     struct swo_trend trend;
-    SWO_TRY(swo_export_timed_scope(export, &selection, err));
+    SWO_TRY(swo_export_timed_selection(export, &selection, err));
     SWO_TRY(swo_trend_measure(export, &trend, err));
 
     struct perfetto_writer writer = {.export = export, .out = export->out};

@@ -56,8 +56,8 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return SWO_OK;
 }
 
-static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
-                                 struct swo_error *err)
+static enum swo_status take_sideband(void *context, const struct swo_sideband *sideband,
+                                     struct swo_error *err)
 {
     struct copier *copier = context;
     (void)err;
@@ -113,7 +113,7 @@ static enum swo_status write_raw(const struct swo_export *export, struct swo_err
             copier.marks_gaps ? "A sync and an overflow packet were put in at each gap or break."
                               : "Formatter frames have no way to mark a gap or a break.");
     enum swo_status outcome = swo_recording_read_raw(
-        export->recording, &(struct swo_sink){take_bytes, take_note, &copier}, err);
+        export->recording, &(struct swo_sink){take_bytes, take_sideband, &copier}, err);
     fwrite(swo_buffer_text(&copier.unfinished), 1, copier.unfinished.size, export->out);
     swo_buffer_free(&copier.unfinished);
     return outcome;

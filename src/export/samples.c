@@ -72,7 +72,7 @@ static unsigned active_exception(const struct swo_exceptions *exceptions)
     return exceptions->open.depth ? exceptions->open.runs[exceptions->open.depth - 1].number : 0;
 }
 
-static void note_change(void *context, const struct swo_exception_event *event)
+static void keep_change(void *context, const struct swo_exception_event *event)
 {
     struct gatherer *gatherer = context;
     gatherer->changes[gatherer->change_count++] =
@@ -152,7 +152,7 @@ static enum swo_status replay_samples(struct swo_recording *recording, struct ga
     struct swo_summary *summary = swo_summary_create(swo_recording_settings(recording));
     struct swo_exceptions *exceptions = swo_summary_part(summary, SWO_ANALYSIS_EXCEPTIONS);
     gatherer->exceptions = exceptions;
-    exceptions->listen = note_change;
+    exceptions->listen = keep_change;
     exceptions->listener = gatherer;
     swo_summary_select(summary, 1u << SWO_ANALYSIS_EXCEPTIONS);
     swo_summary_observe(summary, take_stretch, gatherer);

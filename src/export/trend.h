@@ -5,7 +5,7 @@
 #include "export/export.h"
 
 #define SWO_TREND_LIMIT 250
-#define SWO_TREND_MOST_IPC 2 /* no Cortex-M issues more in a cycle */
+#define SWO_TREND_MOST_IPC 2 /* no Cortex-M issues more instructions in a cycle */
 
 struct swo_trend {
     bool sampled; /* the load is from PC samples, for want of the sleep counter */

@@ -319,7 +319,7 @@ static enum swo_status write_vcd(const struct swo_export *export, struct swo_err
 {
     struct swo_selection selection;
     struct vcd_writer writer = {.export = export};
-    SWO_TRY(swo_export_timed_scope(export, &selection, err));
+    SWO_TRY(swo_export_timed_selection(export, &selection, err));
     SWO_TRY(choose_timescale(&writer, &selection, err));
     writer.sorter = swo_sorter_create();
     unsigned kinds = export->wires_only ? WIRES : (1u << SWO_COUNT(scopes)) - 1;

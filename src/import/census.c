@@ -44,8 +44,8 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return SWO_OK;
 }
 
-static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
-                                 struct swo_error *err)
+static enum swo_status take_sideband(void *context, const struct swo_sideband *sideband,
+                                     struct swo_error *err)
 {
     (void)err;
     struct swo_census *census = context;
@@ -58,7 +58,7 @@ struct swo_sink swo_census_start(struct swo_census *census, unsigned trace_id)
 {
     struct swo_timeline_options options = {.trace_id = trace_id, .prescaler = 1, .bias = 1};
     *census = (struct swo_census){.timeline = swo_timeline_create(&options, count_packets, census)};
-    return (struct swo_sink){take_bytes, take_note, census};
+    return (struct swo_sink){take_bytes, take_sideband, census};
 }
 
 void swo_census_finish(struct swo_census *census)

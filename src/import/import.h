@@ -1,4 +1,4 @@
-/* Saved streams, in whatever form they come, into bytes and notes. */
+/* Saved streams, in whatever form they come, into bytes and sideband records. */
 #ifndef SWO_IMPORT_IMPORT_H
 #define SWO_IMPORT_IMPORT_H
 

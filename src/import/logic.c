@@ -11,15 +11,15 @@
 /* A channel is judged by this many of its first edges. */
 #define SAMPLE_EDGES 20000
 #define RATES_SHOWN 8
-#define BLIND_SPELL_LIMIT 1000000
+#define UNSEEN_SPAN_LIMIT 1000000
 
 struct channel {
     char *name;
     double *edges;
     size_t count, capacity;
     double seen_from;
-    struct swo_blind_spell *blind;
-    size_t blind_count, blind_capacity;
+    struct swo_unseen_span *unseen;
+    size_t unseen_count, unseen_capacity;
 };
 
 struct swo_logic {
@@ -28,7 +28,7 @@ struct swo_logic {
     uint64_t first_levels, levels; /* a channel that is not seen keeps its last level */
     uint64_t seen;                 /* channels that have had a level in this pass */
     uint64_t unknown, was_unknown;
-    size_t blind_spells;
+    size_t unseen_spans;
     double sample_hz, last_change, now;
     struct swo_edge_decoder *receiver; /* on the second pass */
 };
@@ -58,7 +58,7 @@ void swo_logic_set_unknown(struct swo_logic *logic, uint64_t channels)
     logic->unknown = channels;
 }
 
-static enum swo_status follow_blind_spells(struct swo_logic *logic, double seconds,
+static enum swo_status follow_unseen_spans(struct swo_logic *logic, double seconds,
                                            struct swo_error *err)
 {
     for (uint64_t fresh = ~logic->seen & ~logic->unknown; fresh; fresh &= fresh - 1)
@@ -69,16 +69,16 @@ static enum swo_status follow_blind_spells(struct swo_logic *logic, double secon
         unsigned index = __builtin_ctzll(changed);
         struct channel *channel = &logic->channels[index];
         if (!(logic->unknown >> index & 1)) {
-            channel->blind[channel->blind_count - 1].to = seconds;
+            channel->unseen[channel->unseen_count - 1].to = seconds;
             continue;
         }
-        if (++logic->blind_spells > BLIND_SPELL_LIMIT)
+        if (++logic->unseen_spans > UNSEEN_SPAN_LIMIT)
             return swo_fail_hint(err, SWO_BAD_INPUT, "too_large", "capture at a lower sample rate",
                                  "the capture has over %s gaps",
-                                 swo_show_count(BLIND_SPELL_LIMIT).text);
-        channel->blind = swo_grow(channel->blind, &channel->blind_capacity,
-                                  channel->blind_count + 1, sizeof *channel->blind);
-        channel->blind[channel->blind_count++] = (struct swo_blind_spell){seconds, INFINITY};
+                                 swo_show_count(UNSEEN_SPAN_LIMIT).text);
+        channel->unseen = swo_grow(channel->unseen, &channel->unseen_capacity,
+                                   channel->unseen_count + 1, sizeof *channel->unseen);
+        channel->unseen[channel->unseen_count++] = (struct swo_unseen_span){seconds, INFINITY};
     }
     return SWO_OK;
 }
@@ -87,7 +87,7 @@ enum swo_status swo_logic_levels(struct swo_logic *logic, double seconds, uint64
                                  struct swo_error *err)
 {
     if (!logic->receiver)
-        SWO_TRY(follow_blind_spells(logic, seconds, err));
+        SWO_TRY(follow_unseen_spans(logic, seconds, err));
     uint64_t fresh = ~logic->seen & ~logic->unknown;
     logic->seen |= fresh;
     logic->first_levels = (logic->first_levels & ~fresh) | (levels & fresh);
@@ -123,7 +123,7 @@ static struct swo_edge_decoder *create_receiver(const struct swo_logic *logic, s
     const struct channel *channel = &logic->channels[choice.channel];
     struct swo_edge_decoder *receiver =
         swo_edge_decoder_create(choice.coding, logic->first_levels >> choice.channel & 1, sink);
-    swo_edge_decoder_set_blind(receiver, channel->blind, channel->blind_count);
+    swo_edge_decoder_set_unseen(receiver, channel->unseen, channel->unseen_count);
     swo_edge_decoder_keep_time(receiver, choice.arrivals);
     return receiver;
 }
@@ -240,21 +240,21 @@ static void describe_rates(json_t *result, const struct swo_coding *coding,
     json_t *rates = swo_json_add_array(result, "rates");
     struct swo_buffer text = {0};
     swo_buffer_printf(&text, "%s at", coding == &swo_nrz ? "NRZ" : "Manchester");
-    for (size_t i = 0; i < reception->stretch_count; i++) {
-        const struct swo_rate_stretch *stretch = &reception->stretches[i];
+    for (size_t i = 0; i < reception->part_count; i++) {
+        const struct swo_rate_part *part = &reception->parts[i];
         json_t *rate = swo_json_append_object(rates);
-        swo_json_set_number(rate, "hz", round(stretch->hz));
-        swo_json_set_number(rate, "seconds", stretch->seconds);
-        swo_json_set_count(rate, "offset", stretch->offset);
-        swo_json_set_count(rate, "bytes", stretch->bytes);
+        swo_json_set_number(rate, "hz", round(part->hz));
+        swo_json_set_number(rate, "seconds", part->seconds);
+        swo_json_set_count(rate, "offset", part->offset);
+        swo_json_set_count(rate, "bytes", part->bytes);
         if (i < RATES_SHOWN)
             swo_buffer_printf(&text, "%s %s baud", i ? ", then" : "",
-                              swo_show_count(round(stretch->hz)).text);
+                              swo_show_count(round(part->hz)).text);
         if (i && i < RATES_SHOWN)
-            swo_buffer_printf(&text, " from %.6f s (byte %s)", stretch->seconds,
-                              swo_show_count(stretch->offset).text);
+            swo_buffer_printf(&text, " from %.6f s (byte %s)", part->seconds,
+                              swo_show_count(part->offset).text);
     }
-    if (reception->stretch_count > RATES_SHOWN)
+    if (reception->part_count > RATES_SHOWN)
         swo_buffer_printf(&text, ", and more");
     swo_json_set_text(result, "rates_text", swo_buffer_text(&text));
     swo_buffer_free(&text);
@@ -269,16 +269,16 @@ static void describe(const struct swo_logic *logic, struct swo_import *import, s
     swo_json_set_count(result, "gaps", reception->gaps);
     describe_rates(result, choice.coding, reception);
 
-    const struct swo_rate_stretch *longest = reception->stretches;
+    const struct swo_rate_part *longest = reception->parts;
     double fastest = 0, given = import->settings->trace.swo_hz;
-    for (size_t i = 0; i < reception->stretch_count; i++) {
-        const struct swo_rate_stretch *stretch = &reception->stretches[i];
-        longest = stretch->bytes > longest->bytes ? stretch : longest;
-        fastest = fmax(fastest, stretch->hz);
+    for (size_t i = 0; i < reception->part_count; i++) {
+        const struct swo_rate_part *part = &reception->parts[i];
+        longest = part->bytes > longest->bytes ? part : longest;
+        fastest = fmax(fastest, part->hz);
     }
     if (longest->hz >= 1)
         swo_json_set_number(result, "swo_hz", round(longest->hz));
-    if (reception->stretch_count > 1)
+    if (reception->part_count > 1)
         swo_json_note(result, "warning", "rate_change",
                       "the pin's rate changes, most likely with the core clock: a receiver at any "
                       "one rate shows garbage for the rest. Set the SWO prescaler again after "
@@ -314,7 +314,7 @@ enum swo_status swo_logic_import(struct swo_import *import, swo_scan_fn *scan,
     for (unsigned i = 0; i < SWO_CHANNEL_LIMIT; i++) {
         free(logic.channels[i].name);
         free(logic.channels[i].edges);
-        free(logic.channels[i].blind);
+        free(logic.channels[i].unseen);
     }
     return status;
 }

@@ -137,8 +137,8 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return decide(oflow, false, err);
 }
 
-static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
-                                 struct swo_error *err)
+static enum swo_status take_sideband(void *context, const struct swo_sideband *sideband,
+                                     struct swo_error *err)
 {
     struct swo_oflow *oflow = context;
     /* A mark may fall inside the first frame. It cannot overtake the bytes, so it is dropped. */
@@ -161,7 +161,7 @@ struct swo_oflow *swo_oflow_create(struct swo_sink next, unsigned tag)
 
 struct swo_sink swo_oflow_sink(struct swo_oflow *oflow)
 {
-    return (struct swo_sink){take_bytes, take_note, oflow};
+    return (struct swo_sink){take_bytes, take_sideband, oflow};
 }
 
 enum swo_status swo_oflow_finish(struct swo_oflow *oflow, struct swo_error *err)
@@ -186,8 +186,8 @@ static bool recognise(const struct swo_input *input)
     return judge(input->bytes, input->size, true) == FRAMED;
 }
 
-static enum swo_status ignore_note(void *context, const struct swo_sideband *sideband,
-                                   struct swo_error *err)
+static enum swo_status ignore_sideband(void *context, const struct swo_sideband *sideband,
+                                       struct swo_error *err)
 {
     (void)context, (void)sideband, (void)err;
     return SWO_OK;
@@ -197,7 +197,7 @@ static enum swo_status ignore_note(void *context, const struct swo_sideband *sid
 static unsigned choose_tag(const struct swo_import *import)
 {
     unsigned wanted = import->settings->trace.trace_id;
-    struct swo_oflow head = {.next.sideband = ignore_note, .tag = TAG_COUNT, .verdict = FRAMED};
+    struct swo_oflow head = {.next.sideband = ignore_sideband, .tag = TAG_COUNT, .verdict = FRAMED};
     pass_on(&head, import->input->bytes, import->input->size, NULL);
     return wanted && (head.tag_bytes[wanted] || !head.tag_bytes[ITM_TAG]) ? wanted : ITM_TAG;
 }

@@ -4,8 +4,8 @@
 
 #include "timeline/sideband.h"
 
-/* Stands before a sink, and takes the frames off a stream that turns out to be OFLOW. Any other
- * stream passes unchanged. Until it can tell, it holds bytes back: some 8 KiB at most, and no
+/* A filter in front of a sink. It takes the frames off a stream that turns out to be OFLOW. Any
+ * other stream passes unchanged. Until it can tell, it holds bytes back: some 8 KiB at most, and no
  * longer than until the second mark. A damaged frame becomes SWO_SIDEBAND_LOSS. */
 struct swo_oflow;
 

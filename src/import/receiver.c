@@ -32,20 +32,20 @@ struct swo_edge_decoder {
     double end;
 
     double bit;             /* 0 until found */
-    struct swo_bit_fit fit; /* of the current stretch */
+    struct swo_bit_fit fit; /* of the current part */
     size_t searched_to;
     struct held held[HELD_LIMIT];
     size_t held_count;
     uint64_t skipped; /* edges, between the last burst passed on and the first held */
 
-    const struct swo_blind_spell *blind; /* those that have not been passed */
-    size_t blind_count;
+    const struct swo_unseen_span *unseen; /* those that have not been passed */
+    size_t unseen_count;
     struct swo_arrivals arrivals;
 
     struct swo_buffer output;
     bool in_gap; /* a loss has been sent since the last byte */
     uint64_t offset;
-    struct swo_rate_stretch stretch;
+    struct swo_rate_part part;
     struct swo_reception reception;
 };
 
@@ -172,18 +172,18 @@ static enum swo_status close_gap(struct swo_edge_decoder *receiver, bool at_an_e
     return lost ? send_loss(receiver, err) : SWO_OK;
 }
 
-/* Reports the blind spells up to a burst's end, and says whether the analyser saw all of it. */
-static enum swo_status pass_blind_spells(struct swo_edge_decoder *receiver, const struct held *held,
+/* Reports the unseen spans up to a burst's end, and says whether the analyser saw all of it. */
+static enum swo_status pass_unseen_spans(struct swo_edge_decoder *receiver, const struct held *held,
                                          bool *seen, struct swo_error *err)
 {
     double start = receiver->edges[held->first];
     double end = start + receiver->bit * (8 * held->burst.size + 1);
     *seen = true;
-    for (; receiver->blind_count && receiver->blind->from < end;
-         receiver->blind++, receiver->blind_count--) {
-        if (receiver->offset && isfinite(receiver->blind->to))
+    for (; receiver->unseen_count && receiver->unseen->from < end;
+         receiver->unseen++, receiver->unseen_count--) {
+        if (receiver->offset && isfinite(receiver->unseen->to))
             SWO_TRY(send_loss(receiver, err));
-        if (receiver->blind->to >= start) {
+        if (receiver->unseen->to >= start) {
             *seen = false;
             break;
         }
@@ -202,21 +202,20 @@ static enum swo_status release(struct swo_edge_decoder *receiver, size_t count,
         const struct swo_burst *burst = &receiver->held[i].burst;
         double start = receiver->edges[receiver->held[i].first];
         bool seen = true;
-        SWO_TRY(pass_blind_spells(receiver, &receiver->held[i], &seen, err));
+        SWO_TRY(pass_unseen_spans(receiver, &receiver->held[i], &seen, err));
         if (!seen)
             continue;
         SWO_TRY(swo_arrivals_byte(&receiver->arrivals, start, &in_order, err));
-        if (!receiver->stretch.bytes)
-            receiver->stretch =
-                (struct swo_rate_stretch){.seconds = start, .offset = receiver->offset};
+        if (!receiver->part.bytes)
+            receiver->part = (struct swo_rate_part){.seconds = start, .offset = receiver->offset};
         receiver->in_gap = false;
         swo_buffer_append(&receiver->output, burst->bytes, burst->size);
-        receiver->stretch.bytes += burst->size;
+        receiver->part.bytes += burst->size;
         receiver->offset += burst->size;
         receiver->fit.bits_squared += burst->fit.bits_squared;
         receiver->fit.bits_by_seconds += burst->fit.bits_by_seconds;
     }
-    if (count && receiver->stretch.bytes >= HELD_LIMIT)
+    if (count && receiver->part.bytes >= HELD_LIMIT)
         receiver->bit = receiver->fit.bits_by_seconds / receiver->fit.bits_squared;
     receiver->held_count -= count;
     memmove(receiver->held, receiver->held + count, receiver->held_count * sizeof *receiver->held);
@@ -232,14 +231,14 @@ static enum swo_status settle(struct swo_edge_decoder *receiver, struct swo_erro
     return release(receiver, receiver->held_count, err);
 }
 
-static void end_stretch(struct swo_edge_decoder *receiver)
+static void end_part(struct swo_edge_decoder *receiver)
 {
     struct swo_reception *reception = &receiver->reception;
-    if (receiver->stretch.bytes && reception->stretch_count < SWO_STRETCH_LIMIT) {
-        receiver->stretch.hz = receiver->fit.bits_squared / receiver->fit.bits_by_seconds;
-        reception->stretches[reception->stretch_count++] = receiver->stretch;
+    if (receiver->part.bytes && reception->part_count < SWO_RATE_PART_LIMIT) {
+        receiver->part.hz = receiver->fit.bits_squared / receiver->fit.bits_by_seconds;
+        reception->parts[reception->part_count++] = receiver->part;
     }
-    receiver->stretch = (struct swo_rate_stretch){0};
+    receiver->part = (struct swo_rate_part){0};
     receiver->fit = (struct swo_bit_fit){0};
 }
 
@@ -278,13 +277,13 @@ static enum swo_status change_rate(struct swo_edge_decoder *receiver, const stru
         resume = receiver->held[--receiver->held_count].first;
     SWO_TRY(settle(receiver, err));
     receiver->skipped += change - SWO_MIN(resume, change);
-    if (receiver->stretch.bytes) {
+    if (receiver->part.bytes) {
         SWO_TRY(close_gap(receiver, false, err));
         struct swo_sideband sideband = {
             .kind = SWO_SIDEBAND_BREAK, .id = SWO_BREAK_RATE_CHANGE, .cycles = SWO_NO_CYCLES};
         SWO_TRY(send_sideband(receiver, &sideband, err));
     }
-    end_stretch(receiver);
+    end_part(receiver);
     receiver->bit = trial->bit;
     receiver->next = change;
     return SWO_OK;
@@ -348,11 +347,11 @@ struct swo_edge_decoder *swo_edge_decoder_create(const struct swo_coding *coding
     return receiver;
 }
 
-void swo_edge_decoder_set_blind(struct swo_edge_decoder *receiver,
-                                const struct swo_blind_spell *spells, size_t count)
+void swo_edge_decoder_set_unseen(struct swo_edge_decoder *receiver,
+                                 const struct swo_unseen_span *spans, size_t count)
 {
-    receiver->blind = spells;
-    receiver->blind_count = count;
+    receiver->unseen = spans;
+    receiver->unseen_count = count;
 }
 
 void swo_edge_decoder_keep_time(struct swo_edge_decoder *receiver, struct swo_arrivals arrivals)
@@ -382,15 +381,15 @@ enum swo_status swo_edge_decoder_finish(struct swo_edge_decoder *receiver, doubl
     SWO_TRY(advance(receiver, receiver->count, err));
     SWO_TRY(release(receiver, receiver->held_count, err));
     SWO_TRY(close_gap(receiver, true, err));
-    /* A spell after the last byte may have hidden more. */
-    if (receiver->offset && receiver->blind_count && isfinite(receiver->blind->to))
+    /* A span after the last byte may have hidden more. */
+    if (receiver->offset && receiver->unseen_count && isfinite(receiver->unseen->to))
         SWO_TRY(send_loss(receiver, err));
-    const struct swo_blind_spell *last =
-        receiver->blind_count ? &receiver->blind[receiver->blind_count - 1] : NULL;
+    const struct swo_unseen_span *last =
+        receiver->unseen_count ? &receiver->unseen[receiver->unseen_count - 1] : NULL;
     double seen_until = last && isinf(last->to) ? last->from : isinf(end) ? NAN : end;
     SWO_TRY(swo_arrivals_end(&receiver->arrivals, seen_until,
                              &(struct swo_sink){NULL, send_sideband, receiver}, err));
-    end_stretch(receiver);
+    end_part(receiver);
     *reception = receiver->reception;
     return flush(receiver, err);
 }

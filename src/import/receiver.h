@@ -6,10 +6,10 @@
 #include "import/coding.h"
 #include "timeline/sideband.h"
 
-#define SWO_STRETCH_LIMIT 256
+#define SWO_RATE_PART_LIMIT 256
 
 /* A part of the capture with one rate. */
-struct swo_rate_stretch {
+struct swo_rate_part {
     double hz;
     double seconds;  /* when its first byte starts */
     uint64_t offset; /* of that byte */
@@ -17,13 +17,13 @@ struct swo_rate_stretch {
 };
 
 struct swo_reception {
-    struct swo_rate_stretch stretches[SWO_STRETCH_LIMIT]; /* the first that many */
-    size_t stretch_count;
+    struct swo_rate_part parts[SWO_RATE_PART_LIMIT]; /* later ones are not listed */
+    size_t part_count;
     uint64_t gaps;
 };
 
 /* A time in which the analyser did not see the pin. */
-struct swo_blind_spell {
+struct swo_unseen_span {
     double from, to; /* `to` is INFINITY if it lasts to the end */
 };
 
@@ -33,10 +33,10 @@ struct swo_edge_decoder;
  * that either end of the capture cuts off is neither. */
 struct swo_edge_decoder *swo_edge_decoder_create(const struct swo_coding *coding, bool starts_high,
                                                  struct swo_sink sink);
-/* Each of these comes before the first edge. The spells are in order, and outlive the decoder. A
+/* Each of these comes before the first edge. The spans are in order, and outlive the decoder. A
  * burst that one touches is lost. */
-void swo_edge_decoder_set_blind(struct swo_edge_decoder *receiver,
-                                const struct swo_blind_spell *spells, size_t count);
+void swo_edge_decoder_set_unseen(struct swo_edge_decoder *receiver,
+                                 const struct swo_unseen_span *spans, size_t count);
 /* Sends marks that say when the bytes came. */
 void swo_edge_decoder_keep_time(struct swo_edge_decoder *receiver, struct swo_arrivals arrivals);
 

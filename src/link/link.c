@@ -21,7 +21,7 @@ static enum swo_status unsupported(const struct swo_link *link, const char *what
 }
 
 /* Reading DHCSR clears its reset flag, so every reading is kept for swo_link_was_reset. */
-static void note_reading(struct swo_link *link, uint32_t address, uint32_t value)
+static void keep_reset_flag(struct swo_link *link, uint32_t address, uint32_t value)
 {
     if (address == SWO_DHCSR && value & SWO_DHCSR_S_RESET_ST)
         link->reset_seen = true;
@@ -47,7 +47,7 @@ enum swo_status swo_link_read_item(struct swo_link *link, int port, uint32_t add
     SWO_TRY(link->ops->read(link, (struct swo_access){port, address, width, 1}, bytes, err));
     *value = swo_little_endian(bytes, sizeof bytes);
     if (port == SWO_CORE_PORT)
-        note_reading(link, address, *value);
+        keep_reset_flag(link, address, *value);
     return SWO_OK;
 }
 
@@ -104,7 +104,7 @@ enum swo_status swo_link_transfer(struct swo_link *link, struct swo_transfer *wo
             SWO_TRY(word->write ? swo_link_write32(link, word->address, word->value, err)
                                 : swo_link_read32(link, word->address, &word->value, err));
         else if (!word->write)
-            note_reading(link, word->address, word->value);
+            keep_reset_flag(link, word->address, word->value);
     }
     return SWO_OK;
 }

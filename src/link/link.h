@@ -71,7 +71,7 @@ struct swo_link {
     char description[160];             /* "ST-Link through OpenOCD 0.12.0" */
     bool shared;                       /* someone else's server: their debugger may be on it too */
     bool simulated;                    /* a virtual board that we started */
-    bool waits_at_reset;               /* that board, for us */
+    bool waits_at_reset;               /* that board is halted until we release it */
     bool has_access_ports;             /* reaches ports other than SWO_CORE_PORT */
     double known_clock_hz;             /* of a virtual board whose firmware keeps it; else 0 */
     struct swo_wall_clock *wall_clock; /* keeps the time for everything that waits on the target */

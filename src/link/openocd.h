@@ -15,7 +15,7 @@ struct swo_openocd {
     struct swo_endpoint endpoint;
     struct swo_tcl tcl;
 
-    struct swo_stream trace_port; /* the receiver is this or the next, or neither */
+    struct swo_stream trace_port; /* at most one of this and the next is open */
     struct swo_tcl_trace tcl_trace;
     char *undo_tpiu; /* the script that puts the server's TPIU object back, or NULL */
 };
@@ -35,7 +35,8 @@ enum swo_status swo_openocd_start(const struct swo_settings *settings, const cha
 #define SWO_VIRTUAL_SERIAL "SWOSCOPEVIRTUALPROBE0001"
 #define SWO_VIRTUAL_LOCATION "250-1"
 
-#define SWO_OPENOCD_READY "swoscope is attached" /* what ours is told to echo */
+/* An OpenOCD that we start prints this when it is ready. */
+#define SWO_OPENOCD_READY "swoscope is attached"
 #define SWO_TCL_DAP "[[target current] cget -dap]"
 
 struct swo_debug_port;

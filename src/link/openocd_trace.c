@@ -146,7 +146,7 @@ static enum swo_status listen_to(struct swo_openocd *openocd, const char *tpiu,
     const char *probe = openocd->link.probe;
     if (probe && strncmp(probe, "stlink", strlen("stlink")) == 0) {
         *receiver = &openocd->tcl_trace.receiver;
-        SWO_TRY(swo_tcl_trace_open(&openocd->endpoint, tcl->hush, &openocd->tcl_trace, err));
+        SWO_TRY(swo_tcl_trace_open(&openocd->endpoint, tcl->stops_echo, &openocd->tcl_trace, err));
     } else {
         *receiver = &openocd->trace_port.receiver;
         SWO_TRY(swo_stream_connect(openocd->endpoint.host, port, &openocd->trace_port, err));

@@ -1,5 +1,5 @@
 /* The firmware recorder's ring, through the probe (docs/recorder-format.md). Its words go to a sink
- * as channel notes. */
+ * as SWO_SIDEBAND_CHANNEL records. */
 #ifndef SWO_LINK_RAM_RING_H
 #define SWO_LINK_RAM_RING_H
 
@@ -36,7 +36,7 @@ struct swo_ring {
 
     struct swo_ring_block block; /* as last read */
     bool present;                /* the id is there */
-    bool asked, attached;        /* attached: the recorder has answered, and runs for us */
+    bool asked, attached;        /* the recorder has answered, and runs for us */
     bool ever_attached;
     uint32_t request, request_before;
     uint32_t next; /* word to read */
@@ -62,7 +62,7 @@ enum swo_status swo_ring_read_history(struct swo_ring *ring, const struct swo_si
 /* Gives the recorder back the source that it had. */
 enum swo_status swo_ring_release(struct swo_ring *ring, struct swo_error *err);
 
-/* Sends bytes of any length as channel notes. */
+/* Sends bytes of any length as SWO_SIDEBAND_CHANNEL records. */
 enum swo_status swo_send_channel(const struct swo_sink *sink, unsigned channel,
                                  const uint8_t *bytes, size_t size, struct swo_error *err);
 

@@ -17,8 +17,8 @@ struct swo_received {
 #define SWO_RECEIVER_CAPACITY 65536
 
 struct swo_receiver {
-    /* Waits for bytes until the monotonic `deadline`. Call it without pause: OpenOCD waits for us,
-     * and the probe overruns meanwhile. */
+    /* Waits for bytes until the monotonic `deadline`. Call it without pause: OpenOCD blocks until
+     * we read, and the probe overruns meanwhile. */
     struct swo_received (*read)(struct swo_receiver *receiver, uint8_t bytes[SWO_RECEIVER_CAPACITY],
                                 double deadline);
     double hz;        /* what it really listens at; 0 if it does not say */

@@ -67,7 +67,7 @@ static enum swo_status evaluate(struct swo_tcl *tcl, bool capture, const char *f
     /* Errors look like results, so the code goes in front. `apply` keeps our variable out of the
      * server's. */
     char *request = swo_format("%s [apply {{} {format {%%d %%s} [catch {%s%s%s} r] $r}}]%c",
-                               tcl->hush ? "return -level 0 -code exit" : "format %s",
+                               tcl->stops_echo ? "return -level 0 -code exit" : "format %s",
                                capture ? "capture {" : "", script, capture ? "}" : "", END);
     tcl->broken =
         tcl->broken || !swo_socket_send(tcl->fd, request, strlen(request)) || !receive_reply(tcl);

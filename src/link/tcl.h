@@ -13,8 +13,8 @@ struct swo_tcl {
     double patience;        /* seconds for a reply; 0 is SWO_TCL_PATIENCE */
     unsigned resets, halts; /* notifications seen */
     /* OpenOCD 0.12.0 echoes every result to its log and to GDB, unless its code is `exit`. Later
-     * versions take that code as a goodbye. */
-    bool hush;
+     * versions close the connection on that code. */
+    bool stops_echo;
     struct swo_buffer in;
     struct swo_buffer result;
 };

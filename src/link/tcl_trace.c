@@ -59,11 +59,11 @@ static struct swo_received receive(struct swo_receiver *receiver,
     }
 }
 
-enum swo_status swo_tcl_trace_open(const struct swo_endpoint *endpoint, bool hush,
+enum swo_status swo_tcl_trace_open(const struct swo_endpoint *endpoint, bool stops_echo,
                                    struct swo_tcl_trace *trace, struct swo_error *err)
 {
     *trace = (struct swo_tcl_trace){.receiver = {.read = receive, .has_backlog = true},
-                                    .tcl = {.fd = -1, .hush = hush}};
+                                    .tcl = {.fd = -1, .stops_echo = stops_echo}};
     SWO_TRY(swo_socket_connect(endpoint->host, endpoint->port, &trace->tcl.fd, err));
     return swo_tcl_run(&trace->tcl, err, "if {[catch {tcl trace on}]} {tcl_trace on}");
 }

@@ -14,7 +14,7 @@ struct swo_tcl_trace {
     struct swo_tcl tcl;
 };
 
-enum swo_status swo_tcl_trace_open(const struct swo_endpoint *endpoint, bool hush,
+enum swo_status swo_tcl_trace_open(const struct swo_endpoint *endpoint, bool stops_echo,
                                    struct swo_tcl_trace *trace, struct swo_error *err);
 /* Harmless once closed. */
 void swo_tcl_trace_close(struct swo_tcl_trace *trace);

@@ -16,39 +16,39 @@
 #define START_SECONDS 60
 #define FOLDER_LIMIT 64 /* a Unix socket's path is short */
 
-struct rig {
+struct board_files {
     char *board, *shim;
     char *folder, *socket, *shim_link;
 };
 
-static enum swo_status set_up(struct rig *rig, struct swo_error *err)
+static enum swo_status set_up(struct board_files *files, struct swo_error *err)
 {
-    SWO_TRY(swo_locate("swoscope-board", &rig->board, err));
-    SWO_TRY(swo_locate("libswoscope-usb.so", &rig->shim, err));
+    SWO_TRY(swo_locate("swoscope-board", &files->board, err));
+    SWO_TRY(swo_locate("libswoscope-usb.so", &files->shim, err));
     const char *temporary = swo_temporary_parent();
     if (temporary[0] != '/' || strlen(temporary) > FOLDER_LIMIT || strpbrk(temporary, " :"))
         temporary = "/tmp";
-    rig->folder = swo_folder_make_temporary(temporary);
-    if (!rig->folder)
+    files->folder = swo_folder_make_temporary(temporary);
+    if (!files->folder)
         return swo_fail_file(err, "write", temporary);
-    rig->socket = swo_format("%s/usb", rig->folder);
+    files->socket = swo_format("%s/usb", files->folder);
     /* LD_PRELOAD cannot name a path with a space or a colon in it. */
-    rig->shim_link = swo_format("%s/libswoscope-usb.so", rig->folder);
-    if (!swo_path_link(rig->shim, rig->shim_link))
-        return swo_fail_file(err, "write", rig->shim_link);
+    files->shim_link = swo_format("%s/libswoscope-usb.so", files->folder);
+    if (!swo_path_link(files->shim, files->shim_link))
+        return swo_fail_file(err, "write", files->shim_link);
     return SWO_OK;
 }
 
 /* OpenOCD keeps its connection, so this is done at once and a kill -9 leaves nothing behind. */
-static void clear_away(struct rig *rig)
+static void clear_away(struct board_files *files)
 {
-    if (rig->folder)
-        swo_folder_remove(rig->folder);
-    free(rig->board);
-    free(rig->shim);
-    free(rig->folder);
-    free(rig->socket);
-    free(rig->shim_link);
+    if (files->folder)
+        swo_folder_remove(files->folder);
+    free(files->board);
+    free(files->shim);
+    free(files->folder);
+    free(files->socket);
+    free(files->shim_link);
 }
 
 struct start {
@@ -110,19 +110,20 @@ static void add_flag(struct swo_words *words, const char *flag, const char *valu
     swo_words_add(words, "%s", value);
 }
 
-static enum swo_status start_board(const struct swo_settings *settings, const struct rig *rig,
-                                   const char *kind, struct start start, struct swo_child **board,
+static enum swo_status start_board(const struct swo_settings *settings,
+                                   const struct board_files *files, const char *kind,
+                                   struct start start, struct swo_child **board,
                                    struct swo_error *err)
 {
     struct swo_words words = {0};
-    swo_words_add(&words, "%s", rig->board);
+    swo_words_add(&words, "%s", files->board);
     swo_words_add(&words, "%s%s", settings->presentation.elf[0] == '-' ? "./" : "",
                   settings->presentation.elf);
     add_flag(&words, "--device", settings->trace.device);
     add_flag(&words, "--core", settings->trace.core);
     add_flag(&words, "--probe", kind);
     add_flag(&words, "--probe-serial", strcmp(kind, "jlink") == 0 ? NULL : SWO_VIRTUAL_SERIAL);
-    add_flag(&words, "--probe-socket", rig->socket);
+    add_flag(&words, "--probe-socket", files->socket);
     swo_words_add(&words, "--clock");
     swo_words_add(&words, "%.0f", start.clock_hz);
     add_flag(&words, "--fifo", is_demo(settings->presentation.elf) ? DEMO_FIFO_BYTES : NULL);
@@ -142,15 +143,15 @@ static enum swo_status start_board(const struct swo_settings *settings, const st
     return SWO_BAD_INPUT;
 }
 
-static enum swo_status attach(const struct swo_settings *settings, const struct rig *rig,
+static enum swo_status attach(const struct swo_settings *settings, const struct board_files *files,
                               const char *kind, struct swo_openocd **openocd, struct swo_error *err)
 {
     const char *probe = strncmp(kind, "stlink", 6) == 0 ? "stlink"
                         : strcmp(kind, "jlink") == 0    ? "jlink"
                                                         : "cmsis-dap";
     struct swo_words environment = {0};
-    swo_words_add(&environment, "LD_PRELOAD=%s", rig->shim_link);
-    swo_words_add(&environment, "SWOSCOPE_PROBE_SOCKET=%s", rig->socket);
+    swo_words_add(&environment, "LD_PRELOAD=%s", files->shim_link);
+    swo_words_add(&environment, "SWOSCOPE_PROBE_SOCKET=%s", files->socket);
     enum swo_status status = swo_openocd_start(settings, probe, &(struct swo_link_options){0},
                                                &environment, openocd, err);
     swo_words_free(&environment);
@@ -171,17 +172,17 @@ enum swo_status swo_virtual_open(const struct swo_settings *settings, const char
                              "name it with --elf, or try `swoscope demo`",
                              "the virtual board has no firmware to run");
     struct start start = choose_start(settings, options->start_halted);
-    struct rig rig = {0};
+    struct board_files files = {0};
     struct swo_child *board = NULL;
     struct swo_openocd *openocd = NULL;
-    enum swo_status status = set_up(&rig, err);
+    enum swo_status status = set_up(&files, err);
     if (status == SWO_OK)
-        status = start_board(settings, &rig, kind, start, &board, err);
+        status = start_board(settings, &files, kind, start, &board, err);
     if (status == SWO_OK)
-        status = attach(settings, &rig, kind, &openocd, err);
+        status = attach(settings, &files, kind, &openocd, err);
     if (status == SWO_OK)
-        openocd->link.wall_clock = swo_wall_clock_of_board(rig.socket);
-    clear_away(&rig);
+        openocd->link.wall_clock = swo_wall_clock_of_board(files.socket);
+    clear_away(&files);
     if (status != SWO_OK) {
         swo_child_stop(board);
         return status;

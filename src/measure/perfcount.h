@@ -14,7 +14,7 @@ typedef enum swo_status swo_perfcount_fn(struct swo_perfcount *session, struct s
 struct swo_perfcount_command {
     const char *name, *summary, *usage, *help;
     unsigned min_words, max_words; /* after the name */
-    swo_perfcount_fn *anywhere;    /* needs no target; else one of these, if it applies: */
+    swo_perfcount_fn *anywhere;    /* runs with no target; if NULL, the handler for the core runs */
     swo_perfcount_fn *st40, *cortex;
 };
 

@@ -46,7 +46,7 @@ struct swo_lister {
     struct swo_recording *recording;
     const struct swo_query *query;
     const struct swo_rows *rows;
-    bool stopped; /* the taker wants no more */
+    bool stopped; /* the reader of the rows wants no more */
 };
 
 /* Calls the rows' `begin` with a NULL-terminated list of columns. */

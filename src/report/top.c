@@ -38,11 +38,11 @@ SWO_PRINTF(3) static void put(struct page *page, enum swo_colour colour, const c
         return;
     struct swo_buffer safe = {0};
     swo_text_append_printable(&safe, raw, strlen(raw));
-    size_t size = 0;
-    for (; size < safe.size && page->column + 1 < page->layout->columns; page->column++) {
-        safe.data[size] = safe.data[size] == '\t' ? ' ' : safe.data[size];
-        size += SWO_MAX(swo_utf8_length(safe.data + size, safe.size - size), 1);
-    }
+    for (size_t i = 0; i < safe.size; i++)
+        safe.data[i] = safe.data[i] == '\t' ? ' ' : safe.data[i];
+    size_t columns = page->layout->columns - SWO_MIN(page->column + 1, page->layout->columns);
+    size_t size = swo_text_fit(swo_buffer_text(&safe), &columns);
+    page->column += columns;
     FILE *out = page->layout->out;
     swo_buffer_printf(page->text, "%s%.*s%s", colour ? swo_colour(out, colour) : "", (int)size,
                       swo_buffer_text(&safe), colour ? swo_colour(out, SWO_PLAIN) : "");

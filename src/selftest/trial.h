@@ -6,7 +6,7 @@
 #include "target/session.h"
 #include "wire/packet.h"
 
-/* Offsets into the RAM that is ours. The vector table is at 0. */
+/* Offsets into the RAM that the test may overwrite. The vector table is at 0. */
 enum {
     SWO_TRIAL_HANDLER = 0x80,
     SWO_TRIAL_CODE = 0xa0,

@@ -44,15 +44,15 @@ static void add_knots(json_t *knots, const struct swo_recording *recording, uint
     }
 }
 
-static json_t *describe(const struct swo_open_recordings *opened_files, enum swo_slot slot)
+static json_t *describe(const struct swo_open_recordings *self, enum swo_slot slot)
 {
-    const struct swo_recording *recording = opened_files->recordings[slot];
+    const struct swo_recording *recording = self->recordings[slot];
     if (!recording)
         return json_null();
     const struct swo_timeline_status *status = swo_recording_status(recording);
     json_t *result = json_object();
-    swo_json_set_count(result, "id", opened_files->ids[slot]);
-    swo_json_set_text(result, "path", opened_files->paths[slot]);
+    swo_json_set_count(result, "id", self->ids[slot]);
+    swo_json_set_text(result, "path", self->paths[slot]);
     swo_json_set_bool(result, "finished", swo_recording_finished(recording));
     swo_json_set_count(result, "packets", status->sequence);
     swo_json_set_count(result, "cycles", status->cycle);
@@ -71,50 +71,49 @@ static json_t *describe(const struct swo_open_recordings *opened_files, enum swo
     return result;
 }
 
-static void publish(const struct swo_open_recordings *opened_files, enum swo_slot slot)
+static void publish(const struct swo_open_recordings *self, enum swo_slot slot)
 {
-    swo_page_state_set(opened_files->page_state, slot_names[slot], describe(opened_files, slot));
+    swo_page_state_set(self->page_state, slot_names[slot], describe(self, slot));
 }
 
 struct swo_open_recordings *swo_open_recordings_create(struct swo_page_state *page_state)
 {
-    struct swo_open_recordings *opened_files = swo_alloc(1, sizeof *opened_files);
-    swo_lock_init(&opened_files->lock);
-    opened_files->page_state = page_state;
+    struct swo_open_recordings *self = swo_alloc(1, sizeof *self);
+    swo_lock_init(&self->lock);
+    self->page_state = page_state;
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++)
-        publish(opened_files, slot);
-    return opened_files;
+        publish(self, slot);
+    return self;
 }
 
-void swo_open_recordings_destroy(struct swo_open_recordings *opened_files)
+void swo_open_recordings_destroy(struct swo_open_recordings *self)
 {
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++)
-        swo_open_recordings_open(opened_files, slot, NULL, NULL);
-    swo_lock_destroy(&opened_files->lock);
-    free(opened_files);
+        swo_open_recordings_open(self, slot, NULL, NULL);
+    swo_lock_destroy(&self->lock);
+    free(self);
 }
 
-enum swo_status swo_open_recordings_open(struct swo_open_recordings *opened_files,
-                                         enum swo_slot slot, const char *path,
-                                         struct swo_error *err)
+enum swo_status swo_open_recordings_open(struct swo_open_recordings *self, enum swo_slot slot,
+                                         const char *path, struct swo_error *err)
 {
     struct swo_recording *recording = NULL;
     if (path)
         SWO_TRY(swo_recording_open(path, &recording, err));
-    swo_lock(&opened_files->lock);
-    if (opened_files->recordings[slot])
-        swo_recording_close(opened_files->recordings[slot]);
-    free(opened_files->paths[slot]);
-    opened_files->recordings[slot] = recording;
-    opened_files->paths[slot] = path ? swo_strdup(path) : NULL;
-    opened_files->ids[slot] = ++opened_files->opened;
-    publish(opened_files, slot);
-    swo_unlock(&opened_files->lock);
+    swo_lock(&self->lock);
+    if (self->recordings[slot])
+        swo_recording_close(self->recordings[slot]);
+    free(self->paths[slot]);
+    self->recordings[slot] = recording;
+    self->paths[slot] = path ? swo_strdup(path) : NULL;
+    self->ids[slot] = ++self->opened;
+    publish(self, slot);
+    swo_unlock(&self->lock);
     return SWO_OK;
 }
 
 struct core_choice {
-    struct swo_open_recordings *opened_files;
+    struct swo_open_recordings *self;
     const char *index;
 };
 
@@ -128,41 +127,40 @@ static enum swo_status choose_core(void *context, struct swo_recording *const *r
     if (recordings[SWO_SLOT_BASELINE])
         swo_recording_override(recordings[SWO_SLOT_BASELINE], "core-index", choice->index, NULL);
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++) {
-        choice->opened_files->ids[slot] = ++choice->opened_files->opened;
-        publish(choice->opened_files, slot);
+        choice->self->ids[slot] = ++choice->self->opened;
+        publish(choice->self, slot);
     }
     return SWO_OK;
 }
 
-enum swo_status swo_open_recordings_choose_core(struct swo_open_recordings *opened_files,
-                                                const char *index, struct swo_error *err)
+enum swo_status swo_open_recordings_choose_core(struct swo_open_recordings *self, const char *index,
+                                                struct swo_error *err)
 {
-    return swo_open_recordings_use(opened_files, choose_core,
-                                   &(struct core_choice){opened_files, index}, err);
+    return swo_open_recordings_use(self, choose_core, &(struct core_choice){self, index}, err);
 }
 
-void swo_open_recordings_refresh(struct swo_open_recordings *opened_files)
+void swo_open_recordings_refresh(struct swo_open_recordings *self)
 {
-    swo_lock(&opened_files->lock);
+    swo_lock(&self->lock);
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++) {
-        struct swo_recording *recording = opened_files->recordings[slot];
+        struct swo_recording *recording = self->recordings[slot];
         /* A refresh that fails leaves what was read so far, and the next one tries again. */
         if (recording && !swo_recording_finished(recording) &&
             swo_recording_refresh(recording, NULL) == SWO_OK)
-            publish(opened_files, slot);
+            publish(self, slot);
     }
-    swo_unlock(&opened_files->lock);
+    swo_unlock(&self->lock);
 }
 
-enum swo_status swo_open_recordings_use(struct swo_open_recordings *opened_files,
+enum swo_status swo_open_recordings_use(struct swo_open_recordings *self,
                                         swo_open_recordings_fn *use, void *context,
                                         struct swo_error *err)
 {
-    swo_lock(&opened_files->lock);
-    enum swo_status status = opened_files->recordings[SWO_SLOT_RECORDING]
-                                 ? use(context, opened_files->recordings, err)
+    swo_lock(&self->lock);
+    enum swo_status status = self->recordings[SWO_SLOT_RECORDING]
+                                 ? use(context, self->recordings, err)
                                  : swo_fail_hint(err, SWO_BAD_INPUT, "no_recording",
                                                  "record, or open a file", "no recording is open");
-    swo_unlock(&opened_files->lock);
+    swo_unlock(&self->lock);
     return status;
 }

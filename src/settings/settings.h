@@ -51,7 +51,7 @@ enum swo_port_format {
 
 enum swo_flag_trait {
     SWO_FLAG_REPEATS = 1 << 0,
-    SWO_FLAG_NEEDS_TRUST = 1 << 1, /* a config file that was merely found may not set it */
+    SWO_FLAG_NEEDS_TRUST = 1 << 1, /* only a config file named with --config may set it */
     SWO_FLAG_CONNECTION = 1 << 2,  /* says where bytes come from, not what they are */
 };
 

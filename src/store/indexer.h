@@ -17,7 +17,7 @@
 
 struct swo_indexer {
     struct swo_database *cache;
-    struct swo_timeline *timeline; /* feed this */
+    struct swo_timeline *timeline; /* takes the recording's bytes */
     struct swo_summary *segment;   /* since the last full segment */
     struct swo_summary *earlier;   /* before that; after swo_indexer_finish, everything */
     uint64_t chunk;                /* the one being fed */

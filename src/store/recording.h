@@ -93,7 +93,7 @@ struct swo_replay {
 enum swo_status swo_recording_replay(struct swo_recording *recording,
                                      const struct swo_replay *replay, struct swo_error *err);
 
-/* Sends the bytes and notes as they were received. */
+/* Sends the bytes and sideband records as they were received. */
 enum swo_status swo_recording_read_raw(struct swo_recording *recording, const struct swo_sink *sink,
                                        struct swo_error *err);
 

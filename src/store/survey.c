@@ -100,7 +100,8 @@ static void follow_plan(const struct plan *plan, struct swo_lanes *lanes)
     swo_summary_destroy(summary);
 }
 
-static void try_survey(struct swo_recording *recording, struct swo_survey *survey, bool may_listen)
+static void try_survey(struct swo_recording *recording, struct swo_grid_request *survey,
+                       bool may_listen)
 {
     struct swo_window window = survey->window;
     struct plan plan = {.recording = recording};
@@ -115,8 +116,8 @@ static void try_survey(struct swo_recording *recording, struct swo_survey *surve
     free(plan.steps);
 }
 
-enum swo_status swo_recording_survey(struct swo_recording *recording, struct swo_survey *survey,
-                                     struct swo_error *err)
+enum swo_status swo_recording_fill_grid(struct swo_recording *recording,
+                                        struct swo_grid_request *survey, struct swo_error *err)
 {
     for (int tries = 0; tries < 2; tries++) {
         if (recording->cache_damaged || !recording->chunk_count)

@@ -5,7 +5,7 @@
 #include "analysis/lanes.h"
 #include "store/recording.h"
 
-struct swo_survey {
+struct swo_grid_request {
     struct swo_window window; /* not empty */
     size_t columns;           /* at most; at least 2 */
     /* Optional. If the window is small enough to be decoded whole, it gets each event. */
@@ -18,7 +18,7 @@ struct swo_survey {
 };
 
 /* Its cost does not grow with the window: it gives fewer columns rather than decode more. */
-enum swo_status swo_recording_survey(struct swo_recording *recording, struct swo_survey *survey,
-                                     struct swo_error *err);
+enum swo_status swo_recording_fill_grid(struct swo_recording *recording,
+                                        struct swo_grid_request *survey, struct swo_error *err);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "target/pin_test.h"
 
-/* CYCCNT against the host's clock. Sleep, a halt or a slow simulator makes it read low. */
+/* CYCCNT against the wall clock. Sleep or a halt makes it read low. */
 struct swo_counted_clock {
     double hz;   /* 0 if CYCCNT is absent or stands still */
     bool steady; /* the rate held, and the chip is not one that stops counting in sleep */

@@ -21,7 +21,7 @@ struct swo_drained {
     const uint8_t *bytes;
     size_t size;
     uint64_t lost;
-    bool overrun; /* so are some that nobody counted: the probe or the port dropped them */
+    bool overrun; /* the probe or the port dropped an unknown number as well */
 };
 
 /* False when the queue is empty. */

@@ -1,4 +1,4 @@
-/* What a capture has to say on its way. Only a front end prints it. */
+/* Progress messages and warnings from a capture. Only a front end prints it. */
 #ifndef SWO_TARGET_MESSAGE_H
 #define SWO_TARGET_MESSAGE_H
 

@@ -11,7 +11,7 @@ struct swo_framer {
     struct swo_tpiu tpiu;
     bool in_doubt;    /* the next block is examined */
     bool has_frames;  /* a whole frame has been read, so a slip is loss and not a cut-off start */
-    unsigned resting; /* blocks to leave alone after an examination found nothing */
+    unsigned resting; /* blocks not to examine after an examination found nothing */
     uint64_t source_bytes[SWO_TPIU_IDS];
     struct swo_source_sample samples[SWO_TPIU_IDS]; /* of the sources that are not decoded */
 };

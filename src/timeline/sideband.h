@@ -108,7 +108,7 @@ void swo_sideband_save(const struct swo_sideband *sideband, struct swo_buffer *o
 /* `data` points into the fields. */
 struct swo_sideband swo_sideband_load(struct swo_fields *in);
 
-/* Where a source of bytes and notes sends them: a recording, or a decoder. */
+/* Where a source of bytes and sideband records sends them: a recording, or a decoder. */
 struct swo_sink {
     enum swo_status (*bytes)(void *context, const uint8_t *bytes, size_t size,
                              struct swo_error *err);

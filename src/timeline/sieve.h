@@ -9,10 +9,10 @@
 #include "base/buffer.h"
 #include "wire/itm.h"
 
-/* How hard to press for a decision. */
+/* How many of the packets that are held back must be decided now. */
 enum swo_push {
     SWO_PUSH_NONE, /* more is coming */
-    SWO_PUSH_NOTE, /* give what can be decided now */
+    SWO_PUSH_NOW,  /* give what can be decided now */
     SWO_PUSH_IDLE, /* nothing more is coming soon: decide every whole packet */
     SWO_PUSH_END,  /* nothing more belongs with these bytes */
 };

@@ -15,11 +15,11 @@ bool swo_slips_mend_text(uint8_t *bytes, size_t size, const struct swo_packet *p
 /* Zero-initialise. */
 struct swo_pages {
     unsigned page; /* of 32 stimulus ports */
-    bool in_use;   /* the stream has borne a page packet out */
+    bool in_use;   /* the stream has confirmed a page packet */
 };
 
 /* Moves the first `count` packets to their pages, and makes SWO_UNDECODED of a page packet that the
- * rest of the `known` do not bear out. `ended`: no more follow those soon. */
+ * rest of the `known` do not confirm. `ended`: no more follow those soon. */
 void swo_pages_apply(struct swo_pages *pages, struct swo_packet *packets, size_t count,
                      size_t known, bool ended, const struct swo_clock_scratch *scratch);
 

@@ -257,7 +257,7 @@ static void take_mark(struct swo_timeline *timeline, const struct swo_sideband *
     timeline->bytes_at_mark = timeline->input_bytes;
     timeline->host_ns = mark->host_ns;
     if (!timeline->clock.marks_lead)
-        push_through(timeline, mark->id == SWO_MARK_FINAL ? SWO_PUSH_IDLE : SWO_PUSH_NOTE);
+        push_through(timeline, mark->id == SWO_MARK_FINAL ? SWO_PUSH_IDLE : SWO_PUSH_NOW);
     /* Bytes that were too few to decode yet may hold the first timestamps. */
     bool unread = timeline->block.size || (!timeline->started && timeline->held.size);
     if (idle && unread)
@@ -267,7 +267,7 @@ static void take_mark(struct swo_timeline *timeline, const struct swo_sideband *
     uint32_t doubt =
         swo_clock_mark(&timeline->clock, &timeline->options, mark, idle, timeline->waiting);
     if (idle || timeline->clock.marks_lead)
-        push_through(timeline, idle ? SWO_PUSH_IDLE : SWO_PUSH_NOTE);
+        push_through(timeline, idle ? SWO_PUSH_IDLE : SWO_PUSH_NOW);
     struct swo_packet *packet = make_one(timeline, SWO_TIME_MARK, mark->id, doubt);
     if (mark->id == SWO_MARK_FINAL)
         packet->slack = swo_clock_overrun(&timeline->clock, mark);
@@ -328,7 +328,7 @@ static void take_break(struct swo_timeline *timeline, const struct swo_sideband 
 static void take_counters(struct swo_timeline *timeline, const struct swo_sideband *sideband)
 {
     bool timed = sideband->cycles <= UINT32_MAX;
-    push_through(timeline, SWO_PUSH_NOTE);
+    push_through(timeline, SWO_PUSH_NOW);
     make_one(timeline, SWO_COUNTERS_SET, timed, sideband->value)->slack =
         timed ? (uint32_t)sideband->cycles : 0;
     deliver(timeline, 1, 0);
@@ -336,7 +336,7 @@ static void take_counters(struct swo_timeline *timeline, const struct swo_sideba
 
 static void take_halt(struct swo_timeline *timeline, const struct swo_sideband *halt)
 {
-    push_through(timeline, SWO_PUSH_NOTE);
+    push_through(timeline, SWO_PUSH_NOW);
     make_one(timeline, SWO_HALT, halt->id, halt->value)->slack =
         swo_clock_halt(&timeline->clock, halt->cycles);
     deliver(timeline, 1, 0);
@@ -344,7 +344,7 @@ static void take_halt(struct swo_timeline *timeline, const struct swo_sideband *
 
 static void pass_on(struct swo_timeline *timeline, const struct swo_sideband *sideband)
 {
-    push_through(timeline, SWO_PUSH_NOTE);
+    push_through(timeline, SWO_PUSH_NOW);
     timeline->passing = sideband;
     deliver_one(timeline, SWO_SIDEBAND, sideband->kind, sideband->value);
     timeline->passing = NULL;
@@ -393,8 +393,8 @@ static enum swo_status sink_bytes(void *timeline, const uint8_t *bytes, size_t s
     return SWO_OK;
 }
 
-static enum swo_status sink_note(void *timeline, const struct swo_sideband *sideband,
-                                 struct swo_error *err)
+static enum swo_status sink_sideband(void *timeline, const struct swo_sideband *sideband,
+                                     struct swo_error *err)
 {
     (void)err;
     swo_timeline_sideband(timeline, sideband);
@@ -403,7 +403,7 @@ static enum swo_status sink_note(void *timeline, const struct swo_sideband *side
 
 struct swo_sink swo_timeline_sink(struct swo_timeline *timeline)
 {
-    return (struct swo_sink){sink_bytes, sink_note, timeline};
+    return (struct swo_sink){sink_bytes, sink_sideband, timeline};
 }
 
 void swo_timeline_status(const struct swo_timeline *timeline, struct swo_timeline_status *status)

@@ -1,5 +1,5 @@
-/* Bytes and notes into dated packets: framing, decoding, sieving out noise, and time. No I/O.
- * The result depends on the bytes and on where the notes fall, never on how the input is split. */
+/* Bytes and sideband records into dated packets: framing, decoding, sieving out noise, and time.
+ * No I/O. The result depends on where the records fall, never on how the bytes are split. */
 #ifndef SWO_TIMELINE_TIMELINE_H
 #define SWO_TIMELINE_TIMELINE_H
 

@@ -35,14 +35,14 @@ static void note_loss(const struct swo_selection *whole, json_t *result)
 static enum swo_status fill(struct swo_sheet *sheet, const struct swo_query *query, json_t *result,
                             struct swo_error *err)
 {
-    struct swo_survey survey = {
+    struct swo_grid_request survey = {
         .window = sheet->window,
         .columns = query->width ? query->width : DEFAULT_WIDTH,
         .listen = query->events ? swo_sheet_keep_event : NULL,
         .context = sheet,
     };
     sheet->event_limit = survey.columns;
-    SWO_TRY(swo_recording_survey(sheet->whole.recording, &survey, err));
+    SWO_TRY(swo_recording_fill_grid(sheet->whole.recording, &survey, err));
     sheet->grid = survey.grid;
     sheet->columns = survey.grid->used;
     sheet->listed = survey.listened;

@@ -1,4 +1,4 @@
-/* A timeline result in the making, shared by the files that add its lanes. */
+/* A timeline result while it is being built, shared by the files that add its lanes. */
 #ifndef SWO_VIEWS_TIMELINE_SHEET_H
 #define SWO_VIEWS_TIMELINE_SHEET_H
 

@@ -1,5 +1,6 @@
 """`swoscope top`, with and without a terminal."""
 
+import csv
 import os
 import pty
 import select
@@ -32,6 +33,13 @@ def test_the_whole_run_s_figures_are_the_stream_s():
     assert [line["text"] for line in frame["console"]] == ["one", "two \x1b[2J"]
     shown = run("top", "--swo", "-", "--clock", "1024k", stdin=stream).stdout
     assert "75.0 %" in shown and "SysTick" in shown and "\x1b" not in shown
+
+
+def test_csv_has_the_functions_and_the_exceptions():
+    shown = run("top", "--swo", "-", "--clock", "1024k", "--csv", stdin=ROUND * 1000).stdout
+    function, tick = csv.DictReader(shown.splitlines())
+    assert (function["kind"], function["samples"]) == ("function", "1000")
+    assert (tick["kind"], tick["name"], tick["max_cycles"]) == ("exception", "SysTick", "101")
 
 
 def test_values_and_unfinished_lines_are_the_console_view_s():

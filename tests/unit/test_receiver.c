@@ -101,7 +101,7 @@ TEST(any_rate_from_three_samples_a_bit_is_found)
         if (!is_intact(&pin) || pin.losses || pin.breaks)
             fail_msg("%s at %.3f samples a bit: %zu losses, %zu breaks", pin.coding->name, bit,
                      pin.losses, pin.breaks);
-        assert_near(pin.reception.stretches[0].hz * bit, 1, 0.01);
+        assert_near(pin.reception.parts[0].hz * bit, 1, 0.01);
     }
 }
 
@@ -152,8 +152,8 @@ TEST(a_change_of_rate_is_placed_at_its_byte)
             fail_msg("%s, %g to %g, round %u: %zu losses, %zu breaks, at %zu not %zu",
                      pin.coding->name, bits[0], bits[1], round, pin.losses, pin.breaks,
                      pin.break_at, first_part);
-        assert_int_equal(pin.reception.stretches[1].offset, first_part);
-        assert_near(pin.reception.stretches[1].hz * bits[1], 1, 0.1 / bits[1]);
+        assert_int_equal(pin.reception.parts[1].offset, first_part);
+        assert_near(pin.reception.parts[1].hz * bits[1], 1, 0.1 / bits[1]);
     }
 }
 
