@@ -71,11 +71,11 @@ static json_t *make_frame(struct top *top)
     return frame;
 }
 
-static void add_rows(json_t *table, const char *kind, const json_t *rows)
+static void add_rows(json_t *table, const char *name, const json_t *rows)
 {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = swo_json_append_object(table);
-        swo_json_set_text(row, "kind", kind);
+        swo_json_set_text(row, "table", name);
         json_object_update(row, json_array_get(rows, i));
     }
 }
@@ -83,8 +83,8 @@ static void add_rows(json_t *table, const char *kind, const json_t *rows)
 static void print_csv(const json_t *frame)
 {
     json_t *table = json_array();
-    add_rows(table, "function", json_object_get(json_object_get(frame, "profile"), "functions"));
-    add_rows(table, "exception", json_object_get(frame, "exceptions"));
+    add_rows(table, "functions", json_object_get(json_object_get(frame, "profile"), "functions"));
+    add_rows(table, "exceptions", json_object_get(frame, "exceptions"));
     swo_print_csv_table(stdout, table);
     json_decref(table);
 }

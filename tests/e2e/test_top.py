@@ -38,8 +38,8 @@ def test_the_whole_run_s_figures_are_the_stream_s():
 def test_csv_has_the_functions_and_the_exceptions():
     shown = run("top", "--swo", "-", "--clock", "1024k", "--csv", stdin=ROUND * 1000).stdout
     function, tick = csv.DictReader(shown.splitlines())
-    assert (function["kind"], function["samples"]) == ("function", "1000")
-    assert (tick["kind"], tick["name"], tick["max_cycles"]) == ("exception", "SysTick", "101")
+    assert (function["table"], function["samples"]) == ("functions", "1000")
+    assert (tick["table"], tick["name"], tick["max_cycles"]) == ("exceptions", "SysTick", "101")
 
 
 def test_values_and_unfinished_lines_are_the_console_view_s():
