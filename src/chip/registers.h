@@ -4,6 +4,7 @@
 #define SWO_CHIP_REGISTERS_H
 
 #define SWO_CPUID 0xe000ed00u
+#define SWO_VTOR 0xe000ed08u
 #define SWO_AIRCR 0xe000ed0cu
 #define SWO_AIRCR_VECTKEY 0x05fa0000u
 #define SWO_AIRCR_SYSRESETREQ (1u << 2)

@@ -73,11 +73,29 @@ static enum swo_status flash(struct swo_session *session, struct swo_error *err)
         SWO_TRY(attach(session, &(struct swo_link_options){.flash_script = family->openocd_script},
                        err));
     }
-    swo_say(&session->messenger, SWO_MESSAGE_INFO, "flash", "flashing %s",
-            settings->presentation.elf);
-    SWO_TRY(swo_link_flash(session->link, settings->presentation.elf, err));
+    for (size_t i = 0; i < settings->presentation.image_count; i++) {
+        struct swo_image_file image = settings->presentation.images[i];
+        if (!swo_image_file_runs_on(image, settings->connection.core_index))
+            continue;
+        swo_say(&session->messenger, SWO_MESSAGE_INFO, "flash", "flashing %s", image.path);
+        SWO_TRY(swo_link_flash(session->link, image.path, err));
+    }
     /* It runs for a moment, so that the clock we measure is the one that it sets. */
     return swo_core_resume_by_server(session->link, err);
+}
+
+/* A name that several images have then means the running one's. After a reset that would be the
+ * bootloader's, which is seldom meant. */
+static enum swo_status find_running_image(struct swo_session *session, struct swo_error *err)
+{
+    const struct swo_connection *connection = &session->settings.connection;
+    uint32_t vtor;
+    if (swo_symbols_image_count(session->symbols) < 2 || connection->reset || connection->flash)
+        return SWO_OK;
+    SWO_TRY(swo_link_read32(session->link, SWO_VTOR, &vtor, err));
+    struct swo_image *image = swo_symbols_image_of_table(session->symbols, vtor);
+    swo_symbols_put_in_force(session->symbols, &image, 1);
+    return SWO_OK;
 }
 
 static enum swo_status open_steps(struct swo_session *session, bool start_halted,
@@ -87,12 +105,12 @@ static enum swo_status open_steps(struct swo_session *session, bool start_halted
     if (settings->connection.flash && !settings->presentation.elf)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "name the firmware with --elf",
                              "--flash has nothing to write");
-    SWO_TRY(swo_symbols_open(settings->presentation.elf, settings->presentation.svd,
-                             &session->symbols, err));
+    SWO_TRY(swo_settings_open_symbols(settings, &session->symbols, err));
     session->rates = swo_event_rates_assumed(session->symbols);
     SWO_TRY(attach(session, &(struct swo_link_options){.start_halted = start_halted}, err));
     if (settings->connection.flash)
         SWO_TRY(flash(session, err));
+    SWO_TRY(find_running_image(session, err));
     if (session->link->known_clock_hz)
         swo_session_set_rate(session, "clock", session->link->known_clock_hz);
     SWO_TRY(learn_probe_limits(session, err));
