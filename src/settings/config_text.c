@@ -14,7 +14,10 @@ enum swo_status swo_config_load_text(const char *path, struct swo_buffer *text,
     struct swo_unicode *unicode = swo_unicode_open(bytes.data, bytes.size);
     swo_unicode_convert(unicode, bytes.data, bytes.size, true, text);
     swo_unicode_close(unicode);
-    bool decoded = text->size || bytes.size <= 4; /* a mark alone is an empty file */
+    /* Every setting and comment has some ASCII. A mark alone is an empty file. */
+    bool decoded = bytes.size <= 4;
+    for (size_t i = 0; i < text->size && !decoded; i++)
+        decoded = text->data[i] < 0x80;
     swo_buffer_free(&bytes);
     /* Old editors end a file with Ctrl-Z. */
     if (text->size && text->data[text->size - 1] == 0x1a)
