@@ -112,7 +112,7 @@ static size_t take_wraps(struct swo_regions *self, const struct swo_stretch *str
     return next;
 }
 
-static void note_ending(struct swo_regions *self)
+static void keep_ending(struct swo_regions *self)
 {
     self->has_ending = true;
     for (unsigned slot = 0; slot < SWO_MARKER_SLOTS; slot++) {
@@ -142,7 +142,7 @@ static void feed(void *part, const struct swo_stretch *stretch)
         take_wraps(self, stretch, next_wrap, stretch->batch.count);
     if (self->runs.counting && stretch->loss)
         swo_region_runs_loss(&self->runs, stretch->loss);
-    note_ending(self);
+    keep_ending(self);
 }
 
 static void clear_totals(void *part)

@@ -1,5 +1,5 @@
-/* From what is known of a stretch of code to its counts. `stat`, the region markers and
- * `perfcount` all end here. */
+/* Works out a piece of code's counts from its counter readings. `stat`, the region markers and
+ * `perfcount` all use it. */
 #ifndef SWO_ANALYSIS_SPAN_H
 #define SWO_ANALYSIS_SPAN_H
 

@@ -209,7 +209,7 @@ static void take_event(struct swo_tasks *tasks, const struct swo_trace_event *gi
     }
 }
 
-static void note_ending(const struct state *state, struct swo_task_ending *ending)
+static void keep_ending(const struct state *state, struct swo_task_ending *ending)
 {
     ending->cycle = state->now.cycle;
     ending->task_1 = state->task == SWO_NO_TASK ? 0 : state->task + 1;
@@ -246,7 +246,7 @@ static void feed(void *self, const struct swo_stretch *stretch)
     if (!state->stream_1)
         return;
     if (took)
-        note_ending(state, &tasks->totals.ending);
+        keep_ending(state, &tasks->totals.ending);
     for (; next < exception_count; next++)
         swo_handler_time_add(&state->handlers, &packets[exceptions[next]]);
     if (stretch->loss)

@@ -72,18 +72,6 @@ static bool wants_cycle_event(const struct swo_settings *settings)
     return (settings->trace.counters >> SWO_CYC & 1) || settings->trace.cycle_interval;
 }
 
-static unsigned five_wanted(const struct swo_settings *settings)
-{
-    bool implied = settings->trace.multiplex && !swo_settings_given(settings, "counters");
-    return implied ? SWO_FIVE_COUNTERS : settings->trace.counters & SWO_FIVE_COUNTERS;
-}
-
-bool swo_names_a_source(const struct swo_settings *settings)
-{
-    return settings->trace.pc_interval || settings->trace.exceptions || settings->trace.counters ||
-           five_wanted(settings) || settings->trace.cycle_interval || settings->trace.watch_count;
-}
-
 static bool says_no_samples(const struct swo_settings *settings)
 {
     return !settings->trace.pc_interval && swo_settings_given(settings, "pc-interval");
@@ -217,9 +205,9 @@ static void take_named_sources(struct swo_plan *plan, const struct swo_settings 
         take_timer_for_samples(plan, settings->trace.pc_interval);
     if (settings->trace.exceptions)
         sources->exceptions = allows(plan, SWO_CONTROL_EXCEPTIONS, "--exceptions");
-    if (five_wanted(settings) &&
+    if (swo_wanted_counters(settings) &&
         allows(plan, SWO_CONTROL_COUNTERS, settings->trace.counters ? "--counters" : "--multiplex"))
-        sources->counters = five_wanted(settings);
+        sources->counters = swo_wanted_counters(settings);
     if (wants_cycle_event(settings) && allows(plan, SWO_CONTROL_CYCLE_EVENT, "the cycle event")) {
         sources->counters |= 1u << SWO_CYC;
         sources->cycle_interval =
@@ -291,11 +279,6 @@ static void take_turns(struct swo_plan *plan, const struct swo_plan_request *req
         take_timer_for_samples(plan, sources->pc_interval);
 }
 
-static uint32_t own_ports(const struct swo_settings *settings)
-{
-    return 1u << settings->trace.recorder_port | 1u << settings->trace.marker_port;
-}
-
 /* Polled samples keep step with nothing, so they need no varying. */
 static void vary_interval(struct swo_plan *plan, const struct swo_settings *settings)
 {
@@ -309,7 +292,7 @@ static void vary_interval(struct swo_plan *plan, const struct swo_settings *sett
         return;
     }
     plan->sources.vary_interval = true;
-    plan->itm_ports &= ~own_ports(settings); /* what they carry is timed by CYCCNT */
+    plan->itm_ports &= ~swo_own_ports(settings); /* what they carry is timed by CYCCNT */
 }
 
 static void write_profile_line(struct swo_plan *plan)
@@ -341,21 +324,6 @@ static uint32_t privilege_bits(uint32_t unprivileged_ports)
     for (unsigned group = 0; group < 4; group++)
         bits |= (uint32_t) !(unprivileged_ports >> 8 * group & 0xff) << group;
     return bits;
-}
-
-struct swo_traffic_model swo_plan_traffic(const struct swo_plan *plan,
-                                          const struct swo_settings *settings)
-{
-    uint32_t ours = own_ports(settings);
-    return (struct swo_traffic_model){
-        .clock_hz = plan->clock_hz,
-        .capacity =
-            fmin(swo_pin_capacity(plan->pin.hz, plan->protocol), plan->probe.bytes_per_second),
-        .rates = plan->rates,
-        .watches = plan->watches,
-        .console = plan->itm_ports & ~ours,
-        .recorder = plan->itm_ports & ours,
-    };
 }
 
 enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo_plan *plan,

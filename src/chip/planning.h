@@ -34,6 +34,10 @@ struct swo_counter_list {
 /* As --counters spells it: "sleep,lsu", "none". */
 struct swo_counter_list swo_show_counters(unsigned counters);
 
+/* Those of the five counters that the settings ask for. */
+unsigned swo_wanted_counters(const struct swo_settings *settings);
+/* The ports of the recorder and the markers, as a mask. */
+uint32_t swo_own_ports(const struct swo_settings *settings);
 /* Whether the settings ask for an on-chip source by name. */
 bool swo_names_a_source(const struct swo_settings *settings);
 

@@ -40,6 +40,6 @@ const struct swo_command swo_command_demo = {
     .example = "swoscope demo\n"
                "swoscope demo -o demo.swodb --duration 2s",
     .flags = flags,
-    .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION | SWO_BRINGS_ITS_BOARD,
+    .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION | SWO_IGNORES_FOUND_SETTINGS,
     .run = run,
 };

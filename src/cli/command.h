@@ -13,8 +13,8 @@ enum swo_command_trait {
     SWO_TAKES_CONNECTION = 1 << 1, /* and those that say where bytes come from */
     SWO_TAKES_QUERY = 1 << 2,      /* the options of swo_query_flags */
     SWO_TAKES_CSV = 1 << 3,
-    SWO_HIDDEN = 1 << 4,           /* for scripts: left out of help, and reads no config file */
-    SWO_BRINGS_ITS_BOARD = 1 << 5, /* a found config file is about the user's board */
+    SWO_HIDDEN = 1 << 4, /* for scripts: left out of help, and reads no config file */
+    SWO_IGNORES_FOUND_SETTINGS = 1 << 5, /* a found config file is about the user's board */
 };
 
 /* Every command also takes --json, --config and --help. "-o" stands for "--output". */

@@ -48,7 +48,8 @@ static bool displaces(const struct swo_setting_text *typed, size_t count, const 
 static bool is_overruled(const struct loader *loader, const struct swo_config_entry *entry)
 {
     const struct swo_args *args = loader->args;
-    if (!entry->section[0] && !loader->named && (args->command->traits & SWO_BRINGS_ITS_BOARD))
+    if (!entry->section[0] && !loader->named &&
+        (args->command->traits & SWO_IGNORES_FOUND_SETTINGS))
         return true;
     for (size_t i = 0; !entry->section[0] && i < loader->config.count; i++) {
         const struct swo_config_entry *other = &loader->config.entries[i];

@@ -21,7 +21,7 @@ enum swo_status swo_run_control_read_pc(struct swo_run_control *control, struct 
     return swo_core_read_register(control->link, SWO_REGISTER_PC, &control->pc, err);
 }
 
-void swo_run_control_note_cycles(struct swo_run_control *control, uint32_t cyccnt)
+void swo_run_control_update_cycles(struct swo_run_control *control, uint32_t cyccnt)
 {
     control->cycles += cyccnt - (uint32_t)control->cycles;
 }
@@ -115,7 +115,7 @@ enum swo_status swo_run_control_wait(struct swo_run_control *control, double dea
         if (words[0] & SWO_DHCSR_S_HALT)
             return SWO_OK;
         if (control->follow_cycles && words[1] - (uint32_t)control->cycles <= INT32_MAX)
-            swo_run_control_note_cycles(control, words[1]);
+            swo_run_control_update_cycles(control, words[1]);
         if (words[0] & SWO_DHCSR_S_LOCKUP)
             return swo_fail_hint(err, SWO_SYSTEM, "locked_up", "find the fault with a debugger",
                                  "the core has locked up");

@@ -47,7 +47,7 @@ struct swo_run_control {
 
 enum swo_status swo_run_control_read_pc(struct swo_run_control *control, struct swo_error *err);
 /* Brings `cycles` up to a reading of CYCCNT. */
-void swo_run_control_note_cycles(struct swo_run_control *control, uint32_t cyccnt);
+void swo_run_control_update_cycles(struct swo_run_control *control, uint32_t cyccnt);
 
 /* Moves the breakpoint. In RAM that the breakpoint unit cannot reach, it is a BKPT instruction. */
 enum swo_status swo_run_control_break_at(struct swo_run_control *control, uint32_t address,

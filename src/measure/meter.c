@@ -30,8 +30,8 @@ void swo_meter_add_wraps(struct swo_span *span, const struct swo_wrap_totals *fi
     }
 }
 
-static void note_cost(struct swo_halt_cost *cost, const struct swo_reading *before,
-                      const struct swo_reading *after)
+static void add_cost(struct swo_halt_cost *cost, const struct swo_reading *before,
+                     const struct swo_reading *after)
 {
     cost->least.cycles = SWO_MIN(cost->least.cycles, after->cycles - before->cycles);
     cost->most.cycles = SWO_MAX(cost->most.cycles, after->cycles - before->cycles);
@@ -50,7 +50,7 @@ static enum swo_status bounce(struct swo_run_control *control, unsigned times,
     for (unsigned i = 0; i < times; i++, before = after) {
         SWO_TRY(swo_run_control_bounce(control, err));
         SWO_TRY(swo_meter_read(control->link, &after, err));
-        note_cost(cost, &before, &after);
+        add_cost(cost, &before, &after);
     }
     return SWO_OK;
 }

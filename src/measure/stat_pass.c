@@ -204,7 +204,7 @@ static enum swo_status count_run(struct swo_stat_session *session, unsigned coun
     SWO_TRY(finish(session, exit, 0, err));
     double seconds = swo_wall_seconds(session->control.link->wall_clock) - began;
     SWO_TRY(read_edge(setup, &last, err));
-    swo_run_control_note_cycles(control, last.reading.cycles);
+    swo_run_control_update_cycles(control, last.reading.cycles);
     bool possible =
         (double)(control->cycles - first.reading.cycles) < (seconds + 1) * FASTEST_CLOCK_HZ;
     if ((last.reading.control & enables) != enables || !possible)

@@ -14,24 +14,23 @@ enum swo_slot {
 struct swo_open_recordings;
 
 struct swo_open_recordings *swo_open_recordings_create(struct swo_page_state *page_state);
-void swo_open_recordings_destroy(struct swo_open_recordings *opened_files);
+void swo_open_recordings_destroy(struct swo_open_recordings *recordings);
 
 /* A NULL `path` empties the slot. On failure the slot keeps what it had. */
-enum swo_status swo_open_recordings_open(struct swo_open_recordings *opened_files,
-                                         enum swo_slot slot, const char *path,
-                                         struct swo_error *err);
+enum swo_status swo_open_recordings_open(struct swo_open_recordings *recordings, enum swo_slot slot,
+                                         const char *path, struct swo_error *err);
 /* Shows that core of the open recordings. */
-enum swo_status swo_open_recordings_choose_core(struct swo_open_recordings *opened_files,
+enum swo_status swo_open_recordings_choose_core(struct swo_open_recordings *recordings,
                                                 const char *index, struct swo_error *err);
 /* Catches up with recordings that are being written. */
-void swo_open_recordings_refresh(struct swo_open_recordings *opened_files);
+void swo_open_recordings_refresh(struct swo_open_recordings *recordings);
 
 /* Calls `use` with the recordings, which no other thread touches meanwhile. Fails if the first
  * slot is empty; the others may be NULL. */
 typedef enum swo_status swo_open_recordings_fn(void *context,
                                                struct swo_recording *const *recordings,
                                                struct swo_error *err);
-enum swo_status swo_open_recordings_use(struct swo_open_recordings *opened_files,
+enum swo_status swo_open_recordings_use(struct swo_open_recordings *recordings,
                                         swo_open_recordings_fn *use, void *context,
                                         struct swo_error *err);
 

@@ -11,7 +11,7 @@
 struct swo_server {
     const struct swo_serve_options *options;
     struct swo_page_state *page_state;
-    struct swo_open_recordings *opened_files;
+    struct swo_open_recordings *recordings;
     struct swo_runner *runner;
     struct swo_mutex scan_lock;
     struct swo_scan scan;

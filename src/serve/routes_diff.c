@@ -41,12 +41,12 @@ enum swo_status swo_route_diff(void *context, const struct swo_request *request,
     struct swo_server *server = context;
     const char *format = swo_request_parameter(request, "format");
     if (!format || strcmp(format, "json") == 0)
-        return swo_open_recordings_use(server->opened_files, compare, &reply->json, err);
+        return swo_open_recordings_use(server->recordings, compare, &reply->json, err);
     if (strcmp(format, "csv") != 0)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give json or csv",
                              "there is no format '%s'", format);
     json_t *result = NULL;
-    SWO_TRY(swo_open_recordings_use(server->opened_files, compare, &result, err));
+    SWO_TRY(swo_open_recordings_use(server->recordings, compare, &result, err));
     enum swo_status status = reply_with_csv(result, reply, err);
     json_decref(result);
     return status;

@@ -82,7 +82,7 @@ static enum swo_status plan(struct call *call, struct swo_error *err)
         SWO_TRY(swo_settings_open_symbols(&call->settings, &symbols, err));
     call->request = (struct swo_plan_request){.settings = &call->settings, .symbols = symbols};
     enum swo_status status =
-        call->like ? swo_open_recordings_use(call->server->opened_files, make_plan_like, call, err)
+        call->like ? swo_open_recordings_use(call->server->recordings, make_plan_like, call, err)
                    : make_plan(call, NULL, err);
     swo_symbols_close(symbols);
     return status;

@@ -75,7 +75,7 @@ enum swo_status swo_route_view(void *context, const struct swo_request *request,
     struct view_call call = {.request = request, .reply = reply};
     SWO_TRY(swo_view_find(request->rest, &call.view, err));
     SWO_TRY(choose_output(&call, err));
-    return swo_open_recordings_use(server->opened_files, write_view, &call, err);
+    return swo_open_recordings_use(server->recordings, write_view, &call, err);
 }
 
 /* The timeline's arrays as doubles, then its JSON, then the count of those doubles as one more. */
@@ -110,7 +110,7 @@ enum swo_status swo_route_timeline(void *context, const struct swo_request *requ
 {
     struct swo_server *server = context;
     struct view_call call = {.request = request, .reply = reply};
-    return swo_open_recordings_use(server->opened_files, write_timeline, &call, err);
+    return swo_open_recordings_use(server->recordings, write_timeline, &call, err);
 }
 
 enum swo_status swo_route_open(void *context, const struct swo_request *request,
@@ -119,7 +119,7 @@ enum swo_status swo_route_open(void *context, const struct swo_request *request,
     struct swo_server *server = context;
     bool baseline = swo_json_get_bool(request->body, "baseline");
     const char *path = swo_json_get_text(request->body, "path");
-    SWO_TRY(swo_open_recordings_open(server->opened_files,
+    SWO_TRY(swo_open_recordings_open(server->recordings,
                                      baseline ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING,
                                      path[0] ? path : NULL, err));
     reply->json = swo_page_state_copy(server->page_state);
@@ -130,7 +130,7 @@ enum swo_status swo_route_core(void *context, const struct swo_request *request,
                                struct swo_reply *reply, struct swo_error *err)
 {
     struct swo_server *server = context;
-    SWO_TRY(swo_open_recordings_choose_core(server->opened_files,
+    SWO_TRY(swo_open_recordings_choose_core(server->recordings,
                                             swo_json_get_text(request->body, "core-index"), err));
     reply->json = swo_page_state_copy(server->page_state);
     return SWO_OK;

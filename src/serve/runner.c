@@ -16,7 +16,7 @@
 
 struct swo_runner {
     struct swo_page_state *page_state;
-    struct swo_open_recordings *opened_files;
+    struct swo_open_recordings *recordings;
     bool scratch;
     char *scratch_folder;
     atomic_bool probe_claimed;
@@ -72,7 +72,7 @@ static void on_message(void *context, enum swo_message_level level, const char *
 static void open_recording(struct swo_runner *runner)
 {
     if (!runner->opened)
-        runner->opened = swo_open_recordings_open(runner->opened_files, SWO_SLOT_RECORDING,
+        runner->opened = swo_open_recordings_open(runner->recordings, SWO_SLOT_RECORDING,
                                                   runner->path, NULL) == SWO_OK;
 }
 
@@ -90,8 +90,8 @@ static void *run_capture(void *context)
     if (swo_capture_status(runner->capture).kept)
         open_recording(runner);
     else if (runner->opened)
-        swo_open_recordings_open(runner->opened_files, SWO_SLOT_RECORDING, NULL, NULL);
-    swo_open_recordings_refresh(runner->opened_files);
+        swo_open_recordings_open(runner->recordings, SWO_SLOT_RECORDING, NULL, NULL);
+    swo_open_recordings_refresh(runner->recordings);
     /* Under the lock, so that a page that sees the end finds the probe free. */
     swo_lock(&runner->lock);
     publish(runner, "ended", status == SWO_OK ? NULL : &err);
@@ -198,11 +198,11 @@ void swo_runner_release_probe(struct swo_runner *runner)
 }
 
 struct swo_runner *swo_runner_create(struct swo_page_state *page_state,
-                                     struct swo_open_recordings *opened_files, bool scratch)
+                                     struct swo_open_recordings *recordings, bool scratch)
 {
     struct swo_runner *runner = swo_alloc(1, sizeof *runner);
     runner->page_state = page_state;
-    runner->opened_files = opened_files;
+    runner->recordings = recordings;
     runner->scratch = scratch;
     runner->messages = json_array();
     swo_lock_init(&runner->lock);

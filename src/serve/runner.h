@@ -10,7 +10,7 @@ struct swo_runner;
 /* With `scratch`, recordings that get no name go to a temporary folder, which is removed with the
  * runner; otherwise to the current one. */
 struct swo_runner *swo_runner_create(struct swo_page_state *page_state,
-                                     struct swo_open_recordings *opened_files, bool scratch);
+                                     struct swo_open_recordings *recordings, bool scratch);
 /* Ends a capture in progress, and waits for it. */
 void swo_runner_destroy(struct swo_runner *runner);
 

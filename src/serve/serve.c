@@ -43,8 +43,8 @@ static enum swo_status run(struct swo_server *server, struct swo_error *err)
     swo_page_state_set(server->page_state, "config",
                        swo_json_text(options->config ? options->config : SWO_CONFIG_DEFAULT));
     swo_page_state_set(server->page_state, "settings", swo_form_from_settings(options->settings));
-    SWO_TRY(swo_open_recordings_open(server->opened_files, SWO_SLOT_RECORDING, options->recording,
-                                     err));
+    SWO_TRY(
+        swo_open_recordings_open(server->recordings, SWO_SLOT_RECORDING, options->recording, err));
 
     struct swo_http *http;
     struct swo_http_options listening = {options->port, routes, server, server->page_state};
@@ -56,7 +56,7 @@ static enum swo_status run(struct swo_server *server, struct swo_error *err)
         options->ready(options->context, swo_http_url(http));
     while (status == SWO_OK && !*options->stop) {
         swo_sleep(REFRESH_SECONDS);
-        swo_open_recordings_refresh(server->opened_files);
+        swo_open_recordings_refresh(server->recordings);
     }
     swo_runner_stop(server->runner);
     swo_http_stop(http);
@@ -70,11 +70,11 @@ enum swo_status swo_serve(const struct swo_serve_options *options, struct swo_er
         .page_state = swo_page_state_create(),
         .scan_lock = SWO_LOCK_INITIALISER,
     };
-    server.opened_files = swo_open_recordings_create(server.page_state);
-    server.runner = swo_runner_create(server.page_state, server.opened_files, options->scratch);
+    server.recordings = swo_open_recordings_create(server.page_state);
+    server.runner = swo_runner_create(server.page_state, server.recordings, options->scratch);
     enum swo_status status = run(&server, err);
     swo_runner_destroy(server.runner);
-    swo_open_recordings_destroy(server.opened_files);
+    swo_open_recordings_destroy(server.recordings);
     swo_page_state_destroy(server.page_state);
     free(server.scanned);
     return status;

@@ -5,9 +5,9 @@
 
 #include "timeline/timeline.h"
 
-#define SWO_LONGEST_INTERVAL 16384 /* that POSTCNT can count */
+#define SWO_LONGEST_INTERVAL 16384 /* how many intervals POSTCNT can count */
 
-/* Something is missing that no packet owns up to. */
+/* Something is missing that no overflow packet reports. */
 struct swo_finding {
     bool found;
     enum swo_witness witness;

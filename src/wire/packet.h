@@ -29,7 +29,7 @@ enum swo_kind {
     SWO_UNDECODED,        /* value: how many bytes. slack: the time that noise may have added */
 
     /* Not on the wire: */
-    /* Something went missing that no packet owns up to, in the last `slack` cycles. id: enum
+    /* Something went missing that no packet reports, in the last `slack` cycles. id: enum
      * swo_blame. size: the enum swo_witness that found it. value: bytes; 0 if unknown. */
     SWO_HOST_LOSS,
     /* id: enum swo_break. value: the new core clock in hertz, or 0. It began `slack` cycles ago. */

@@ -3,6 +3,7 @@
 #include "base/figure.h"
 #include "base/tally.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "base/units.h"
 
 TEST(reads_rates_and_durations_as_people_type_them)
@@ -22,6 +23,31 @@ TEST(reads_rates_and_durations_as_people_type_them)
     assert_near(value, 120, 0);
     assert_string_equal(swo_show_count(843776).text, "843,776");
     assert_string_equal(swo_show_count(-1000).text, "-1,000");
+}
+
+/* The widths are those of Unicode's EastAsianWidth.txt. */
+TEST(wide_characters_take_two_columns_and_marks_none)
+{
+    assert_int_equal(swo_text_width("a\u901a\u9053"), 5);
+    assert_int_equal(swo_text_width("e\u0301\u00e9"), 2);
+    size_t columns = 4;
+    assert_int_equal(swo_text_fit("a\u901a\u9053", &columns), 4);
+    assert_int_equal(columns, 3);
+}
+
+TEST(utf16_may_be_split_anywhere)
+{
+    static const char file[] = "\xff\xfe"
+                               "A\0\x1a\x90\x3d\xd8\x00\xde";
+    for (size_t cut = 0; cut < sizeof file; cut++) {
+        struct swo_buffer text = {0};
+        struct swo_unicode *unicode = swo_unicode_open(file, sizeof file - 1);
+        swo_unicode_convert(unicode, file, cut, false, &text);
+        swo_unicode_convert(unicode, file + cut, sizeof file - 1 - cut, true, &text);
+        assert_string_equal(swo_buffer_text(&text), "A\u901a\U0001f600");
+        swo_unicode_close(unicode);
+        swo_buffer_free(&text);
+    }
 }
 
 TEST(text_cannot_drive_a_terminal)
@@ -80,6 +106,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_rates_and_durations_as_people_type_them),
+        cmocka_unit_test(wide_characters_take_two_columns_and_marks_none),
+        cmocka_unit_test(utf16_may_be_split_anywhere),
         cmocka_unit_test(text_cannot_drive_a_terminal),
         cmocka_unit_test(subtracting_a_lower_bound_gives_an_upper_bound),
         cmocka_unit_test(proportion_matches_wilsons_published_example),
