@@ -14,10 +14,9 @@ const struct swo_command swo_command_record = {
     .about = "With a probe, it attaches without halting or resetting, sets the core up, records, "
              "and undoes its writes. With --swo alone it only listens. It ends when the duration "
              "or the stream does, or at Ctrl-C.",
-    .example =
-        "swoscope record --probe stlink --elf app.elf -o run.swodb\n"
-        "swoscope record --openocd 127.0.0.1:6666 --counters all --duration 10s -o run.swodb\n"
-        "swoscope record --swo tcp://127.0.0.1:3344 --clock 72MHz -o run.swodb",
+    .example = "swoscope record --probe stlink --elf app.elf -o run.swodb\n"
+               "swoscope record --openocd 127.0.0.1:6666 --exceptions --duration 10s -o run.swodb\n"
+               "swoscope record --swo tcp://127.0.0.1:3344 --clock 72MHz -o run.swodb",
     .flags = flags,
     .traits = SWO_TAKES_SETTINGS | SWO_TAKES_CONNECTION,
     .run = swo_record_live,

@@ -128,7 +128,7 @@ enum swo_status swo_session_prepare(struct swo_session *session, struct swo_erro
     SWO_TRY(tune_or_do_without(session, &verdict, err));
     SWO_TRY(swo_plan_refuse(&session->plan, err));
     if (verdict == SWO_PIN_WORKS && needs_rates(session))
-        SWO_TRY(swo_rates_measure(session, err));
+        SWO_TRY(swo_rates_measure(session, session->settings.trace.multiplex, err));
     report(session, &first, verdict);
     SWO_TRY(warn_of_cache(session, err));
     if ((session->settings.connection.reset || session->settings.connection.flash || booted) &&

@@ -6,8 +6,7 @@
 #include "link/core.h"
 #include "wire/itm.h"
 
-#define EVENT_SECONDS 0.06
-#define COUNTER_SECONDS 0.02
+#define TRIAL_SECONDS 0.12 /* sees work that comes ten times a second */
 #define PROOF_SECONDS 0.25 /* long enough for two periodic sources to collide */
 #define LOOK_SECONDS 0.02
 #define FEWEST_SAMPLES 20
@@ -94,6 +93,7 @@ static enum swo_status run_trial(struct swo_session *session, struct swo_sources
         trial->seconds = swo_wall_seconds(clock) - began;
     }
     enum swo_status status = swo_session_apply(session, SWO_PHASE_QUIET, err);
+    trial->seconds = swo_wall_seconds(clock) - began;
     if (status == SWO_OK)
         status = swo_session_settle(session, err);
     count_arrivals(session, &bytes, trial);
@@ -124,7 +124,7 @@ static enum swo_status measure_ports_and_sleep(struct swo_session *session, stru
     unsigned interval = session->plan.clock_hz < 16e6 ? 1024 : SWO_LONGEST_INTERVAL;
     struct trial_counts trial;
     SWO_TRY(run_trial(session, (struct swo_sources){.pc_interval = can_sample ? interval : 0},
-                      session->plan.itm_ports, EVENT_SECONDS, &trial, err));
+                      session->plan.itm_ports, TRIAL_SECONDS, &trial, err));
     take_port_rate(&rates->console, &rates->console_size, trial.console, trial.seconds);
     take_port_rate(&rates->recorder, &rates->recorder_size, trial.recorder, trial.seconds);
     if (trial.samples >= FEWEST_SAMPLES)
@@ -137,8 +137,8 @@ static enum swo_status measure_counters(struct swo_session *session, unsigned co
                                         bool *overflowed, struct swo_error *err)
 {
     struct trial_counts trial;
-    SWO_TRY(run_trial(session, (struct swo_sources){.counters = counters}, 0, COUNTER_SECONDS,
-                      &trial, err));
+    SWO_TRY(run_trial(session, (struct swo_sources){.counters = counters}, 0, TRIAL_SECONDS, &trial,
+                      err));
     *overflowed = trial.overflows;
     bool alone = !(counters & (counters - 1));
     double cycles = trial.seconds * session->plan.clock_hz;
@@ -162,7 +162,7 @@ static enum swo_status measure_awake_counters(struct swo_session *session, struc
 static enum swo_status measure_interrupts(struct swo_session *session, struct swo_error *err)
 {
     struct trial_counts trial;
-    SWO_TRY(run_trial(session, (struct swo_sources){.exceptions = true}, 0, EVENT_SECONDS, &trial,
+    SWO_TRY(run_trial(session, (struct swo_sources){.exceptions = true}, 0, TRIAL_SECONDS, &trial,
                       err));
     take_rate(&session->rates.interrupts, trial.interrupts / trial.seconds, &trial);
     return SWO_OK;
@@ -173,7 +173,7 @@ static enum swo_status measure_watches(struct swo_session *session, struct swo_e
 {
     struct swo_sources sources = {.watch_count = session->plan.sources.watch_count};
     struct trial_counts trial;
-    SWO_TRY(run_trial(session, sources, 0, EVENT_SECONDS, &trial, err));
+    SWO_TRY(run_trial(session, sources, 0, TRIAL_SECONDS, &trial, err));
     for (size_t i = 0; i < sources.watch_count; i++) {
         const struct swo_watch *watch = &session->plan.watches[i];
         double packets = 0;
@@ -199,7 +199,7 @@ static enum swo_status prove_choice(struct swo_session *session, struct swo_erro
     return SWO_OK;
 }
 
-enum swo_status swo_rates_measure(struct swo_session *session, struct swo_error *err)
+enum swo_status swo_rates_measure(struct swo_session *session, bool all, struct swo_error *err)
 {
     const struct swo_control *controls = session->plan.controls;
     bool halted = false;
@@ -211,7 +211,9 @@ enum swo_status swo_rates_measure(struct swo_session *session, struct swo_error 
     SWO_TRY(measure_ports_and_sleep(session, err));
     if (!controls[SWO_CONTROL_EXCEPTIONS].code)
         SWO_TRY(measure_interrupts(session, err));
-    if (!controls[SWO_CONTROL_COUNTERS].code)
+    /* Where not even the sleep counter fits, no counter will be chosen. */
+    SWO_TRY(swo_session_plan(session, err));
+    if (!controls[SWO_CONTROL_COUNTERS].code && (all || session->plan.sources.counters))
         SWO_TRY(measure_awake_counters(session, err));
     if (session->plan.sources.watch_count)
         SWO_TRY(measure_watches(session, err));

@@ -64,7 +64,7 @@ static enum swo_status measure(struct swo_session *session, struct swo_scan *sca
     if (verdict != SWO_PIN_WORKS)
         return swo_fail_hint(err, SWO_SYSTEM, "no_data", "`swoscope doctor` finds out why",
                              "nothing comes through the pin, so no rates can be measured");
-    SWO_TRY(swo_rates_measure(session, err));
+    SWO_TRY(swo_rates_measure(session, true, err));
     scan->clock_hz = session->plan.clock_hz;
     scan->probe = session->probe;
     scan->rates = session->rates;
