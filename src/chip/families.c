@@ -1,4 +1,5 @@
-/* The families of every vendor but ST. "Orbuculum" is its Support/gdbtrace.init. */
+/* The families of every vendor but ST. "Orbuculum" is its Support/gdbtrace.init. A source
+ * marked unconfirmed is where the facts belong, but they were not compared with it. */
 #include "chip/families.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@
 #define BIT(n) .value = 1u << (n)
 
 /* clang-format off */
-/* TRACEMUX is serial, and TRACEPORTSPEED is 32 MHz halved (nRF52 product specifications, CLOCK).
+/* TRACEMUX is serial, and TRACEPORTSPEED is 32 MHz halved (Nordic's SVD files).
  * FICR's INFO.PART names the part. */
 #define NRF52_ID(...) \
     .stops_in_sleep = true, .openocd_script = "target/nrf52.cfg", \
@@ -36,7 +37,7 @@
                .purpose = "gives the pad to SWO"}}
 
 static const struct swo_family families[] = {
-    /* K64 reference manual. SIM_SDID's top byte is the family and sub-family. */
+    /* K64 reference manual (unconfirmed). SIM_SDID's top byte is the family and sub-family. */
     {.name = "MK64", .pin = "PTA2", .openocd_script = "target/k60.cfg",
      .steps = {{.name = "SIM_SOPT2", .address = 0x40048004, BIT(12),
                 .purpose = "takes the trace clock from the core clock"},
@@ -50,7 +51,7 @@ static const struct swo_family families[] = {
             .values = {0x64000000}, .cores = "M4"}},
     {.name = "MKL", .openocd_script = "target/klx.cfg"},
     {.name = "LPC17", .pin = "TDO/SWO", .openocd_script = "target/lpc17xx.cfg"},
-    /* pyOCD's target_lpc5500.py, and the LPC55S6x user manual for the clock. */
+    /* pyOCD's target_lpc5500.py, and NXP's SVD file for the clock. */
     {.name = "LPC55", .pin = "PIO0_10",
      .steps = {{.name = "AHBCLKCTRLSET0", .address = 0x40000220, BIT(13), .action = true,
                 .purpose = "clocks IOCON"},
@@ -62,7 +63,7 @@ static const struct swo_family families[] = {
                {.name = "IOCON_PIO0_10", .address = 0x40001028, FIELD(0, 7, 0x46) /* FUNC 6, SLEW */,
                 .purpose = "gives PIO0_10 to SWO"}}},
     {.name = "MIMXRT102", .pin = "GPIO_AD_B0_11", IMXRT_TRACE(0x401f80e8, 6)},
-    {.name = "MIMXRT105", .pin = "GPIO_B0_13", IMXRT_TRACE(0x401f8170, 2)},
+    {.name = "MIMXRT105", .pin = "GPIO_B0_13", IMXRT_TRACE(0x401f8170, 2)}, /* unconfirmed */
     {.name = "MIMXRT106", .pin = "GPIO_AD_B0_10", IMXRT_TRACE(0x401f80e4, 9)},
 
     {.name = "nRF51", .openocd_script = "target/nrf51.cfg",
@@ -88,7 +89,7 @@ static const struct swo_family families[] = {
      .id = {.designer = SWO_DESIGNER_NORDIC, .address = 0x00ff020c, .mask = ALL,
             .values = {0x5340}, .cores = "M33"}},
 
-    /* SAM D5x/E5x data sheet: GCLK channel 47 is CM4_TRACE, and PB30's function H is SWO. */
+    /* Orbuculum's enableSAMD5XSWD. GCLK channel 47 is the trace clock. */
     {.name = "SAMD5", .pin = "PB30", .openocd_script = "target/atsame5x.cfg",
      .steps = {{.name = "GCLK_PCHCTRL47", .address = 0x40001d3c, BIT(6),
                 .mask = 1u << 6 | 0xf /* CHEN and GEN */, .keep = true,
@@ -97,7 +98,7 @@ static const struct swo_family families[] = {
                 .purpose = "selects SWO for PB30"},
                {.name = "PORTB_PINCFG30", .address = 0x410080de, BIT(0), .byte = true,
                 .purpose = "gives PB30 to that function"}}},
-    /* SAM E70 data sheet: PCK3 is the trace clock. */
+    /* SAM E70 data sheet (unconfirmed): PCK3 is the trace clock. */
     {.name = "SAME7", .pin = "PB5", .own_trace_clock = true, .openocd_script = "target/atsamv.cfg",
      .steps = {{.name = "PMC_PCK3", .address = 0x400e064c, .value = 4,
                 .mask = 0xffu << 4 | 7 /* PRES and CSS */, .keep = true,
@@ -105,7 +106,7 @@ static const struct swo_family families[] = {
                {.name = "PMC_SCER", .address = 0x400e0600, BIT(11), .action = true,
                 .purpose = "starts the trace clock"}}},
 
-    /* Silicon Labs' em_dbg.c, DBG_SWOEnable. */
+    /* Silicon Labs' em_dbg.c, DBG_SWOEnable (unconfirmed). */
     {.name = "EFM32GG", .pin = "PF2", .trace_clock_hz = 14e6, .stops_in_sleep = true,
      .openocd_script = "target/efm32.cfg",
      .steps = {{.name = "CMU_HFPERCLKEN0", .address = 0x400c8044, BIT(13), .keep = true,

@@ -7,9 +7,13 @@
 #include "chip/registers.h"
 
 #define ALL 0xffffffffu
-#define TCR_FIELDS 0x007f0f1fu
-#define CTRL_POSTINIT (15u << SWO_CTRL_POSTINIT_SHIFT)
-#define CTRL_TIMING 0x00000ffeu
+#define TCR_FIELDS                                                                       \
+    (SWO_TCR_ITMENA | SWO_TCR_TSENA | SWO_TCR_SYNCENA | SWO_TCR_TXENA | SWO_TCR_SWOENA | \
+     SWO_TCR_STALLENA | SWO_TCR_PRESCALE | SWO_TCR_GTSFREQ | SWO_TCR_BUS_ID)
+#define CTRL_TIMING (SWO_CTRL_POSTPRESET | SWO_CTRL_POSTINIT | SWO_CTRL_CYCTAP | SWO_CTRL_SYNCTAP)
+#define V7_FUNCTION_FIELDS \
+    (SWO_V7_FUNCTION | SWO_V7_EMITRANGE | SWO_V7_CYCMATCH | SWO_V7_DATAVMATCH)
+#define V8_FUNCTION_FIELDS (SWO_V8_MATCH | SWO_V8_ACTION | SWO_V8_DATAVSIZE)
 #define ALIAS_SIZE 0x10000u
 #define HALVINGS 3u
 #define PERIPHERALS 0x40000000u
@@ -141,10 +145,10 @@ static void add_pin(struct swo_plan *plan)
         ->verify = SWO_DIVISOR_LIMIT - 1;
     add(plan, SWO_PHASE_PIN, own ? "SWO_SPPR" : "TPIU_SPPR", base + SWO_TPIU_SPPR,
         nrz ? SWO_SPPR_NRZ : SWO_SPPR_MANCHESTER, ALL, nrz ? "selects NRZ" : "selects Manchester")
-        ->verify = 3;
+        ->verify = SWO_SPPR_TXMODE;
     if (!own)
-        add(plan, SWO_PHASE_PIN, "TPIU_FFCR", base + SWO_TPIU_FFCR, 0x100, 0x100 | SWO_FFCR_ENFCONT,
-            "turns the formatter off")
+        add(plan, SWO_PHASE_PIN, "TPIU_FFCR", base + SWO_TPIU_FFCR, SWO_FFCR_TRIGIN,
+            SWO_FFCR_TRIGIN | SWO_FFCR_ENFCONT, "turns the formatter off")
             ->verify = SWO_FFCR_ENFCONT;
 }
 
@@ -157,9 +161,9 @@ static void add_itm(struct swo_plan *plan)
                        prescale << SWO_TCR_PRESCALE_SHIFT;
     add(plan, SWO_PHASE_ITM, "ITM_TCR", SWO_ITM_TCR, control, TCR_FIELDS, "starts the ITM")
         ->verify = TCR_FIELDS;
-    add(plan, SWO_PHASE_ITM, "ITM_TPR", SWO_ITM_TPR, plan->itm_tpr, 0xf,
+    add(plan, SWO_PHASE_ITM, "ITM_TPR", SWO_ITM_TPR, plan->itm_tpr, SWO_TPR_PRIVMASK,
         "says which ports need privilege")
-        ->verify = 0xf;
+        ->verify = SWO_TPR_PRIVMASK;
     add(plan, SWO_PHASE_ITM, "ITM_TER", SWO_ITM_TER, plan->itm_ports, ALL, "turns the ports on")
         ->verify = ALL;
 }
@@ -182,39 +186,40 @@ static void add_comparator(struct swo_plan *plan, unsigned n, uint32_t address, 
     if (!armv8)
         add_numbered(plan, "MASK", n, SWO_DWT_MASK(n), (uint32_t)__builtin_ctz(size),
                      "how many low address bits to ignore")
-            ->verify = 0x1f;
+            ->verify = SWO_MASK_MASK;
     add_numbered(plan, "FUNCTION", n, SWO_DWT_FUNCTION(n), function, "what to send on a match")
-        ->verify = armv8 ? 0xc3f : 0x1af;
+        ->verify = armv8 ? V8_FUNCTION_FIELDS : V7_FUNCTION_FIELDS;
 }
 
 static void add_watch(struct swo_plan *plan, const struct swo_watch *watch)
 {
     /* By mode, without and with the PC. */
     static const uint8_t armv7[][2] = {
-        [SWO_WATCH_DATA_W] = {0x0d, 0x0f},  [SWO_WATCH_DATA_R] = {0x0c, 0x0e},
-        [SWO_WATCH_DATA_RW] = {0x02, 0x03}, [SWO_WATCH_PC] = {0x01, 0x01},
-        [SWO_WATCH_ADDRESS] = {0x21, 0x21},
+        [SWO_WATCH_DATA_W] = {SWO_V7_DATA_W, SWO_V7_PC_DATA_W},
+        [SWO_WATCH_DATA_R] = {SWO_V7_DATA_R, SWO_V7_PC_DATA_R},
+        [SWO_WATCH_DATA_RW] = {SWO_V7_DATA_RW, SWO_V7_PC_DATA_RW},
+        [SWO_WATCH_PC] = {SWO_V7_PC_RW, SWO_V7_PC_RW},
+        [SWO_WATCH_ADDRESS] = {SWO_V7_PC_RW | SWO_V7_EMITRANGE, SWO_V7_PC_RW | SWO_V7_EMITRANGE},
     };
-    static const uint8_t armv8[][2] = {
-        [SWO_WATCH_DATA_W] = {0x2d, 0x3d},  [SWO_WATCH_DATA_R] = {0x2e, 0x3e},
-        [SWO_WATCH_DATA_RW] = {0x2c, 0x3c}, [SWO_WATCH_PC] = {0x34, 0x34},
-        [SWO_WATCH_ADDRESS] = {0x04, 0x34},
+    static const uint8_t armv8[] = {
+        [SWO_WATCH_DATA_W] = SWO_V8_MATCH_VALUE_W | SWO_V8_ACTION_DATA,
+        [SWO_WATCH_DATA_R] = SWO_V8_MATCH_VALUE_R | SWO_V8_ACTION_DATA,
+        [SWO_WATCH_DATA_RW] = SWO_V8_MATCH_VALUE_RW | SWO_V8_ACTION_DATA,
+        [SWO_WATCH_PC] = SWO_V8_MATCH_ADDRESS_RW | SWO_V8_ACTION_PC,
+        [SWO_WATCH_ADDRESS] = SWO_V8_MATCH_ADDRESS_RW,
     };
-    enum {
-        LIMIT = 0x07,
-        LIMIT_WITH_ADDRESS = 0x37,
-        DATAVSIZE_SHIFT = 10
-    };
+    uint32_t function = armv8[watch->mode] | (watch->with_pc ? SWO_V8_ACTION_PC : 0);
     unsigned n = watch->comparator;
     if (!plan->capabilities.core->armv8) {
         add_comparator(plan, n, watch->address, watch->size, armv7[watch->mode][watch->with_pc]);
     } else if (watch->comparator_count == 1) {
         add_comparator(plan, n, watch->address, watch->size,
-                       armv8[watch->mode][watch->with_pc] | watch->size / 2 << DATAVSIZE_SHIFT);
+                       function | watch->size / 2 << SWO_V8_DATAVSIZE_SHIFT);
     } else {
-        add_comparator(plan, n, watch->address, 1, armv8[watch->mode][watch->with_pc]);
+        add_comparator(plan, n, watch->address, 1, function);
         add_comparator(plan, n + 1, watch->address + watch->size - 1, 1,
-                       watch->mode == SWO_WATCH_ADDRESS ? LIMIT_WITH_ADDRESS : LIMIT);
+                       SWO_V8_MATCH_LIMIT |
+                           (watch->mode == SWO_WATCH_ADDRESS ? SWO_V8_ACTION_PC : 0));
     }
 }
 
@@ -245,7 +250,7 @@ static void add_sources(struct swo_plan *plan)
     /* On the M3, POSTINIT reads as the running timer. */
     add(plan, SWO_PHASE_SOURCES, "DWT_CTRL", SWO_DWT_CTRL, timing | enables, mask,
         "starts the sources")
-        ->verify = mask & ~CTRL_POSTINIT;
+        ->verify = mask & ~SWO_CTRL_POSTINIT;
 }
 
 void swo_plan_list_writes(struct swo_plan *plan, const struct swo_settings *settings)

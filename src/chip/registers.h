@@ -1,5 +1,6 @@
 /* Debug and trace registers that every Cortex-M has at the same place, named as Arm names them
- * (Armv7-M ARM, part C; Armv8-M ARM, part D). */
+ * (Armv7-M ARM, part C; Armv8-M ARM, part D). CMSIS 6 has the same values, in core_cm4.h and
+ * core_cm33.h. */
 #ifndef SWO_CHIP_REGISTERS_H
 #define SWO_CHIP_REGISTERS_H
 
@@ -51,13 +52,19 @@
 #define SWO_ITM 0xe0000000u
 #define SWO_ITM_TER 0xe0000e00u
 #define SWO_ITM_TPR 0xe0000e40u
+#define SWO_TPR_PRIVMASK 0xfu
 #define SWO_ITM_TCR 0xe0000e80u
 #define SWO_TCR_ITMENA (1u << 0)
 #define SWO_TCR_TSENA (1u << 1)
 #define SWO_TCR_SYNCENA (1u << 2)
 #define SWO_TCR_TXENA (1u << 3)
+#define SWO_TCR_SWOENA (1u << 4)
+#define SWO_TCR_STALLENA (1u << 5) /* Armv8-M; reserved before */
 #define SWO_TCR_PRESCALE_SHIFT 8
+#define SWO_TCR_PRESCALE (3u << 8)
+#define SWO_TCR_GTSFREQ (3u << 10)
 #define SWO_TCR_BUS_ID_SHIFT 16
+#define SWO_TCR_BUS_ID (0x7fu << 16)
 #define SWO_TCR_BUSY (1u << 23)
 
 #define SWO_DWT 0xe0001000u
@@ -70,17 +77,55 @@
 #define SWO_DWT_FUNCTION(n) (0xe0001028u + 16u * (n))
 #define SWO_CTRL_CYCCNTENA (1u << 0)
 #define SWO_CTRL_POSTPRESET_SHIFT 1
+#define SWO_CTRL_POSTPRESET (15u << 1)
 #define SWO_CTRL_POSTINIT_SHIFT 5
+#define SWO_CTRL_POSTINIT (15u << 5)
 #define SWO_CTRL_CYCTAP (1u << 9)
 #define SWO_CTRL_SYNCTAP_SHIFT 10
+#define SWO_CTRL_SYNCTAP (3u << 10)
 #define SWO_CTRL_PCSAMPLENA (1u << 12)
 #define SWO_CTRL_EXCTRCENA (1u << 16)
-#define SWO_CTRL_EVTENA_SHIFT 17     /* six bits, in the order of enum swo_counter */
-#define SWO_CTRL_SOURCES 0x007f1000u /* every bit that makes packets */
+#define SWO_CTRL_EVTENA_SHIFT 17 /* six bits, in the order of enum swo_counter */
+#define SWO_CTRL_EVTENA (0x3fu << 17)
+#define SWO_CTRL_SOURCES (SWO_CTRL_PCSAMPLENA | SWO_CTRL_EXCTRCENA | SWO_CTRL_EVTENA)
 #define SWO_CTRL_NOPRFCNT (1u << 24)
 #define SWO_CTRL_NOCYCCNT (1u << 25)
 #define SWO_CTRL_NOTRCPKT (1u << 27)
 #define SWO_CTRL_NUMCOMP_SHIFT 28
+#define SWO_MASK_MASK 0x1fu
+
+/* DWT_FUNCTION on Armv7-M (C1.8.17). */
+enum {
+    SWO_V7_PC_RW = 0x1, /* with EMITRANGE, the address instead */
+    SWO_V7_DATA_RW = 0x2,
+    SWO_V7_PC_DATA_RW = 0x3,
+    SWO_V7_FIRST_WATCHPOINT = 0x4,
+    SWO_V7_LAST_WATCHPOINT = 0x7,
+    SWO_V7_DATA_R = 0xc,
+    SWO_V7_DATA_W = 0xd,
+    SWO_V7_PC_DATA_R = 0xe,
+    SWO_V7_PC_DATA_W = 0xf,
+    SWO_V7_FUNCTION = 0xf,
+    SWO_V7_EMITRANGE = 1 << 5,
+    SWO_V7_CYCMATCH = 1 << 7,
+    SWO_V7_DATAVMATCH = 1 << 8,
+};
+
+/* DWT_FUNCTION on Armv8-M: a MATCH and an ACTION. */
+enum {
+    SWO_V8_MATCH_ADDRESS_RW = 0x4,
+    SWO_V8_MATCH_LIMIT = 0x7,
+    SWO_V8_MATCH_VALUE_RW = 0xc,
+    SWO_V8_MATCH_VALUE_W = 0xd,
+    SWO_V8_MATCH_VALUE_R = 0xe,
+    SWO_V8_MATCH = 0xf,
+    SWO_V8_ACTION_DEBUG_EVENT = 1 << 4,
+    SWO_V8_ACTION_DATA = 2 << 4,
+    SWO_V8_ACTION_PC = 3 << 4, /* with a value, that too; with a limit, the address instead */
+    SWO_V8_ACTION = 3 << 4,
+    SWO_V8_DATAVSIZE_SHIFT = 10,
+    SWO_V8_DATAVSIZE = 3 << 10,
+};
 
 #define SWO_FP_CTRL 0xe0002000u
 #define SWO_FP_CTRL_ENABLE (1u << 0)
@@ -103,7 +148,9 @@
 #define SWO_TPIU_DEVID 0xfc8u
 #define SWO_SPPR_MANCHESTER 1u
 #define SWO_SPPR_NRZ 2u
+#define SWO_SPPR_TXMODE 3u
 #define SWO_FFCR_ENFCONT (1u << 1)
+#define SWO_FFCR_TRIGIN (1u << 8)
 #define SWO_DEVID_MANCVALID (1u << 10)
 #define SWO_DEVID_NRZVALID (1u << 11)
 

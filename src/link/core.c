@@ -128,7 +128,8 @@ static enum swo_status read_slowly(struct swo_link *link, unsigned number, uint3
 }
 
 /* Asks for every register without waiting, as if each were ready by the next access, and reads
- * DHCSR in between to see whether it was. From the first that was not, it asks again and waits. */
+ * DHCSR in between to see whether it was. From the first that was not, it asks again and waits.
+ * OpenOCD's cortex_m_fast_read_all_regs does likewise. */
 static enum swo_status read_registers(struct swo_link *link, const unsigned *numbers, size_t count,
                                       uint32_t *values, bool *was_halted, struct swo_error *err)
 {

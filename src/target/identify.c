@@ -10,7 +10,12 @@
 #include "link/link.h"
 
 #define ROM_ENTRY_LIMIT 16
+/* ADIv5, parts D and E. */
 #define PIDR4 0xfd0u
+#define CIDR_PREAMBLE 0xb105000du
+#define CIDR_CLASS 0x0000f000u
+#define ENTRY_PRESENT 1u
+#define ENTRY_OFFSET 0xfffff000u
 
 /* On the M7 and on Armv8-M the vendor's table lies below Arm's, and points to it. */
 static const uint32_t rom_tables[] = {SWO_ROM_TABLE, 0xe00fe000u, 0xe00fd000u};
@@ -58,7 +63,7 @@ static unsigned designer_of(struct register_reader *reader, uint32_t table)
 {
     uint32_t words[12]; /* PIDR4 to 7, PIDR0 to 3, CIDR0 to 3 */
     read_words(reader, table + PIDR4, words, SWO_COUNT(words));
-    if ((join(words + 8) & 0xffff0fffu) != 0xb105000du)
+    if ((join(words + 8) & ~CIDR_CLASS) != CIDR_PREAMBLE)
         return 0;
     return (words[0] & 15) << 7 | (join(words + 4) >> 12 & 0x7f);
 }
@@ -81,8 +86,8 @@ static unsigned find_designer(struct register_reader *reader, const struct swo_c
 static bool listed_as_absent(const uint32_t entries[ROM_ENTRY_LIMIT], uint32_t component)
 {
     for (size_t i = 0; i < ROM_ENTRY_LIMIT && entries[i]; i++)
-        if (SWO_ROM_TABLE + (entries[i] & 0xfffff000u) == component)
-            return !(entries[i] & 1);
+        if (SWO_ROM_TABLE + (entries[i] & ENTRY_OFFSET) == component)
+            return !(entries[i] & ENTRY_PRESENT);
     return false;
 }
 

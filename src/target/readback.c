@@ -3,13 +3,6 @@
 #include "base/alloc.h"
 #include "chip/registers.h"
 
-/* DWT_FUNCTION values that halt the core. */
-#define FUNCTION_MASK 0xfu
-#define V7_FIRST_HALTING 4u
-#define V7_LAST_HALTING 7u
-#define V8_ACTION_MASK 0x30u
-#define V8_ACTION_DEBUG_EVENT 0x10u
-
 static bool is_checked(const struct swo_session *session, const struct swo_register_write *write)
 {
     return write->verify && !swo_journal_has_yielded(&session->journal, write->address);
@@ -111,10 +104,10 @@ static enum swo_status find_watchpoint(struct swo_session *session, const struct
         uint32_t function = 0;
         SWO_TRY(swo_link_read32(session->link, SWO_DWT_FUNCTION(watch->comparator + i), &function,
                                 err));
-        uint32_t kind = function & FUNCTION_MASK;
+        uint32_t kind = function & SWO_V7_FUNCTION;
         if (session->capabilities.core->armv8
-                ? kind && (function & V8_ACTION_MASK) == V8_ACTION_DEBUG_EVENT
-                : kind >= V7_FIRST_HALTING && kind <= V7_LAST_HALTING)
+                ? function & SWO_V8_MATCH && (function & SWO_V8_ACTION) == SWO_V8_ACTION_DEBUG_EVENT
+                : kind >= SWO_V7_FIRST_WATCHPOINT && kind <= SWO_V7_LAST_WATCHPOINT)
             *taken = (int)(watch->comparator + i);
     }
     return SWO_OK;
