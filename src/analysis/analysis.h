@@ -33,7 +33,7 @@ enum swo_analysis_id {
 
 /* Packets sorted by who wants them, so that each analysis loops only over its own. */
 enum swo_group {
-    SWO_GROUP_TIMESTAMPS, /* local ones */
+    SWO_GROUP_TIMESTAMPS, /* local ones; they are counted, and have no index */
     SWO_GROUP_PORTS,      /* stimulus packets and channel data */
     SWO_GROUP_COUNTERS,
     SWO_GROUP_EXCEPTIONS,
@@ -49,6 +49,8 @@ struct swo_stretch {
     struct swo_batch batch;
     const uint16_t *index[SWO_GROUP_COUNT]; /* into batch.packets, ascending */
     size_t count[SWO_GROUP_COUNT];
+    unsigned groups;        /* bit n: count[n] is not 0 */
+    uint32_t longest_stamp; /* the largest payload of a local timestamp */
     /* What the decoders made of its packets. */
     struct swo_trace_events *events;
     const struct swo_streams *streams; /* as declared so far */

@@ -1,5 +1,7 @@
 #include "analysis/clean.h"
 
+#include <string.h>
+
 #include "analysis/counters.h"
 #include "base/alloc.h"
 
@@ -102,6 +104,13 @@ static void feed(void *self, const struct swo_stretch *stretch)
 {
     struct swo_clean *clean = self;
     const struct swo_packet *first = stretch->batch.packets;
+    struct swo_clean_piece *last = &clean->totals.last;
+    /* On a pin that overflows constantly, few stretches between losses are long enough to count. */
+    if (stretch->loss && clean->totals.cut && !last->dated &&
+        stretch->loss->cycle - first->cycle < SWO_CLEAN_LEAST_CYCLES) {
+        memset(last->before, 0, sizeof last->before);
+        return;
+    }
     /* A mark makes up time that a loss took, which may lie anywhere before it. */
     bool jumped = first->kind == SWO_TIME_MARK && first->cycle > stretch->batch.since;
     struct swo_clean_piece piece = piece_of(clean, stretch);

@@ -214,7 +214,8 @@ static void resume(struct swo_exceptions *exceptions, unsigned number,
 static void copy_runs(struct swo_open_runs *to, const struct swo_open_runs *from)
 {
     to->depth = from->depth;
-    memcpy(to->runs, from->runs, from->depth * sizeof from->runs[0]);
+    if (from->depth)
+        memcpy(to->runs, from->runs, from->depth * sizeof from->runs[0]);
 }
 
 static void take(struct swo_exceptions *exceptions, const struct swo_packet *packet,
@@ -223,7 +224,8 @@ static void take(struct swo_exceptions *exceptions, const struct swo_packet *pac
     struct swo_exception_event event = {.packet = packet, .sequence = sequence};
     unsigned number = swo_exception_number(event.packet);
     enum swo_action action = swo_exception_action(event.packet);
-    struct swo_exception_totals *totals = swo_exception_totals_of(exceptions, number);
+    struct swo_exception_totals *totals = exceptions->totals[number];
+    totals = totals ? totals : swo_exception_totals_of(exceptions, number);
     totals->actions[action]++;
     /* Some cores say "enter 0" for a return to thread mode. */
     if (action == SWO_RETURN || !number)

@@ -121,12 +121,26 @@ static void take_console(struct swo_grid *grid, const struct swo_stretch *stretc
     }
 }
 
+/* A bucket's worth at a time, counted in a byte for each counter. */
 static void take_wraps(struct swo_grid *grid, const struct swo_stretch *stretch)
 {
-    for (size_t i = 0; i < stretch->count[SWO_GROUP_COUNTERS]; i++) {
-        const struct swo_packet *packet = swo_stretch_at(stretch, SWO_GROUP_COUNTERS, i);
-        for (unsigned rest = packet->value % (1u << SWO_COUNTER_COUNT); rest; rest &= rest - 1)
-            swo_grid_count(grid, SWO_LANE_COUNTER + __builtin_ctz(rest), packet->cycle, 1);
+    _Static_assert(SWO_COUNTER_COUNT <= 7, "the multiplier spreads seven bits");
+    for (size_t i = 0, count = stretch->count[SWO_GROUP_COUNTERS]; i < count;) {
+        uint64_t cycle = swo_stretch_at(stretch, SWO_GROUP_COUNTERS, i)->cycle, wraps = 0;
+        size_t slot = swo_grid_slot(grid, cycle);
+        uint64_t last = cycle | ((UINT64_C(1) << grid->shift) - 1);
+        for (size_t end = SWO_MIN(count, i + UINT8_MAX); i < end; i++) {
+            const struct swo_packet *packet = swo_stretch_at(stretch, SWO_GROUP_COUNTERS, i);
+            if (packet->cycle > last)
+                break;
+            wraps += packet->value % (1u << SWO_COUNTER_COUNT) * 0x40810204081u & 0x01010101010101u;
+        }
+        while (wraps) {
+            unsigned counter = (unsigned)__builtin_ctzll(wraps) / 8;
+            swo_grid_lane(grid, SWO_LANE_COUNTER + counter)->buckets[slot].count +=
+                wraps >> 8 * counter & UINT8_MAX;
+            wraps &= ~((uint64_t)UINT8_MAX << 8 * counter);
+        }
     }
 }
 
@@ -178,15 +192,15 @@ static void take_loss(const struct swo_lanes *lanes, const struct swo_stretch *s
     while (same > stretch->batch.packets && same[-1].cycle == loss->cycle)
         same--;
     add_value(lanes->grid, SWO_LANE_LAST_LOSS, loss->cycle, 0);
-    const char *cause =
-        loss->kind == SWO_BREAK ? swo_break_name(loss->id) : swo_kind_name(loss->kind);
     struct swo_lane_event event = {
         .key = loss->kind == SWO_BREAK ? SWO_LANE_BREAK : SWO_LANE_LOSS,
         .begin = same > stretch->batch.packets ? same[-1].cycle : stretch->batch.since,
         .end = loss->cycle,
-        .text = cause,
-        .size = strlen(cause),
     };
+    if (lanes->listen) {
+        event.text = loss->kind == SWO_BREAK ? swo_break_name(loss->id) : swo_kind_name(loss->kind);
+        event.size = strlen(event.text);
+    }
     swo_grid_count(lanes->grid, event.key, loss->cycle, 1);
     add_span(lanes, event, false);
 }
@@ -215,7 +229,8 @@ static void take_stretch(void *context, const struct swo_stretch *stretch)
         return;
     take_console(lanes->grid, stretch);
     take_wraps(lanes->grid, stretch);
-    take_samples(lanes->grid, stretch);
+    if (stretch->count[SWO_GROUP_SAMPLES])
+        take_samples(lanes->grid, stretch);
     take_data(lanes->grid, stretch);
     if (stretch->loss)
         take_loss(lanes, stretch);

@@ -8,6 +8,7 @@
 enum {
     GAPS_PER_STRETCH = 32,
     LEAST_GAPS = 8,
+    JUDGED_GAPS = 251,
     PROMPT_SLACK = 63, /* the coarsest prescaler's */
     JITTER = 4,        /* cycles by which a real core's samples stray from their interval */
 };
@@ -19,7 +20,14 @@ struct swo_sample_spacing {
         /* By interval, the gaps that equal it, and those that are a multiple of it. */
         uint64_t equal[SWO_INTERVAL_COUNT], multiples[SWO_INTERVAL_COUNT];
     } totals;
+    /* Gaps repeat, and judging one takes a division for each interval. */
+    struct judged_gap {
+        uint32_t gap, doubt;
+        uint32_t multiples, equal; /* bit n: the interval at place n */
+    } judged[JUDGED_GAPS];
 };
+
+_Static_assert(SWO_INTERVAL_COUNT <= 32, "an interval needs a bit of a mask");
 
 static void *create(const struct swo_settings *settings)
 {
@@ -27,14 +35,28 @@ static void *create(const struct swo_settings *settings)
     return swo_alloc(1, sizeof(struct swo_sample_spacing));
 }
 
-static void count_gap(struct swo_sample_spacing *spacing, uint32_t gap, uint32_t doubt)
+static struct judged_gap judge(uint32_t gap, uint32_t doubt)
 {
-    spacing->totals.gaps++;
+    struct judged_gap judged = {gap, doubt, 0, 0};
     for (unsigned place = 0; place < SWO_INTERVAL_COUNT; place++) {
         uint32_t interval = swo_interval_at(place);
         bool multiple = 4 * doubt < interval && (gap + doubt) % interval <= 2 * doubt;
-        spacing->totals.multiples[place] += multiple;
-        spacing->totals.equal[place] += multiple && (gap + doubt) / interval == 1;
+        judged.multiples |= (uint32_t)multiple << place;
+        judged.equal |= (uint32_t)(multiple && (gap + doubt) / interval == 1) << place;
+    }
+    return judged;
+}
+
+static void count_gap(struct swo_sample_spacing *spacing, uint32_t gap, uint32_t doubt)
+{
+    struct judged_gap *judged = &spacing->judged[(gap + 17 * doubt) % JUDGED_GAPS];
+    if (judged->gap != gap || judged->doubt != doubt)
+        *judged = judge(gap, doubt);
+    spacing->totals.gaps++;
+    for (uint32_t left = judged->multiples; left; left &= left - 1) {
+        unsigned place = (unsigned)__builtin_ctz(left);
+        spacing->totals.multiples[place]++;
+        spacing->totals.equal[place] += judged->equal >> place & 1;
     }
 }
 

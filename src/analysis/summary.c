@@ -32,6 +32,16 @@ static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_VECTOR_TABLES] = &swo_vector_tables_analysis,
 };
 
+#define HOLDS_SIDEBAND (1u << SWO_GROUP_COUNT)
+
+/* These are spared the stretches that hold none of it. The others get every one. */
+static const unsigned concerns[SWO_ANALYSIS_COUNT] = {
+    [SWO_ANALYSIS_PROFILE] = 1u << SWO_GROUP_SAMPLES,
+    [SWO_ANALYSIS_POLLED] = HOLDS_SIDEBAND,
+    [SWO_ANALYSIS_SAMPLE_SPACING] = 1u << SWO_GROUP_SAMPLES,
+    [SWO_ANALYSIS_WATCHES] = 1u << SWO_GROUP_DATA,
+};
+
 static const uint8_t groups[SWO_KIND_COUNT] = {
     [SWO_SYNC] = SWO_GROUP_OTHER,
     [SWO_OVERFLOW] = SWO_GROUP_OTHER,
@@ -59,10 +69,12 @@ static const uint8_t groups[SWO_KIND_COUNT] = {
 struct swo_summary {
     void *parts[SWO_ANALYSIS_COUNT];
     unsigned selected;
+    unsigned concerned[2 * HOLDS_SIDEBAND]; /* the analyses, by what a stretch holds */
     swo_stretch_fn *observe;
     void *observer;
     /* The odd length keeps the lists' ends out of each other's cache sets. */
     uint16_t index[SWO_GROUP_COUNT][SWO_BATCH_LIMIT + 160];
+    uint16_t unsorted[SWO_BATCH_LIMIT + 1];
     bool claimed[SWO_BATCH_LIMIT];
     struct swo_trace_events events;
 };
@@ -71,8 +83,11 @@ struct swo_summary *swo_summary_create(const struct swo_settings *settings)
 {
     struct swo_summary *summary = swo_alloc(1, sizeof *summary);
     summary->selected = ~0u;
-    for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
+    for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++) {
         summary->parts[id] = analyses[id]->create(settings);
+        for (unsigned holds = 0; holds < SWO_COUNT(summary->concerned); holds++)
+            summary->concerned[holds] |= (unsigned)(!concerns[id] || holds & concerns[id]) << id;
+    }
     return summary;
 }
 
@@ -102,49 +117,91 @@ void swo_summary_observe(struct swo_summary *summary, swo_stretch_fn *observe, v
     summary->observer = context;
 }
 
+/* Puts at most UINT8_MAX of the unsorted packets in their groups. Counts that are kept in the bytes
+ * of one register do not wait on memory. */
+static inline void index_some(struct swo_summary *summary, const struct swo_packet *packets,
+                              size_t from, size_t to, struct swo_stretch *stretch)
+{
+    _Static_assert(SWO_GROUP_COUNT <= 8, "each group needs a byte");
+    uint64_t placed = 0;
+    for (size_t i = from; i < to; i++) {
+        uint16_t at = summary->unsorted[i];
+        unsigned group = groups[packets[at].kind];
+        summary->index[group][stretch->count[group] + (uint8_t)(placed >> 8 * group)] = at;
+        placed += UINT64_C(1) << 8 * group;
+    }
+    for (unsigned group = SWO_GROUP_TIMESTAMPS + 1; group < SWO_GROUP_COUNT; group++) {
+        stretch->count[group] += (uint8_t)(placed >> 8 * group);
+        stretch->groups |= (unsigned)(stretch->count[group] > 0) << group;
+    }
+}
+
 /* Sorts packets into their groups up to the first that ends a stretch. Returns how many. */
 static size_t sort_stretch(struct swo_summary *summary, const struct swo_packet *packets,
                            size_t count, struct swo_stretch *stretch)
 {
     const unsigned endings = 1u << SWO_OVERFLOW | 1u << SWO_UNDECODED | 1u << SWO_HOST_LOSS |
                              1u << SWO_BREAK | 1u << SWO_COUNTERS_SET;
-    uint16_t *ends[SWO_GROUP_COUNT];
-    for (size_t group = 0; group < SWO_GROUP_COUNT; group++)
-        stretch->index[group] = ends[group] = summary->index[group];
-    size_t taken = 0;
+    /* Half of all packets are timestamps, and one number says all that is wanted of them. */
+    size_t taken = 0, others = 0;
+    uint32_t longest = 0;
     for (bool ended = false; taken < count && !ended; taken++) {
         unsigned kind = packets[taken].kind;
-        *ends[groups[kind]]++ = (uint16_t)taken;
+        uint32_t is_stamp = -(uint32_t)(kind == SWO_LOCAL_TIMESTAMP);
+        longest = SWO_MAX(longest, packets[taken].value & is_stamp);
+        summary->unsorted[others] = (uint16_t)taken;
+        others += is_stamp + 1;
         ended = (endings >> kind) & 1;
     }
-    for (size_t group = 0; group < SWO_GROUP_COUNT; group++)
-        stretch->count[group] = (size_t)(ends[group] - summary->index[group]);
+    stretch->longest_stamp = longest;
+    memset(stretch->count, 0, sizeof stretch->count);
+    stretch->count[SWO_GROUP_TIMESTAMPS] = taken - others;
+    stretch->groups = (unsigned)(taken > others) << SWO_GROUP_TIMESTAMPS;
+    for (size_t at = 0; at < others; at += UINT8_MAX)
+        index_some(summary, packets, at, SWO_MIN(others, at + UINT8_MAX), stretch);
     return taken;
+}
+
+static void feed_stretch(struct swo_summary *summary, const struct swo_stretch *stretch)
+{
+    unsigned holds = stretch->groups | (stretch->batch.sideband ? HOLDS_SIDEBAND : 0);
+    for (unsigned left = summary->selected & summary->concerned[holds]; left; left &= left - 1) {
+        unsigned id = (unsigned)__builtin_ctz(left);
+        analyses[id]->feed(summary->parts[id], stretch);
+    }
+    if (summary->observe)
+        summary->observe(summary->observer, stretch);
 }
 
 unsigned swo_summary_feed(struct swo_summary *summary, const struct swo_batch *batch)
 {
+    struct swo_stretch stretch = {.batch = *batch,
+                                  .events = &summary->events,
+                                  .streams = summary->parts[SWO_ANALYSIS_STREAMS],
+                                  .claimed = summary->claimed};
+    for (size_t group = SWO_GROUP_TIMESTAMPS + 1; group < SWO_GROUP_COUNT; group++)
+        stretch.index[group] = summary->index[group];
+    /* A full pin can overflow every few packets, so the bytes are shared out without dividing. */
+    uint64_t bytes_each = (batch->bytes << 16) / SWO_MAX(batch->count, 1), shared = 0;
     unsigned held = 0;
-    for (size_t from = 0; from < batch->count;) {
-        struct swo_stretch stretch = {.events = &summary->events,
-                                      .streams = summary->parts[SWO_ANALYSIS_STREAMS],
-                                      .claimed = summary->claimed};
-        size_t to =
-            from + sort_stretch(summary, batch->packets + from, batch->count - from, &stretch);
-        stretch.batch = swo_batch_slice(batch, from, to);
-        stretch.loss = swo_is_loss(&batch->packets[to - 1]) ? &batch->packets[to - 1] : NULL;
-        for (size_t id = 0; id < SWO_ANALYSIS_COUNT; id++)
-            if (summary->selected >> id & 1)
-                analyses[id]->feed(summary->parts[id], &stretch);
-        if (summary->observe)
-            summary->observe(summary->observer, &stretch);
-        for (size_t group = 0; group < SWO_GROUP_COUNT; group++)
-            held |= (unsigned)(stretch.count[group] > 0) << group;
+    for (size_t from = 0, to; from < batch->count; from = to) {
+        stretch.batch.packets = batch->packets + from;
+        stretch.batch.count =
+            sort_stretch(summary, stretch.batch.packets, batch->count - from, &stretch);
+        to = from + stretch.batch.count;
+        stretch.batch.sequence = batch->sequence + from;
+        stretch.batch.bytes = (to < batch->count ? bytes_each * to >> 16 : batch->bytes) - shared;
+        const struct swo_packet *last = &batch->packets[to - 1];
+        stretch.loss = swo_is_loss(last) ? last : NULL;
+        feed_stretch(summary, &stretch);
+
+        shared += stretch.batch.bytes;
+        stretch.batch.since = last->cycle;
+        held |= stretch.groups;
         if (summary->events.count) {
             held |= 1u << SWO_GROUP_PORTS | 1u << SWO_GROUP_EXCEPTIONS; /* they may be of either */
             swo_trace_events_clear(&summary->events);
         }
-        from = to;
     }
     return held;
 }

@@ -138,11 +138,11 @@ static void count_timestamps(struct swo_traffic *traffic, const struct swo_stret
     size_t count = stretch->count[SWO_GROUP_TIMESTAMPS];
     if (!count)
         return;
-    uint32_t longest = 0;
-    for (size_t i = 0; i < count; i++)
-        longest = SWO_MAX(longest, swo_stretch_at(stretch, SWO_GROUP_TIMESTAMPS, i)->value);
-    traffic->longest_silence = SWO_MAX(traffic->longest_silence, longest);
-    traffic->last_timestamp = swo_stretch_at(stretch, SWO_GROUP_TIMESTAMPS, count - 1)->cycle;
+    const struct swo_packet *last = &stretch->batch.packets[stretch->batch.count - 1];
+    while (last->kind != SWO_LOCAL_TIMESTAMP)
+        last--;
+    traffic->longest_silence = SWO_MAX(traffic->longest_silence, stretch->longest_stamp);
+    traffic->last_timestamp = last->cycle;
     traffic->packets[SWO_LOCAL_TIMESTAMP] += count;
 }
 
@@ -195,8 +195,10 @@ static void feed(void *self, const struct swo_stretch *stretch)
     if (stretch->loss && stretch->loss->kind != SWO_BREAK)
         place_losses(traffic, swo_stretch_loss_start(stretch), stretch->loss->cycle);
     count_timestamps(traffic, stretch);
-    count_ports(traffic, stretch);
-    count_data(traffic, stretch);
+    if (stretch->count[SWO_GROUP_PORTS])
+        count_ports(traffic, stretch);
+    if (stretch->count[SWO_GROUP_DATA])
+        count_data(traffic, stretch);
     for (size_t i = 0; i < stretch->count[SWO_GROUP_OTHER]; i++)
         count_other(traffic, swo_stretch_at(stretch, SWO_GROUP_OTHER, i));
 }

@@ -38,18 +38,36 @@ static size_t index_packets(const struct swo_packet *packets, size_t count,
     const unsigned rare_kinds =
         1u << SWO_SYNC | 1u << SWO_EXTENSION | 1u << SWO_OVERFLOW | 1u << SWO_UNDECODED;
     size_t stamps = 0, rare = 0;
+    uint64_t seen = 0;
     for (size_t i = 0; i < count; i++) {
         unsigned kind = packets[i].kind;
-        scratch->stamps[stamps] = scratch->rare[rare] = (uint16_t)i;
+        scratch->stamps[stamps] = (uint16_t)i;
         stamps += kind == SWO_LOCAL_TIMESTAMP;
-        rare += (rare_kinds >> kind) & 1;
+        seen |= UINT64_C(1) << kind;
+    }
+    for (size_t i = 0; seen & rare_kinds && i < count; i++) {
+        scratch->rare[rare] = (uint16_t)i;
+        rare += (rare_kinds >> packets[i].kind) & 1;
     }
     scratch->rare_count = rare;
     return stamps;
 }
 
+/* Dates a timestamp and the packets from `from` up to it. There is usually one, or none. */
+static inline void date_up_to(struct swo_packet *stamp, struct swo_packet *from, uint64_t cycle,
+                              uint32_t slack)
+{
+    struct swo_packet *before = stamp - (stamp > from);
+    stamp->cycle = before->cycle = cycle;
+    stamp->slack = before->slack = slack;
+    for (; __builtin_expect(from < before, 0); from++) {
+        from->cycle = cycle;
+        from->slack = slack;
+    }
+}
+
 static void read_stamps(struct swo_clock *clock, const struct swo_timeline_options *options,
-                        const struct swo_packet *packets, size_t stamps,
+                        struct swo_packet *packets, size_t stamps,
                         struct swo_clock_scratch *scratch)
 {
     /* Host time has another origin; CYCCNT has the timestamps' own. */
@@ -59,8 +77,9 @@ static void read_stamps(struct swo_clock *clock, const struct swo_timeline_optio
                                             scratch->stamps[stamps - 1] + 1u);
     uint64_t time = clock->pin_time, prompt = clock->prompt_time, longest = clock->longest_stamp;
     const uint64_t now = clock->now, prescaler = clock->prescaler, bias = options->bias;
+    struct swo_packet *undated = packets;
     for (size_t k = 0; k < stamps; k++) {
-        const struct swo_packet *stamp = &packets[scratch->stamps[k]];
+        struct swo_packet *stamp = &packets[scratch->stamps[k]];
         uint64_t delta = stamp->value * prescaler + bias;
         time += delta;
         longest = SWO_MAX(longest, delta);
@@ -68,12 +87,15 @@ static void read_stamps(struct swo_clock *clock, const struct swo_timeline_optio
          * at most since the pin last kept up. */
         prompt = stamp->id ? prompt : time;
         uint64_t late = stamp->id == 1 ? delta : time - prompt;
-        scratch->dates[k] = (struct swo_date){time, saturate(late + prescaler - 1), 0};
+        date_up_to(stamp, undated, time, saturate(late + prescaler - 1));
         if (__builtin_expect(time < now, 0)) {
             /* After a wait the bytes may only be late. If time is missing, a witness adds it. */
             time = prompt = clock->waited ? time : now;
-            scratch->dates[k] = (struct swo_date){now, 0, VAGUE};
+            date_up_to(stamp, undated, now, 0);
+            for (; undated <= stamp; undated++)
+                undated->flags |= VAGUE;
         }
+        undated = stamp + 1;
     }
     clock->waited = clock->waited && time < now;
     clock->now = SWO_MAX(now, time);
@@ -87,18 +109,11 @@ static void read_stamps(struct swo_clock *clock, const struct swo_timeline_optio
     promote(clock, SWO_TIME_TIMESTAMPS);
 }
 
-/* `since`: the time before the first packet. */
-static void apply_stamps(struct swo_packet *packets, size_t count, uint64_t since,
-                         const struct swo_clock_scratch *scratch)
+/* Packets between a timestamp and a loss may have lost theirs. `since`: the time before the first
+ * packet. */
+static void doubt_before_losses(struct swo_packet *packets, size_t count, uint64_t since,
+                                const struct swo_clock_scratch *scratch)
 {
-    const struct swo_date *date = scratch->dates;
-    for (size_t i = 0; i < count; i++) {
-        packets[i].cycle = date->cycle;
-        packets[i].slack = date->slack;
-        packets[i].flags |= (uint8_t)date->flags;
-        date += packets[i].kind == SWO_LOCAL_TIMESTAMP;
-    }
-    /* Packets between a timestamp and a loss may have lost theirs. */
     for (size_t k = 0; k < scratch->rare_count && scratch->rare[k] < count; k++) {
         size_t i = scratch->rare[k];
         if (packets[i].kind != SWO_OVERFLOW && packets[i].kind != SWO_UNDECODED)
@@ -180,7 +195,7 @@ size_t swo_clock_date(struct swo_clock *clock, const struct swo_timeline_options
         dated = scratch->stamps[stamps - 1] + 1u;
         uint64_t since = clock->now;
         read_stamps(clock, options, packets, stamps, scratch);
-        apply_stamps(packets, dated, since, scratch);
+        doubt_before_losses(packets, dated, since, scratch);
     }
     size_t stamped = dated;
     bool pressed = push >= SWO_PUSH_IDLE;

@@ -48,10 +48,6 @@ struct swo_clock_scratch {
     uint16_t stamps[SWO_BATCH_LIMIT + 1];
     uint16_t rare[SWO_BATCH_LIMIT + 1]; /* afterwards: the syncs, extensions and losses */
     size_t rare_count;
-    struct swo_date {
-        uint64_t cycle;
-        uint32_t slack, flags;
-    } dates[SWO_BATCH_LIMIT + 1];
 };
 
 /* Dates the first packets, at least `sifted.settled` of them, and returns how many. The rest wait
