@@ -24,6 +24,7 @@ demos = {
     'sources': files('demo/motor.c'),
     'cores': ['m4', 'm0plus', 'm3', 'm7', 'm33'],
   },
+  'crash': {'sources': files('demo/crash.c'), 'cores': ['m4', 'm0plus']},
   'regions': {'sources': files('demo/regions.c'), 'headers': files('swoscope_counters.h')},
   'tasks': task_demo + {'flags': task_flags, 'cores': ['m4', 'm0plus']},
   'busy-wait': task_demo + {'flags': task_flags + '-DIDLE_SPINS'},

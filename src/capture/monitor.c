@@ -34,6 +34,7 @@ static enum swo_status read_cyccnt(struct swo_monitor *monitor, uint32_t *cyccnt
 static void tell_taps_the_time(struct swo_monitor *monitor)
 {
     monitor->taps->context.cycle_offset = (uint32_t)monitor->cycles - monitor->cyccnt;
+    monitor->taps->context.cycles = monitor->cycles;
     monitor->taps->context.cycle_offset_known = monitor->counting;
 }
 

@@ -172,7 +172,7 @@ enum swo_status swo_source_probe(const struct swo_settings *settings, struct swo
     prober->session = session;
     feed->wall_clock = session->link->wall_clock;
     prober->taps.context =
-        (struct swo_tap_context){.session = session, .sink = swo_feed_sink(feed)};
+        (struct swo_tap_context){.session = session, .sink = swo_feed_sink(feed), .feed = feed};
     prober->monitor = (struct swo_monitor){.session = session, .feed = feed, .taps = &prober->taps};
 
     /* RTT and the recorder's ring have signatures, so a wrong address does them no harm. */

@@ -2,7 +2,8 @@
 #ifndef SWO_CAPTURE_TAP_H
 #define SWO_CAPTURE_TAP_H
 
-#include "target/session.h"
+#include "capture/feed.h"
+#include "target/snapshots.h"
 #include "timeline/sideband.h"
 
 struct swo_tap_context {
@@ -13,7 +14,14 @@ struct swo_tap_context {
     /* The capture's cycle minus CYCCNT, modulo 2^32. It changes at a break. */
     uint32_t cycle_offset;
     bool cycle_offset_known;
+    uint64_t cycles; /* the capture's, at its latest mark */
+    struct swo_feed *feed;
 };
+
+/* Records a snapshot, and the halt that it took. */
+enum swo_status swo_tap_send_snapshot(struct swo_tap_context *context, enum swo_sideband_kind kind,
+                                      const struct swo_taken_snapshot *taken,
+                                      struct swo_error *err);
 
 struct swo_tap {
     double period; /* seconds between polls; 0 is as often as the link allows */
@@ -32,7 +40,7 @@ struct swo_tap {
     void (*close)(void *state);
 };
 
-#define SWO_TAP_LIMIT 8
+#define SWO_TAP_LIMIT 16
 
 /* The taps that a capture uses. Set `context`, and zero the rest. */
 struct swo_taps {

@@ -5,14 +5,35 @@
 #include "capture/tap.h"
 
 extern const struct swo_tap swo_tap_pcsr, swo_tap_pcsr_beside, swo_tap_channels, swo_tap_own_itm,
-    swo_tap_sleep, swo_tap_turns;
+    swo_tap_sleep, swo_tap_turns, swo_tap_faults, swo_tap_stacks;
 
 static const struct swo_tap *const table[] = {
-    &swo_tap_pcsr,    &swo_tap_pcsr_beside, &swo_tap_channels,
-    &swo_tap_own_itm, &swo_tap_turns,       &swo_tap_sleep,
+    &swo_tap_pcsr,  &swo_tap_pcsr_beside, &swo_tap_channels, &swo_tap_own_itm,
+    &swo_tap_turns, &swo_tap_faults,      &swo_tap_stacks,   &swo_tap_sleep,
 };
 
 _Static_assert(SWO_COUNT(table) <= SWO_TAP_LIMIT, "raise SWO_TAP_LIMIT");
+
+enum swo_status swo_tap_send_snapshot(struct swo_tap_context *context, enum swo_sideband_kind kind,
+                                      const struct swo_taken_snapshot *taken, struct swo_error *err)
+{
+    uint32_t since_mark = taken->cyccnt + context->cycle_offset - (uint32_t)context->cycles;
+    struct swo_sideband record = {
+        .kind = SWO_SIDEBAND_HALT,
+        .id = SWO_HALT_SAMPLE,
+        .value = (uint32_t)ceil(taken->seconds * 1e6),
+        .cycles = context->cycle_offset_known ? context->cycles + since_mark : SWO_NO_CYCLES};
+    SWO_TRY(swo_feed_pump(context->feed, context->session->drain, err));
+    if (!taken->was_halted)
+        SWO_TRY(context->sink.sideband(context->sink.context, &record, err));
+    record = (struct swo_sideband){.kind = kind,
+                                   .value = record.value,
+                                   .cycles = context->cycle_offset_known ? record.cycles
+                                                                         : context->cycles,
+                                   .data = taken->saved.data,
+                                   .size = taken->saved.size};
+    return context->sink.sideband(context->sink.context, &record, err);
+}
 
 enum swo_status swo_taps_open(struct swo_taps *taps, struct swo_error *err)
 {

@@ -18,6 +18,7 @@
     X(scan) \
     X(plan) \
     X(doctor) \
+    X(crash) \
     X(selftest) \
     X(stat) \
     X(gdbinit) \

@@ -4,6 +4,7 @@ cli_sources += files(
   'catalogue_args.c',
   'cmd_check.c',
   'cmd_complete.c',
+  'cmd_crash.c',
   'cmd_demo.c',
   'cmd_diff.c',
   'cmd_doctor.c',

@@ -8,6 +8,7 @@
 #include "doctor/parts.h"
 #include "import/diagnose.h"
 #include "os/locate.h"
+#include "target/crash.h"
 
 static void heed(void *context, enum swo_message_level level, const char *code, const char *text)
 {
@@ -111,7 +112,17 @@ static enum swo_status examine_chip(struct swo_examination *exam, struct swo_err
     struct swo_found_setup found;
     check_attachment(exam);
     SWO_TRY(swo_found_setup_read(session->link, &first, &found, err));
-    swo_check_core_state(exam->checks, &found);
+    json_t *fault = NULL;
+    SWO_TRY(swo_crash_read(session, &fault, err));
+    if (fault) {
+        swo_check_failed(exam->checks, "core_state", "The core has crashed. %s.",
+                         swo_json_get_text(fault, "text"));
+        swo_check_fix(exam->checks,
+                      "`swoscope crash` gives the backtrace. --reset restarts the core.");
+    } else {
+        swo_check_core_state(exam->checks, &found);
+    }
+    json_decref(fault);
     check_trace_hardware(exam);
     if (first.uses_pin)
         swo_check_found_setup(exam->checks, &found, &first);

@@ -71,11 +71,7 @@ bool swo_found_setup_attempted(const struct swo_found_setup *found)
 
 void swo_check_core_state(json_t *checks, const struct swo_found_setup *found)
 {
-    if (found->dhcsr & SWO_DHCSR_S_LOCKUP) {
-        swo_check_failed(checks, "core_state",
-                         "The core is locked up, on a fault that it could not handle.");
-        swo_check_fix(checks, "Find the fault with a debugger, or restart it with --reset.");
-    } else if (found->dhcsr & SWO_DHCSR_S_HALT) {
+    if (found->dhcsr & SWO_DHCSR_S_HALT) {
         swo_check_failed(checks, "core_state", "The core is halted, so it sends nothing.");
         swo_check_fix(checks, "Continue it in your debugger, or restart it with --reset.");
     } else {

@@ -131,6 +131,7 @@ static void take_stack(void *context, const struct swo_sideband *record)
     struct swo_call_path path =
         asleep ? named_path(SWO_SLEEP_ROW) : path_of(loader->symbols, &stack);
     loader->stacks->stacks++;
+    loader->stacks->stopped_seconds += record->value * 1e-6;
     loader->stacks->open_stacks += path.open;
     loader->stacks->leaves[leaf].stacks++;
     add_path(loader, path, leaf, 1);

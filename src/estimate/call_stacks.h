@@ -41,6 +41,7 @@ struct swo_call_stacks {
     struct swo_call_path *paths;
     size_t leaf_count, path_count;
     uint64_t stacks, open_stacks; /* taken in the window; those that could not be followed */
+    double stopped_seconds;       /* to take them, at most */
 };
 
 void swo_call_stacks_load(const struct swo_selection *selection, struct swo_call_stacks *stacks);

@@ -1,6 +1,8 @@
 core_sources += files(
   'aliasing.c',
   'aliasing_locks.c',
+  'call_shares.c',
+  'call_stacks.c',
   'cycle_breakdown.c',
   'recorder_cost.c',
   'sampling.c',

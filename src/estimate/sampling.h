@@ -5,6 +5,11 @@
 #include "analysis/profile.h"
 #include "query/selection.h"
 
+/* The names of the rows that are no function. */
+#define SWO_SLEEP_ROW "(sleep)"
+#define SWO_UNKNOWN_ROW "(unknown)"
+#define SWO_PROHIBITED_ROW "(trace prohibited)"
+
 /* How a window's samples stand for its time. */
 struct swo_sampling {
     const struct swo_profile *profile; /* the samples; valid as long as the selection is */

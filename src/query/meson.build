@@ -1,6 +1,7 @@
 core_sources += files(
   'elapsed.c',
   'list.c',
+  'list_json.c',
   'selection.c',
   'task_events.c',
   'task_map.c',

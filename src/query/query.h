@@ -38,6 +38,7 @@ struct swo_query {
     unsigned width;     /* timeline: at most this many columns; 0 for its default */
     const char *sql;
     double sql_seconds;     /* how long a statement may run; 0 has no limit */
+    const char *callers;    /* profile: the function whose callers and callees to add; or NULL */
     const char *function;   /* annotate */
     const char *source_dir; /* annotate: where source may be read; NULL for the current folder */
 };

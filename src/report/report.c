@@ -104,7 +104,7 @@ enum swo_status swo_report_view(FILE *out, enum swo_output output, struct swo_re
                                 struct swo_error *err)
 {
     struct swo_query query = *asked;
-    if (output == SWO_OUTPUT_TEXT && strcmp(view->name, "profile") == 0) {
+    if (output == SWO_OUTPUT_TEXT && swo_is_listed(view->name, "profile stacks")) {
         query.limit = query.limit == UINT64_MAX ? TEXT_PROFILE_ROWS : query.limit;
         /* With no ELF, every function would be "(unknown)". */
         if (!swo_symbols_have_elf(swo_recording_symbols(recording)) && !query.stalls)

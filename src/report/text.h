@@ -25,6 +25,9 @@ void swo_print_incidents(FILE *out, const char *heading, const json_t *summary);
 void swo_print_counters(FILE *out, const json_t *summary);
 void swo_print_profile(FILE *out, const json_t *summary);
 void swo_print_stalls(FILE *out, const json_t *rows);
+void swo_print_stacks(FILE *out, const json_t *summary);
+void swo_print_callers(FILE *out, const json_t *summary);
+void swo_print_faults(FILE *out, const json_t *summary);
 void swo_print_annotation(FILE *out, const json_t *summary);
 void swo_print_exceptions(FILE *out, const json_t *summary);
 void swo_print_tasks(FILE *out, const json_t *summary);
@@ -34,6 +37,8 @@ void swo_print_watches(FILE *out, const json_t *summary);
 
 /* Table cells from the members of a row. */
 void swo_table_count(struct swo_table *table, const json_t *row, const char *key);
+/* Two cells: a share, and its interval. */
+void swo_table_share(struct swo_table *table, const json_t *row, const char *key);
 /* Terse, for a narrow column: "1,200", ">=1,200", "<=1,200", "~1,200" or "-". */
 void swo_table_figure(struct swo_table *table, const json_t *row, const char *key,
                       enum swo_unit unit);
@@ -43,6 +48,10 @@ void swo_table_figure(struct swo_table *table, const json_t *row, const char *ke
 void swo_print_metric_rows(FILE *out, const char *heading, const char *table, const json_t *rows,
                            const char *const *keys);
 
+/* Says how many of the summary's "row_count" are not among `rows`, if any. */
+void swo_print_rows_left_out(FILE *out, const json_t *summary, const json_t *rows);
+
+struct swo_phrase swo_show_address(double address);
 /* "1.5 s (72,000,000 cycles)", or whichever of the two is known; "" if neither is. */
 struct swo_phrase swo_show_span(double seconds, double cycles);
 

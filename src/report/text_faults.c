@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "report/text.h"
+#include "settings/settings.h"
 
 /* Frames that repeat, as in runaway recursion, take one line. */
 static void print_backtrace(FILE *out, const json_t *frames)

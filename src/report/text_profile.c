@@ -6,22 +6,27 @@
 
 static void add_share(struct swo_table *table, const json_t *row)
 {
-    struct swo_figure share = swo_json_get_figure(row, "share");
-    swo_table_cell(table, "%s", swo_show_figure(share, SWO_UNIT_SHARE).text);
-    swo_table_cell(table, "%s", swo_show_range(share, SWO_UNIT_SHARE).text);
+    swo_table_share(table, row, "share");
     swo_table_count(table, row, "samples");
 }
 
 static struct swo_table *function_table(const json_t *rows)
 {
-    struct swo_table *table = swo_table_create(">Share|>95 % interval|>Samples|Function");
+    bool totals = json_object_get(json_array_get(rows, 0), "total_share");
+    struct swo_table *table = swo_table_create(
+        totals ? ">Self|>95 % interval|>Samples|>With callees|>95 % interval|Function"
+               : ">Share|>95 % interval|>Samples|Function");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i), *inlined = json_object_get(row, "inlined");
         add_share(table, row);
+        if (totals)
+            swo_table_share(table, row, "total_share");
         swo_table_cell(table, "%s%s", swo_json_get_text(row, "name"),
                        swo_json_get_bool(row, "in_ram") ? "  [RAM]" : "");
         for (size_t k = 0; k < json_array_size(inlined); k++) {
             add_share(table, json_array_get(inlined, k));
+            for (int blank = 0; totals && blank < 2; blank++)
+                swo_table_cell(table, "%s", "");
             swo_table_cell(table, "  of which inlined %s",
                            swo_json_get_text(json_array_get(inlined, k), "name"));
         }
@@ -50,6 +55,10 @@ static struct swo_table *place_table(const json_t *rows, bool addresses)
 
 void swo_print_profile(FILE *out, const json_t *summary)
 {
+    if (json_object_get(summary, "callers")) {
+        swo_print_callers(out, summary);
+        return;
+    }
     const json_t *functions = json_object_get(summary, "functions");
     const json_t *addresses = json_object_get(summary, "addresses");
     const json_t *rows = functions   ? functions
@@ -71,7 +80,5 @@ void swo_print_profile(FILE *out, const json_t *summary)
         return;
     fputc('\n', out);
     swo_table_print(functions ? function_table(rows) : place_table(rows, addresses), out);
-    double left_out = swo_json_get_number(summary, "row_count") - (double)json_array_size(rows);
-    if (left_out > 0)
-        fprintf(out, "  and %s more; raise --limit to see them\n", swo_show_count(left_out).text);
+    swo_print_rows_left_out(out, summary, rows);
 }

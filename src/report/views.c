@@ -9,7 +9,9 @@
 static const struct swo_view_layout layouts[] = {
     {"overview", swo_print_overview, NULL, NULL},
     {"dwt-counters", swo_print_counters, NULL, NULL},
-    {"profile", swo_print_profile, NULL, "stalls functions lines addresses"},
+    {"profile", swo_print_profile, NULL, "callers stalls functions lines addresses"},
+    {"stacks", swo_print_stacks, NULL, "stacks"},
+    {"faults", swo_print_faults, NULL, "faults"},
     {"annotate", swo_print_annotation, NULL, "instructions"},
     {"exceptions", swo_print_exceptions, "cycle seconds action name depth cycles self_cycles interrupted task", "exceptions"},
     {"tasks", swo_print_tasks, "cycle seconds kind name task cycles value text", "tasks"},
@@ -34,6 +36,27 @@ void swo_table_count(struct swo_table *table, const json_t *row, const char *key
 {
     swo_table_cell(table, "%s",
                    swo_show_number(swo_json_get_number(row, key), SWO_UNIT_COUNT).text);
+}
+
+void swo_table_share(struct swo_table *table, const json_t *row, const char *key)
+{
+    struct swo_figure share = swo_json_get_figure(row, key);
+    swo_table_cell(table, "%s", swo_show_figure(share, SWO_UNIT_SHARE).text);
+    swo_table_cell(table, "%s", swo_show_range(share, SWO_UNIT_SHARE).text);
+}
+
+void swo_print_rows_left_out(FILE *out, const json_t *summary, const json_t *rows)
+{
+    double left_out = swo_json_get_number(summary, "row_count") - (double)json_array_size(rows);
+    if (left_out > 0)
+        fprintf(out, "  and %s more; raise --limit to see them\n", swo_show_count(left_out).text);
+}
+
+struct swo_phrase swo_show_address(double address)
+{
+    struct swo_phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "0x%08x", (uint32_t)address);
+    return phrase;
 }
 
 static void add_terse_figure(struct swo_table *table, struct swo_figure figure, enum swo_unit unit)

@@ -89,6 +89,7 @@ struct swo_trace_setup {
     unsigned counters; /* bit n is enum swo_counter n */
     bool multiplex;    /* the counters take turns */
     bool vary_interval;
+    double stacks_hz; /* 0 is off */
     const char *watches[SWO_WATCH_LIMIT];
     size_t watch_count;
     uint32_t itm_ports, itm_privilege;

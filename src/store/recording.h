@@ -93,6 +93,12 @@ struct swo_replay {
 enum swo_status swo_recording_replay(struct swo_recording *recording,
                                      const struct swo_replay *replay, struct swo_error *err);
 
+/* Visits the sideband records of one kind whose `cycles` lie in the window, without decoding. */
+typedef void swo_sideband_fn(void *context, const struct swo_sideband *record);
+void swo_recording_visit_sideband(struct swo_recording *recording, struct swo_window window,
+                                  enum swo_sideband_kind kind, swo_sideband_fn *visit,
+                                  void *context);
+
 /* Sends the bytes and sideband records as they were received. */
 enum swo_status swo_recording_read_raw(struct swo_recording *recording, const struct swo_sink *sink,
                                        struct swo_error *err);

@@ -98,6 +98,47 @@ void swo_recording_feed_chunks(struct swo_recording *recording, size_t first, si
     swo_timeline_destroy(player.timeline);
 }
 
+struct sideband_visit {
+    struct swo_window window;
+    enum swo_sideband_kind kind;
+    swo_sideband_fn *visit;
+    void *context;
+};
+
+static enum swo_status skip_bytes(void *context, const uint8_t *bytes, size_t size,
+                                  struct swo_error *err)
+{
+    (void)context, (void)bytes, (void)size, (void)err;
+    return SWO_OK;
+}
+
+static enum swo_status visit_record(void *context, const struct swo_sideband *record,
+                                    struct swo_error *err)
+{
+    const struct sideband_visit *visit = context;
+    (void)err;
+    if (record->kind == visit->kind && record->cycles >= visit->window.from &&
+        record->cycles < visit->window.to)
+        visit->visit(visit->context, record);
+    return SWO_OK;
+}
+
+void swo_recording_visit_sideband(struct swo_recording *recording, struct swo_window window,
+                                  enum swo_sideband_kind kind, swo_sideband_fn *visit,
+                                  void *context)
+{
+    struct swo_sink sink = {skip_bytes, visit_record,
+                            &(struct sideband_visit){window, kind, visit, context}};
+    /* A record can be ahead of the pin's bytes or behind them, so one chunk more is read each way.
+     */
+    size_t id = recording->chunk_count ? first_chunk(recording, window.from, 0) : 0;
+    for (id -= id > 0;
+         id < recording->chunk_count && recording->places[id - (id > 0)].cycle < window.to; id++) {
+        bool whole;
+        swo_chunk_play(swo_recording_chunk(recording, id, &whole), &sink, NULL);
+    }
+}
+
 enum swo_status swo_recording_read_raw(struct swo_recording *recording, const struct swo_sink *sink,
                                        struct swo_error *err)
 {

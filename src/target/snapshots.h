@@ -20,6 +20,7 @@ struct swo_snapshot swo_taken_snapshot_load(const struct swo_taken_snapshot *tak
 struct swo_core_state {
     unsigned exception; /* that is running, or 0 */
     bool faulted;       /* that is a fault, or the core is locked up */
+    bool asleep, halted;
 };
 
 /* Does not halt. */

@@ -7,6 +7,8 @@
 
 #define SWO_SIDEBAND_DATA_LIMIT (1u << 16)
 #define SWO_NO_CYCLES UINT64_MAX
+/* The fact of a recording that has a fault or hang record, so that no other is searched for one. */
+#define SWO_FACT_FAULTED "faulted"
 
 /* Recordings hold these numbers: add, never renumber. */
 enum swo_sideband_kind {
@@ -42,6 +44,13 @@ enum swo_sideband_kind {
     SWO_SIDEBAND_STREAM = 32,
     /* VTOR has changed, or was read for the first time. `value`: what it holds. */
     SWO_SIDEBAND_VECTOR_TABLE = 33,
+    /* A crashed core, and a sampled call stack. `data`: a snapshot (unwind/snapshot.h); `cycles`:
+     * when, or the latest mark's; `value`: for how many microseconds we halted it. */
+    SWO_SIDEBAND_FAULT = 40,
+    SWO_SIDEBAND_STACK = 41,
+    /* The core was in the handler of exception `id` from about `cycles`, and still was `value`
+     * microseconds later. */
+    SWO_SIDEBAND_HANG = 42,
     /* As SWO_SIDEBAND_POLLED, but read one at a time at random moments, beside the pin's samples.
      */
     SWO_SIDEBAND_POLLED_BESIDE = 48,

@@ -67,11 +67,10 @@ static void add_place(const struct swo_fault_scene *scene, json_t *fault)
     swo_json_set_number(fault, "line", frames->line ? (double)frames->line : NAN);
 }
 
-/* "HardFault in parse (main.c:12): read of 0xCCCCCCCC, where there is no memory" */
+/* "place": "in parse (main.c:12)"; "text": the name, that, and the explanation. */
 static void add_sentence(json_t *fault)
 {
     struct swo_buffer text = {0};
-    swo_buffer_printf(&text, "%s", swo_json_get_text(fault, "name"));
     const json_t *frame = NULL, *stack = json_object_get(fault, "stack");
     /* After a jump to nowhere, the place worth naming is the jump. */
     bool jumped = !swo_json_get_text(fault, "function")[0];
@@ -79,18 +78,21 @@ static void add_sentence(json_t *fault)
         frame = json_array_get(stack, jumped);
     const char *file = swo_json_get_text(frame, "file"), *slash = strrchr(file, '/');
     if (isfinite(swo_json_get_number(frame, "address")))
-        swo_buffer_printf(&text, " %s %s",
+        swo_buffer_printf(&text, "%s %s",
                           jumped                                  ? "after a call in"
                           : swo_json_get_bool(fault, "imprecise") ? "near"
                                                                   : "in",
                           swo_json_get_text(frame, "function"));
     else if (isfinite(swo_json_get_number(fault, "pc")))
-        swo_buffer_printf(&text, " at 0x%08X", (uint32_t)swo_json_get_number(fault, "pc"));
+        swo_buffer_printf(&text, "at 0x%08X", (uint32_t)swo_json_get_number(fault, "pc"));
     if (file[0])
         swo_buffer_printf(&text, " (%s:%.0f)", slash ? slash + 1 : file,
                           swo_json_get_number(frame, "line"));
-    swo_buffer_printf(&text, ": %s", swo_json_get_text(fault, "explanation"));
-    swo_json_set_text(fault, "text", swo_buffer_text(&text));
+    swo_json_set_text(fault, "place", swo_buffer_text(&text));
+    swo_json_set(fault, "text",
+                 swo_json_printf("%s%s%s: %s", swo_json_get_text(fault, "name"),
+                                 text.size ? " " : "", swo_buffer_text(&text),
+                                 swo_json_get_text(fault, "explanation")));
     swo_buffer_free(&text);
 }
 

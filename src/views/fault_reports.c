@@ -54,12 +54,18 @@ static void take_report(void *context, const struct swo_sideband *record)
     json_decref(row);
 }
 
+void swo_visit_crash_records(const struct swo_selection *selection, enum swo_sideband_kind kind,
+                             swo_sideband_fn *visit, void *context)
+{
+    if (selection->recording && swo_recording_fact(selection->recording, SWO_FACT_FAULTED))
+        swo_recording_visit_sideband(selection->recording,
+                                     (struct swo_window){selection->from, UINT64_MAX}, kind, visit,
+                                     context);
+}
+
 json_t *swo_fault_reports(const struct swo_selection *selection)
 {
     struct report_reader reader = {selection, json_array()};
-    if (selection->recording && swo_recording_fact(selection->recording, SWO_FACT_FAULTED))
-        swo_recording_visit_sideband(selection->recording,
-                                     (struct swo_window){selection->from, UINT64_MAX},
-                                     SWO_SIDEBAND_FAULT, take_report, &reader);
+    swo_visit_crash_records(selection, SWO_SIDEBAND_FAULT, take_report, &reader);
     return reader.rows;
 }

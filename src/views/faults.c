@@ -12,8 +12,9 @@
 static bool is_reported(const json_t *reports, const json_t *incident)
 {
     for (size_t i = 0; i < json_array_size(reports); i++)
-        if (json_equal(json_object_get(json_array_get(reports, i), "name"),
-                       json_object_get(incident, "name")))
+        if (swo_json_get_bool(json_array_get(reports, i), "locked_up") ||
+            json_equal(json_object_get(json_array_get(reports, i), "exception"),
+                       json_object_get(incident, "exception")))
             return true;
     return false;
 }
@@ -50,9 +51,12 @@ static void add_before(struct swo_recording *recording, json_t *fault)
         swo_json_set(before, lists[i].key,
                      swo_list_tail(view->list, recording, query, ROWS_BEFORE));
     }
-    swo_json_set_text(fault, "task",
-                      isfinite(cycle) ? swo_last_task_before(recording, (uint64_t)cycle).text
-                                      : NULL);
+    const json_t *events = json_object_get(before, "exceptions");
+    swo_json_set(fault, "task", json_null());
+    if (json_array_size(events))
+        json_object_set(
+            fault, "task",
+            json_object_get(json_array_get(events, json_array_size(events) - 1), "task"));
 }
 
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,

@@ -70,3 +70,10 @@ void swo_incident_add(const struct swo_incident_list *list, struct swo_incident 
         place--;
     json_array_insert_new(list->rows, place, row);
 }
+
+bool swo_incident_is_fault(const json_t *incident)
+{
+    const char *kind = swo_json_get_text(incident, "kind");
+    return !strcmp(kind, kind_names[SWO_INCIDENT_FAULT]) ||
+           !strcmp(kind, kind_names[SWO_INCIDENT_LOCKUP]);
+}

@@ -1,7 +1,10 @@
 #include "views/incidents.h"
 
+#include <math.h>
+
 #include "base/units.h"
 #include "views/exception_edges.h"
+#include "views/fault_reports.h"
 
 /* Noise may spell one entry or two, but hardly this many of one fault. */
 #define ENTRIES_BEYOND_NOISE 3
@@ -80,10 +83,42 @@ static void add_lockup(const struct swo_incident_list *list)
                              "the core locked up, as a fault inside HardFault makes it");
 }
 
+static void add_hang(void *context, const struct swo_sideband *record)
+{
+    const struct swo_incident_list *list = context;
+    if (list->selection->reaches_end || record->cycles < list->selection->to)
+        swo_incident_add(context,
+                         (struct swo_incident){.kind = SWO_INCIDENT_HANG,
+                                               .exception = record->id % SWO_EXCEPTION_COUNT,
+                                               .cycle = record->cycles},
+                         "the handler hung, and the core had not left it %s later",
+                         swo_show_seconds(record->value * 1e-6).text);
+}
+
+static void add_reported(const struct swo_incident_list *list)
+{
+    json_t *reports = swo_fault_reports(list->selection);
+    for (size_t i = 0; i < json_array_size(reports); i++) {
+        const json_t *report = json_array_get(reports, i);
+        double cycle = swo_json_get_number(report, "cycle");
+        bool locked_up = swo_json_get_bool(report, "locked_up");
+        struct swo_incident incident = {
+            .kind = locked_up ? SWO_INCIDENT_LOCKUP : SWO_INCIDENT_FAULT,
+            .exception = locked_up ? 0 : (unsigned)swo_json_get_number(report, "exception"),
+            .cycle = isfinite(cycle) ? (uint64_t)cycle : SWO_NO_CYCLES};
+        const char *place = swo_json_get_text(report, "place");
+        swo_incident_add(list, incident, "%s%s%s", swo_json_get_text(report, "explanation"),
+                         place[0] ? ", " : "", place);
+    }
+    json_decref(reports);
+}
+
 json_t *swo_incidents_of(const struct swo_selection *selection)
 {
     struct swo_incident_list list = {selection, json_array()};
+    add_reported(&list);
     add_traced(&list);
+    swo_visit_crash_records(selection, SWO_SIDEBAND_HANG, add_hang, &list);
     add_resets(&list);
     add_lockup(&list);
     if (selection->recording)

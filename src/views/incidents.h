@@ -25,6 +25,9 @@ struct swo_incident {
  * "text"}]. The caller releases it. */
 json_t *swo_incidents_of(const struct swo_selection *selection);
 
+/* Whether a row is a fault or a lock-up. */
+bool swo_incident_is_fault(const json_t *incident);
+
 /* For the sources. */
 
 struct swo_incident_list {

@@ -15,11 +15,12 @@ static const struct swo_flag flags[] = {
     {"around", "TIME", "Lists: the rows on both sides of this moment; 10 unless --limit says.", 0},
     {"by", "function|line|address", "profile: what a row is. Default function.", 0},
     {"stalls", NULL, "profile: IPC and stalls for each function, interrupt and task.", 0},
+    {"callers", "NAME", "profile: who calls this function, and what it calls.", 0},
     {"events", NULL, "List each event too. packets: add what is not a packet, such as noise.", 0},
     {"port", "N", "console: one port only.", 0},
     {"number", "N", "exceptions --events, data: one exception or comparator only.", 0},
     {"search", "TEXT", "console: only lines that hold TEXT, in any letter case.", 0},
-    {"task", "NAME", "profile, dwt-counters: only the time when this task ran.", 0},
+    {"task", "NAME", "profile, stacks, dwt-counters: only the time when this task ran.", 0},
     {"function", "NAME", "annotate: the function, by name or address.", 0},
     {"source-dir", "DIR", "annotate: the folder that holds the source. Default: the current one.",
      SWO_FLAG_NEEDS_TRUST},
@@ -184,6 +185,8 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
         query->task = value && value[0] ? value : NULL;
         return SWO_OK;
     }
+    if (strcmp(name, "callers") == 0)
+        return set_text(&query->callers, value);
     if (strcmp(name, "search") == 0)
         return set_text(&query->search, value);
     if (strcmp(name, "function") == 0)

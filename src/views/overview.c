@@ -220,7 +220,12 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     add_packets(&selection, result);
     add_losses(&selection, result);
     add_breaks(&selection, result);
-    swo_json_set(result, "incidents", swo_incidents_of(&selection));
+    json_t *incidents = swo_incidents_of(&selection);
+    uint64_t faults = 0;
+    for (size_t i = 0; i < json_array_size(incidents); i++)
+        faults += swo_incident_is_fault(json_array_get(incidents, i));
+    swo_json_set(result, "incidents", incidents);
+    swo_json_set_count(result, "faults", faults);
     add_halts(&selection, result);
     add_origin(recording, result);
     add_notes(&selection, result);

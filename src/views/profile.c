@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "estimate/recorder_cost.h"
 #include "query/task_selection.h"
+#include "views/stacks.h"
 #include "views/stalls.h"
 
 /* Samples that share a key. Rows that are no code have only a `name`. */
@@ -289,6 +290,7 @@ static void describe(const struct swo_selection *selection, const struct swo_que
                      json_t *result)
 {
     swo_profile_describe(selection, query->by, query->limit, result);
+    swo_stacks_add_to_profile(selection, query, result);
 }
 
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,

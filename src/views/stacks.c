@@ -40,8 +40,7 @@ static void sort_rows(json_t *rows, uint64_t limit)
 static void describe_stacks(const struct swo_selection *selection,
                             const struct swo_call_stacks *stacks, json_t *result)
 {
-    const struct swo_traffic *traffic = swo_selection_traffic(selection);
-    double stopped = (double)traffic->sample_halt_us * 1e-6, halts = (double)traffic->sample_halts;
+    double stopped = stacks->stopped_seconds, halts = (double)stacks->stacks;
     double share = stopped / (stopped + swo_selection_seconds(selection));
     json_t *taken = swo_json_add_object(result, "stack_samples");
     swo_json_set_count(taken, "count", stacks->stacks);

@@ -11,7 +11,9 @@
     X(overview) \
     X(counters) \
     X(profile) \
+    X(stacks) \
     X(annotate) \
+    X(faults) \
     X(exceptions) \
     X(tasks) \
     X(regions) \

@@ -1,0 +1,113 @@
+/* Notices a core that has crashed and reads it, and notices a handler that never returns. */
+#include "base/alloc.h"
+#include "base/units.h"
+#include "capture/tap.h"
+#include "unwind/fault.h"
+
+#define POLL_SECONDS 0.1
+#define CLOSER_POLL_SECONDS 0.015 /* while the core is in a handler */
+/* Some firmware takes faults on purpose, and returns from them. */
+#define FAULT_SIGHTINGS 4
+/* Other handlers may pre-empt a hung one now and then, but thread mode never runs. */
+#define HANG_SIGHTINGS 32
+#define HANG_MAJORITY 24
+
+/* What was seen since the core was last in thread mode or asleep. */
+struct handler_watch {
+    unsigned sightings, fault_sightings;
+    unsigned exception; /* the commonest, if any has a majority (Boyer and Moore's vote) */
+    unsigned lead;
+    uint64_t since_cycle;
+    double since;
+    bool reported;
+};
+
+static enum swo_status open_watch(struct swo_tap_context *context, void **state,
+                                  struct swo_error *err)
+{
+    (void)context, (void)err;
+    *state = swo_alloc(1, sizeof(struct handler_watch));
+    return SWO_OK;
+}
+
+static enum swo_status report_fault(struct swo_tap_context *context, struct handler_watch *watch,
+                                    struct swo_error *err)
+{
+    struct swo_taken_snapshot taken = {0};
+    enum swo_status status = swo_snapshot_fault(context->session, &taken, err);
+    struct swo_snapshot snapshot = swo_taken_snapshot_load(&taken);
+    watch->reported = status == SWO_OK && swo_snapshot_is_faulted(&snapshot);
+    if (watch->reported) {
+        json_t *fault = swo_fault_describe(context->session->symbols, &snapshot);
+        swo_say(&context->session->messenger, SWO_MESSAGE_WARNING, "fault", "%s",
+                swo_json_get_text(fault, "text"));
+        json_decref(fault);
+        status = swo_tap_send_snapshot(context, SWO_SIDEBAND_FAULT, &taken, err);
+    }
+    swo_buffer_free(&taken.saved);
+    return status;
+}
+
+static enum swo_status report_hang(struct swo_tap_context *context, struct handler_watch *watch,
+                                   struct swo_error *err)
+{
+    struct swo_session *session = context->session;
+    double seconds = swo_wall_seconds(session->link->wall_clock) - watch->since;
+    watch->reported = true;
+    swo_say(&session->messenger, SWO_MESSAGE_WARNING, "hang",
+            "the core has not left the handler of %s for %s",
+            swo_symbols_exception(session->symbols, watch->exception).name,
+            swo_show_seconds(seconds).text);
+    struct swo_sideband hang = {.kind = SWO_SIDEBAND_HANG,
+                                .id = watch->exception,
+                                .value = (uint32_t)(seconds * 1e6),
+                                .cycles = watch->since_cycle};
+    return context->sink.sideband(context->sink.context, &hang, err);
+}
+
+static enum swo_status poll_core(struct swo_tap_context *context, void *state,
+                                 struct swo_error *err)
+{
+    struct handler_watch *watch = state;
+    struct swo_core_state core;
+    SWO_TRY(swo_core_state_read(context->session, &core, err));
+    /* A debugger may hold the core in any handler for as long as it likes. */
+    if (!core.faulted && (!core.exception || core.asleep || (core.halted && !watch->reported))) {
+        *watch = (struct handler_watch){0};
+        return SWO_OK;
+    }
+    if (!watch->sightings++) {
+        watch->since = swo_wall_seconds(context->session->link->wall_clock);
+        watch->since_cycle = context->cycles;
+    }
+    watch->exception = watch->lead ? watch->exception : core.exception;
+    watch->lead += watch->exception == core.exception ? 1 : -1;
+    if (core.faulted && !watch->fault_sightings++)
+        watch->reported = false; /* a hung handler may yet crash */
+    if (watch->reported)
+        return SWO_OK;
+    if (watch->fault_sightings >= FAULT_SIGHTINGS)
+        return report_fault(context, watch, err);
+    bool hung = watch->sightings >= HANG_SIGHTINGS &&
+                watch->lead * HANG_SIGHTINGS >= watch->sightings * HANG_MAJORITY;
+    return hung ? report_hang(context, watch, err) : SWO_OK;
+}
+
+static double pause_watch(void *state)
+{
+    const struct handler_watch *watch = state;
+    return watch->sightings && !watch->reported ? CLOSER_POLL_SECONDS : POLL_SECONDS;
+}
+
+static void restart_watch(struct swo_tap_context *context, void *state, enum swo_break cause)
+{
+    (void)context;
+    if (cause == SWO_BREAK_RESET)
+        *(struct handler_watch *)state = (struct handler_watch){0};
+}
+
+const struct swo_tap swo_tap_faults = {.open = open_watch,
+                                       .poll = poll_core,
+                                       .restart = restart_watch,
+                                       .pause = pause_watch,
+                                       .close = free};
