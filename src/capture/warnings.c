@@ -1,5 +1,6 @@
 #include "capture/warnings.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -53,10 +54,13 @@ void swo_warnings_tell_of_gap(struct swo_warnings *warnings,
     /* An overflow has a warning of its own. */
     if (known || gap->blame == SWO_BLAME_TARGET || ++warnings->gaps_told > GAP_REPORT_LIMIT)
         return;
-    bool timed = clock_hz > 0 && gap->to;
+    char when[100] = "";
+    if (clock_hz > 0 && gap->to > gap->from)
+        snprintf(when, sizeof when, " between %.30s and %.30s",
+                 swo_show_seconds((double)gap->from / clock_hz).text,
+                 swo_show_seconds((double)gap->to / clock_hz).text);
     struct swo_messenger to = swo_warnings_messenger(warnings);
-    swo_say(&to, SWO_MESSAGE_WARNING, "gap", "trace went missing%s%s: %s%s", timed ? " after " : "",
-            timed ? swo_show_seconds((double)gap->from / clock_hz).text : "",
+    swo_say(&to, SWO_MESSAGE_WARNING, "gap", "trace went missing%s: %s%s", when,
             swo_blame_advice(gap->blame),
             warnings->gaps_told == GAP_REPORT_LIMIT ? ". The overview lists later gaps" : "");
 }

@@ -65,6 +65,12 @@ static uint64_t margin_of(const struct swo_cyccnt_witness *cyccnt)
     return is_prompt(cyccnt) ? SWO_MIN(SWO_MAX(tolerance_of(cyccnt), queued), latest) : latest;
 }
 
+/* No manual says how much of a step a timestamp loses as its counter restarts. */
+static uint64_t drift_since(const struct swo_clock *clock, uint64_t stamps)
+{
+    return swo_less(clock->stamps, stamps) * clock->prescaler;
+}
+
 static uint64_t shortfall(const struct swo_cyccnt_witness *cyccnt, uint64_t reading, uint64_t time)
 {
     return swo_less(reading, time + cyccnt->origin_doubt + cyccnt->residue + cyccnt->drift);
@@ -96,11 +102,9 @@ static void agree(struct swo_cyccnt_witness *cyccnt, const struct swo_clock *clo
 /* `time` is the first that the pin told after the last reading. It cannot be earlier than that
  * reading, however quiet the pin was, unless its bytes were late or some are missing. */
 static struct swo_finding compare(struct swo_cyccnt_witness *cyccnt, const struct swo_clock *clock,
-                                  const struct swo_timeline_options *options, uint64_t time)
+                                  uint64_t time)
 {
-    /* What a prescaled timestamp does with the rest of a step is not documented. */
-    uint64_t may_cost = SWO_MAX(clock->prescaler, 1) - SWO_MIN(options->bias, 1);
-    uint64_t may_drift = cyccnt->drift + swo_less(clock->stamps, cyccnt->stamps) * may_cost;
+    uint64_t may_drift = cyccnt->drift + drift_since(clock, cyccnt->stamps);
     cyccnt->stamps = clock->stamps;
     cyccnt->drift = 0;
     cyccnt->drift = SWO_MIN(shortfall(cyccnt, cyccnt->readings[0], time), may_drift);
@@ -132,7 +136,7 @@ static struct swo_finding compare_at_end(struct swo_cyccnt_witness *cyccnt,
                                          const struct swo_timeline_options *options,
                                          const struct swo_sideband *mark)
 {
-    cyccnt->drift += swo_less(clock->stamps, cyccnt->stamps) * SWO_MAX(clock->prescaler, 1);
+    cyccnt->drift = drift_since(clock, cyccnt->first_stamps);
     uint64_t short_by = shortfall(cyccnt, swo_less(mark->cycles, mark->value), clock->pin_time);
     /* Some of that is the quiet after the last packet. */
     uint64_t quiet = SWO_MAX(options->pc_interval, options->cycle_interval);
@@ -153,6 +157,7 @@ static void start_comparing(struct swo_cyccnt_witness *cyccnt, const struct swo_
     *cyccnt = (struct swo_cyccnt_witness){.active = true,
                                           .origin_doubt = mark->value,
                                           .stamps = clock->stamps,
+                                          .first_stamps = clock->stamps,
                                           .agreed_at = mark->cycles,
                                           .checked_from = mark->cycles,
                                           .on_time = cyccnt->on_time,
@@ -262,7 +267,7 @@ struct swo_finding swo_witness_preview(struct swo_witnesses *witnesses,
 {
     uint64_t time = 0;
     if (witnesses->cyccnt.awaiting && swo_clock_next_time(clock, options, packets, count, &time))
-        return compare(&witnesses->cyccnt, clock, options, time);
+        return compare(&witnesses->cyccnt, clock, time);
     return (struct swo_finding){0};
 }
 
@@ -330,6 +335,7 @@ static const struct swo_state_member members[] = {
     ONE(cyccnt.residue),
     ONE(cyccnt.drift),
     ONE(cyccnt.stamps),
+    ONE(cyccnt.first_stamps),
     ONE(cyccnt.agreed_at),
     ONE(cyccnt.checked_from),
     ONE(cyccnt.behind),

@@ -25,12 +25,13 @@ struct swo_cyccnt_witness {
     uint64_t bytes;                          /* that came between the last two */
     uint64_t origin_doubt;                   /* how much later than CYCCNT the pin's time began */
     uint64_t residue;                        /* time that the last gap may still be short of */
-    uint64_t drift;                          /* that a prescaler may have cost the timestamps */
-    uint64_t stamps;                         /* the clock's count of them at the last comparison */
-    uint64_t agreed_at;                      /* the pin's time when the two last agreed */
-    uint64_t checked_from;                   /* the start, or the end of the last gap */
-    unsigned behind;                         /* comparisons in a row at which the pin was behind */
-    uint64_t least;                          /* the least by which it was, in those */
+    uint64_t drift;                          /* put down to the timestamps themselves */
+    uint64_t first_stamps,
+        stamps;             /* the clock's count of those: at the start, and when last compared */
+    uint64_t agreed_at;     /* the pin's time when the two last agreed */
+    uint64_t checked_from;  /* the start, or the end of the last gap */
+    unsigned behind;        /* comparisons in a row at which the pin was behind */
+    uint64_t least;         /* the least by which it was, in those */
     unsigned on_time, late; /* comparisons that agreed, and that proved to be late bytes */
     bool overflowed, lost;  /* since they last agreed: an overflow, or any other loss */
     unsigned blame;         /* enum swo_blame, if `lost` */

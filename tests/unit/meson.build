@@ -5,6 +5,7 @@ unit_tests = [
   'base',
   'itm',
   'timeline',
+  'witness',
   'capture',
   'symbols',
   'symbol_files',
