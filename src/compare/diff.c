@@ -37,20 +37,6 @@ bool swo_same_length(struct swo_pair pair)
            swo_rule_decide(before, SWO_EQUAL, after) != SWO_FAIL;
 }
 
-static bool same_contents(const struct swo_image *a, const struct swo_image *b)
-{
-    struct swo_resident_bytes x, y;
-    for (size_t i = 0, k = 0;;) {
-        bool more = swo_image_next_resident(a, &i, &x);
-        if (more != swo_image_next_resident(b, &k, &y))
-            return false;
-        if (!more)
-            return true;
-        if (x.address != y.address || x.size != y.size || memcmp(x.bytes, y.bytes, x.size) != 0)
-            return false;
-    }
-}
-
 bool swo_same_firmware(struct swo_pair pair)
 {
     struct swo_symbols *before = swo_recording_symbols(pair.before->recording);
@@ -58,7 +44,7 @@ bool swo_same_firmware(struct swo_pair pair)
     size_t count = swo_symbols_image_count(before);
     bool same = count && count == swo_symbols_image_count(after);
     for (size_t i = 0; same && i < count; i++)
-        same = same_contents(swo_symbols_image(before, i), swo_symbols_image(after, i));
+        same = swo_images_are_alike(swo_symbols_image(before, i), swo_symbols_image(after, i));
     return same;
 }
 

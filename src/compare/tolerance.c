@@ -58,6 +58,13 @@ static void add_one_way(const struct swo_trial *trial, const struct swo_entry *e
              differs_by_chance(trial, figure, baseline))
         swo_trial_overrule(row, SWO_PASS,
                            "the firmware is the same, and the samples show no change");
+    else if (swo_rule_decide(figure, relation_of(way), limit) == SWO_UNDECIDED &&
+             !trial->distrust && !trial->loss && figure.quality == SWO_ESTIMATE &&
+             baseline.quality == SWO_ESTIMATE)
+        swo_trial_overrule(row, SWO_UNDECIDED,
+                           "the estimates are too rough for this tolerance. Record both for longer "
+                           "or raise --tolerance; "
+                           "for the load, --counters sleep counts every cycle");
     swo_json_set_figure(row, "baseline", baseline);
     swo_explain_change(check->pair, entry, row);
 }

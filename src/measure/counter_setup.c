@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "chip/registers.h"
 #include "target/clock_rate.h"
+#include "target/elf_check.h"
 
 #define CTRL_SLOWEST_TIMER (SWO_CTRL_CYCTAP | 15u << SWO_CTRL_POSTPRESET_SHIFT)
 #define CTRL_TIMING 0x00000ffeu
@@ -37,6 +38,12 @@ enum swo_status swo_counter_setup_open(struct swo_counter_setup *setup,
     enum swo_status status = swo_session_open(&wanted, &options, &setup->session, err);
     swo_settings_free(&wanted);
     SWO_TRY(status);
+    struct swo_elf_check elf;
+    status = swo_session_check_elf(setup->session, true, &elf, err);
+    if (status != SWO_OK) {
+        swo_session_close(setup->session);
+        return status;
+    }
     swo_settings_set(&setup->session->settings, "flash", "no", NULL); /* or it would reset again */
     setup->link = setup->session->link;
     setup->chip = &setup->session->capabilities;

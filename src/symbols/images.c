@@ -1,5 +1,7 @@
 #include "symbols/images.h"
 
+#include <string.h>
+
 #include "symbols/internal.h"
 
 void swo_symbols_put_in_force(struct swo_symbols *symbols, struct swo_image *const *images,
@@ -96,4 +98,16 @@ bool swo_image_next_resident(const struct swo_image *image, size_t *cursor,
 bool swo_symbols_have_elf(const struct swo_symbols *symbols)
 {
     return swo_symbols_image_count(symbols) > 0;
+}
+
+bool swo_images_are_alike(const struct swo_image *a, const struct swo_image *b)
+{
+    bool alike = a->section_count == b->section_count;
+    for (size_t i = 0; alike && i < a->section_count; i++) {
+        const struct swo_section *x = &a->sections[i], *y = &b->sections[i];
+        alike = x->address == y->address && x->size == y->size &&
+                (x->bytes && y->bytes ? memcmp(x->bytes, y->bytes, x->size) == 0
+                                      : x->bytes == y->bytes);
+    }
+    return alike;
 }

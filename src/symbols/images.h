@@ -33,6 +33,10 @@ struct swo_image *swo_symbols_image_of_table(const struct swo_symbols *symbols, 
 void swo_symbols_put_in_force(struct swo_symbols *symbols, struct swo_image *const *images,
                               size_t count);
 
+/* Whether they put the same bytes at the same addresses, code in RAM and initial values included.
+ */
+bool swo_images_are_alike(const struct swo_image *a, const struct swo_image *b);
+
 /* Code or constants that a running target holds just as the file does. */
 struct swo_resident_bytes {
     uint32_t address, size;

@@ -1,5 +1,5 @@
 /* Incidents that the PC samples show, for a capture with no exception trace: samples in a fault
- * handler, at the lock-up address, or that stay in one handler until the end. */
+ * handler, at the lock-up address, or that stay in one handler. */
 #include <math.h>
 #include <string.h>
 
@@ -14,7 +14,7 @@ enum {
     SVCALL = 11,
     PENDSV = 14,
     SAMPLES_BEYOND_NOISE = 3,
-    /* The core stays in a place if that has the last samples: at least these many... */
+    /* The core stays in a place if that has a run of samples: at least these many... */
     STAY_SAMPLES = 12,
     STAY_UNTIMED_SAMPLES = 500,
     /* ...over this long, where the clock is unknown... */
@@ -38,9 +38,11 @@ struct suspect {
 struct sighting {
     const struct swo_selection *selection;
     const struct suspect *suspect;
-    uint64_t first;              /* cycle */
-    uint64_t stay_start, stayed; /* the run of samples that lasts to the end */
-    int64_t credit;              /* that keeps the run alive through strays */
+    uint64_t first;                       /* cycle */
+    uint64_t stay_start, stayed;          /* the latest run of samples there */
+    int64_t credit;                       /* that keeps the run alive through strays */
+    uint64_t least_samples, least_cycles; /* that make a run a stay */
+    uint64_t last_stay;                   /* when the latest stay began; or SWO_NO_CYCLES */
 };
 
 static bool holds(const struct suspect *suspect, uint32_t address)
@@ -68,6 +70,9 @@ static bool watch_samples(void *context, const struct swo_batch *batch)
             seen->first = SWO_MIN(seen->first, packet->cycle);
             seen->stay_start = seen->stayed++ ? seen->stay_start : packet->cycle;
             seen->credit = SWO_MIN(seen->credit + 1, 4 * STAY_STRAY);
+            if (seen->stayed >= seen->least_samples &&
+                packet->cycle - seen->stay_start >= seen->least_cycles)
+                seen->last_stay = seen->stay_start;
         } else if (packet->size != 4 || (seen->credit -= STAY_STRAY) < 0) {
             seen->stayed = 0;
             seen->credit = 0;
@@ -76,10 +81,27 @@ static bool watch_samples(void *context, const struct swo_batch *batch)
     return seen->suspect->must_stay || seen->first == SWO_NO_CYCLES;
 }
 
+static struct sighting begin_sighting(const struct swo_selection *selection,
+                                      const struct suspect *suspect)
+{
+    bool timed = swo_selection_is_timed(selection);
+    double clock_hz = swo_recording_clock_at(selection->recording, selection->to);
+    return (struct sighting){
+        selection,
+        suspect,
+        .first = SWO_NO_CYCLES,
+        .last_stay = SWO_NO_CYCLES,
+        .least_samples = timed ? STAY_SAMPLES : STAY_UNTIMED_SAMPLES,
+        .least_cycles = !timed         ? 0
+                        : clock_hz > 0 ? (uint64_t)(STAY_SECONDS * clock_hz)
+                                       : STAY_CYCLES,
+    };
+}
+
 static struct sighting look(const struct swo_selection *selection, const struct suspect *suspect,
                             uint64_t from)
 {
-    struct sighting seen = {selection, suspect, .first = SWO_NO_CYCLES};
+    struct sighting seen = begin_sighting(selection, suspect);
     struct swo_replay replay = {
         .window = {from, selection->reaches_end ? UINT64_MAX : selection->to},
         .groups = 1u << SWO_GROUP_SAMPLES,
@@ -91,22 +113,31 @@ static struct sighting look(const struct swo_selection *selection, const struct 
     return seen;
 }
 
-/* When the samples came to stay there; SWO_NO_CYCLES if they did not. */
+static bool was_reset(const struct swo_selection *selection)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    for (size_t i = 0; i < traffic->break_count; i++)
+        if (traffic->breaks[i].cause == SWO_BREAK_RESET)
+            return true;
+    return false;
+}
+
+/* When the samples came to stay there; SWO_NO_CYCLES if they did not. A stay must last to the end,
+ * unless a fault led to it or a watchdog may have ended it. */
 static uint64_t stay_start(const struct swo_selection *selection, const struct suspect *suspect,
                            uint64_t samples)
 {
-    bool timed = swo_selection_is_timed(selection);
-    uint64_t needed = timed ? STAY_SAMPLES : STAY_UNTIMED_SAMPLES;
-    double clock_hz = swo_recording_clock_at(selection->recording, selection->to);
-    uint64_t span = !timed ? 0 : clock_hz > 0 ? (uint64_t)(STAY_SECONDS * clock_hz) : STAY_CYCLES;
-    if (samples < needed || span > selection->to - selection->from)
+    struct sighting needs = begin_sighting(selection, suspect);
+    if (samples < needs.least_samples || needs.least_cycles > selection->to - selection->from)
         return SWO_NO_CYCLES;
+    if (suspect->kind == SWO_INCIDENT_FAULT || was_reset(selection))
+        return look(selection, suspect, selection->from).last_stay;
     /* The end alone clears a handler that is merely busy, and is cheap to read. */
-    if (timed && !look(selection, suspect, selection->to - span).stayed)
+    if (needs.least_cycles && !look(selection, suspect, selection->to - needs.least_cycles).stayed)
         return SWO_NO_CYCLES;
     struct sighting seen = look(selection, suspect, selection->from);
-    return seen.stayed >= needed && seen.stay_start + span <= selection->to ? seen.stay_start
-                                                                            : SWO_NO_CYCLES;
+    return seen.stayed >= needs.least_samples && seen.last_stay == seen.stay_start ? seen.last_stay
+                                                                                   : SWO_NO_CYCLES;
 }
 
 static bool elf_fits(const struct swo_selection *selection)
@@ -153,11 +184,11 @@ static void examine(const struct swo_incident_list *list, const struct swo_tally
         swo_incident_add(list, incident, "the core took this fault; %s PC samples are in %s",
                          swo_show_count((double)samples).text, suspect.name);
     else if (suspect.kind == SWO_INCIDENT_HANG)
-        swo_incident_add(list, incident, "the PC samples stay in %s from then on", suspect.name);
+        swo_incident_add(list, incident, "the PC samples stay in %s", suspect.name);
     else
-        swo_incident_add(list, incident,
-                         "the PC samples stay there from then on, which HardFault "
-                         "or another exception that nothing handles leads to");
+        swo_incident_add(
+            list, incident,
+            "the PC samples stay there, where a fault or an unhandled interrupt leads");
 }
 
 /* A handler that several vectors share is examined once, under its lowest number. */

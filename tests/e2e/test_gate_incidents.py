@@ -95,3 +95,22 @@ def test_a_mistyped_row_is_refused_even_where_its_table_is_empty(capture):
     refusal = require("exceptions.SysTik.max_cycles < 9", 2).stderr
     assert "'exceptions.SysTick.max_cycles'" in refusal
     assert "--exceptions" in require("exceptions.SysTick.max_cycles < 9", 4).stdout
+
+
+def test_every_figure_in_a_view_is_declared_so_check_knows_it(capture):
+    def figures(path, value):
+        if isinstance(value, dict) and "quality" in value:
+            yield path
+        elif isinstance(value, dict):
+            # These repeat other figures, for a part of the recording.
+            for key in value.keys() - {"worst", "open_run", "clean", "inlined"}:
+                yield from figures(f"{path}.{key}".lstrip("."), value[key])
+        elif isinstance(value, list):
+            for row in value:
+                if "name" in row and row["name"] not in ("Thread", "(sleep)"):
+                    yield from figures(f"{path}.{row['name']}", row)
+    recording = capture(traced=True)
+    listed = run_json("check", "--recording", recording, "--list")["figures"]
+    known = {row["name"] for row in listed}
+    for view in "overview", "dwt-counters", "exceptions", "profile", "tasks", "regions":
+        assert set(figures("", query(view, recording))) <= known
