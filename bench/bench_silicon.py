@@ -102,12 +102,18 @@ def compare_instructions(name: str, chip: Chip, tests: Path, verbose: bool) -> N
     """Each test file weighs the same, since some hold thousands of readings and some two."""
     shares: dict[str, list[tuple[float, float]]] = {counter: [] for counter in CELLS}
     readings = 0
+    cycle_errors = []
     for archive in sorted(tests.glob("instructions/**/*.tzst")):
         errors: dict[str, list[int]] = {counter: [] for counter in CELLS}
+        cycles = 0
         for image in images(archive, chip, chip.instructions):
             board = run(image, chip, LONGEST_INSTRUCTION_TEST) or []
             for (counter, _, real), ours in zip(image.cells, board):
                 errors[counter] += [abs((a - b + 128) % 256 - 128) for a, b in zip(ours, real)]
+                # Some tests subtract the later reading from the earlier.
+                cycles += sum(min(n, -n % 2**32) for n in real) if counter == "cycles" else 0
+        if cycles:
+            cycle_errors.append(sum(errors["cycles"]) / cycles)
         for counter, found in errors.items():
             readings += len(found)
             if found:
@@ -118,6 +124,9 @@ def compare_instructions(name: str, chip: Chip, tests: Path, verbose: bool) -> N
     print(f"silicon, {name}, instructions: {readings:,} readings; equal (within 1): " + ", ".join(
         f"{counter} {statistics.mean(s[0] for s in found):.0%} "
         f"({statistics.mean(s[1] for s in found):.0%})" for counter, found in shares.items()))
+    print(f"silicon, {name}, instructions: {len(cycle_errors)} tests; cycles are off by "
+          f"{statistics.median(cycle_errors):.2%} at the median and {max(cycle_errors):.2%} at "
+          "worst")
 
 
 def low_bits_of_instructions(counts: dict[str, int]) -> int:

@@ -4,6 +4,7 @@
 #define H7_SWO_UNIT 0x5C003000
 #define H7_FUNNEL 0x5C004000
 #define FLASH_ACR 0x40022000
+#define FLASH_ACR_ICEN BIT(9)
 #define FLASH_ACR_F4 0x40023C00
 #define NORDIC_TRACE_HZ 32000000U
 
@@ -130,7 +131,8 @@ void vendor_write(struct board *board, uint32_t address, uint32_t value, enum ma
         dwt_update(board);
     } else if (address == FLASH_ACR || address == FLASH_ACR_F4) {
         board->vendor.flash_acr = value;
-        board->memory.wait_states = value & 15;
+        /* The flash's caches are not modelled, and once on they hide most of its wait states. */
+        board->memory.wait_states = value & FLASH_ACR_ICEN ? 0 : value & 15;
     } else {
         flash_write(board, address, value);
     }

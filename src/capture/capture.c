@@ -191,6 +191,7 @@ static enum swo_status open_recording(struct swo_capture *capture, struct swo_er
     SWO_TRY(set_fact(capture, "duration",
                      capture->options.duration > 0 && !source->replays_file ? duration : NULL,
                      err));
+    SWO_TRY(set_fact(capture, "model", source->model, err));
     SWO_TRY(set_fact(capture, "source", source->description, err));
     SWO_TRY(set_fact(capture, "elf_check", source->elf_check.finding, err));
     SWO_TRY(set_fact(capture, "elf_stale",

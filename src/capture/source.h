@@ -25,6 +25,7 @@ struct swo_source {
     struct swo_feed *feed;
     struct swo_settings running; /* what really runs, as the capture began */
     bool armed_by_us, replays_file;
+    const char *model; /* the label of a virtual board's counts; NULL for a real chip */
     char description[200], profile_line[200];
     bool profiles; /* it takes PC samples; `profile_line` says how, or why not */
     struct swo_elf_check elf_check;

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "capture/monitor.h"
 #include "capture/source.h"
+#include "chip/model.h"
 #include "os/wait.h"
 
 #define CHECK_SECONDS 0.05
@@ -151,6 +152,7 @@ static void describe(struct swo_source *source, const struct swo_session *sessio
     const struct swo_capabilities *chip = &session->capabilities;
     swo_plan_settings(&session->plan, &session->settings, &source->running);
     source->cpuid = chip->cpuid;
+    source->model = session->link->wall_clock ? swo_model_label(chip->core) : NULL;
     source->profiles = session->plan.pc_source != SWO_PC_NONE;
     source->clock_hz = session->settings.trace.clock_hz;
     source->swo_hz = session->plan.pin.hz;

@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "cli/recording_args.h"
 #include "cli/stat_gate.h"
 #include "compare/check.h"
 #include "measure/stat.h"
@@ -207,10 +206,8 @@ static enum swo_status measure(const struct swo_args *args, struct swo_words *fu
     struct progress_line line = {0};
     SWO_TRY(read_request(args, functions, &request, err));
     SWO_TRY(swo_stat_rules(args, rules, err));
-    if (path) {
-        SWO_TRY(swo_args_spare_inputs(args, "-o", path, err));
+    if (path)
         SWO_TRY(swo_writer_check_path(path, swo_args_switch(args, "force"), err));
-    }
     request.progress = (struct swo_progress){show_progress, &line};
     swo_on_stop_request(cancel, 0);
     json_t *result = NULL;

@@ -146,10 +146,24 @@ static enum swo_status start(struct swo_writer *writer, enum swo_framing framing
     return writer->live ? commit(writer, err) : SWO_OK;
 }
 
+/* Even --force is not meant to cost the firmware. */
+static enum swo_status spare_inputs(const struct swo_writer_options *options, struct swo_error *err)
+{
+    const struct swo_presentation *files = &options->settings->presentation;
+    const struct swo_path_info output = swo_path_info(options->path);
+    bool is_input = files->svd && swo_is_same_file(swo_path_info(files->svd), output);
+    for (size_t i = 0; i < files->image_count; i++)
+        is_input |= swo_is_same_file(swo_path_info(files->images[i].path), output);
+    return is_input ? swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give -o another name",
+                                    "%s is both an input and the output", options->path)
+                    : SWO_OK;
+}
+
 enum swo_status swo_writer_create(const struct swo_writer_options *options,
                                   struct swo_writer **created, struct swo_error *err)
 {
     *created = NULL;
+    SWO_TRY(spare_inputs(options, err));
     SWO_TRY(swo_writer_check_path(options->path, options->force, err));
     struct swo_writer *writer = swo_alloc(1, sizeof *writer);
     writer->path = swo_strdup(options->path);

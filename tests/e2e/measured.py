@@ -7,6 +7,7 @@ from standalone import CPU_FLAGS, run_board
 
 SOURCES, DEMO = ROOT / "tests/e2e/firmware/measure", ROOT / "firmware/demo"
 COUNTERS = ("cpi", "exc", "sleep", "lsu", "fold")
+DESK = ("--probe", "virtual:stlink", "--device", "STM32F407VG", "--clock", "168M")
 
 
 def build(folder, main="caller.c", core="m4", flags=("-O2",), name="target", **defines):
@@ -20,13 +21,18 @@ def build(folder, main="caller.c", core="m4", flags=("-O2",), name="target", **d
     return elf
 
 
+def true_counts(elf, *flags):
+    """The board's own account of each function, less its callees, from a run with no debugger."""
+    return {row["name"]: {name: row.get(name, 0) for name in ("cycles", "instructions", *COUNTERS)}
+            for row in run_board(elf, *flags).truth["functions"]}
+
+
 def true_work(folder, laps, core="m4", flags=()):
     """The board's own account of one work(laps), from a run with no debugger and no counters."""
     elf = build(folder, core=core, name="truth", CALLS=f"work({laps})")
-    truth = run_board(elf, "--core", core, "--cycles", 40 * laps + 5000, *flags).truth
-    row = next(row for row in truth["functions"] if row["name"] == "work")
-    assert row["instructions"] == 8 * laps + 2
-    return {name: row.get(name, 0) for name in ("cycles", "instructions", *COUNTERS)}
+    truth = true_counts(elf, "--core", core, "--cycles", 40 * laps + 5000, *flags)["work"]
+    assert truth["instructions"] == 8 * laps + 2
+    return truth
 
 
 def codes(result):
