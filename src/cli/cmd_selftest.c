@@ -39,7 +39,7 @@ static enum swo_status ask(uint32_t ram, struct swo_error *err)
 {
     char answer[16] = "";
     fprintf(stderr,
-            "This resets the chip twice, and overwrites 1 KiB of its RAM at 0x%08x. It does not "
+            "This resets the chip and overwrites 1 KiB of its RAM at 0x%08x. It does not "
             "write flash.\nMake safe whatever the firmware controls. Go on? [y/N] ",
             ram);
     if (!fgets(answer, sizeof answer, stdin))

@@ -37,10 +37,11 @@ static enum swo_status take_control(struct swo_stat_session *session, bool runni
                                     struct swo_error *err)
 {
     struct swo_run_control *control = &session->control;
+    /* First, since a sleeping STM32's flash reads as zero. */
+    SWO_TRY(swo_core_halt_by_server(control->link, err));
     SWO_TRY(check_build(session, err));
     if (session->may_reset)
         return swo_stat_reset(session, err);
-    SWO_TRY(swo_core_halt_by_server(control->link, err));
     SWO_TRY(swo_run_control_read_pc(control, err));
     if (!running && control->pc == session->region.start)
         return SWO_OK;
