@@ -116,7 +116,6 @@ def main() -> int:
     order, sources = layers(), read_sources(SRC)
     faults = [*wrong_edges(sources, order), *shared_with_board(read_sources(ROOT / "board"), order),
               *system_use(sources), *cycles(sources), *repeated_tags(sources)]
-    faults = [f for f in faults if not re.search("cycle.*report/views.c", f)]
     for fault in faults:
         print(fault)
     return 1 if faults else 0

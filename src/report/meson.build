@@ -1,4 +1,5 @@
 core_sources += files(
+  'cells.c',
   'check.c',
   'counts.c',
   'csv.c',

@@ -22,7 +22,7 @@ void swo_chunk_free(struct swo_chunk *chunk);
 enum swo_status swo_chunk_play(const struct swo_chunk *chunk, const struct swo_sink *sink,
                                struct swo_error *err);
 
-/* A chunk that cannot be read gives false, and holds just a break record. */
+/* A chunk that cannot be read gives false, and holds just a break record record. */
 bool swo_chunk_read(struct swo_chunk *chunk, struct swo_database *database, uint64_t id);
 
 /* Compresses and stores chunks, on a thread of its own if asked. */
