@@ -61,3 +61,24 @@ struct swo_phrase swo_show_span(double seconds, double cycles)
         snprintf(phrase.text, sizeof phrase.text, "%s", swo_show_seconds(seconds).text);
     return phrase;
 }
+
+void swo_table_share(struct swo_table *table, const json_t *row, const char *key)
+{
+    struct swo_figure share = swo_json_get_figure(row, key);
+    swo_table_cell(table, "%s", swo_show_figure(share, SWO_UNIT_SHARE).text);
+    swo_table_cell(table, "%s", swo_show_range(share, SWO_UNIT_SHARE).text);
+}
+
+void swo_print_rows_left_out(FILE *out, const json_t *summary, const json_t *rows)
+{
+    double left_out = swo_json_get_number(summary, "row_count") - (double)json_array_size(rows);
+    if (left_out > 0)
+        fprintf(out, "  and %s more; raise --limit to see them\n", swo_show_count(left_out).text);
+}
+
+struct swo_phrase swo_show_address(double address)
+{
+    struct swo_phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "0x%08x", (uint32_t)address);
+    return phrase;
+}

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/units.h"
 #include "report/text.h"
 
 /* clang-format off */
@@ -29,25 +28,4 @@ const struct swo_view_layout *swo_view_layout(const char *view)
         if (strcmp(layouts[i].view, view) == 0)
             return &layouts[i];
     return &plain;
-}
-
-void swo_table_share(struct swo_table *table, const json_t *row, const char *key)
-{
-    struct swo_figure share = swo_json_get_figure(row, key);
-    swo_table_cell(table, "%s", swo_show_figure(share, SWO_UNIT_SHARE).text);
-    swo_table_cell(table, "%s", swo_show_range(share, SWO_UNIT_SHARE).text);
-}
-
-void swo_print_rows_left_out(FILE *out, const json_t *summary, const json_t *rows)
-{
-    double left_out = swo_json_get_number(summary, "row_count") - (double)json_array_size(rows);
-    if (left_out > 0)
-        fprintf(out, "  and %s more; raise --limit to see them\n", swo_show_count(left_out).text);
-}
-
-struct swo_phrase swo_show_address(double address)
-{
-    struct swo_phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "0x%08x", (uint32_t)address);
-    return phrase;
 }

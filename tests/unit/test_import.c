@@ -14,11 +14,17 @@ static enum swo_status keep_bytes(void *context, const uint8_t *bytes, size_t si
     return SWO_OK;
 }
 
-static enum swo_status keep_note(void *context, const struct swo_sideband *sideband,
-                                 struct swo_error *err __attribute__((unused)))
+static enum swo_status keep_sideband(void *context, const struct swo_sideband *sideband,
+                                     struct swo_error *err __attribute__((unused)))
 {
     swo_buffer_append(context, sideband->kind == SWO_SIDEBAND_LOSS ? "!" : ".", 1);
     return SWO_OK;
+}
+
+static enum swo_status keep_all_but_marks(void *context, const struct swo_sideband *sideband,
+                                          struct swo_error *err)
+{
+    return sideband->kind == SWO_SIDEBAND_MARK ? SWO_OK : keep_sideband(context, sideband, err);
 }
 
 static enum swo_status import_memory(const void *bytes, size_t size, const char *format,
@@ -30,7 +36,7 @@ static enum swo_status import_memory(const void *bytes, size_t size, const char 
     struct swo_import import = {.input = &input,
                                 .format = format,
                                 .settings = &settings,
-                                .sink = {keep_bytes, keep_note, out},
+                                .sink = {keep_bytes, keep_all_but_marks, out},
                                 .result = json_object()};
     struct swo_error err = {0};
     swo_buffer_clear(out);
@@ -81,7 +87,8 @@ TEST(damaged_text_is_read_or_refused)
 static void assert_filtered(const char *hex, size_t step, const char *want_hex)
 {
     struct swo_buffer got = {0}, want = {0}, part = {0};
-    struct swo_oflow *oflow = swo_oflow_create((struct swo_sink){keep_bytes, keep_note, &got}, 0);
+    struct swo_oflow *oflow =
+        swo_oflow_create((struct swo_sink){keep_bytes, keep_sideband, &got}, 0);
     struct swo_sink sink = swo_oflow_sink(oflow);
     struct swo_sideband mark = {.kind = SWO_SIDEBAND_MARK, .id = SWO_MARK_HOST};
     for (; hex; hex = strchr(hex, '|')) {
