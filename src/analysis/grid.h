@@ -25,6 +25,7 @@ enum swo_lane_key {
     SWO_LANE_ASLEEP,
     SWO_LANE_LOSS,
     SWO_LANE_BREAK,
+    SWO_LANE_HALT,
     SWO_LANE_TASK_GAP,
     SWO_LANE_MESSAGE,
     SWO_LANE_COUNTER,                                         /* + enum swo_counter */

@@ -6,6 +6,7 @@
 #include "analysis/exceptions.h"
 #include "analysis/regions.h"
 #include "analysis/tasks.h"
+#include "analysis/traffic.h"
 #include "base/alloc.h"
 
 static void tell(const struct swo_lanes *lanes, struct swo_lane_event event)
@@ -185,16 +186,13 @@ static void take_data(struct swo_grid *grid, const struct swo_stretch *stretch)
     }
 }
 
-/* What is missing came after the last packet with an earlier time. */
 static void take_loss(const struct swo_lanes *lanes, const struct swo_stretch *stretch)
 {
-    const struct swo_packet *loss = stretch->loss, *same = loss;
-    while (same > stretch->batch.packets && same[-1].cycle == loss->cycle)
-        same--;
+    const struct swo_packet *loss = stretch->loss;
     add_value(lanes->grid, SWO_LANE_LAST_LOSS, loss->cycle, 0);
     struct swo_lane_event event = {
         .key = loss->kind == SWO_BREAK ? SWO_LANE_BREAK : SWO_LANE_LOSS,
-        .begin = same > stretch->batch.packets ? same[-1].cycle : stretch->batch.since,
+        .begin = swo_stretch_loss_start(stretch),
         .end = loss->cycle,
     };
     if (lanes->listen) {
@@ -203,6 +201,21 @@ static void take_loss(const struct swo_lanes *lanes, const struct swo_stretch *s
     }
     swo_grid_count(lanes->grid, event.key, loss->cycle, 1);
     add_span(lanes, event, false);
+}
+
+/* Cycles stand still in a halt, so it is a moment. A halt comes alone in its batch. */
+static void take_halt(const struct swo_lanes *lanes, const struct swo_packet *halt)
+{
+    if (halt->id != SWO_HALT_DEBUGGER && halt->id != SWO_HALT_LOCKUP)
+        return;
+    const char *cause = halt->id == SWO_HALT_LOCKUP ? "lockup" : "halt";
+    swo_grid_count(lanes->grid, SWO_LANE_HALT, halt->cycle, 1);
+    tell(lanes, (struct swo_lane_event){.key = SWO_LANE_HALT,
+                                        .begin = halt->cycle,
+                                        .end = halt->cycle,
+                                        .approximate = true,
+                                        .text = cause,
+                                        .size = strlen(cause)});
 }
 
 static void tell_packets(const struct swo_lanes *lanes, const struct swo_stretch *stretch,
@@ -234,6 +247,8 @@ static void take_stretch(void *context, const struct swo_stretch *stretch)
     take_data(lanes->grid, stretch);
     if (stretch->loss)
         take_loss(lanes, stretch);
+    if (stretch->batch.packets[0].kind == SWO_HALT)
+        take_halt(lanes, stretch->batch.packets);
     if (lanes->listen) {
         tell_packets(lanes, stretch, SWO_GROUP_SAMPLES);
         tell_packets(lanes, stretch, SWO_GROUP_DATA);

@@ -57,8 +57,8 @@ static swoscope_event event_of(const struct swo_batch *batch, const struct swo_p
     } else if (packet->kind == SWO_GLOBAL_TIMESTAMP && packet->id == 2) {
         event.value |= (uint64_t)packet->size << 32;
         event.size = 0;
-    } else if (packet->kind == SWO_BREAK) {
-        event.id = 0;
+    } else if (packet->kind == SWO_BREAK || packet->kind == SWO_HOST_LOSS) {
+        event.id = event.size = 0;
     }
     return event;
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/exceptions.h"
+#include "analysis/traffic.h"
 #include "base/alloc.h"
 #include "export/events.h"
 #include "views/profile.h"
@@ -105,13 +106,10 @@ static void take_sample(struct walker *walker, const struct swo_packet *packet)
     swo_events_emit(walker->events, &event);
 }
 
-/* What is missing came after the last packet with an earlier time. */
 static void take_loss(struct walker *walker, const struct swo_stretch *stretch)
 {
-    const struct swo_packet *loss = stretch->loss, *same = loss;
-    while (same > stretch->batch.packets && same[-1].cycle == loss->cycle)
-        same--;
-    uint64_t since = same > stretch->batch.packets ? same[-1].cycle : stretch->batch.since;
+    const struct swo_packet *loss = stretch->loss;
+    uint64_t since = swo_stretch_loss_start(stretch);
     if (loss->cycle < walker->window.from ||
         (!is_inside(walker, loss) && since >= walker->window.to))
         return;

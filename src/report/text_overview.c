@@ -1,9 +1,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/units.h"
 #include "report/text.h"
+
+#define LISTED 8 /* gaps or halts */
 
 static struct swo_label count_of(const json_t *object, const char *key)
 {
@@ -53,6 +56,12 @@ static void print_time(FILE *out, const json_t *summary)
         swo_print_field(out, "Time", "%s, from %s", span.text, source);
     else
         swo_print_field(out, "Time", "unknown");
+    const char *basis = swo_json_get_text(summary, "prescaler_basis");
+    if (strcmp(basis, "assumed") == 0)
+        swo_print_field(out, "Prescaler", "taken to be 1; --timestamps states it");
+    else if (strcmp(basis, "shown") == 0 && swo_json_get_number(summary, "prescaler") > 1)
+        swo_print_field(out, "Prescaler", "%s, as the stream shows",
+                        count_of(summary, "prescaler").text);
     if (isfinite(swo_json_get_number(summary, "clock_hz")))
         swo_print_field(out, "Core clock", "%s",
                         swo_show_rate(swo_json_get_number(summary, "clock_hz")).text);
@@ -88,6 +97,19 @@ static void print_load(FILE *out, const json_t *summary)
     fputs(swo_colour(out, SWO_PLAIN), out);
 }
 
+static struct swo_phrase moment_of(const json_t *at)
+{
+    double seconds = swo_json_get_number(at, "seconds");
+    return swo_show_span(seconds, isnan(seconds) ? swo_json_get_number(at, "cycle") : NAN);
+}
+
+static void print_rest(FILE *out, const json_t *list)
+{
+    if (json_array_size(list) > LISTED)
+        swo_print_field(out, "", "and %zu more, which --json lists",
+                        json_array_size(list) - LISTED);
+}
+
 static void print_loss(FILE *out, const json_t *summary)
 {
     bool lossless = swo_json_get_bool(summary, "lossless");
@@ -97,14 +119,66 @@ static void print_loss(FILE *out, const json_t *summary)
     fputs(swo_colour(out, SWO_PLAIN), out);
     if (swo_json_get_number(summary, "undecoded_bytes") > 0)
         print_bytes(out, "Undecoded", summary, "undecoded_bytes");
+    const json_t *first = json_object_get(summary, "first_loss");
+    if (isfinite(swo_json_get_number(first, "cycle")))
+        swo_print_field(out, "First loss", "%s", moment_of(first).text);
+    const json_t *gaps = json_object_get(summary, "gaps");
+    for (size_t i = 0; i < SWO_MIN(json_array_size(gaps), LISTED); i++) {
+        const json_t *gap = json_array_get(gaps, i), *from = json_object_get(gap, "from");
+        const char *blame = swo_json_get_text(gap, "blame");
+        if (isfinite(swo_json_get_number(from, "cycle")))
+            swo_print_field(out, i ? "" : "Gaps", "%s to %s, cause: %s", moment_of(from).text,
+                            moment_of(json_object_get(gap, "to")).text, blame);
+        else
+            swo_print_field(out, i ? "" : "Gaps", "cause: %s", blame);
+    }
+    print_rest(out, gaps);
     const json_t *breaks = json_object_get(summary, "breaks");
     for (size_t i = 0; i < json_array_size(breaks); i++) {
         const json_t *at = json_array_get(breaks, i);
-        struct swo_phrase when =
-            swo_show_span(swo_json_get_number(at, "seconds"), swo_json_get_number(at, "cycle"));
-        swo_print_field(out, i ? "" : "Breaks", "%s%s%s", swo_json_get_text(at, "cause"),
+        struct swo_phrase when = moment_of(json_object_get(at, "began"));
+        double hz = swo_json_get_number(at, "clock_hz");
+        swo_print_field(out, i ? "" : "Breaks", "%s%s%s%s%s", swo_json_get_text(at, "cause"),
+                        isfinite(hz) ? " to " : "", isfinite(hz) ? swo_show_rate(hz).text : "",
                         when.text[0] ? " at " : "", when.text);
     }
+}
+
+static void print_halts(FILE *out, const json_t *summary)
+{
+    const json_t *halts = json_object_get(summary, "halts");
+    for (size_t i = 0; i < SWO_MIN(json_array_size(halts), LISTED); i++) {
+        const json_t *halt = json_array_get(halts, i);
+        struct swo_phrase when = moment_of(halt);
+        swo_print_field(out, i ? "" : "Halts", "for %s%s%s",
+                        swo_show_seconds(swo_json_get_number(halt, "halted_seconds")).text,
+                        when.text[0] ? " at " : "", when.text);
+    }
+    print_rest(out, halts);
+    if (swo_json_get_number(summary, "sample_halts") > 0)
+        swo_print_field(out, "Stack samples", "%s halts", count_of(summary, "sample_halts").text);
+    if (swo_json_get_number(summary, "halted_seconds") > 0)
+        swo_print_field(out, "Halted", "%s in all, which the time and the figures leave out",
+                        swo_show_seconds(swo_json_get_number(summary, "halted_seconds")).text);
+}
+
+static void print_witnesses(FILE *out, const json_t *summary)
+{
+    static const char *const titles[][2] = {{"cyccnt", "CYCCNT"},
+                                            {"periodic_packets", "periodic packets"},
+                                            {"host_clock", "the host's clock"},
+                                            {"polled_sleep", "polled sleep"}};
+    const json_t *witnesses = json_object_get(summary, "witnesses");
+    struct swo_buffer text = {0};
+    for (size_t i = 0; i < json_array_size(witnesses); i++)
+        for (size_t k = 0; k < SWO_COUNT(titles); k++)
+            if (strcmp(json_string_value(json_array_get(witnesses, i)), titles[k][0]) == 0)
+                swo_buffer_printf(&text, "%s%s", text.size ? ", " : "", titles[k][1]);
+    if (swo_json_get_number(summary, "bytes") > 0)
+        swo_print_field(out, "Checked against", "%s",
+                        text.size ? swo_buffer_text(&text)
+                                  : "nothing: bytes that went missing may have left no sign");
+    swo_buffer_free(&text);
 }
 
 void swo_print_incidents(FILE *out, const char *heading, const json_t *summary)
@@ -143,4 +217,6 @@ void swo_print_overview(FILE *out, const json_t *summary)
     swo_print_field(out, "Data samples", "%s", count_of(summary, "data_samples").text);
     print_load(out, summary);
     print_loss(out, summary);
+    print_halts(out, summary);
+    print_witnesses(out, summary);
 }

@@ -13,6 +13,7 @@ core_sources += files(
   'incident_list.c',
   'incident_samples.c',
   'incidents.c',
+  'interruptions.c',
   'live.c',
   'options.c',
   'overview.c',

@@ -1,11 +1,13 @@
 /* The overview: what the recording holds, and whether any of it was lost. */
 #include <math.h>
+#include <string.h>
 
 #include "analysis/profile.h"
 #include "base/alloc.h"
 #include "base/units.h"
 #include "views/data.h"
 #include "views/incidents.h"
+#include "views/interruptions.h"
 #include "views/profile.h"
 
 #define QUEUED_BYTES 64
@@ -27,7 +29,6 @@ static struct swo_figure pin_load(const struct swo_selection *selection, double 
     const struct swo_settings *settings = selection->settings;
     if (!(settings->trace.swo_hz > 0))
         return swo_unavailable("the pin's rate is unknown; give it with --swo-freq");
-    const struct swo_traffic *traffic = swo_selection_traffic(selection);
     bool manchester = settings->trace.protocol == SWO_PROTOCOL_MANCHESTER;
     double value = bytes * (manchester ? MANCHESTER_BITS_PER_BYTE : NRZ_BITS_PER_BYTE);
     struct swo_figure bits = swo_bounded(value, value, bytes * NRZ_BITS_PER_BYTE,
@@ -38,8 +39,8 @@ static struct swo_figure pin_load(const struct swo_selection *selection, double 
     if (strays > 0)
         bits = swo_bounded(value, fmax(value - strays, 0), bits.high + strays,
                            "bytes that were queued at the window's edges may count on either side");
-    if (traffic->packets[SWO_HOST_LOSS])
-        bits = swo_ranged(SWO_LOWER_BOUND, value, value, INFINITY, "bytes were lost on the host");
+    if (swo_selection_gaps_met(selection))
+        bits = swo_ranged(SWO_LOWER_BOUND, value, value, INFINITY, "bytes were lost after the pin");
     struct swo_figure load = swo_divide(swo_scale(bits, 1 / settings->trace.swo_hz),
                                         swo_selection_elapsed_seconds(selection));
     /* The last bytes leave after the last time mark, so a full pin can come out a little over. */
@@ -57,68 +58,6 @@ static void add_packets(const struct swo_selection *selection, json_t *result)
     for (enum swo_kind kind = SWO_SYNC; kind < SWO_UNDECODED; kind++)
         swo_json_set_count(packets, swo_kind_name(kind),
                            traffic->packets[kind] - (kind == SWO_PC_SAMPLE ? profile->polled : 0));
-}
-
-static void set_moment(const struct swo_selection *selection, json_t *row, uint64_t cycle)
-{
-    bool timed = swo_selection_is_timed(selection);
-    swo_json_set_number(row, "cycle", timed ? (double)cycle : NAN);
-    swo_json_set_number(row, "seconds", timed ? swo_selection_seconds_at(selection, cycle) : NAN);
-}
-
-static void add_losses(const struct swo_selection *selection, json_t *result)
-{
-    const struct swo_traffic *traffic = swo_selection_traffic(selection);
-    const struct swo_traffic *whole = swo_summary_part(selection->whole, SWO_ANALYSIS_TRAFFIC);
-    uint64_t first = swo_traffic_losses(traffic) ? traffic->first_loss : UINT64_MAX;
-    uint64_t last = traffic->last_loss;
-    json_t *gaps = swo_json_add_array(result, "gaps");
-    for (const struct swo_gap *gap = whole->gaps; gap < whole->gaps + whole->gap_count; gap++) {
-        if (!swo_selection_meets_gap(selection, gap))
-            continue;
-        first = SWO_MIN(first, gap->from);
-        last = SWO_MAX(last, gap->to);
-        json_t *row = swo_json_append_object(gaps);
-        set_moment(selection, swo_json_add_object(row, "from"), gap->from);
-        set_moment(selection, swo_json_add_object(row, "to"), gap->to);
-        swo_json_set_text(row, "blame", swo_blame_name(gap->blame));
-        swo_json_set_text(row, "witness", swo_witness_name(gap->witness));
-    }
-    if (first == UINT64_MAX) {
-        swo_json_set(result, "first_loss", json_null());
-        swo_json_set(result, "last_loss", json_null());
-    } else {
-        set_moment(selection, swo_json_add_object(result, "first_loss"), first);
-        set_moment(selection, swo_json_add_object(result, "last_loss"), last);
-    }
-}
-
-static void add_halts(const struct swo_selection *selection, json_t *result)
-{
-    const struct swo_traffic *traffic = swo_selection_traffic(selection);
-    json_t *halts = swo_json_add_array(result, "halts");
-    for (size_t i = 0; i < traffic->halt_count; i++) {
-        json_t *row = swo_json_append_object(halts);
-        set_moment(selection, row, traffic->halts[i].cycle);
-        swo_json_set_number(row, "halted_seconds", (double)traffic->halts[i].microseconds * 1e-6);
-    }
-    swo_json_set_count(result, "debugger_halts", traffic->debugger_halts);
-    swo_json_set_count(result, "sample_halts", traffic->sample_halts);
-    swo_json_set_number(result, "halted_seconds", (double)traffic->halted_microseconds * 1e-6);
-}
-
-static void add_breaks(const struct swo_selection *selection, json_t *result)
-{
-    const struct swo_traffic *traffic = swo_selection_traffic(selection);
-    json_t *breaks = swo_json_add_array(result, "breaks");
-    for (size_t i = 0; i < traffic->break_count; i++) {
-        const struct swo_break_record *record = &traffic->breaks[i];
-        json_t *row = swo_json_append_object(breaks);
-        set_moment(selection, row, record->cycle);
-        set_moment(selection, swo_json_add_object(row, "began"), record->began);
-        swo_json_set_text(row, "cause", swo_break_name(record->cause));
-        swo_json_set_number(row, "clock_hz", record->clock_hz ? (double)record->clock_hz : NAN);
-    }
 }
 
 static void add_origin(struct swo_recording *recording, json_t *result)
@@ -153,7 +92,8 @@ static void add_origin(struct swo_recording *recording, json_t *result)
     const struct swo_setting_text *facts = swo_recording_facts(recording, &count);
     json_t *known = swo_json_add_object(result, "facts");
     for (size_t i = 0; i < count; i++)
-        swo_json_set_text(known, facts[i].name, facts[i].value);
+        if (strncmp(facts[i].name, SWO_WARNING_FACT, strlen(SWO_WARNING_FACT)) != 0)
+            swo_json_set_text(known, facts[i].name, facts[i].value);
 }
 
 static void add_notes(const struct swo_selection *selection, json_t *result)
@@ -170,10 +110,6 @@ static void add_notes(const struct swo_selection *selection, json_t *result)
                       "%s bytes are not ITM packets, and add no time and no events. A reset, a "
                       "change of clock or a wrong baud rate does this.",
                       swo_show_count((double)traffic->undecoded_bytes).text);
-    if (traffic->packets[SWO_HOST_LOSS])
-        swo_json_note(result, "warning", "host_loss",
-                      "Bytes went missing between the pin and the recording in %s places.",
-                      swo_show_count((double)traffic->packets[SWO_HOST_LOSS]).text);
     if (swo_json_get_figure(result, "swo_load").low > IMPOSSIBLE_LOAD)
         swo_json_note(result, "warning", "impossible_load",
                       "The pin cannot carry this many bytes in this time. Check --clock, "
@@ -218,17 +154,16 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     swo_sampling_describe(&selection, swo_sampling_of(&selection),
                           swo_json_add_object(result, "pc_samples"), "count");
     add_packets(&selection, result);
-    add_losses(&selection, result);
-    add_breaks(&selection, result);
+    swo_interruptions_describe(&selection, result);
     json_t *incidents = swo_incidents_of(&selection);
     uint64_t faults = 0;
     for (size_t i = 0; i < json_array_size(incidents); i++)
         faults += swo_incident_is_fault(json_array_get(incidents, i));
     swo_json_set(result, "incidents", incidents);
     swo_json_set_count(result, "faults", faults);
-    add_halts(&selection, result);
     add_origin(recording, result);
     add_notes(&selection, result);
+    swo_interruptions_note(&selection, result);
     return SWO_OK;
 }
 

@@ -139,8 +139,18 @@ static void describe(const struct swo_packet *packet, struct swo_cell *cells,
         describe_data(packet, cells, detail);
         break;
     case SWO_UNDECODED:
-    case SWO_HOST_LOSS:
         swo_buffer_printf(detail, "%u bytes", packet->value);
+        break;
+    case SWO_HOST_LOSS:
+        if (packet->value)
+            swo_buffer_printf(detail, "%u bytes, ", packet->value);
+        swo_buffer_printf(detail, "cause: %s", swo_blame_name((enum swo_blame)packet->id));
+        break;
+    case SWO_HALT:
+        if (packet->id == SWO_HALT_LOCKUP)
+            swo_buffer_printf(detail, "lock-up");
+        else
+            swo_buffer_printf(detail, "%u microseconds", packet->value);
         break;
     case SWO_BREAK:
         swo_buffer_printf(detail, "%s", swo_break_name((enum swo_break)packet->id));

@@ -66,6 +66,8 @@ void swo_sheet_add_losses(struct swo_sheet *sheet)
         add_plain(sheet, "loss", "Losses", 0, SWO_LANE_LOSS, true);
     if (traffic->packets[SWO_BREAK])
         add_plain(sheet, "break", "Breaks", 0, SWO_LANE_BREAK, true);
+    if (traffic->halt_count)
+        add_plain(sheet, "halt", "Halts", 0, SWO_LANE_HALT, true);
 }
 
 void swo_sheet_add_exceptions(struct swo_sheet *sheet)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "query/query.h"
 #include "store/measured.h"
+#include "views/interruptions.h"
 
 /* In the order that help lists them. */
 /* clang-format off */
@@ -107,6 +108,7 @@ enum swo_status swo_view_summary(struct swo_recording *recording, const char *na
         swo_json_add_array(summary, "notes");
     note_origin(recording, view->name, summary);
     note_cores(recording, summary);
+    swo_note_capture_warnings(recording, summary);
     swo_view_note_damage(recording, summary);
     *result = summary;
     return SWO_OK;

@@ -66,7 +66,7 @@ const PALETTE_STARTS: Partial<Record<Lane["kind"], number>> = {
 export function colourOf(sheet: Sheet, lane: Lane): string {
   if (lane.idle || lane.kind === "asleep") return "sleep";
   if (lane.kind === "loss" || lane.kind === "task_gap") return "amber";
-  if (lane.kind === "break") return "red";
+  if (lane.kind === "break" || lane.kind === "halt") return "red";
   if (lane.kind === "function" && lane.address == null) return "faint";
   if (lane.kind === "watch" || lane.kind === "access") return seriesToken(lane.id);
   if (lane.kind === "console" || lane.kind === "message") return "cyc";

@@ -13,7 +13,7 @@ export function rowsOf(scene: Scene): Row[] {
     lanes(kind).map((lane) => tickRow(scene, lane, group, noun));
   const nested = lanes("nesting").length > 1;
   return [
-    ...spans("", "loss", "break"),
+    ...spans("", "loss", "break", "halt"),
     ...spans("Tasks", "running", "task", "task_gap"),
     ...spans("Spans and regions", "span", "region"),
     ...(nested ? spans("Exceptions", "nesting", "exception") : spans("Exceptions", "exception")),

@@ -9,9 +9,9 @@ export type Numbers = Float64Array;
 
 // prettier-ignore
 export type Kind =
-  | "loss" | "break" | "running" | "task" | "task_gap" | "span" | "region" | "nesting" | "exception"
-  | "counter" | "samples" | "asleep" | "function" | "watch" | "access" | "value" | "console"
-  | "message";
+  | "loss" | "break" | "halt" | "running" | "task" | "task_gap" | "span" | "region" | "nesting"
+  | "exception" | "counter" | "samples" | "asleep" | "function" | "watch" | "access" | "value"
+  | "console" | "message";
 
 export interface Events extends Partial<Record<"id" | "depth" | "value" | "address", Numbers>> {
   begin: Numbers;

@@ -11,6 +11,7 @@ import type { Kind, Lane } from "./sheet";
 const COUNTED: Partial<Record<Kind, string>> = {
   loss: "Losses",
   break: "Breaks",
+  halt: "Halts",
   task_gap: "Gaps",
   running: "Switches",
   task: "Switches in",
@@ -70,7 +71,7 @@ export function spanRow(scene: Scene, lane: Lane, group: string): Row {
   const { columns, events } = lane;
   const ownerOf = owners(scene, lane);
   const turns = lane.kind in MEMBERS;
-  const missing = ["loss", "break", "task_gap"].includes(lane.kind);
+  const missing = ["loss", "break", "halt", "task_gap"].includes(lane.kind);
   const few = events && events.begin.length * PIXELS_AN_EVENT <= width;
   const runs = few ? stretchesOf(sheet, lane) : null;
   const nameOf = (i: number) =>
@@ -90,7 +91,7 @@ export function spanRow(scene: Scene, lane: Lane, group: string): Row {
       if (!isActive(lane, bin) || (runs && (missing || share(n) > 0))) continue;
       const { colour } = ownerOf(numberAt(columns.id, n));
       const opacity = runs ? 0.5 : turns ? 0.45 + 0.55 * share(n) : missing ? 0.45 : 0.35;
-      const solid = lane.kind === "break";
+      const solid = lane.kind === "break" || lane.kind === "halt";
       painter.ink(colour, solid ? 1 : opacity).box(bin, BAR.top, BAR.height, +alone(n));
       const height = Math.max(BAR.height * share(n), 1);
       if (!runs && !turns && share(n) > 0)

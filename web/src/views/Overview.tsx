@@ -6,27 +6,30 @@ import { COUNTERS } from "../core/counters";
 import * as format from "../core/format";
 import type { Core } from "../core/metrics";
 import { rangeParams, useView } from "../core/query";
-import { jumpTo, useRoute } from "../core/route";
+import { useRoute } from "../core/route";
 import type { Recording } from "../core/session";
-import { showMoment } from "../core/time";
 import type { ViewProps } from "../shell/registry";
 import { CopyButton } from "../ui/Controls";
 import { FigureTile, Tile, trust, Value } from "../ui/Figure";
 import { Incidents, type Incident } from "../ui/Incidents";
 import { Card, Facts, Page, type Fact } from "../ui/Page";
 import { bestLoad, type CountersResult } from "./Counters";
+import { Interruptions, type Interrupted } from "./Interruptions";
 
-interface Result extends Core<
-  | "bytes"
-  | "undecoded_bytes"
-  | "overflows"
-  | "host_losses"
-  | "console_bytes"
-  | "channel_bytes"
-  | "data_samples"
-  | "exception_events"
-  | "swo_load"
-> {
+interface Result
+  extends
+    Core<
+      | "bytes"
+      | "undecoded_bytes"
+      | "overflows"
+      | "host_losses"
+      | "console_bytes"
+      | "channel_bytes"
+      | "data_samples"
+      | "exception_events"
+      | "swo_load"
+    >,
+    Interrupted {
   incidents: Incident[];
   lossless: boolean;
   cycles: number | null;
@@ -41,7 +44,7 @@ interface Result extends Core<
     rate_hz: number | null;
   };
   packets: Record<string, number>;
-  breaks: { cycle: number | null; cause: string }[];
+  witnesses: string[];
   framing: string;
   trace_id: number | null;
 }
@@ -52,6 +55,12 @@ const TIME_BASES: Record<string, string | undefined> = {
   cycle_events: "cycle events",
   pc_samples: "PC samples",
   host: "when the bytes arrived",
+};
+const WITNESSES: Record<string, string | undefined> = {
+  cyccnt: "CYCCNT",
+  periodic_packets: "periodic packets",
+  host_clock: "the host's clock",
+  polled_sleep: "polled sleep",
 };
 const SAMPLE_SOURCES = { swo: "over SWO", polling: "polled" };
 
@@ -113,10 +122,11 @@ function contents(result: Result): Fact[] {
     ["Bytes received", format.count(result.bytes)],
     ["Bytes read from RAM", result.channel_bytes ? format.count(result.channel_bytes) : null],
     ["Undecoded bytes", format.count(result.undecoded_bytes)],
-    ["Losses on the host", format.count(result.host_losses)],
+    ["Gaps", format.count(result.gaps.length)],
     ["Core clock", known(result.clock_hz, format.rate)],
     ["Pin rate", known(result.swo_hz, format.rate)],
     ["Time from", TIME_BASES[result.time_base ?? ""] ?? "nothing"],
+    ["Checked against", result.witnesses.map((name) => WITNESSES[name]).join(", ") || "nothing"],
     [
       "Framing",
       result.framing === "raw" ? "none" : `formatter, source ${result.trace_id ?? "unknown"}`,
@@ -139,30 +149,6 @@ function counted(result: CountersResult): Fact[] {
   ];
 }
 
-function Breaks({
-  recording,
-  breaks,
-}: {
-  recording: Recording;
-  breaks: Result["breaks"];
-}): JSX.Element {
-  const moment = (cycle: number) => (
-    <button class="link" onClick={() => jumpTo(cycle)}>
-      {showMoment(recording, cycle)}
-    </button>
-  );
-  return (
-    <Card title="Breaks" about="Nothing is timed across one" class="prose">
-      <Facts
-        facts={breaks.map(({ cause, cycle }) => [
-          format.label(cause),
-          cycle == null ? "" : moment(cycle),
-        ])}
-      />
-    </Card>
-  );
-}
-
 function origin({ facts, settings }: Recording): Fact[] {
   const words = (parts: string[]) => (
     <span class="words mono">
@@ -171,10 +157,12 @@ function origin({ facts, settings }: Recording): Fact[] {
   );
   const flags = flagsOf(settings);
   return [
-    ...Object.entries(facts).map(([name, value = ""]): Fact => [
-      format.label(name),
-      !value ? null : name === "registers" ? words(value.split(" ")) : format.printable(value),
-    ]),
+    ...Object.entries(facts)
+      .filter(([name]) => !name.startsWith("warning:"))
+      .map(([name, value = ""]): Fact => [
+        format.label(name),
+        !value ? null : name === "registers" ? words(value.split(" ")) : format.printable(value),
+      ]),
     ["Settings", flags.length ? words(flags) : null],
   ];
 }
@@ -210,7 +198,7 @@ export function Overview({ recording }: ViewProps): JSX.Element {
               />
             </Card>
           </div>
-          {result.breaks.length > 0 && <Breaks recording={recording} breaks={result.breaks} />}
+          <Interruptions recording={recording} result={result} />
           <Card title="Origin" class="prose">
             <Facts facts={origin(recording)} />
           </Card>
