@@ -84,6 +84,7 @@ TEST(reads_a_recording)
 {
     char path[] = "/tmp/swoscope-api-XXXXXX";
     close(mkstemp(path));
+    unlink(path); /* a file that is there is replaced only once trace has come */
     struct swo_settings settings;
     struct swo_writer *writer = NULL;
     struct swo_error err = {0};
