@@ -205,6 +205,16 @@ static void judge_fit(struct swo_symbols *symbols, struct rows addresses, json_t
                       swo_show_share(outside / awake).text, swo_show_share(inside / awake).text);
 }
 
+static void note_stale_elf(const struct swo_recording *recording, json_t *result)
+{
+    const char *finding = swo_recording_fact(recording, "elf_check");
+    swo_json_set_bool(result, "elf_fits", false);
+    swo_json_note(result, "warning", "elf_mismatch",
+                  "The capture found that %s. The names may be wrong; give the ELF that was "
+                  "running with --elf.",
+                  finding ? finding : "the ELF is not the firmware on the target");
+}
+
 static void add_notes(const struct swo_selection *selection, struct swo_sampling sampling,
                       json_t *result)
 {
@@ -257,10 +267,10 @@ void swo_profile_describe(const struct swo_selection *selection, enum swo_profil
 
     struct rows addresses = resolve(&profile->addresses, symbols), rows = addresses, callees = {0};
     swo_json_set(result, "elf_fits", json_null());
-    if (swo_symbols_have_elf(symbols))
-        judge_fit(symbols, addresses, result);
     if (selection->recording && swo_recording_elf_is_stale(selection->recording))
-        swo_json_set_bool(result, "elf_fits", false);
+        note_stale_elf(selection->recording, result);
+    else if (swo_symbols_have_elf(symbols))
+        judge_fit(symbols, addresses, result);
     if (by != SWO_BY_ADDRESS) {
         qsort(addresses.items, addresses.count, sizeof(struct profile_row),
               by == SWO_BY_LINE ? by_line : by_callee);

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import FIRMWARE, run, run_json
-from itm_packets import CPI, EXC, FOLD, LSU, OVERFLOW, SLEEP, after, handler_run, sample
+from harness import FIRMWARE, query, run, run_json
+from itm_packets import CPI, CYC, EXC, FOLD, LSU, OVERFLOW, SLEEP, after, handler_run, sample
 from jobs import named, record
 from standalone import CPU_FLAGS, CYCCNT, FIVE_COUNTERS, TIMESTAMPS, trace_setup
 
@@ -36,7 +36,7 @@ def make(tmp_path_factory):
     def make(stream, *flags):
         path = folder / f"{len(list(folder.iterdir()))}.swodb"
         run("import", "-", "--format", "raw", "-o", path,
-            *(flags or ["--counters", "all", "--clock", "10M"]), stdin=stream)
+            *(flags or ["--counters", "all", "--clock", "10M", "--timestamps", 1]), stdin=stream)
         return path
     return make
 
@@ -183,7 +183,13 @@ def test_a_silent_pin_neither_passes_nor_fails(make, base):
 
 
 def test_heavy_loss_passes_nothing_and_light_loss_what_its_ranges_prove(make, base):
-    light, heavy = make(ticks(100) + OVERFLOW + ticks(100)), make((ticks(1) + OVERFLOW) * 200)
+    # A cycle event in each period shows that the timestamps lost no time.
+    tick = SLEEP * 20 + CPI * 4 + handler_run(SYSTICK, 8040, 1200) + CYC + after(1000)
+    flags = ["--counters", "all,cyc", "--cycle-interval", 10_240, "--clock", "10M",
+             "--timestamps", 1]
+    dropped = OVERFLOW + CYC + after(2 * 10_240)
+    light = make(tick * 100 + dropped + tick * 100, *flags)
+    heavy = make((tick + dropped) * 200, *flags)
     rules = requiring("cpu_load < 0.6", "exceptions.SysTick.max_cycles < 1500",
                       "exceptions.SysTick.enters <= 200", "exceptions.HardFault.enters == 0")
     assert list(verdicts(check(light, *rules, status=4)).values()) == [
@@ -255,14 +261,23 @@ def test_diff_names_the_counter_that_accounts_for_a_change(make, base, counter, 
     assert not any(row["name"].endswith((".count", "total_cycles")) for row in result["changes"])
 
 
-@pytest.mark.parametrize("demo, name, cause", [
-    ("regions", "regions.fir.per_run.cycles.mean", "cpi"), ("tasks", "tasks.control.share", None)])
-def test_slower_flash_fails_regions_and_tasks_by_name(tmp_path, demo, name, cause):
+@pytest.mark.parametrize("demo, name, explained", [
+    ("regions", "regions.fir.per_run.cycles.mean", True), ("tasks", "tasks.control.share", False)])
+def test_slower_flash_fails_regions_and_tasks_by_name(tmp_path, demo, name, explained):
     def with_wait_states(count):
         elf = shutil.copyfile(FIRMWARE / f"{demo}.elf", tmp_path / f"{count}.elf")
         return record(elf, "4M", "2M", trace_setup(TIMESTAMPS, CYCCNT | FIVE_COUNTERS),
                       ["--counters", "all"], ["--wait-states", count])[0]
+
+    def stalls_a_run(recording, counter):
+        fir = named(query("regions", recording)["regions"], "fir")
+        return fir["counters"][counter]["count"]["value"] / fir["runs"]
     fast, slow = with_wait_states(0), with_wait_states(2)
+    # Its code waits for flash, which counts as CPI, and so do its taps, which count as LSU.
+    cause = None
+    if explained:
+        cause = max("cpi", "lsu",
+                    key=lambda kind: stalls_a_run(slow, kind) - stalls_a_run(fast, kind))
     change = named(run_json("diff", fast, slow)["changes"], name)
     assert (change["effect"], change["cause"]) == ("worse", cause)
     assert verdicts(check(slow, "--baseline", fast, status=1))[name] == "fail"

@@ -69,5 +69,5 @@ def test_an_elf_that_the_target_does_not_run_is_refused_or_distrusted(elf, tmp_p
         moved = build(tmp_path / "moved.elf", "variables.c", "-O1")
         attempt("record", *record, "--elf", moved, status=0)
     assert query("profile", out)["elf_fits"] is False
-    assert "not the firmware" in query("overview", out)["facts"]["elf_check"]
+    assert "not the firmware" in run("query", "profile", "--recording", out).stderr
     assert query("profile", out, "--elf", elf)["elf_fits"]
