@@ -117,7 +117,7 @@ static void keep_ending(struct swo_regions *self)
     self->has_ending = true;
     for (unsigned slot = 0; slot < SWO_MARKER_SLOTS; slot++) {
         const struct swo_region_slot *run = &self->runs.slots[slot];
-        bool open = run->begin_word && !run->end_word && run->timed;
+        bool open = run->begin_word && !run->end_word;
         self->ending[slot] =
             (struct swo_open_region){open ? run->begin_cycle + 1 : 0, run->later_loss,
                                      run->begin_word & SWO_REGION_LOW_ADDRESS};

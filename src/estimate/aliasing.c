@@ -13,6 +13,7 @@ enum {
     PACKET_LIMIT = 1 << 21,
     LEAST_RUNS = 8,
     STUCK_SAMPLES = 256,
+    BINARY_STEP = 1024,
 };
 
 /* A smaller error in a share is not worth a warning. */
@@ -135,9 +136,14 @@ static double period_of(const struct swo_durations *periods)
         return 0;
     double count = (double)periods->count, mean = (double)periods->sum.value / count;
     double jitter = (double)periods->max.value - (double)periods->min.value;
+    /* A handler that others hold up still keeps its timer's mean. Only a binary period, which is
+     * the kind that keeps step, is rare enough to be believed from that alone. */
+    double binary = BINARY_STEP * round(mean / BINARY_STEP), doubt = (jitter + 1) / count;
+    if (jitter <= 2 * mean && doubt <= BINARY_STEP / 32.0 && fabs(mean - binary) <= doubt)
+        return binary;
     if (jitter > mean / 2)
         return 0;
-    return fabs(mean - round(mean)) <= (jitter + 1) / count ? round(mean) : mean;
+    return fabs(mean - round(mean)) <= doubt ? round(mean) : mean;
 }
 
 /* The trace also shows a handler that the samples miss altogether. */

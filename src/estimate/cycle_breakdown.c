@@ -77,6 +77,9 @@ static struct swo_figure count_of(const struct swo_selection *selection, enum sw
                               swo_summary_part(selection->summary, SWO_ANALYSIS_COUNTERS), counter);
     const struct swo_selection_part *part = selection->part;
     double doubt = part ? (step - 1) * part->pieces + step * part->strays[counter] : step - 1;
+    /* Coarse timestamps move a wrap across an edge of the window. */
+    doubt += ((selection->from > 0) + !selection->reaches_end) *
+             fmax(selection->settings->trace.timestamps - 1.0, 0);
     double low = fmax(value - doubt - step * selection->edges.from.strays[counter], 0);
     if (swo_selection_is_lossy(selection))
         return swo_ranged(SWO_LOWER_BOUND, value, low, INFINITY, lost_wraps);

@@ -34,7 +34,8 @@ static bool falls_short(const struct swo_selection *selection, double samples, d
 {
     const struct swo_traffic *whole = swo_summary_part(selection->whole, SWO_ANALYSIS_TRAFFIC);
     double edges = selection->reaches_end ? (double)(whole->overrun + whole->mark_lead) : 0;
-    double due = (swo_selection_elapsed(selection).low - edges) / interval;
+    struct swo_figure elapsed = swo_selection_elapsed(selection);
+    double due = ((isfinite(elapsed.high) ? elapsed.low : elapsed.value) - edges) / interval;
     return due * (1 - EDGE_SHARE) - EDGE_SAMPLES > samples;
 }
 

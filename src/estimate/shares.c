@@ -133,8 +133,10 @@ struct swo_figure swo_shares_cpu_load(const struct swo_shares *shares)
         return swo_unavailable("there are no PC samples; record with --pc-interval");
     struct swo_figure load =
         swo_sampled_share(shares->sampling, (double)(profile->samples - profile->asleep));
-    /* A core that never sleeps is awake at every point of its period. */
-    return profile->asleep ? swo_aliasing_sleep(&shares->aliasing, load) : load;
+    /* Code that never sleeps repeats itself too, so only a handler in step casts doubt on it. */
+    return profile->asleep || shares->aliasing.common_doubt > 0
+               ? swo_aliasing_sleep(&shares->aliasing, load)
+               : load;
 }
 
 struct swo_figure swo_profile_cpu_load(const struct swo_selection *selection)

@@ -155,6 +155,23 @@ static struct swo_figure awake_cycles(const struct swo_stall_basis *basis,
                       "from the timestamps, without sleep; a 95 % interval");
 }
 
+/* For a task's row, the stalls that no task or handler was given: those before the recorder's first
+ * record, after its last, and in its gaps. They may be this task's. */
+static double unowned_stalls(const struct swo_stall_basis *basis,
+                             const struct swo_context_time *context_time, enum swo_counter counter)
+{
+    const struct swo_stall_tally *tally = &basis->tally;
+    double wraps = 0;
+    bool is_task = false;
+    for (unsigned task = 0; task < SWO_TASK_COUNT; task++) {
+        is_task |= tally->tasks[task] == context_time;
+        wraps += tally->tasks[task] ? total_of(tally->tasks[task]).wraps[counter] : 0;
+    }
+    for (unsigned number = 1; number < SWO_EXCEPTION_COUNT; number++)
+        wraps += tally->exceptions[number] ? total_of(tally->exceptions[number]).wraps[counter] : 0;
+    return is_task ? fmax(basis->breakdown.counts[counter].value - SWO_WRAP * wraps, 0) : 0;
+}
+
 struct swo_stall_row swo_stalls_of_context(const struct swo_stall_basis *basis,
                                            const struct swo_context_time *context_time, bool sleeps)
 {
@@ -190,7 +207,8 @@ struct swo_stall_row swo_stalls_of_context(const struct swo_stall_basis *basis,
             row.shares[kind] =
                 swo_stall_share(basis, kind,
                                 swo_ranged(SWO_ESTIMATE, count, fmax(count - doubt, 0),
-                                           count + doubt + lost * MOST_STALLED,
+                                           count + doubt + lost * MOST_STALLED +
+                                               unowned_stalls(basis, context_time, kinds[kind]),
                                            "estimated from wraps; a 95 % interval"));
     }
     /* The runs that the window's edges cut are in no row. */

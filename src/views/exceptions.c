@@ -20,8 +20,17 @@ struct exception_row {
     const struct swo_selection *selection;
     const struct swo_exception_totals *totals;
     bool incomplete; /* some of its runs may be missing */
+    /* Bytes went missing at a place that no packet marks. A run or a period that seems whole may
+     * then be the head of one and the tail of another. */
+    bool spliced;
     struct swo_exception_time time;
 };
+
+static bool may_be_spliced(const struct swo_selection *selection)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    return swo_selection_gaps_met(selection) || traffic->packets[SWO_HOST_LOSS];
+}
 
 static struct swo_figure as_figure(struct swo_duration duration, double count)
 {
@@ -59,13 +68,17 @@ static struct swo_figure and_counting(double value, double low)
 static struct swo_figure max_of(const struct exception_row *subject,
                                 const struct swo_durations *all)
 {
-    return subject->incomplete ? at_least(as_figure(all->max, 1)) : as_figure(all->max, 1);
+    struct swo_figure max = as_figure(all->max, 1);
+    max.low /= subject->spliced ? 2 : 1;
+    return subject->incomplete ? at_least(max) : max;
 }
 
 static struct swo_figure min_of(const struct exception_row *subject,
                                 const struct swo_durations *all)
 {
     struct swo_figure min = as_figure(all->min, 1);
+    if (subject->spliced)
+        min.high = all->count > 1 ? (double)all->max.high : INFINITY;
     return subject->incomplete ? swo_ranged(SWO_UPPER_BOUND, min.value, 0, min.high, missing) : min;
 }
 
@@ -179,8 +192,11 @@ static void add_period(const struct exception_row *subject, json_t *row)
         jitter =
             swo_clamp(swo_subtract(max_of(subject, period), min_of(subject, period)), 0, INFINITY);
     }
-    /* Rounding alone can make so much, if the timestamps are coarser than was said. */
-    if (jitter.quality == SWO_LOWER_BOUND && jitter.low <= 2)
+    /* Rounding alone can make so much, if the timestamps are coarser than was said. So can
+     * one false timestamp at the edge of noise. */
+    if (jitter.quality == SWO_LOWER_BOUND &&
+        (jitter.low <= 2 + mean.value / 100 ||
+         swo_selection_traffic(subject->selection)->undecoded_bytes))
         jitter.low = 0;
     swo_json_set_figure(row, "period_cycles", mean);
     swo_json_set_figure(row, "jitter_cycles", jitter);
@@ -198,8 +214,12 @@ static void add_task(const struct swo_selection *selection, uint64_t cycle, json
     swo_task_map_free(&map);
 }
 
-static struct swo_figure length_of(struct swo_duration duration, bool finished)
+static struct swo_figure length_of(const struct swo_selection *selection,
+                                   struct swo_duration duration, bool finished)
 {
+    if (finished && may_be_spliced(selection))
+        return swo_ranged(SWO_LOWER_BOUND, (double)duration.value, (double)duration.low / 2,
+                          INFINITY, "bytes went missing unmarked, perhaps inside this run");
     return finished ? as_figure(duration, 1)
                     : swo_ranged(SWO_LOWER_BOUND, (double)duration.value, (double)duration.low,
                                  INFINITY, "the run had not ended");
@@ -211,8 +231,8 @@ static json_t *describe_run(const struct swo_selection *selection, const struct 
     json_t *worst = json_object();
     swo_json_set_count(worst, "cycle", run->start);
     swo_json_set_number(worst, "seconds", swo_selection_seconds_at(selection, run->start));
-    swo_json_set_figure(worst, "cycles", length_of(run->total, finished));
-    swo_json_set_figure(worst, "self_cycles", length_of(run->self, finished));
+    swo_json_set_figure(worst, "cycles", length_of(selection, run->total, finished));
+    swo_json_set_figure(worst, "self_cycles", length_of(selection, run->self, finished));
     swo_json_set_bool(worst, "finished", finished);
     add_task(selection, run->start, worst);
     json_t *culprits = swo_json_add_array(worst, "preempted_by");
@@ -255,6 +275,7 @@ static void describe(const struct swo_selection *selection, unsigned number,
     const struct swo_traffic *whole = swo_summary_part(selection->whole, SWO_ANALYSIS_TRAFFIC);
     bool untimed = totals->untimed && totals->first_untimed < whole->last_timestamp;
     struct exception_row subject = {selection, totals, untimed || swo_selection_is_lossy(selection),
+                                    may_be_spliced(selection),
                                     swo_exception_time_of(selection, number, totals)};
     const struct swo_exception_time *time = &subject.time;
     struct swo_exception_name name =

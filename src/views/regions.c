@@ -69,6 +69,18 @@ static void allow_for_more(struct swo_region *region, const char *reason)
             swo_add(more, *swo_counts_figure(&region->total, i));
 }
 
+/* With no time, an open run may be a hang, or only the one that the stream's end cut off. */
+static void doubt_extent(struct swo_region *region)
+{
+    struct swo_figure none =
+        swo_ranged(SWO_ESTIMATE, 0, 0, 0, "a run had not ended, and nothing tells for how long");
+    region->max_cycles = swo_add(region->max_cycles, none);
+    region->max_instructions = swo_add(region->max_instructions, none);
+    for (unsigned i = 0; i < SWO_COUNTS_FIGURES; i++)
+        *swo_counts_figure(&region->total, i) =
+            swo_add(*swo_counts_figure(&region->total, i), none);
+}
+
 static void add_unfinished(struct swo_region *region, struct swo_figure so_far)
 {
     allow_for_more(region, so_far.reason);
@@ -90,6 +102,8 @@ static void add_open_runs(const struct swo_selection *selection, struct swo_regi
         struct swo_region *region = regions, *end = regions + count;
         while (region < end && (region->address & SWO_REGION_LOW_ADDRESS) != open->low_address)
             region++;
+        if (open->cycle_1 && region < end && !swo_selection_is_timed(selection))
+            doubt_extent(region);
         double longest = region < end ? region->max_cycles.high : 0;
         bool outlasts = low > longest, may = guessed && cycles * COARSEST_PRESCALER > longest;
         if (!open->cycle_1 || !(outlasts || may))

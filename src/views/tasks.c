@@ -51,7 +51,7 @@ struct frame {
     double silence;
     unsigned silent_task;
     double hidden;      /* how long the runs may be that records still in the ring would show */
-    bool assumed;       /* that loss took no time from the end, which no record vouches for */
+    bool assumed;       /* that the records reach the end, which no sure clock vouches for */
     double guessed;     /* cycles of slices that are only guessed to lie in the window */
     bool misplaced;     /* they are so many that the runs in it are in doubt */
     double heard_until; /* the cycle up to which the window would hold any record */
@@ -94,7 +94,9 @@ static void find_silence(struct frame *frame, const struct swo_selection *select
     double more = swo_available(elapsed) ? elapsed.high - elapsed.value : 0;
     if (silent || frame->totals->unmeasured_gaps || (behind && isfinite(more)))
         frame->unseen += frame->whole->history ? 0 : more;
-    frame->assumed = behind && isinf(more) && isfinite(frame->unseen);
+    frame->assumed = (behind && isinf(more) && isfinite(frame->unseen)) ||
+                     (on_pin && !frame->whole->history &&
+                      (!swo_available(elapsed) || elapsed.quality == SWO_ESTIMATE));
     if ((silent || behind) && (selection->reaches_end || selection->to > ending->cycle))
         frame->hidden = frame->unseen;
     if (!silent)
@@ -152,7 +154,7 @@ static struct swo_figure qualified(const struct frame *frame, struct swo_figure 
 {
     return frame->assumed && isfinite(figure.high)
                ? swo_ranged(SWO_ESTIMATE, figure.value, figure.low, figure.high,
-                            "packets were lost, and the records are taken to reach the end")
+                            "the time is uncertain, and the records are taken to reach the end")
                : figure;
 }
 

@@ -114,5 +114,5 @@ def test_a_task_a_span_and_a_region_that_never_end_count(tmp_path):
         assert figure["value"] == pytest.approx(stuck, abs=3000)
         assert (figure["quality"], figure["high"]) == ("lower_bound", None)
     assert holds(region["cycles"], stuck + 50 * 1000) and holds(span["total_cycles"], stuck)
-    early = query("tasks", recording, "--to=20000cycles")["spans"][0]["max_cycles"]
-    assert early["quality"] == "exact"
+    early = query("tasks", recording, "--from=60000cycles", "--to=100000cycles")
+    assert early["spans"][0]["max_cycles"]["quality"] == "exact"

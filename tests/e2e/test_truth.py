@@ -1,0 +1,154 @@
+"""Every figure of every view against the board's truth, on seeded cases.
+
+bench/bench_truth.py runs thousands more, and `bench/bench_truth.py --show SEED` explains one.
+"""
+
+from dataclasses import replace
+
+import pytest
+
+from harness import holds, query
+from truth_cases import Case, build_firmware, draw, draw_live, run_alone, shape_of
+from truth_facts import Facts, Log
+from truth_judge import Trial, Verdict, judge_views, trial, views_of
+
+SEEDS = range(48)
+DESK = Case(0, {}, 168_000_000, 100_000_000, divisor=84, device="STM32F407VG")
+
+
+@pytest.fixture(scope="module")
+def elf(tmp_path_factory):
+    return build_firmware(tmp_path_factory.mktemp("firmware"))
+
+
+@pytest.fixture(scope="module")
+def trials(elf, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cases")
+    return [trial(draw(seed), elf, folder) for seed in SEEDS]
+
+
+def assert_right(one):
+    assert not one.unjudged, "give these figures a fact in truth_facts.py"
+    assert not one.misses, "\n".join(map(str, [one.case, *one.misses]))
+    assert not one.passed, one.case
+
+
+def test_no_certain_range_misses_and_no_false_rule_passes(trials):
+    for one in trials:
+        assert_right(one)
+    assert sum(one.rules for one in trials) > 10 * len(trials)
+
+
+def test_the_intervals_hold(trials):
+    estimates = [verdict for one in trials for verdict in one.estimates]
+    assert len(estimates) > 10 * len(trials)
+    assert sum(verdict.held for verdict in estimates) >= 0.93 * len(estimates)
+
+
+def test_the_cases_reach_every_view_that_has_figures(trials):
+    seen = {(verdict.view, verdict.windowed) for one in trials for verdict in one.verdicts}
+    assert seen >= {(view, windowed) for windowed in (False, True) for view in (
+        "overview", "dwt-counters", "profile", "exceptions", "tasks", "regions")}
+
+
+CLEAN = Case(0, shape_of(seed=1, tick_period=10_007, tick_work=60, jitter=15, background=80),
+             16_000_000, 1_000_000, divisor=1, fifo=64, interval=1024, exceptions=True,
+             counters=("cpi", "exc", "sleep", "lsu", "fold"), window=(300_000, 800_000))
+
+
+def test_a_clean_capture_has_tight_ranges(elf, tmp_path):
+    """A counter is known to 255, five of them to 1,275, and the end to one sample interval."""
+    found = {verdict.kind: verdict for verdict in trial(CLEAN, elf, tmp_path).verdicts
+             if not verdict.windowed and verdict.row in ("", "SysTick", "compute")}
+    for kind, widest in {"dwt-counters.cycles": 1024, "dwt-counters.counters.cpi.count": 510,
+                         "dwt-counters.instructions": 2550 + 1024, "dwt-counters.cpu_load": 0.002,
+                         "exceptions.exceptions.max_cycles": 0,
+                         "exceptions.exceptions.share": 0.001,
+                         "profile.functions.share": 0.05}.items():
+        low, high = found[kind].range
+        assert high - low <= widest, found[kind]
+
+
+def test_the_judge_finds_a_wrong_figure_and_one_with_no_truth(elf, tmp_path):
+    outcome = run_alone(CLEAN, elf, tmp_path)
+    views = views_of(outcome.recording, [])
+    longest = views["exceptions"]["exceptions"][0]["max_cycles"]
+    longest.update({key: longest[key] + 1 for key in ("value", "low", "high")})
+    views["dwt-counters"]["novelty"] = dict(longest)
+    judged = Trial(CLEAN, list(judge_views(views, Facts(CLEAN, outcome,
+                                                        Log(outcome.events, outcome.truth)))))
+    assert [verdict.kind for verdict in judged.misses] == ["exceptions.exceptions.max_cycles"]
+    assert judged.unjudged == {"dwt-counters.novelty"}
+
+
+def share_of(one, name):
+    [verdict] = [verdict for verdict in one.verdicts
+                 if (verdict.kind, verdict.row, verdict.windowed) == (
+                     "profile.functions.share", name, False)]
+    return verdict
+
+
+def nearly_held(verdict: Verdict):
+    """The host times polled samples, so no seed repeats them: twice the 95 % interval."""
+    value, (low, high) = verdict.figure["value"], verdict.range
+    return 2 * low - value <= verdict.truth[1] and verdict.truth[0] <= 2 * high - value
+
+
+@pytest.mark.parametrize("server, name, words", [
+    # The samples see 4 points of the period, so they find 0 or 25 %.
+    ("own", "copy", {"timer_period": 65536, "timer_work": 615}),
+    # No sample is taken in the delay.
+    ("shared", "delay", {"tick_period": 168_000, "tick_work": 2, "delay": 90_000}),
+])
+def test_the_default_profile_is_right_where_the_pins_samples_are_not(elf, tmp_path, server, name,
+                                                                     words):
+    case = replace(DESK, shape=shape_of(**words), server=server,
+                   cycles=DESK.cycles * (3 if name == "copy" else 1))
+    one = trial(case, elf, tmp_path)
+    assert_right(one)
+    share = share_of(one, name)
+    assert share.truth[0] > 0.1 and nearly_held(share), share
+    assert share.range[1] - share.range[0] < 0.3
+    assert query("profile", tmp_path / "run.swodb")["source"] == "polling"
+    assert query("overview", tmp_path / "run.swodb")["pc_samples"]["interval"] == 16384
+
+
+@pytest.mark.parametrize("server, fault", [("own", ""), ("shared", "drop-buffers 1"),
+                                           ("own", "halt")])
+def test_the_commonest_desk(elf, tmp_path, server, fault):
+    shape = shape_of(seed=1, tick_period=168_001, tick_work=200, jitter=15, background=300)
+    one = trial(replace(draw_live(0), shape=shape, server=server, fault=fault, exceptions=True,
+                        quirks=(), fifo=64), elf, tmp_path)
+    assert_right(one)
+    assert one.verdicts[0].lossless == (not fault.startswith("drop"))
+    assert query("profile", tmp_path / "run.swodb")["source"] == "swo" or fault
+
+
+@pytest.mark.parametrize("changes", [
+    {"divisor": 48, "exceptions": True},  # a pin that drops the samples of the busiest moments
+    {"clock": 64_000_000, "device": "nRF52840"},  # a core that takes none while it sleeps
+    {"shape": {**CLEAN.shape, "delay": 5000}, "interval": 2048},
+], ids=["lost", "asleep", "cyccnt-written"])
+def test_an_import_with_no_interval_allows_for_missing_samples(elf, tmp_path, changes):
+    case = replace(CLEAN, **{"counters": (), "exceptions": False, "stated": False, **changes})
+    outcome = run_alone(case, elf, tmp_path)
+    truth, view = outcome.truth, query("profile", outcome.recording)
+    missing = 1 - view["samples"] * case.interval / truth["cycles"]
+    assert missing > 0.15
+    load = query("dwt-counters", outcome.recording)["cpu_load_sampled"]
+    assert holds(load, 1 - truth["sleep"] / truth["cycles"])
+    # Zeroing CYCCNT also puts the samples in step with the firmware, which costs one point's worth.
+    beat = 1 / view["beat"]["points"] if view["beat"] else 0
+    assert view["interval"] == case.interval and load["high"] - load["low"] < missing + beat + 0.1
+
+
+def test_the_views_say_what_the_recorder_costs(elf, tmp_path):
+    """Its cost is the load that it adds, with the same work done."""
+    loads = []
+    for records in 0, 1:
+        case = replace(CLEAN, shape={**CLEAN.shape, "records": records}, cycles=3_000_000)
+        outcome = run_alone(case, elf, tmp_path)
+        loads.append(1 - outcome.truth["sleep"] / outcome.truth["cycles"])
+    for view in "tasks", "dwt-counters", "profile":
+        cost = query(view, outcome.recording)["recorder_share"]
+        assert cost["value"] == pytest.approx(loads[1] - loads[0], abs=0.02) and cost["low"] > 0.02
