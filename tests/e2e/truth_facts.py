@@ -187,6 +187,14 @@ class Facts:
         share = ratio((part["cycles"], part["cycles"] + self.totals["exc"]), self.cycles)
         return {"share": share, "inlined.share": (0, share[1]), **self.stalls(part)}
 
+    def stack(self, frames, rows):
+        """The board knows functions, so a stack is some part of one, or all if it is alone."""
+        name = next((frame for frame in reversed(frames)
+                     if frame == "(sleep)" or self.functions.get(frame)), frames[-1])
+        least, most = self.function(name)["share"]
+        alone = sum(name in row["frames"] for row in rows) == 1 and len(frames) == 1
+        return {"share": (least * alone, most)}
+
     def context(self, number):
         """For the stalls of a handler or of thread mode. Stays at the edges are left out."""
         part = defaultdict(int)
@@ -323,6 +331,8 @@ class Facts:
         kind = row["kind"] if table == "stalls" else table
         if kind in ("functions", "function"):
             return self.function(row["name"])
+        if kind == "stacks":
+            return self.stack(row["frames"], view["stacks"])
         if kind == "exception":
             return self.context(row["number"])
         if kind == "exceptions":
