@@ -25,7 +25,8 @@ struct swo_step {
     bool byte;   /* the register takes only 8-bit accesses */
     bool action; /* a key, or write-one-to-set: all bits are written, and not read back or undone */
     bool keep;   /* a clock that firmware may come to rely on: not undone */
-    bool gate;   /* one bit of a register that the firmware writes too; see target/clock_gate.h */
+    bool keeps_link; /* undoing it may cut the probe off, so that comes last; one a family */
+    bool gate;     /* one bit of a register that the firmware writes too; see target/clock_gate.h */
     bool optional; /* not every part has it: neither a fault nor a lost bit is an error */
     bool halvings; /* bits 1:0 say how often the family's trace clock is halved */
     bool per_core; /* the bit moves up by one for each `core_index` */

@@ -56,7 +56,8 @@
      .purpose = "keeps the core's clock running in sleep"}
 #define LINK_IN_STOP(dbgmcu, when) \
     {.name = "DBGMCU_CR", .address = (dbgmcu) + CR, .value = CR_DBG_STOP | CR_DBG_STANDBY, \
-     .need = (when), .optional = true, .purpose = "keeps the probe's link in Stop and Standby"}
+     .need = (when), .optional = true, .keeps_link = true, \
+     .purpose = "keeps the probe's link in Stop and Standby"}
 #define FREEZE(register_name, at, watchdogs) \
     {.name = (register_name), .address = (at), .value = (watchdogs), .need = SWO_FOR_ALWAYS, \
      .optional = true, .purpose = "stops the watchdogs while the core is halted"}

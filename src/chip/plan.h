@@ -34,8 +34,9 @@ struct swo_register_write {
     uint32_t wait_clear; /* afterwards wait, for a bounded time, until these bits read 0 */
     bool restore;        /* put the `mask` bits back on exit */
     bool vendor;
-    bool optional; /* a bus fault is no error */
-    bool gate;     /* see target/clock_gate.h for this and the next two */
+    bool optional;   /* a bus fault is no error */
+    bool keeps_link; /* undone after everything else, though `restore` is not set */
+    bool gate;       /* see target/clock_gate.h for this and the next two */
     bool may_halt;
     uint32_t bit_band; /* the bit's own address, or 0 */
     uint32_t for_pin;  /* those of a vendor's `verify` bits that the pin depends on */

@@ -73,7 +73,8 @@ static void add_step(struct swo_plan *plan, const struct swo_settings *settings,
     }
     write->size = step->byte ? 1 : 4;
     write->verify = checked ? write->mask : 0;
-    write->restore = !step->action && !step->keep && !step->gate;
+    write->restore = !step->action && !step->keep && !step->gate && !step->keeps_link;
+    write->keeps_link = step->keeps_link;
     write->vendor = true;
     write->optional = step->optional;
     write->gate = step->gate;

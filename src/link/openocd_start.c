@@ -120,7 +120,8 @@ static const struct {
       "target voltage may be too low"},
      "no_target",
      "the %s works, but no core answers it",
-     "check the target's power and the SWDIO, SWCLK and ground wires, or lower --swd-speed"},
+     "check the target's power and the SWDIO, SWCLK and ground wires, or lower --swd-speed; a chip "
+     "in Stop or Standby answers only once it wakes"},
 };
 
 static bool is_too_old(const char *log, unsigned *minor)

@@ -98,6 +98,11 @@ enum swo_status swo_journal_apply(struct swo_journal *journal,
     if (swo_journal_has_yielded(journal, write->address))
         return SWO_OK;
     struct swo_register at = swo_register_of(journal->link, write);
+    struct swo_journal_entry *keeper = &journal->link_keeper;
+    if (write->keeps_link && !keeper->mask &&
+        swo_link_read_item(journal->link, at.port, at.address, at.size, &keeper->original, NULL) ==
+            SWO_OK)
+        *keeper = (struct swo_journal_entry){at, keeper->original, write->mask};
     /* If the probe is gone, the next write that is not optional says so. */
     struct swo_error *reported = write->optional ? NULL : err;
     enum swo_status status =
@@ -126,8 +131,15 @@ bool swo_journal_undo(struct swo_journal *journal)
     return complete;
 }
 
+void swo_journal_let_sleep(struct swo_journal *journal)
+{
+    const struct swo_journal_entry *keeper = &journal->link_keeper;
+    if (keeper->mask)
+        modify(journal->link, keeper->at, keeper->original, keeper->mask, NULL);
+}
+
 void swo_journal_forget(struct swo_journal *journal)
 {
     free(journal->entries);
-    *journal = (struct swo_journal){.link = journal->link};
+    *journal = (struct swo_journal){.link = journal->link, .link_keeper = journal->link_keeper};
 }

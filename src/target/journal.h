@@ -30,6 +30,7 @@ struct swo_journal {
     struct swo_link *link;
     struct swo_journal_entry *entries;
     size_t count, capacity;
+    struct swo_journal_entry link_keeper; /* its mask is 0 if there is none */
     unsigned yielded; /* bit n: a debugger has comparator n, which is neither written nor undone */
 };
 
@@ -43,6 +44,8 @@ enum swo_status swo_journal_apply(struct swo_journal *journal,
                                   const struct swo_register_write *write, struct swo_error *err);
 /* Puts everything back, latest first, and empties the journal. False if the target was gone. */
 bool swo_journal_undo(struct swo_journal *journal);
+/* Undoes the write that keeps the link alive in deep sleep. The target may then stop answering. */
+void swo_journal_let_sleep(struct swo_journal *journal);
 void swo_journal_forget(struct swo_journal *journal);
 
 /* Reads until `bits` are 0, for at most `seconds`. Running out of time is no failure. */

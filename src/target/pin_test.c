@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "chip/registers.h"
 #include "os/wait.h"
+#include "wire/itm.h"
 
 #define TEST_PORT 31
 #define TEST_HEADER (TEST_PORT << 3 | 3)
@@ -15,6 +16,8 @@
 #define ARRIVAL_SECONDS 0.3
 #define CRAWL_SECONDS 0.04
 #define CRAWL_LIMIT 4
+#define SAMPLE_SECONDS 0.02
+#define SAMPLE_COUNT 16
 
 /* A UART takes about 3 to 5 % either way: the search cannot step over that. */
 #define COARSE_STEP 1.05
@@ -108,11 +111,41 @@ static enum swo_status confirm(struct test *test, struct swo_error *err)
     return await_word(test, err);
 }
 
+/* Nothing promises that every core sends what a debugger writes to a port. PC samples need no
+ * writer, and a wrong rate does not turn them into PC samples again. */
+static enum swo_status confirm_by_samples(struct test *test, bool *confirmed, struct swo_error *err)
+{
+    struct swo_session *session = test->session;
+    unsigned interval = session->plan.clock_hz < 16e6 ? 1024 : SWO_LONGEST_INTERVAL;
+    SWO_TRY(swo_session_apply(session, SWO_PHASE_QUIET, err));
+    SWO_TRY(
+        swo_session_try_sources(session, (struct swo_sources){.pc_interval = interval}, 0, err));
+    swo_wall_sleep(session->link->wall_clock,
+                   fmax(SAMPLE_SECONDS, 2.0 * SAMPLE_COUNT * interval / session->plan.clock_hz));
+    SWO_TRY(swo_session_apply(session, SWO_PHASE_QUIET, err));
+    SWO_TRY(swo_session_settle(session, err));
+    swo_session_collect(session, 0, &test->heard);
+    if (!test->heard.size)
+        return SWO_OK;
+
+    struct swo_packet packets[2 * SAMPLE_COUNT];
+    struct swo_itm_result result =
+        swo_itm_decode(test->heard.data, test->heard.size, packets, SWO_COUNT(packets));
+    unsigned samples = 0;
+    for (size_t i = 0; i < result.packets; i++)
+        samples += packets[i].kind == SWO_PC_SAMPLE;
+    *confirmed = samples >= SAMPLE_COUNT && result.invalid <= 1;
+    return SWO_OK;
+}
+
 enum swo_status swo_pin_confirm(struct swo_session *session, bool *confirmed, struct swo_error *err)
 {
     struct test test = {.session = session};
     enum swo_status status = confirm(&test, err);
     *confirmed = test.lowest != 0;
+    if (status == SWO_OK && !test.heard.size &&
+        !session->plan.controls[SWO_CONTROL_PC_SAMPLING].code)
+        status = confirm_by_samples(&test, confirmed, err);
     return end(&test, status, err);
 }
 

@@ -6,7 +6,7 @@
 
 #include "target/session.h"
 
-/* Whether a word arrives intact with the plan's divisor. */
+/* Whether a word arrives intact with the plan's divisor; or, if nothing at all does, PC samples. */
 enum swo_status swo_pin_confirm(struct swo_session *session, bool *confirmed,
                                 struct swo_error *err);
 

@@ -65,17 +65,6 @@ static void count_arrivals(struct swo_session *session, struct swo_buffer *bytes
     swo_buffer_consume(bytes, used);
 }
 
-static enum swo_status start_sources(struct swo_session *session, struct swo_sources sources,
-                                     uint32_t ports, struct swo_error *err)
-{
-    struct swo_plan plan = session->plan;
-    swo_plan_replace_sources(&plan, &session->settings, sources, ports);
-    for (size_t i = 0; i < plan.write_count; i++)
-        if (plan.writes[i].phase >= SWO_PHASE_ITM)
-            SWO_TRY(swo_journal_apply(&session->journal, &plan.writes[i], err));
-    return SWO_OK;
-}
-
 /* An overflow ends it early, unless the firmware's `ports` are on. */
 static enum swo_status run_trial(struct swo_session *session, struct swo_sources sources,
                                  uint32_t ports, double seconds, struct trial_counts *trial,
@@ -85,7 +74,7 @@ static enum swo_status run_trial(struct swo_session *session, struct swo_sources
     struct swo_buffer bytes = {0};
     uint64_t overruns = swo_drain_state(session->drain).overruns;
     *trial = (struct trial_counts){0};
-    SWO_TRY(start_sources(session, sources, ports, err));
+    SWO_TRY(swo_session_try_sources(session, sources, ports, err));
     double began = swo_wall_seconds(clock);
     while (trial->seconds < seconds && (ports || !trial->overflows)) {
         swo_wall_sleep(clock, LOOK_SECONDS);

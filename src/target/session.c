@@ -200,6 +200,7 @@ static bool restore(struct swo_session *session)
     bool complete = swo_journal_undo(&session->journal);
     swo_session_release(session, NULL);
     disable_debug(session);
+    swo_journal_let_sleep(&session->journal);
     return complete;
 }
 
@@ -249,6 +250,17 @@ enum swo_status swo_session_apply(struct swo_session *session, enum swo_phase ph
     for (size_t i = 0; i < session->plan.write_count; i++)
         if (session->plan.writes[i].phase == phase)
             SWO_TRY(swo_journal_apply(&session->journal, &session->plan.writes[i], err));
+    return SWO_OK;
+}
+
+enum swo_status swo_session_try_sources(struct swo_session *session, struct swo_sources sources,
+                                        uint32_t ports, struct swo_error *err)
+{
+    struct swo_plan plan = session->plan;
+    swo_plan_replace_sources(&plan, &session->settings, sources, ports);
+    for (size_t i = 0; i < plan.write_count; i++)
+        if (plan.writes[i].phase >= SWO_PHASE_ITM)
+            SWO_TRY(swo_journal_apply(&session->journal, &plan.writes[i], err));
     return SWO_OK;
 }
 

@@ -53,6 +53,9 @@ void swo_session_set_rate(struct swo_session *session, const char *name, double 
 enum swo_status swo_session_plan(struct swo_session *session, struct swo_error *err);
 enum swo_status swo_session_apply(struct swo_session *session, enum swo_phase phase,
                                   struct swo_error *err);
+/* Starts other sources and ports than the plan's, until SWO_PHASE_QUIET is applied. */
+enum swo_status swo_session_try_sources(struct swo_session *session, struct swo_sources sources,
+                                        uint32_t ports, struct swo_error *err);
 /* The TPIU, or the SWO unit that takes its place. */
 struct swo_register swo_session_pin_register(const struct swo_session *session, uint32_t offset);
 

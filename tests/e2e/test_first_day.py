@@ -6,9 +6,11 @@ import pytest
 
 from harness import query, run_json
 from recording import Recorder, words
+from task_truth import build
 from virtual import ITM_TCR, ITM_TER, DEMCR, OpenOcd, VirtualBoard
 from virtual_firmware import build_probe_target
 
+SCR, SLEEPDEEP, CCR, DBGMCU_CR = 0xE000ED10, 4, 0xE000ED14, 0xE0042004
 STAND_IN = Path(__file__).parent / "jlink_server"
 
 
@@ -110,3 +112,46 @@ def test_a_part_that_segger_does_not_know_by_that_name(ticker, tmp_path):
             recorder.wait_for_samples()
             recorder.stop()
     assert words(out)
+
+
+@pytest.mark.parametrize("device, flags", [
+    ("STM32F407", []),
+    ("STM32F407", quirks("sleeping-peripherals")),
+    ("STM32F746", []),
+])
+def test_rtt_is_whole_from_a_sleeping_bus_and_a_data_cache(tmp_path, device, flags):
+    out, ahb1enr, gpioa = tmp_path / "run.swodb", 0x40023830, 1
+    elf = build(tmp_path / "text.elf", "plain_rtt.c", "-DSLEEPS", recorder=False)
+    if device == "STM32F746":  # its first 64 KiB of RAM are not cached
+        elf = build(elf, "plain_rtt.c", "-DSLEEPS", '-DPLACE=section(".cached")',
+                    "-Wl,--section-start=.cached=0x20020000", recorder=False)
+    with VirtualBoard(elf, "stlink", device=device, flags=flags) as board:
+        board.wait_cycles(200_000)
+        board.write(ahb1enr, gpioa)
+        board.write(CCR, 1 << 16)
+        run_json("record", "--probe", "stlink", "--clock", "16M", "--elf", elf, "--trace-source",
+                 "rtt", "--duration", "0.6", "-o", out, env=board.environment)
+        assert board.read(ahb1enr) & gpioa or device != "STM32F407"  # the board has no F7 RCC
+    lines = [line["text"] for line in query("console", out)["lines"] if line["port"] == 0][:-1]
+    assert len(lines) > 40 and lines == [f"line {number}" for number in range(len(lines))]
+
+
+def test_the_link_outlasts_stop_mode(ticker, tmp_path):
+    with VirtualBoard(ticker, "stlink", device="STM32F407") as board:
+        with Recorder(tmp_path / "run.swodb", "--probe", "stlink", "--clock", "16M",
+                      env=board.environment) as recorder:
+            recorder.wait_for_samples()
+            board.write(SCR, SLEEPDEEP)
+            board.wait_cycles(4_000_000)
+            assert not recorder.stop().get("notes")
+        assert (board.read(DEMCR), board.read(DBGMCU_CR)) == (0, 0)
+
+
+def test_a_core_that_does_not_send_a_debuggers_words(ticker, tmp_path):
+    out = tmp_path / "run.swodb"
+    with VirtualBoard(ticker, "stlink", device="STM32F746", clock=216_000_000,
+                      flags=quirks("no-debugger-stimulus")) as board:
+        result = run_json("record", "--probe", "stlink", "--clock", "216M", "--itm-ports", "0",
+                          "--duration", "0.2", "-o", out, env=board.environment)
+        assert not result.get("notes")
+        assert query("overview", out)["lossless"]

@@ -1,8 +1,12 @@
 /* Firmware with RTT text of its own and no recorder: numbered lines through a small, odd-sized
- * buffer that blocks when full. */
+ * buffer that blocks when full. With SLEEPS, it sleeps after each line. */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+
+#ifndef PLACE
+#define PLACE used
+#endif
 
 static struct {
     char before[1012]; /* puts the id across a 1 KiB boundary, or near one */
@@ -17,7 +21,7 @@ static struct {
             uint32_t flags;
         } buffers[4];
     } block;
-} memory __attribute__((aligned(1024)));
+} memory __attribute__((aligned(1024), PLACE));
 
 static volatile char text[101], other[8] = "ready\n";
 
@@ -30,8 +34,18 @@ static void put(char character)
     memory.block.buffers[0].write = next;
 }
 
+#ifdef SLEEPS
+void SysTick_Handler(void)
+{
+}
+#endif
+
 int main(void)
 {
+#ifdef SLEEPS
+    *(volatile uint32_t *)0xE000E014 = 160000; /* SYST_RVR */
+    *(volatile uint32_t *)0xE000E010 = 7;      /* SYST_CSR */
+#endif
     memory.block.up_count = 3;
     memory.block.down_count = 1;
     memory.block.buffers[0].name = "Terminal";
@@ -47,5 +61,8 @@ int main(void)
         snprintf(line, sizeof line, "line %u\n", number);
         for (const char *next = line; *next; next++)
             put(*next);
+#ifdef SLEEPS
+        __asm__ volatile("wfi");
+#endif
     }
 }
