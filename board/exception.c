@@ -128,6 +128,7 @@ static bool push_frame(struct board *board, uint32_t exc_return)
 {
     uint32_t top = cpu_get(board, UC_ARM_REG_SP), size = frame_bytes(exc_return);
     uint32_t sp = (top - size) & ~7U;
+    cpu_set(board, UC_ARM_REG_SP, sp);
     if (!memory_holds(&board->memory, sp, size))
         return false;
     uint32_t frame[FRAME_FP_WORDS] = {0};
@@ -141,7 +142,6 @@ static bool push_frame(struct board *board, uint32_t exc_return)
         frame[FRAME_FPSCR] = cpu_get(board, UC_ARM_REG_FPSCR);
     }
     memcpy(board->memory.bytes + sp, frame, size);
-    cpu_set(board, UC_ARM_REG_SP, sp);
     return true;
 }
 
@@ -173,11 +173,13 @@ void exception_enter(struct board *board)
     if (board->nvic.depth == 0)
         exc_return |= RETURN_TO_THREAD | (control & CONTROL_SPSEL ? RETURN_TO_PSP : 0);
     cpu_clear_exclusive(board);
-    if (push_frame(board, exc_return))
+    /* A frame that cannot be written is a fault of its own, whose handler starts without one
+     * (Armv7-M ARM, B1.5.11). */
+    if (!push_frame(board, exc_return))
+        exception_fault(board, FAULT_STACK);
+    if (board->state != BOARD_LOCKED_UP)
         start_handler(board, exc_return,
                       board->core->entry + fp_stacking_cycles(board, exc_return));
-    else
-        lock_up(board, FAULT_STACK);
 }
 
 static void end_handler(struct board *board)

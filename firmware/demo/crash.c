@@ -67,7 +67,7 @@ NOINLINE static void poll_radio(uint32_t now)
 
 int main(void)
 {
-    SYST_RVR = DEMO_CLOCK_HZ / 1000 - 1;
+    SYST_RVR = SystemCoreClock / 1000 - 1;
     SYST_CSR = SYST_RUN_WITH_INTERRUPT;
     for (uint32_t next = 0, round = 0;; round++) {
         shift_history(900 + round % 61);

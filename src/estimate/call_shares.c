@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "estimate/call_stacks.h"
 
 /* Some functions' PC samples, and how many of their stacks count. */
@@ -114,8 +115,38 @@ struct swo_figure swo_call_path_share(const struct swo_call_stacks *stacks,
     return share_of(stacks, sum);
 }
 
+static const struct swo_function *function_named(const struct swo_call_stacks *stacks,
+                                                 const char *name)
+{
+    for (size_t i = 0; i < stacks->path_count; i++) {
+        const struct swo_call_path *path = &stacks->paths[i];
+        size_t at = swo_call_path_find(path, name);
+        if (at < path->depth && !path->frames[at].inlined)
+            return swo_symbols_function_at(stacks->symbols, path->frames[at].address);
+    }
+    return NULL;
+}
+
+void swo_possible_leaves(const struct swo_call_stacks *stacks, const char *name, bool *possible)
+{
+    const struct swo_function *function = function_named(stacks, name);
+    struct swo_tally reached = {0};
+    bool known =
+        function && swo_calls_reach(swo_unwinder_calls(stacks->unwinder), function, &reached);
+    for (size_t i = 0; i < stacks->leaf_count; i++) {
+        const struct swo_call_leaf *leaf = &stacks->leaves[i];
+        possible[i] = leaf->function
+                          ? !known || swo_tally_get(&reached, leaf->function->address) ||
+                                swo_names_find(&leaf->inlined, name) < leaf->inlined.count
+                          : !known && strcmp(leaf->name, SWO_SLEEP_ROW) != 0;
+    }
+    swo_tally_free(&reached);
+}
+
 struct swo_figure swo_total_share(const struct swo_call_stacks *stacks, const char *name)
 {
+    bool *possible = swo_alloc(stacks->leaf_count, sizeof(bool));
+    swo_possible_leaves(stacks, name, possible);
     struct share_sum sum = {0};
     for (const struct swo_call_leaf *leaf = stacks->leaves;
          leaf < stacks->leaves + stacks->leaf_count; leaf++) {
@@ -127,8 +158,9 @@ struct swo_figure swo_total_share(const struct swo_call_stacks *stacks, const ch
             doubtful += !hit && path->open ? path->count : 0;
         }
         bool certain = swo_call_path_find(&leaf->certain, name) < leaf->certain.depth;
-        if (certain || strcmp(leaf->name, SWO_SLEEP_ROW) != 0)
+        if (certain || hits || possible[leaf - stacks->leaves])
             add_leaf(&sum, stacks, leaf, hits, doubtful, certain);
     }
+    free(possible);
     return share_of(stacks, sum);
 }

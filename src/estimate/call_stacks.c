@@ -156,6 +156,10 @@ static void take_samples(struct stack_loader *loader, const struct swo_profile *
             continue;
         size_t leaf = leaf_at(loader, slot->key);
         loader->stacks->leaves[leaf].samples += (double)slot->count;
+        struct swo_frame frames[SWO_FRAME_LIMIT];
+        for (size_t depth = swo_symbols_frames_at(loader->symbols, slot->key, frames); depth-- > 1;)
+            if (frames[depth - 1].function)
+                swo_names_add(&loader->stacks->leaves[leaf].inlined, frames[depth - 1].function);
         if (!loader->stacks->leaves[leaf].stacks)
             add_path(loader, derived_path(loader, slot->key), leaf, (double)slot->count);
     }
@@ -206,6 +210,8 @@ void swo_call_stacks_load(const struct swo_selection *selection, struct swo_call
                                                                               ? UINT64_MAX
                                                                               : selection->to},
                                      SWO_SIDEBAND_STACK, take_stack, &loader);
+    stacks->symbols = symbols;
+    stacks->unwinder = loader.unwinder;
     take_samples(&loader, stacks->shares.sampling.profile);
     if (!stacks->shares.sampling.samples) { /* the stacks are then the only samples */
         stacks->shares = (struct swo_shares){.sampling.samples = (double)stacks->stacks};
@@ -213,7 +219,6 @@ void swo_call_stacks_load(const struct swo_selection *selection, struct swo_call
             stacks->leaves[i].samples = stacks->leaves[i].stacks;
     }
     merge_paths(stacks);
-    swo_unwinder_destroy(loader.unwinder);
     swo_tally_free(&loader.leaf_places);
 }
 
@@ -221,8 +226,11 @@ void swo_call_stacks_free(struct swo_call_stacks *stacks)
 {
     for (size_t i = 0; i < stacks->path_count; i++)
         free(stacks->paths[i].frames);
-    for (size_t i = 0; i < stacks->leaf_count; i++)
+    for (size_t i = 0; i < stacks->leaf_count; i++) {
         free(stacks->leaves[i].certain.frames);
+        swo_names_free(&stacks->leaves[i].inlined);
+    }
+    swo_unwinder_destroy(stacks->unwinder);
     free(stacks->paths);
     free(stacks->leaves);
 }

@@ -6,6 +6,7 @@
 #ifndef SWO_ESTIMATE_CALL_STACKS_H
 #define SWO_ESTIMATE_CALL_STACKS_H
 
+#include "base/names.h"
 #include "estimate/shares.h"
 #include "unwind/unwind.h"
 
@@ -33,10 +34,13 @@ struct swo_call_leaf {
     double samples, stacks;
     size_t first, count;          /* its paths */
     struct swo_call_path certain; /* the frames that all of them must have */
+    struct swo_names inlined;     /* the calls inlined in it that have PC samples */
 };
 
 struct swo_call_stacks {
     struct swo_shares shares;
+    struct swo_symbols *symbols;
+    struct swo_unwinder *unwinder;
     struct swo_call_leaf *leaves;
     struct swo_call_path *paths;
     size_t leaf_count, path_count;
@@ -55,6 +59,8 @@ size_t swo_call_path_find(const struct swo_call_path *path, const char *name);
 
 struct swo_figure swo_call_path_share(const struct swo_call_stacks *stacks,
                                       const struct swo_call_path *path);
+/* For each leaf: whether, by the ELF, its time could be under the function of that name. */
+void swo_possible_leaves(const struct swo_call_stacks *stacks, const char *name, bool *possible);
 /* The share of the time in which that function is anywhere on the stack. */
 struct swo_figure swo_total_share(const struct swo_call_stacks *stacks, const char *name);
 

@@ -1,4 +1,4 @@
-/* Callgrind's profile format (valgrind.org/docs/manual/cl-format.html), with no calls. */
+/* Callgrind's profile format (valgrind.org/docs/manual/cl-format.html). */
 #include <inttypes.h>
 
 #include "base/names.h"
@@ -22,6 +22,42 @@ static const char *file_of(const struct swo_frame *frame)
     return frame->file ? frame->file : "???";
 }
 
+static void put_function(FILE *out, const char *file_key, const char *name_key,
+                         struct swo_names *files, struct swo_names *functions,
+                         const struct swo_frame *frame)
+{
+    put_name(out, file_key, files, file_of(frame));
+    put_name(out, name_key, functions, frame->function);
+}
+
+/* Samples cannot count calls, so each says 1. A function that recurses gets the cost once. */
+static void put_calls(FILE *out, const struct swo_samples *samples, const struct swo_sample *sample,
+                      struct swo_names *files, struct swo_names *functions)
+{
+    struct swo_frame frames[SWO_FRAME_LIMIT];
+    size_t own = swo_sample_frames(samples, sample, frames) - 1;
+    struct swo_frame callee = frames[own];
+    struct swo_names seen = {0};
+    swo_names_add(&seen, callee.function);
+    for (const struct swo_path_frame *at = sample->callers;
+         at < sample->callers + sample->caller_count; at++) {
+        if (at->inlined || swo_names_find(&seen, at->name) < seen.count)
+            continue;
+        swo_names_add(&seen, at->name);
+        size_t depth =
+            at->unknown ? 0 : swo_symbols_frames_at(samples->stacks->symbols, at->address, frames);
+        struct swo_frame caller =
+            depth ? frames[depth - 1] : (struct swo_frame){.function = at->name};
+        fputc('\n', out);
+        put_function(out, "fl", "fn", files, functions, &caller);
+        put_function(out, "cfl", "cfn", files, functions, &callee);
+        fprintf(out, "calls=1 0x0 0\n0x%" PRIx32 " %u %" PRIu64 "\n", at->address, caller.line,
+                sample->count);
+        callee = caller;
+    }
+    swo_names_free(&seen);
+}
+
 static void put_costs(FILE *out, const struct swo_samples *samples)
 {
     struct swo_names files = {0}, functions = {0};
@@ -34,8 +70,7 @@ static void put_costs(FILE *out, const struct swo_samples *samples)
         if (outer->function != function) {
             function = outer->function;
             fputc('\n', out);
-            put_name(out, "fl", &files, file_of(outer));
-            put_name(out, "fn", &functions, function);
+            put_function(out, "fl", "fn", &files, &functions, outer);
             home = current = swo_names_add(&files, file_of(outer));
         }
         size_t file = swo_names_find(&files, file_of(frames));
@@ -45,6 +80,8 @@ static void put_costs(FILE *out, const struct swo_samples *samples)
         fprintf(out, "0x%" PRIx32 " %u %" PRIu64 "\n", sample->address, frames->line,
                 sample->count);
     }
+    for (size_t i = 0; samples->stacks && i < samples->count; i++)
+        put_calls(out, samples, &samples->items[i], &files, &functions);
     swo_names_free(&files);
     swo_names_free(&functions);
 }

@@ -185,6 +185,33 @@ static void put_capture(FILE *out, const json_t *overview)
     fputs("</section>\n", out);
 }
 
+static enum swo_status put_incidents(const struct swo_export *export, const json_t *overview,
+                                     struct swo_error *err)
+{
+    const json_t *incidents = json_object_get(overview, "incidents");
+    if (!json_array_size(incidents))
+        return SWO_OK;
+    json_t *view = NULL;
+    SWO_TRY(swo_export_view(export, "faults", &view, err));
+    swo_html_open_section(export->out, "The firmware failed");
+    for (size_t i = 0; i < json_array_size(incidents); i++)
+        swo_html_wrap(export->out, "<p class=\"warning\">",
+                      swo_json_get_text(json_array_get(incidents, i), "text"), "</p>\n");
+    static const struct swo_html_column columns[] = {{"Backtrace", "function", SWO_HTML_TEXT},
+                                                     {"File", "file", SWO_HTML_TEXT},
+                                                     {"Line", "line", SWO_HTML_NUMBER},
+                                                     {0}};
+    const json_t *faults = json_object_get(view, "faults");
+    for (size_t i = 0; i < json_array_size(faults); i++) {
+        const json_t *stack = json_object_get(json_array_get(faults, i), "stack");
+        if (json_array_size(stack))
+            swo_html_table(export->out, columns, stack);
+    }
+    fputs("</section>\n", export->out);
+    json_decref(view);
+    return SWO_OK;
+}
+
 static enum swo_status put_page(const struct swo_export *export, const struct swo_html_views *views,
                                 struct swo_error *err)
 {
@@ -195,6 +222,7 @@ static enum swo_status put_page(const struct swo_export *export, const struct sw
     swo_html_wrap(out, "<title>", export->title, " · swoscope</title>\n");
     fprintf(out, "<style>%s</style></head><body><main>\n", swo_html_style);
     put_header(export, &selection);
+    SWO_TRY(put_incidents(export, views->overview, err));
     swo_html_notes(out, views->overview, "warning");
     put_tiles(out, views);
     SWO_TRY(swo_html_timeline(export, err));

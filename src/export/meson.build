@@ -13,6 +13,7 @@ core_sources += files(
   'perfetto.c',
   'pprof.c',
   'raw.c',
+  'sample_callers.c',
   'samples.c',
   'sorter.c',
   'speedscope.c',

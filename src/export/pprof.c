@@ -114,11 +114,31 @@ static size_t location_id(struct pprof_writer *writer, const struct swo_sample *
     return id;
 }
 
+/* A caller stands for all its calls of one function, so it has no address or line. */
+static size_t caller_id(struct pprof_writer *writer, const char *name)
+{
+    char *key = swo_format("caller %s", name);
+    size_t known = writer->locations.count, id = swo_names_add(&writer->locations, key) + 1;
+    free(key);
+    if (id <= known)
+        return id;
+    struct swo_buffer location = {0}, line = {0};
+    put_field(&location, ID, id);
+    put_field(&location, LOCATION_MAPPING, 1);
+    put_field(&line, LINE_FUNCTION,
+              function_id(writer, &(struct swo_frame){.function = name}, NULL));
+    put_message(&location, LOCATION_LINE, &line);
+    put_message(&writer->profile, LOCATION, &location);
+    return id;
+}
+
 static void put_sample(struct pprof_writer *writer, const struct swo_sample *sample)
 {
     struct swo_recording *recording = writer->samples->recording;
     struct swo_buffer message = {0};
     put_field(&message, SAMPLE_LOCATION, location_id(writer, sample));
+    for (size_t i = 0; i < sample->caller_count; i++)
+        put_field(&message, SAMPLE_LOCATION, caller_id(writer, sample->callers[i].name));
     put_field(&message, SAMPLE_VALUE, sample->count);
     if (writer->interval)
         put_field(&message, SAMPLE_VALUE, sample->count * writer->interval);

@@ -135,14 +135,19 @@ static void add_context(struct swo_samples *samples, const struct context *conte
     const struct swo_tally *tally = &context->addresses;
     size_t first = samples->count;
     for (uint32_t i = 0; i < tally->capacity; i++)
-        add_sample(samples, (struct swo_sample){tally->slots[i].count, SWO_SAMPLE_IS_CODE,
-                                                tally->slots[i].key, task, exception});
+        add_sample(samples, (struct swo_sample){.count = tally->slots[i].count,
+                                                .kind = SWO_SAMPLE_IS_CODE,
+                                                .address = tally->slots[i].key,
+                                                .task = task,
+                                                .exception = exception});
     if (samples->count > first)
         qsort(samples->items + first, samples->count - first, sizeof *samples->items, by_address);
     for (enum swo_sample_kind kind = 0; kind < SWO_SAMPLE_IS_CODE; kind++) {
         uint64_t spilled = kind == SWO_SAMPLE_IS_SPILLED ? tally->spilled : 0;
-        add_sample(samples,
-                   (struct swo_sample){context->others[kind] + spilled, kind, 0, task, exception});
+        add_sample(samples, (struct swo_sample){.count = context->others[kind] + spilled,
+                                                .kind = kind,
+                                                .task = task,
+                                                .exception = exception});
     }
 }
 
@@ -237,16 +242,22 @@ enum swo_status swo_samples_gather(const struct swo_export *export, unsigned opt
     const struct swo_traffic *whole = swo_summary_part(selection.whole, SWO_ANALYSIS_TRAFFIC);
     bool by_task =
         swo_recording_tasks(export->recording)->any && whole->packets[SWO_LOCAL_TIMESTAMP];
-    if ((options & SWO_SAMPLES_IN_CONTEXT) && profile->samples && !profile->polled &&
-        (by_task || whole->packets[SWO_EXCEPTION]))
+    bool with_stacks = selection.settings->trace.stacks_hz && profile->samples;
+    if ((options & SWO_SAMPLES_IN_CONTEXT) && !with_stacks && profile->samples &&
+        !profile->polled && (by_task || whole->packets[SWO_EXCEPTION]))
         return gather_in_context(samples, export->window, profile, by_task, err);
     struct context all = {profile->addresses, {profile->asleep, profile->prohibited, 0}};
     add_context(samples, &all, SWO_NO_TASK, 0);
+    if (with_stacks)
+        swo_samples_add_callers(samples, &selection);
     return SWO_OK;
 }
 
 void swo_samples_free(struct swo_samples *samples)
 {
+    if (samples->stacks)
+        swo_call_stacks_free(samples->stacks);
+    free(samples->stacks);
     free(samples->items);
     free(samples->description);
     json_decref(samples->profile);
@@ -287,6 +298,8 @@ static void spell_stack(const struct swo_samples *samples, const struct swo_samp
     if (sample->exception)
         append_name(stack, "[exception ", swo_symbols_exception(symbols, sample->exception).name,
                     "]");
+    for (size_t i = sample->caller_count; i--;)
+        append_name(stack, "", sample->callers[i].name, "");
     struct swo_frame frames[SWO_FRAME_LIMIT];
     for (size_t depth = swo_sample_frames(samples, sample, frames); depth--;)
         append_name(stack, "", frames[depth].function, "");

@@ -33,34 +33,18 @@ static void print_backtrace(FILE *out, const json_t *frames)
     swo_table_print(table, out);
 }
 
-static void add_event(struct swo_table *table, const char *list, const json_t *event)
+static void print_before(FILE *out, const json_t *events)
 {
-    double seconds = swo_json_get_number(event, "seconds");
-    const char *name = swo_json_get_text(event, "name");
-    swo_table_cell(table, "%s", swo_show_number(seconds, SWO_UNIT_SECONDS).text);
-    if (!strcmp(list, "console"))
-        swo_table_cell(table, "log: %s", swo_json_get_text(event, "text"));
-    else if (!strcmp(list, "data"))
-        swo_table_cell(table, "%s of %s: %.15g", swo_json_get_text(event, "access"), name,
-                       swo_json_get_number(event, "value"));
-    else
-        swo_table_cell(table, "%s %s",
-                       swo_json_get_text(event, strcmp(list, "tasks") ? "action" : "kind"), name);
-}
-
-static void print_before(FILE *out, json_t *before)
-{
-    struct swo_table *table = NULL;
-    const char *list;
-    json_t *events;
-    json_object_foreach (before, list, events) {
-        for (size_t i = 0; i < json_array_size(events); i++) {
-            table = table ? table : swo_table_create(">Time|Last events before it");
-            add_event(table, list, json_array_get(events, i));
-        }
-    }
-    if (!table)
+    if (!json_array_size(events))
         return;
+    struct swo_table *table = swo_table_create(">Time|Last events before it");
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *event = json_array_get(events, i);
+        swo_table_cell(
+            table, "%s",
+            swo_show_number(swo_json_get_number(event, "seconds"), SWO_UNIT_SECONDS).text);
+        swo_table_cell(table, "%s", swo_json_get_text(event, "description"));
+    }
     fputc('\n', out);
     swo_table_print(table, out);
 }

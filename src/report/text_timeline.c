@@ -48,6 +48,7 @@ static void add_row(struct swo_table *table, const json_t *lane)
 
 void swo_print_timeline(FILE *out, const json_t *summary)
 {
+    swo_print_incidents(out, "The firmware failed", summary);
     const json_t *lanes = json_object_get(summary, "lanes");
     swo_print_heading(out, "Timeline");
     if (!json_array_size(lanes))

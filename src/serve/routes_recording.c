@@ -40,7 +40,7 @@ static enum swo_status parse_query(const struct swo_request *request,
     query->sql_seconds = SQL_SECONDS;
     for (size_t i = 0; i < request->parameter_count; i++) {
         const struct swo_setting_text *parameter = &request->parameters[i];
-        if (strcmp(parameter->name, "format") != 0 && strcmp(parameter->name, "sql") != 0)
+        if (!swo_is_listed(parameter->name, "format sql baseline"))
             SWO_TRY(swo_query_set(query, recording, parameter->name, parameter->value, err));
     }
     return SWO_OK;
@@ -51,7 +51,11 @@ static enum swo_status write_view(void *context, struct swo_recording *const *re
 {
     struct view_call *call = context;
     struct swo_reply *reply = call->reply;
-    struct swo_recording *recording = recordings[SWO_SLOT_RECORDING];
+    bool baseline = swo_request_parameter(call->request, "baseline") != NULL;
+    struct swo_recording *recording = recordings[baseline ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING];
+    if (!recording)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "no_baseline", "open one first",
+                             "no baseline is open");
     struct swo_query query;
     SWO_TRY(parse_query(call->request, recording, &query, err));
 

@@ -86,6 +86,40 @@ static const struct swo_function *tail_callee(struct swo_calls *calls,
     return callee == function ? NULL : callee;
 }
 
+static const struct swo_function *any_callee(struct swo_calls *calls,
+                                             const struct swo_function *function,
+                                             const struct swo_instruction *instruction)
+{
+    return instruction->effect.flow == SWO_FLOW_CALL
+               ? swo_symbols_function_at(calls->symbols, instruction->effect.target)
+               : tail_callee(calls, function, instruction);
+}
+
+bool swo_calls_reach(struct swo_calls *calls, const struct swo_function *function,
+                     struct swo_tally *reached)
+{
+    const struct swo_function **waiting = NULL;
+    size_t waiting_count = 0, capacity = 0;
+    bool direct = true;
+    for (; function && direct; function = waiting_count ? waiting[--waiting_count] : NULL) {
+        size_t count = 0;
+        const struct swo_instruction *code = swo_calls_code(calls, function, &count);
+        for (size_t i = 0; i < count; i++) {
+            enum swo_flow flow = code[i].effect.flow;
+            const struct swo_function *callee = any_callee(calls, function, &code[i]);
+            direct &= callee || !(swo_is_call(flow) || flow == SWO_FLOW_INDIRECT_BRANCH);
+            if (!callee || swo_tally_get(reached, callee->address))
+                continue;
+            swo_tally_add(reached, callee->address, 1);
+            waiting =
+                swo_grow(waiting, &capacity, waiting_count + 1, sizeof(struct swo_function *));
+            waiting[waiting_count++] = callee;
+        }
+    }
+    free(waiting);
+    return direct;
+}
+
 struct route_search {
     struct swo_calls *calls;
     const struct swo_function *to;
@@ -161,9 +195,7 @@ static void survey_function(struct swo_calls *calls, const struct swo_function *
         const struct swo_effect *effect = &code[i].effect;
         if (swo_symbols_function_at(calls->symbols, code[i].address) != function)
             continue; /* a function within this one has its own turn */
-        const struct swo_function *callee =
-            effect->flow == SWO_FLOW_CALL ? swo_symbols_function_at(calls->symbols, effect->target)
-                                          : tail_callee(calls, function, &code[i]);
+        const struct swo_function *callee = any_callee(calls, function, &code[i]);
         if (callee) {
             swo_tally_add(&calls->site_counts, callee->address, 1);
             swo_tally_add(&calls->site_sums, callee->address, code[i].address);

@@ -2,6 +2,7 @@
 #ifndef SWO_UNWIND_CALLS_H
 #define SWO_UNWIND_CALLS_H
 
+#include "base/tally.h"
 #include "symbols/disassembly.h"
 
 struct swo_calls;
@@ -32,6 +33,11 @@ struct swo_tail_calls {
 /* How a call of `from` can end up in `to` with nothing more on the stack. */
 struct swo_tail_calls swo_calls_route(struct swo_calls *calls, const struct swo_function *from,
                                       const struct swo_function *to);
+
+/* Counts, by address, each function that a call of `function` can lead to. False if a call through
+ * a pointer is on the way, which could lead anywhere. */
+bool swo_calls_reach(struct swo_calls *calls, const struct swo_function *function,
+                     struct swo_tally *reached);
 
 /* Disassembles the whole program, once. The two calls below begin with this. */
 void swo_calls_survey(struct swo_calls *calls);

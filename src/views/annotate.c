@@ -1,5 +1,6 @@
 /* One function's source and disassembly, with the samples on each line and instruction. Samples in
  * an inlined callee count for the line that calls it. */
+#include <math.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -7,6 +8,7 @@
 #include "estimate/shares.h"
 #include "query/query.h"
 #include "symbols/disassembly.h"
+#include "symbols/frame_data.h"
 #include "views/source.h"
 
 #define LINES_BEFORE 3
@@ -17,17 +19,32 @@
 struct listing {
     struct swo_symbols *symbols;
     const struct swo_tally *samples;
-    const char *file; /* the function's own; NULL without line information */
+    const char *inlined; /* the name asked for, if it exists only as inlined copies */
+    const char *file;    /* the function's own; NULL without line information */
     struct swo_tally line_samples, line_instructions;
     unsigned first_line, last_line;
-    uint64_t total;
+    uint64_t total, size; /* samples, and bytes */
 };
+
+/* The frames up to the inlined copy that holds `address`; 0 if none does. */
+static size_t frames_in_copy(const struct listing *listing, uint32_t address,
+                             struct swo_frame frames[SWO_FRAME_LIMIT])
+{
+    size_t length = strlen(listing->inlined);
+    for (size_t count = swo_symbols_frames_at(listing->symbols, address, frames); count-- > 1;) {
+        const char *name = frames[count - 1].function;
+        if (name && !strncmp(name, listing->inlined, length) && strchr("(", name[length]))
+            return count;
+    }
+    return 0;
+}
 
 /* The function's own line at an address, or 0. */
 static unsigned place(struct listing *listing, uint32_t address, json_t *row)
 {
     struct swo_frame frames[SWO_FRAME_LIMIT];
     size_t count = swo_symbols_frames_at(listing->symbols, address, frames);
+    count = listing->inlined ? frames_in_copy(listing, address, frames) : count;
     swo_json_set_text(row, "inlined", count > 1 ? frames[0].function : NULL);
     const struct swo_frame *own = &frames[count ? count - 1 : 0];
     if (!count || !own->file || !own->line)
@@ -44,6 +61,7 @@ static void add_instruction(struct listing *listing, const struct swo_instructio
     for (unsigned byte = 0; byte < instruction->size; byte++)
         samples += swo_tally_get(listing->samples, instruction->address + byte);
     listing->total += samples;
+    listing->size += instruction->size;
     swo_json_set_count(row, "address", instruction->address);
     swo_json_set_count(row, "samples", samples);
     swo_json_set_text(row, "text", instruction->text);
@@ -59,6 +77,30 @@ static void add_instruction(struct listing *listing, const struct swo_instructio
         swo_tally_add(&listing->line_samples, line, samples);
     listing->first_line = listing->first_line ? SWO_MIN(listing->first_line, line) : line;
     listing->last_line = SWO_MAX(listing->last_line, line);
+}
+
+static void add_code(struct listing *listing, const struct swo_function *function, json_t *rows)
+{
+    size_t count;
+    struct swo_instruction *code = swo_disassemble(listing->symbols, function, &count);
+    struct swo_frame frames[SWO_FRAME_LIMIT];
+    for (size_t i = 0; i < count; i++)
+        if (!listing->inlined || frames_in_copy(listing, code[i].address, frames))
+            add_instruction(listing, &code[i], swo_json_append_object(rows));
+    free(code);
+}
+
+static void add_copies(struct listing *listing, json_t *rows)
+{
+    const struct swo_function *function = NULL;
+    struct swo_frame frames[SWO_FRAME_LIMIT];
+    for (size_t i = 0; (function = swo_symbols_function(listing->symbols, i)); i++) {
+        uint32_t at = 0, size = SWO_MIN(function->size, SWO_DISASSEMBLY_LIMIT);
+        while (at < size && !frames_in_copy(listing, function->address + at, frames))
+            at += 2;
+        if (at < size)
+            add_code(listing, function, rows);
+    }
 }
 
 static void add_line(const struct listing *listing, unsigned line, const char *text, size_t size,
@@ -130,21 +172,27 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "'query profile' lists the functions",
                              "annotate needs --function");
     struct listing listing = {.symbols = swo_recording_symbols(recording)};
-    const struct swo_function *function;
-    SWO_TRY(swo_symbols_function_named(listing.symbols, query->function, &function, err));
     struct swo_selection selection;
     SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
     listing.samples = &swo_shares_of(&selection).sampling.profile->addresses;
 
-    swo_json_set_text(result, "name", function->name);
-    swo_json_set_count(result, "address", function->address);
-    swo_json_set_count(result, "size", function->size);
     json_t *rows = swo_json_add_array(result, "instructions");
-    size_t count;
-    struct swo_instruction *instructions = swo_disassemble(listing.symbols, function, &count);
-    for (size_t i = 0; i < count; i++)
-        add_instruction(&listing, &instructions[i], swo_json_append_object(rows));
-    free(instructions);
+    const struct swo_function *function = NULL;
+    enum swo_status found =
+        swo_symbols_function_named(listing.symbols, query->function, &function, err);
+    if (found == SWO_OK) {
+        add_code(&listing, function, rows);
+    } else {
+        listing.inlined = query->function;
+        add_copies(&listing, rows);
+        if (!json_array_size(rows))
+            return found;
+        swo_json_note(result, "info", "inlined_only",
+                      "%s exists only inlined. These are all its copies.", query->function);
+    }
+    swo_json_set_text(result, "name", found == SWO_OK ? function->name : query->function);
+    swo_json_set_number(result, "address", found == SWO_OK ? (double)function->address : NAN);
+    swo_json_set_count(result, "size", found == SWO_OK ? function->size : listing.size);
     swo_json_set_count(result, "samples", listing.total);
     add_source(&listing, query->source_dir, result);
     swo_tally_free(&listing.line_samples);

@@ -1,9 +1,11 @@
 /* The faults view: each crash that was read from the core or seen in the trace, and what led up to
  * it. */
 #include <math.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "query/list.h"
+#include "query/task_map.h"
 #include "views/fault_reports.h"
 #include "views/incidents.h"
 
@@ -35,28 +37,57 @@ static json_t *row_of(const json_t *incident)
     return row;
 }
 
+static json_t *describe_event(const char *view, const json_t *event)
+{
+    const char *name = swo_json_get_text(event, "name");
+    if (!strcmp(view, "console"))
+        return swo_json_printf("log: %s", swo_json_get_text(event, "text"));
+    if (!strcmp(view, "data"))
+        return swo_json_printf("%s of %s: %.15g", swo_json_get_text(event, "access"), name,
+                               swo_json_get_number(event, "value"));
+    if (!strcmp(view, "exceptions"))
+        return swo_json_printf("%s %s", swo_json_get_text(event, "action"), name);
+    const char *kind = swo_json_get_text(event, "kind");
+    return swo_json_printf("%s %s", strcmp(kind, "slice") ? kind : "switch to task", name);
+}
+
+/* The last rows of each list, merged in order of time. */
 static void add_before(struct swo_recording *recording, json_t *fault)
 {
-    static const struct {
-        const char *key, *view;
-    } lists[] = {
-        {"exceptions", "exceptions"}, {"tasks", "tasks"}, {"data", "data"}, {"console", "console"}};
+    static const char *const views[] = {"exceptions", "tasks", "data", "console"};
     struct swo_query query = swo_query_all();
     double cycle = swo_json_get_number(fault, "cycle");
     query.window.to = isfinite(cycle) ? (uint64_t)cycle + 1 : UINT64_MAX;
-    json_t *before = swo_json_add_object(fault, "before");
-    for (size_t i = 0; i < SWO_COUNT(lists); i++) {
+    json_t *before = swo_json_add_array(fault, "before");
+    for (size_t i = 0; i < SWO_COUNT(views); i++) {
         const struct swo_view *view = NULL;
-        swo_view_find(lists[i].view, &view, NULL);
-        swo_json_set(before, lists[i].key,
-                     swo_list_tail(view->list, recording, query, ROWS_BEFORE));
+        swo_view_find(views[i], &view, NULL);
+        json_t *events = swo_list_tail(view->list, recording, query, ROWS_BEFORE);
+        for (size_t k = 0; k < json_array_size(events); k++) {
+            json_t *event = json_array_get(events, k);
+            swo_json_set_text(event, "view", views[i]);
+            swo_json_set(event, "description", describe_event(views[i], event));
+            size_t at = json_array_size(before);
+            while (at && swo_json_get_number(json_array_get(before, at - 1), "cycle") >
+                             swo_json_get_number(event, "cycle"))
+                at--;
+            json_array_insert(before, at, event);
+        }
+        json_decref(events);
     }
-    const json_t *events = json_object_get(before, "exceptions");
-    swo_json_set(fault, "task", json_null());
-    if (json_array_size(events))
-        json_object_set(
-            fault, "task",
-            json_object_get(json_array_get(events, json_array_size(events) - 1), "task"));
+}
+
+static void add_task(struct swo_recording *recording, json_t *fault)
+{
+    double cycle = swo_json_get_number(fault, "cycle");
+    struct swo_task_map map = {0};
+    bool known =
+        isfinite(cycle) &&
+        swo_task_map_load(recording, (struct swo_window){(uint64_t)cycle, (uint64_t)cycle + 1},
+                          &map, NULL) == SWO_OK;
+    swo_json_set_text(fault, "task",
+                      known ? swo_task_map_name_at(&map, recording, (uint64_t)cycle) : NULL);
+    swo_task_map_free(&map);
 }
 
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
@@ -73,8 +104,10 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     json_decref(incidents);
     while (json_array_size(faults) > query->limit)
         json_array_remove(faults, json_array_size(faults) - 1);
-    for (size_t i = 0; i < json_array_size(faults); i++)
+    for (size_t i = 0; i < json_array_size(faults); i++) {
+        add_task(recording, json_array_get(faults, i));
         add_before(recording, json_array_get(faults, i));
+    }
     swo_json_set(result, "faults", faults);
     if (json_array_size(faults) && !swo_symbols_have_elf(swo_recording_symbols(recording)))
         swo_json_note(result, "info", "no_elf", "Add --elf to see functions and the backtrace.");

@@ -174,13 +174,15 @@ static void add_neighbours(const struct swo_call_stacks *stacks, const char *nam
 {
     json_t *callers = swo_json_add_array(result, "callers");
     json_t *callees = swo_json_add_array(result, "callees");
+    bool *possible = swo_alloc(stacks->leaf_count, sizeof(bool));
+    swo_possible_leaves(stacks, name, possible);
     double total = 0, squares = 0, hidden = 0;
     for (const struct swo_call_path *path = stacks->paths;
          path < stacks->paths + stacks->path_count; path++) {
         double samples = swo_call_path_samples(stacks, path);
         size_t inner = swo_call_path_find(path, name), outer = path->depth - 1;
         if (inner == path->depth || !samples) {
-            hidden += path->open ? samples : 0;
+            hidden += path->open && possible[path->leaf] ? samples : 0;
             continue;
         }
         while (strcmp(path->frames[outer].name, name) != 0)
@@ -193,6 +195,7 @@ static void add_neighbours(const struct swo_call_stacks *stacks, const char *nam
         total += samples;
         squares += samples * fmax(samples / path->count, 1);
     }
+    free(possible);
     if (!total)
         note_unseen(stacks, name, result);
     /* Kish's effective sample size. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "views/incidents.h"
 #include "views/timeline_sheet.h"
 
 /* With a lane's name and totals, this fits a terminal. */
@@ -94,6 +95,9 @@ enum swo_status swo_timeline_describe(struct swo_recording *recording,
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
+    struct swo_selection selection;
+    SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
+    swo_json_set(result, "incidents", swo_incidents_of(&selection));
     return swo_timeline_describe(recording, query, result, NULL, err);
 }
 

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { sentence } from "../core/format";
 import { Segments } from "../ui/Controls";
 import { Card } from "../ui/Page";
-import { Field, Reason } from "./fields";
+import { Field, Reason, TextSetting } from "./fields";
 import { change, text } from "./form";
 import { obstacle, type Plan, type PlanProps } from "./plan";
 import { chooseLevel } from "./sources";
@@ -52,6 +52,7 @@ export function Profiling({ plan }: PlanProps): JSX.Element {
               onChange={(value) => change({ "data-path": value === "auto" ? "" : value })}
             />
           </Field>
+          <TextSetting name="stacks" label="Call stacks" placeholder="Off; 20 halts a second" />
           <div>
             <Reason of="Polling" why={noPolling} />
             <Reason of="SWO" why={noPin} />

@@ -8,6 +8,7 @@ import { useRoute } from "../core/route";
 import type { Recording } from "../core/session";
 import { wholeRange } from "../core/time";
 import type { ViewProps } from "../shell/registry";
+import { Incidents, type Incident } from "../ui/Incidents";
 import { Notes, Problem } from "../ui/Notes";
 import { Empty, Page } from "../ui/Page";
 import { useSize } from "../ui/size";
@@ -86,10 +87,12 @@ function Lanes({ recording, wanted }: { recording: Recording; wanted: Viewport }
     marked: styleOf(view, marked),
     cursor: styleOf(view, pointer == null ? null : { from: pointer, to: pointer }),
   };
+  const incidents = useView<{ incidents: Incident[] }>("overview", {}, null).data?.incidents ?? [];
   const groups = [...new Set(rows.map(({ group }) => group))];
   return (
     <>
       <Problem failure={failure} />
+      <Incidents heading="The firmware failed." incidents={incidents} onTimeline />
       <Notes notes={sheet?.notes?.filter(({ code }) => code !== "empty")} />
       <section class="card timeline" aria-label="Lanes">
         <div class="lanes" {...handlers}>
@@ -106,6 +109,10 @@ function Lanes({ recording, wanted }: { recording: Recording; wanted: Viewport }
             {Object.entries(overlays).map(
               ([name, style]) => style && <div class={name} style={style} />,
             )}
+            {incidents.map(({ cycle }) => {
+              const style = cycle != null && styleOf(view, { from: cycle, to: cycle });
+              return style && <div class="incident" style={style} />;
+            })}
           </div>
         </div>
       </section>

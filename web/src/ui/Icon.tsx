@@ -7,6 +7,7 @@ const PATHS = {
   counters: "M2.6 12.5a6.2 6.2 0 1 1 10.8 0M8 9.5l3-3.5",
   timeline: "M2 3.5h6M5 8h9M3 12.5h3m3 0h3",
   profile: "M2.5 2v12M5 4h9M5 8h6M5 12h3",
+  stacks: "M2 3.5h12M2 8h5.5m2 0H13M2 12.5h3m4.5 0H11",
   exceptions: "M9 1.5 3.5 9H8l-1 5.5L12.5 7H8z",
   data: "M1.5 11h3V5h3.5v4h3V3.5h3.5",
   console: "M2.5 4.5 6 8l-3.5 3.5M8 12h5.5",

@@ -19,6 +19,8 @@ import { Incidents, type Incident } from "../ui/Incidents";
 import { Notice } from "../ui/Notes";
 import { Card, Page } from "../ui/Page";
 import { figureColumn, Table, textColumn } from "../ui/Table";
+import { FlameGraph } from "./FlameGraph";
+import { treeOf, type Stacks } from "./flames";
 
 interface Change {
   name: string;
@@ -152,6 +154,15 @@ function Changes({ changes }: { changes: Change[] }): JSX.Element {
   );
 }
 
+function StackChanges({ id }: { id: string }): JSX.Element | null {
+  const { data } = useAnswer(id, useRevision(), () =>
+    Promise.all([get<Stacks>("view/stacks"), get<Stacks>("view/stacks", { baseline: "yes" })]),
+  );
+  if (!data?.every(({ stacks }) => stacks.length)) return null;
+  const root = treeOf(data[0].stacks, data[1].stacks);
+  return <FlameGraph title="Flame graph of differences" root={root} compared />;
+}
+
 export function Compare({ recording }: ViewProps): JSX.Element {
   const { baseline } = useStore(session);
   const key = baseline && `${baseline.id} ${recording.id}`;
@@ -171,7 +182,6 @@ export function Compare({ recording }: ViewProps): JSX.Element {
       about={`From ${format.baseName(baseline.path)} to ${format.baseName(recording.path)}, each as a whole`}
       tools={<button onClick={() => openRecording("", true)}>Change the baseline</button>}
       answer={answer}
-      fills
     >
       {({ before, after, changes }) => (
         <>
@@ -180,6 +190,7 @@ export function Compare({ recording }: ViewProps): JSX.Element {
           <Headlines changes={changes} />
           <Reasons changes={changes} />
           <Changes changes={changes} />
+          <StackChanges id={`${key}`} />
         </>
       )}
     </Page>

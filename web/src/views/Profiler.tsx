@@ -19,6 +19,8 @@ export interface ProfileRow {
   kind: "function" | "sleep" | "unknown" | "prohibited";
   samples: number;
   share: Figure;
+  /** With callees, if stacks were sampled. */
+  total_share?: Figure;
   address?: number | null;
   in_ram?: boolean;
   /** For a line or an address: the function that holds it. */
@@ -99,6 +101,9 @@ function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
       right: true,
       cell: (row) => <span class="muted">{showRange(row.share, "share")}</span>,
     },
+    ...(rows[0]?.total_share
+      ? [figureColumn<ProfileRow>("With callees", (row) => row.total_share, "share", 108)]
+      : []),
     barColumn(
       (row) => (row.kind === "sleep" ? undefined : row.share),
       widest,
