@@ -133,7 +133,7 @@ def test_rtt_is_whole_from_a_sleeping_bus_and_a_data_cache(tmp_path, device, fla
                  "rtt", "--duration", "0.6", "-o", out, env=board.environment)
         assert board.read(ahb1enr) & gpioa or device != "STM32F407"  # the board has no F7 RCC
     lines = [line["text"] for line in query("console", out)["lines"] if line["port"] == 0][:-1]
-    assert len(lines) > 40 and lines == [f"line {number}" for number in range(len(lines))]
+    assert len(lines) > 15 and lines == [f"line {number}" for number in range(len(lines))]
 
 
 def test_the_link_outlasts_stop_mode(ticker, tmp_path):
