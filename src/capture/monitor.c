@@ -135,8 +135,7 @@ static enum swo_status switch_on(struct swo_monitor *monitor, uint32_t *doubt,
     SWO_TRY(swo_link_was_reset(session->link, &earlier_reset, err));
     monitor->taps->context.reset_seen = false;
 
-    uint32_t after = 0;
-    uint32_t before = 0;
+    uint32_t before = 0, after = 0;
     SWO_TRY(read_cyccnt(monitor, &before, err));
     SWO_TRY(swo_session_apply(session, SWO_PHASE_ITM, err));
     SWO_TRY(swo_session_apply(session, SWO_PHASE_SOURCES, err));

@@ -111,6 +111,15 @@ struct swo_clock_range swo_selection_clocks(const struct swo_selection *selectio
     return range;
 }
 
+struct swo_figure swo_selection_clock(const struct swo_selection *selection)
+{
+    struct swo_clock_range range = swo_selection_clocks(selection);
+    if (isnan(range.slowest_hz))
+        return swo_unavailable("the core clock is unknown; give it with --clock");
+    return swo_bounded(swo_selection_cycles(selection) / swo_selection_seconds(selection),
+                       range.slowest_hz, range.fastest_hz, "the core clock changed in this time");
+}
+
 static bool has_clock(const struct swo_selection *selection)
 {
     return swo_selection_is_timed(selection) && selection->settings->trace.clock_hz > 0;
@@ -165,8 +174,6 @@ void swo_selection_describe(const struct swo_selection *selection, json_t *resul
 {
     swo_json_set_number(result, "cycles", swo_selection_cycles(selection));
     swo_json_set_number(result, "seconds", swo_selection_seconds(selection));
-    swo_json_set_number(
-        result, "clock_hz",
-        selection->settings->trace.clock_hz > 0 ? selection->settings->trace.clock_hz : NAN);
+    swo_json_set_number(result, "clock_hz", swo_selection_clock(selection).value);
     swo_json_set_bool(result, "lossless", !swo_selection_lost_packets(selection));
 }

@@ -66,6 +66,9 @@ struct swo_clock_range {
 };
 
 struct swo_clock_range swo_selection_clocks(const struct swo_selection *selection);
+/* For turning cycles from anywhere in the window into seconds: the mean clock, within that range.
+ */
+struct swo_figure swo_selection_clock(const struct swo_selection *selection);
 
 /* The part of the selection in which the DWT's sources ran. */
 struct swo_window swo_selection_sources_on(const struct swo_selection *selection);

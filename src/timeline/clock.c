@@ -253,8 +253,9 @@ uint32_t swo_clock_mark(struct swo_clock *clock, const struct swo_timeline_optio
     if (!host)
         promote(clock, SWO_TIME_CYCCNT);
     if (mark->id == SWO_MARK_ARMED) {
-        clock->armed_doubt = mark->value;
-        return mark->value;
+        /* A count that went backwards was written by the firmware, and says nothing. */
+        clock->armed_doubt = mark->value <= INT32_MAX ? mark->value : 0;
+        return (uint32_t)clock->armed_doubt;
     }
     if (mark->id == SWO_MARK_REARMED) {
         clock->now = SWO_MAX(clock->now, mark->cycles);

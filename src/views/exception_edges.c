@@ -76,7 +76,7 @@ static bool is_hung(const struct swo_selection *selection, const struct swo_open
     uint64_t end = swo_surely_traced_until(selection);
     struct swo_duration now = {end, end, end};
     double own = (double)swo_open_run_until(open, (size_t)(last - open->runs), now).self.low;
-    double clock_hz = selection->settings->trace.clock_hz;
+    double clock_hz = swo_selection_clocks(selection).fastest_hz;
     bool too_long = own > (clock_hz > 0 ? HUNG_SECONDS * clock_hz : HUNG_CYCLES) ||
                     (totals->period.count >= PERIODS_FOR_A_RHYTHM &&
                      own > HUNG_PERIODS * (double)totals->period.max.value);

@@ -7,7 +7,7 @@ import pytest
 from harness import FIRMWARE, holds, import_bytes, query
 from itm_packets import OVERFLOW, after, handler_run, sample, text
 from recording import Recorder
-from standalone import CYCCNT, EXCEPTIONS, TIMESTAMPS, run_board, trace_setup
+from standalone import CYCCNT, EXCEPTIONS, TIMESTAMPS, assemble, run_board, trace_setup
 from virtual import VirtualBoard, wait_until
 
 MOTOR = FIRMWARE / "motor.elf"
@@ -175,3 +175,16 @@ def test_cycles_and_seconds_hold_across_a_change_of_clock(tmp_path):
     assert overview["seconds"] == pytest.approx(
         change["began"]["cycle"] / 4e6 + (overview["cycles"] - change["began"]["cycle"]) / 2e6)
     assert "clock_change" in codes(query("exceptions", out))
+    assert query("overview", out, "--from", f"{change['cycle']}cycles")["clock_hz"] == 2e6
+
+
+def test_firmware_that_keeps_zeroing_cyccnt_loses_no_time(tmp_path):
+    out = tmp_path / "run.swodb"
+    elf = assemble(tmp_path, "1: store 0xE0001004, 0; ldr r0, =500; 2: subs r0, #1; bne 2b; b 1b")
+    with VirtualBoard(elf, "stlink", clock=4_000_000) as board:
+        with capture(board, out, "--duration=1.2s") as recorder:
+            recorder.finish()
+        most = board.cycles()
+    counters = query("dwt-counters", out)
+    assert counters["reliable"] and "cyccnt_unusable" in codes(counters)
+    assert 4_000_000 < counters["cycles"]["value"] < most
