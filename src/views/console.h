@@ -22,8 +22,8 @@ enum swo_console_column {
 /* `settings`, and what `lister` points to, outlive it. */
 struct swo_console *swo_console_create(const struct swo_settings *settings,
                                        struct swo_lister lister);
-/* A swo_stretch_fn. */
-void swo_console_take(void *console, const struct swo_stretch *stretch);
+/* A swo_stretch_fn, whose context is the console. */
+void swo_console_take(void *context, const struct swo_stretch *stretch);
 /* Gives `rows` the lines that are unfinished or waiting, and keeps them. */
 void swo_console_peek(const struct swo_console *console, const struct swo_rows *rows);
 /* Ends the unfinished lines, and frees it. */

@@ -189,7 +189,7 @@ def test_heavy_loss_passes_nothing_and_light_loss_what_its_ranges_prove(make, ba
              "--timestamps", 1]
     dropped = OVERFLOW + CYC + after(2 * 10_240)
     light = make(tick * 100 + dropped + tick * 100, *flags)
-    heavy = make((tick + dropped) * 200, *flags)
+    heavy = make(tick * 30 + (tick + OVERFLOW) * 170, *flags)
     rules = requiring("cpu_load < 0.6", "exceptions.SysTick.max_cycles < 1500",
                       "exceptions.SysTick.enters <= 200", "exceptions.HardFault.enters == 0")
     assert list(verdicts(check(light, *rules, status=4)).values()) == [

@@ -36,3 +36,17 @@ test("Compare takes a baseline, and says what changed and why", async () => {
   await button(page, "Change the baseline").click();
   await shows(page.locator("main"), "Compare with an earlier recording");
 });
+
+test("A fault leads the overview and the comparison", async () => {
+  record("good.swodb", 500);
+  // HardFault is entered at cycle 40,000.
+  writeFileSync(join(folder, "crash.bin"), Buffer.from("0e0310c0bfb802", "hex"));
+  run("import", "crash.bin", "--format", "raw", "-o", "crash.swodb", "--clock", "4M");
+  const { url } = await serve(["view", "crash.swodb"]);
+  const page = await open(`${url}#/overview`);
+  await shows(page.getByRole("alert"), "The firmware failed. HardFault at 10 ms");
+  await page.goto(`${url}#/compare`);
+  await page.getByPlaceholder("Path of a .swodb file").fill("good.swodb");
+  await button(page, "Compare").click();
+  await shows(page.getByRole("alert"), "The later firmware failed. HardFault at 10 ms");
+});
