@@ -12,7 +12,6 @@
 #define SWO_CCR 0xe000ed14u
 #define SWO_CCR_DC (1u << 16)
 #define SWO_DFSR 0xe000ed30u
-#define SWO_DFSR_HALTED (1u << 0)
 #define SWO_DFSR_BKPT (1u << 1)
 #define SWO_ICSR 0xe000ed04u
 #define SWO_CFSR 0xe000ed28u
@@ -40,7 +39,6 @@
 #define SWO_DEMCR 0xe000edfcu
 #define SWO_DEMCR_VC_CORERESET (1u << 0)
 #define SWO_DEMCR_TRCENA (1u << 24)
-#define SWO_DAUTHSTATUS 0xe000efb8u
 #define SWO_ROM_TABLE 0xe00ff000u
 
 /* Offsets into any CoreSight component. */

@@ -169,11 +169,6 @@ enum swo_status swo_oflow_finish(struct swo_oflow *oflow, struct swo_error *err)
     return decide(oflow, true, err);
 }
 
-bool swo_oflow_found(const struct swo_oflow *oflow)
-{
-    return oflow->verdict == FRAMED;
-}
-
 void swo_oflow_destroy(struct swo_oflow *oflow)
 {
     if (oflow)

@@ -14,7 +14,6 @@ struct swo_oflow *swo_oflow_create(struct swo_sink next, unsigned tag);
 struct swo_sink swo_oflow_sink(struct swo_oflow *oflow);
 /* The stream has ended: passes on what was held back. */
 enum swo_status swo_oflow_finish(struct swo_oflow *oflow, struct swo_error *err);
-bool swo_oflow_found(const struct swo_oflow *oflow);
 void swo_oflow_destroy(struct swo_oflow *oflow);
 
 #endif

@@ -6,33 +6,33 @@
 #include "os/thread.h"
 #include "os/wait.h"
 
-void swo_chunk_add_note(struct swo_chunk *chunk, const struct swo_sideband *sideband)
+void swo_chunk_add_sideband(struct swo_chunk *chunk, const struct swo_sideband *sideband)
 {
-    swo_put_number(&chunk->notes, chunk->bytes.size);
-    swo_sideband_save(sideband, &chunk->notes);
+    swo_put_number(&chunk->sideband, chunk->bytes.size);
+    swo_sideband_save(sideband, &chunk->sideband);
 }
 
 void swo_chunk_clear(struct swo_chunk *chunk)
 {
     swo_buffer_clear(&chunk->bytes);
-    swo_buffer_clear(&chunk->notes);
+    swo_buffer_clear(&chunk->sideband);
 }
 
 void swo_chunk_free(struct swo_chunk *chunk)
 {
     swo_buffer_free(&chunk->bytes);
-    swo_buffer_free(&chunk->notes);
+    swo_buffer_free(&chunk->sideband);
 }
 
 enum swo_status swo_chunk_play(const struct swo_chunk *chunk, const struct swo_sink *sink,
                                struct swo_error *err)
 {
-    struct swo_fields notes = {chunk->notes.data, chunk->notes.size, false};
+    struct swo_fields records = {chunk->sideband.data, chunk->sideband.size, false};
     size_t sent = 0;
-    while (notes.left) {
-        size_t place = swo_get_at_most(&notes, chunk->bytes.size);
-        struct swo_sideband sideband = swo_sideband_load(&notes);
-        if (notes.damaged)
+    while (records.left) {
+        size_t place = swo_get_at_most(&records, chunk->bytes.size);
+        struct swo_sideband sideband = swo_sideband_load(&records);
+        if (records.damaged)
             break;
         if (place > sent)
             SWO_TRY(sink->bytes(sink->context, chunk->bytes.data + sent, place - sent, err));
@@ -48,14 +48,14 @@ bool swo_chunk_read(struct swo_chunk *chunk, struct swo_database *database, uint
 {
     sqlite3_stmt *row = swo_database_row(database, "SELECT notes, bytes FROM chunks WHERE id = ?",
                                          "i", (int64_t)id);
-    bool whole = swo_database_unpack(database, row, 0, 2 * SWO_CHUNK_SIZE, &chunk->notes) &&
+    bool whole = swo_database_unpack(database, row, 0, 2 * SWO_CHUNK_SIZE, &chunk->sideband) &&
                  swo_database_unpack(database, row, 1, SWO_CHUNK_SIZE, &chunk->bytes);
     sqlite3_finalize(row);
     if (!whole) {
         swo_chunk_clear(chunk);
-        swo_chunk_add_note(chunk, &(struct swo_sideband){.kind = SWO_SIDEBAND_BREAK,
-                                                         .id = SWO_BREAK_DAMAGE,
-                                                         .cycles = SWO_NO_CYCLES});
+        swo_chunk_add_sideband(chunk, &(struct swo_sideband){.kind = SWO_SIDEBAND_BREAK,
+                                                             .id = SWO_BREAK_DAMAGE,
+                                                             .cycles = SWO_NO_CYCLES});
     }
     return whole;
 }
@@ -82,10 +82,10 @@ struct swo_chunk_store {
 static enum swo_status store_now(struct swo_chunk_store *store, uint64_t id,
                                  const struct swo_chunk *chunk, struct swo_error *err)
 {
-    swo_pack(&store->packer, &chunk->notes, &store->packed.notes);
+    swo_pack(&store->packer, &chunk->sideband, &store->packed.sideband);
     swo_pack(&store->packer, &chunk->bytes, &store->packed.bytes);
     return swo_database_run(store->database, err, "REPLACE INTO chunks VALUES (?, ?, ?)", "ibb",
-                            (int64_t)id, &store->packed.notes, &store->packed.bytes);
+                            (int64_t)id, &store->packed.sideband, &store->packed.bytes);
 }
 
 static void *work(void *context)
@@ -131,11 +131,6 @@ static enum swo_status wait_for(struct swo_chunk_store *store, uint64_t most, st
         *err = store->failure;
     swo_waiter_unlock(&store->waiter);
     return status;
-}
-
-enum swo_status swo_chunk_store_wait(struct swo_chunk_store *store, struct swo_error *err)
-{
-    return wait_for(store, 0, err);
 }
 
 enum swo_status swo_chunk_store_put(struct swo_chunk_store *store, uint64_t id,

@@ -98,17 +98,18 @@ bool swo_recording_read_chunk(struct swo_recording *recording, struct swo_chunk 
     if (!recording->other_trace_id)
         return whole;
     struct swo_buffer kept = {0};
-    for (struct swo_fields notes = {chunk->notes.data, chunk->notes.size, false}; notes.left;) {
-        uint64_t place = swo_get_number(&notes);
-        struct swo_sideband sideband = swo_sideband_load(&notes);
-        if (notes.damaged)
+    for (struct swo_fields records = {chunk->sideband.data, chunk->sideband.size, false};
+         records.left;) {
+        uint64_t place = swo_get_number(&records);
+        struct swo_sideband sideband = swo_sideband_load(&records);
+        if (records.damaged)
             break;
         if (holds_for_any_core(&sideband)) {
             swo_put_number(&kept, place);
             swo_sideband_save(&sideband, &kept);
         }
     }
-    swo_buffer_free(&chunk->notes);
-    chunk->notes = kept;
+    swo_buffer_free(&chunk->sideband);
+    chunk->sideband = kept;
     return whole;
 }

@@ -193,7 +193,7 @@ static bool healthy(const struct swo_writer *writer)
 static void seal_if_full(struct swo_writer *writer)
 {
     writer->dirty = true;
-    if (writer->chunk.bytes.size < SWO_CHUNK_SIZE && writer->chunk.notes.size < SWO_CHUNK_SIZE)
+    if (writer->chunk.bytes.size < SWO_CHUNK_SIZE && writer->chunk.sideband.size < SWO_CHUNK_SIZE)
         return;
     if (swo_chunk_store_put(writer->store, writer->indexer.chunk, &writer->chunk, true,
                             &writer->failure) == SWO_OK)
@@ -216,8 +216,8 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     return outcome(writer, err);
 }
 
-static enum swo_status take_note(void *context, const struct swo_sideband *sideband,
-                                 struct swo_error *err)
+static enum swo_status take_sideband(void *context, const struct swo_sideband *sideband,
+                                     struct swo_error *err)
 {
     struct swo_writer *writer = context;
     struct swo_sideband part = *sideband;
@@ -227,7 +227,7 @@ static enum swo_status take_note(void *context, const struct swo_sideband *sideb
          at += SWO_SIDEBAND_DATA_LIMIT) {
         part.data = sideband->size ? sideband->data + at : NULL;
         part.size = SWO_MIN(sideband->size - at, SWO_SIDEBAND_DATA_LIMIT);
-        swo_chunk_add_note(&writer->chunk, &part);
+        swo_chunk_add_sideband(&writer->chunk, &part);
         swo_timeline_sideband(writer->indexer.timeline, &part);
         seal_if_full(writer);
     }
@@ -236,7 +236,7 @@ static enum swo_status take_note(void *context, const struct swo_sideband *sideb
 
 struct swo_sink swo_writer_sink(struct swo_writer *writer)
 {
-    return (struct swo_sink){take_bytes, take_note, writer};
+    return (struct swo_sink){take_bytes, take_sideband, writer};
 }
 
 enum swo_status swo_writer_add_file(struct swo_writer *writer, const char *name,

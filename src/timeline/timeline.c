@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "timeline/clock.h"
 #include "timeline/framer.h"
 #include "timeline/slips.h"
@@ -280,9 +281,8 @@ static void take_data(struct swo_timeline *timeline, const struct swo_sideband *
     size_t count = 0;
     for (size_t at = 0; at < sideband->size;) {
         size_t left = sideband->size - at, size = left >= 4 ? 4 : left >= 2 ? 2 : 1;
-        uint32_t value = 0;
-        for (size_t i = 0; i < size; i++)
-            value |= (uint32_t)sideband->data[at++] << 8 * i;
+        uint32_t value = swo_little_endian(sideband->data + at, size);
+        at += size;
         struct swo_packet packet = {.kind = SWO_CHANNEL_DATA,
                                     .id = (uint8_t)sideband->id,
                                     .size = (uint8_t)size,

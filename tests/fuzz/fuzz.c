@@ -75,7 +75,7 @@ static enum swo_status keep_note(void *chunk, const struct swo_sideband *sideban
 {
     (void)err;
     require(sideband->size <= SWO_SIDEBAND_DATA_LIMIT);
-    swo_chunk_add_note(chunk, sideband);
+    swo_chunk_add_sideband(chunk, sideband);
     return SWO_OK;
 }
 
@@ -117,7 +117,7 @@ void take_stream(struct swo_fields *input, struct swo_settings *settings, struct
             continue;
         rest = after;
         if (sideband.kind)
-            swo_chunk_add_note(chunk, &sideband);
+            swo_chunk_add_sideband(chunk, &sideband);
         else
             repeat(&chunk->bytes, sideband.id, sideband.value);
     }

@@ -26,7 +26,7 @@ static inline bool import_into(struct swo_chunk *chunk, const char *format, cons
 
 static inline void require_same_and_free(struct swo_chunk *a, struct swo_chunk *b)
 {
-    require(same_bytes(&a->bytes, &b->bytes) && same_bytes(&a->notes, &b->notes));
+    require(same_bytes(&a->bytes, &b->bytes) && same_bytes(&a->sideband, &b->sideband));
     swo_chunk_free(a);
     swo_chunk_free(b);
 }
