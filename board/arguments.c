@@ -80,7 +80,7 @@ static const struct flag flags[] = {
 
 void arguments_print_help(void)
 {
-    puts("Usage: swoscope-board ELF [FLAG]...\n\n"
+    puts("Usage: swoscope-board ELF... [FLAG]...\n\n"
          "Runs bare-metal Cortex-M firmware on a virtual board, whose true counts are known.\n"
          "Its timing is a model, not that of any chip.\n");
     for (size_t i = 0; i < FLAG_COUNT; i++) {
@@ -268,9 +268,11 @@ bool arguments_parse(int argc, char **argv, struct arguments *arguments, struct 
         if (**next == '-') {
             if (!take_flag(&next, arguments, error))
                 return false;
+        } else if (arguments->board.more_elf_count == BOARD_MORE_ELF_LIMIT) {
+            return board_fail(error, BOARD_BAD_INPUT, "the board loads at most %d ELFs",
+                              BOARD_MORE_ELF_LIMIT + 1);
         } else if (arguments->board.elf_path) {
-            return board_fail(error, BOARD_BAD_INPUT, "the board runs one ELF, but got %s and %s",
-                              arguments->board.elf_path, *next);
+            arguments->board.more_elf_paths[arguments->board.more_elf_count++] = *next++;
         } else {
             arguments->board.elf_path = *next++;
         }

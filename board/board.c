@@ -167,6 +167,9 @@ static bool assemble(struct board *board, const struct board_options *options,
     vendor_program_factory_data(board);
     if (!image_load(board, options->elf_path, error))
         return false;
+    for (size_t i = 0; i < options->more_elf_count; i++)
+        if (!image_load(board, options->more_elf_paths[i], error))
+            return false;
     if (!cpu_create(board))
         return board_fail(error, BOARD_FAILED, "cannot start the Unicorn emulator");
     return open_outputs(board, options, error);

@@ -24,8 +24,13 @@ struct board_error {
     char message[BOARD_MESSAGE_SIZE]; /* the cause and the fix */
 };
 
+#define BOARD_MORE_ELF_LIMIT 15
+
 struct board_options {
     const char *elf_path;
+    /* More images, such as the application after a bootloader. The lowest vector table starts. */
+    const char *more_elf_paths[BOARD_MORE_ELF_LIMIT];
+    size_t more_elf_count;
     const char *core;       /* any spelling; NULL for the device's, or else a Cortex-M4 */
     const char *device;     /* part number; NULL for a bare core that needs no vendor set-up */
     const char *swo_path;   /* receives every byte that the pin sends; may be NULL */

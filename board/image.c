@@ -111,8 +111,11 @@ static bool find_vector_table(struct loader *in)
     struct memory *memory = &in->board->memory;
     uint32_t stack = memory_word(memory, best);
     uint32_t room = earlier(stack, STACK_ALLOWANCE);
-    in->board->image.vector_table = best;
     memory_add(memory, stack - room, room);
+    if (in->board->image.loaded && in->board->image.vector_table < best)
+        return true;
+    in->board->image.loaded = true;
+    in->board->image.vector_table = best;
     if (best < 0x20000000) {
         memory->flash_start = best & 0xFF000000;
         memory->flash_size = 0x01000000;
@@ -141,9 +144,13 @@ static bool add_symbols(struct loader *in, Elf_Data *data, size_t names)
 {
     struct image *image = &in->board->image;
     size_t count = data->d_size / sizeof(Elf32_Sym);
-    image->functions = calloc(count + 1, sizeof *image->functions);
+    struct function *grown =
+        realloc(image->functions, (image->function_count + count + 1) * sizeof *grown);
+    if (!grown)
+        return false;
+    image->functions = grown;
     GElf_Sym symbol;
-    for (size_t i = 0; image->functions && i < count && gelf_getsym(data, (int)i, &symbol); i++) {
+    for (size_t i = 0; i < count && gelf_getsym(data, (int)i, &symbol); i++) {
         const char *name = elf_strptr(in->elf, names, symbol.st_name);
         uint32_t stored;
         if (!name || symbol.st_shndx == SHN_UNDEF)
@@ -158,9 +165,8 @@ static bool add_symbols(struct loader *in, Elf_Data *data, size_t names)
         if (!function->name)
             return false;
     }
-    if (image->functions)
-        qsort(image->functions, image->function_count, sizeof *image->functions, by_address);
-    return image->functions != NULL;
+    qsort(image->functions, image->function_count, sizeof *image->functions, by_address);
+    return true;
 }
 
 static bool read_symbols(struct loader *in)

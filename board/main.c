@@ -43,11 +43,14 @@ static bool check_outputs(const struct arguments *arguments, struct board_error 
         struct stat status;
         if (!paths[i])
             continue;
+        bool twice = false;
         for (size_t other = 0; other < i; other++)
-            if (paths[other] && same_file(paths[i], paths[other]))
-                return board_fail(error, BOARD_BAD_INPUT,
-                                  "%s is named twice; give each output a file of its own",
-                                  paths[i]);
+            twice |= paths[other] && same_file(paths[i], paths[other]);
+        for (size_t other = 0; other < options->more_elf_count; other++)
+            twice |= same_file(paths[i], options->more_elf_paths[other]);
+        if (twice)
+            return board_fail(error, BOARD_BAD_INPUT,
+                              "%s is named twice; give each output a file of its own", paths[i]);
         if (!folder_exists(paths[i]))
             return board_fail(error, BOARD_BAD_INPUT, "cannot write %s: no such folder", paths[i]);
         if (!arguments->force && stat(paths[i], &status) == 0 && S_ISREG(status.st_mode) &&

@@ -36,6 +36,7 @@ struct function {
 };
 
 struct image {
+    bool loaded; /* at least one ELF is */
     uint32_t vector_table;
     uint32_t system_core_clock; /* the initial value of that variable, or 0 */
     struct function *functions; /* by address */

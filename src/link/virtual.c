@@ -117,8 +117,11 @@ static enum swo_status start_board(const struct swo_settings *settings,
 {
     struct swo_words words = {0};
     swo_words_add(&words, "%s", files->board);
-    swo_words_add(&words, "%s%s", settings->presentation.elf[0] == '-' ? "./" : "",
-                  settings->presentation.elf);
+    for (size_t i = 0; i < settings->presentation.image_count; i++) {
+        struct swo_image_file image = settings->presentation.images[i];
+        if (swo_image_file_runs_on(image, settings->connection.core_index))
+            swo_words_add(&words, "%s%s", image.path[0] == '-' ? "./" : "", image.path);
+    }
     add_flag(&words, "--device", settings->trace.device);
     add_flag(&words, "--core", settings->trace.core);
     add_flag(&words, "--probe", kind);
