@@ -28,9 +28,6 @@ struct board_error {
 
 struct board_options {
     const char *elf_path;
-    /* More images, such as the application after a bootloader. The lowest vector table starts. */
-    const char *more_elf_paths[BOARD_MORE_ELF_LIMIT];
-    size_t more_elf_count;
     const char *core;       /* any spelling; NULL for the device's, or else a Cortex-M4 */
     const char *device;     /* part number; NULL for a bare core that needs no vendor set-up */
     const char *swo_path;   /* receives every byte that the pin sends; may be NULL */
@@ -45,6 +42,9 @@ struct board_options {
     int comparators;                /* or BOARD_DEFAULT for the core's usual number */
     bool no_trace_packets, no_cycle_counter, no_profiling_counters;
     bool start_halted; /* at the reset vector, with halting debug on */
+    /* More images, such as the application after a bootloader. The lowest vector table starts. */
+    const char *more_elf_paths[BOARD_MORE_ELF_LIMIT];
+    size_t more_elf_count;
 };
 
 enum board_debug_port {

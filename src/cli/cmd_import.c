@@ -78,17 +78,11 @@ static void check_watches(const struct swo_settings *settings, json_t *result)
     swo_symbols_close(symbols);
 }
 
-static enum swo_status note_sources(const struct swo_writer *writer,
-                                    const struct swo_import *import, struct swo_error *err)
+static void note_sources(const struct swo_writer *writer, const struct swo_import *import)
 {
-    const struct swo_settings *settings = import->settings;
     struct swo_timeline_status status;
     swo_writer_status(writer, &status);
     size_t cores = swo_traced_cores_of(&status, false, 0).count;
-    if (cores > 1 && !settings->trace.trace_id && settings->connection.core_index >= cores)
-        return swo_fail_hint(err, SWO_BAD_INPUT, "no_such_core", "cores count from 0",
-                             "the stream holds %zu cores, so there is no core %u", cores,
-                             settings->connection.core_index);
     swo_json_set_count(import->result, "cores", cores);
     if (cores > 1)
         swo_json_note(import->result, "info", "several_cores",
@@ -96,7 +90,6 @@ static enum swo_status note_sources(const struct swo_writer *writer,
                       "%u; 'swoscope query' takes --core-index.",
                       cores, status.trace_id);
     swo_sources_note_undecoded(&status, import->result);
-    return SWO_OK;
 }
 
 static enum swo_status fill(struct swo_writer *writer, struct swo_import *import,
@@ -108,7 +101,7 @@ static enum swo_status fill(struct swo_writer *writer, struct swo_import *import
     SWO_TRY(store_findings(writer, import, err));
     SWO_TRY(swo_writer_finish(writer, err));
     SWO_TRY(swo_writer_verdict(writer, err));
-    SWO_TRY(note_sources(writer, import, err));
+    note_sources(writer, import);
     check_watches(import->settings, import->result);
 
     struct swo_writer_progress totals = swo_writer_progress(writer);

@@ -105,3 +105,16 @@ def oflow_frame(payload, tag=1):
             encoded, run = encoded + b"\xff" + run[:254], run[254:]
         encoded += bytes([len(run) + 1]) + run
     return encoded + b"\0"
+
+
+def frames(source, data):
+    """Formatter frames that each name their source, and carry 14 bytes."""
+    data += b"\x00\x00\x00\x00\x00\x80".rjust(6 + (-len(data) - 6) % 14, b"\x00")
+    out = b""
+    for at in range(0, len(data), 14):
+        frame, low_bits = bytearray([source << 1 | 1]) + data[at:at + 14], 0
+        for place in range(2, 15, 2):
+            low_bits |= (frame[place] & 1) << place // 2
+            frame[place] &= 0xFE
+        out += frame + bytes([low_bits])
+    return out

@@ -4,21 +4,9 @@ import pytest
 
 from harness import CAPTURES, import_bytes, needs_captures, query, run, run_json
 from itm_packets import after, sample
+from saved_streams import frames
 
 ARM_COUNTS = [(121, 165), (129, 84)]  # PC samples and exception events
-
-
-def frames(source, data):
-    """Formatter frames that each name their source, and carry 14 bytes."""
-    data += b"\x00\x00\x00\x00\x00\x80".rjust(6 + (-len(data) - 6) % 14, b"\x00")
-    out = b""
-    for at in range(0, len(data), 14):
-        frame, low_bits = bytearray([source << 1 | 1]) + data[at:at + 14], 0
-        for place in range(2, 15, 2):
-            low_bits |= (frame[place] & 1) << place // 2
-            frame[place] &= 0xFE
-        out += frame + bytes([low_bits])
-    return out
 
 
 def samples(count):

@@ -7,6 +7,7 @@ import pytest
 
 from harness import import_bytes, query, run, run_json
 from itm_packets import after, handler_run, sample
+from saved_streams import frames
 from virtual_firmware import symbol
 
 BOOT_AT, APP_AT = 0x08000000, 0x08008000
@@ -70,16 +71,17 @@ def test_a_name_that_both_have_needs_its_image(tmp_path, elfs):
 
 def test_images_that_overlap_are_refused_unless_each_has_a_core(tmp_path, elfs):
     boot, _, clash = elfs
-    (tmp_path / "pin").write_bytes(phase(boot, "boot_work", 4))
+    (tmp_path / "pin").write_bytes(b"\xff\xff\xff\x7f" + frames(1, phase(boot, "boot_work", 40))
+                                   + frames(2, phase(clash, "app_work", 40)))
     command = ["import", tmp_path / "pin", "-o", tmp_path / "run.swodb", "--force"]
     for flags in (["--elf", boot, "--elf", clash], ["--elf", f"0={boot}", "--elf", clash]):
         error = run_json(*command, *flags, status=2)["error"]
         assert error["code"] == "images_overlap"
         assert "boot.elf and clash.elf" in error["message"] and "--elf 1=" in error["hint"]
     assert not (tmp_path / "run.swodb").exists()
+    run(*command, "--elf", f"0={boot}", "--elf", f"1={clash}")
     for core, name in enumerate(["boot_work", "app_work"]):
-        run(*command, "--elf", f"0={boot}", "--elf", f"1={clash}", "--core-index", core)
-        assert samples_of(tmp_path / "run.swodb") == {name: 4}
+        assert samples_of(tmp_path / "run.swodb", "--core-index", core) == {name: 40}
 
 
 def test_a_config_file_names_several_beside_it(tmp_path, elfs):
