@@ -82,10 +82,7 @@ static void enter(struct swo_exceptions *exceptions, struct swo_exception_totals
                                                                 packet->cycle, packet->slack));
     *last = (struct swo_last_entry){packet->cycle, timed ? exceptions->epoch : 0, packet->slack};
 
-    event->interrupted = exceptions->open.depth
-                             ? (int)exceptions->open.runs[exceptions->open.depth - 1].number
-                         : exceptions->grounded ? 0
-                                                : SWO_UNKNOWN_CONTEXT;
+    event->interrupted = swo_exceptions_running(exceptions);
     event->tail_chained = exceptions->after_exit;
     totals->tail_chained += exceptions->after_exit;
     push(exceptions, number, packet, timed);
@@ -227,8 +224,7 @@ static void take(struct swo_exceptions *exceptions, const struct swo_packet *pac
     struct swo_exception_totals *totals = exceptions->totals[number];
     totals = totals ? totals : swo_exception_totals_of(exceptions, number);
     totals->actions[action]++;
-    /* Some cores say "enter 0" for a return to thread mode. */
-    if (action == SWO_RETURN || !number)
+    if (action == SWO_RETURN || swo_running_after(event.packet) == SWO_THREAD_MODE)
         resume(exceptions, number, &event);
     else if (action == SWO_ENTER)
         enter(exceptions, totals, number, &event);
@@ -267,6 +263,7 @@ static void feed(void *self, const struct swo_stretch *stretch)
     if (!exceptions->has_edges)
         copy_runs(&exceptions->at_start, &exceptions->open);
     exceptions->has_edges = true;
+    exceptions->ran_first = swo_exceptions_running(exceptions);
     for (size_t i = 0; i < stretch->count[SWO_GROUP_EXCEPTIONS]; i++) {
         size_t at = stretch->index[SWO_GROUP_EXCEPTIONS][i];
         take(exceptions, &stretch->batch.packets[at], stretch->batch.sequence + at);

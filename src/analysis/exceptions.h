@@ -8,11 +8,11 @@
 #define SWO_ANALYSIS_EXCEPTIONS_H
 
 #include "analysis/analysis.h"
+#include "analysis/context.h"
 #include "analysis/histogram.h"
 
 #define SWO_NESTING_LIMIT 64
 #define SWO_PREEMPTOR_LIMIT 4 /* kept for one run; the briefest are dropped first */
-#define SWO_UNKNOWN_CONTEXT (-1)
 
 struct swo_preemptor {
     uint64_t cycles;
@@ -72,6 +72,7 @@ struct swo_exceptions {
     bool grounded;       /* thread mode is known to lie beneath the stack */
     bool after_exit;     /* and no return yet, so an entry is a tail chain */
     unsigned reporter_1; /* the stream whose events they are, plus 1; 0 for the DWT's packets */
+    int ran_first;       /* what was running as the latest stretch began */
     uint64_t epoch;      /* rises at each loss */
     struct swo_last_entry {
         uint64_t cycle, epoch;
@@ -84,6 +85,15 @@ struct swo_exceptions {
 };
 
 extern const struct swo_analysis swo_exceptions_analysis;
+
+/* The innermost open handler, SWO_THREAD_MODE or SWO_UNKNOWN_CONTEXT. */
+static inline int swo_exceptions_running(const struct swo_exceptions *exceptions)
+{
+    const struct swo_open_runs *open = &exceptions->open;
+    return open->depth            ? (int)open->runs[open->depth - 1].number
+           : exceptions->grounded ? SWO_THREAD_MODE
+                                  : SWO_UNKNOWN_CONTEXT;
+}
 
 /* The runs that were open where the totals begin, and where they end. */
 const struct swo_open_runs *swo_exceptions_at_start(const struct swo_exceptions *exceptions);

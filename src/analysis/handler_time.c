@@ -1,5 +1,6 @@
 #include "analysis/handler_time.h"
 
+#include "analysis/context.h"
 #include "base/alloc.h"
 
 static struct swo_handler_reading carry_on(struct swo_handler_reading reading, uint64_t cycle)
@@ -30,9 +31,8 @@ void swo_handler_time_add(struct swo_handler_time *time, const struct swo_packet
 {
     enum swo_action action = swo_exception_action(packet);
     enum swo_core_mode was = latest(time)->mode;
-    enum swo_core_mode mode = action == SWO_RETURN && swo_exception_number(packet) == 0
-                                  ? SWO_MODE_THREAD
-                                  : SWO_MODE_HANDLER;
+    enum swo_core_mode mode =
+        swo_running_after(packet) == SWO_THREAD_MODE ? SWO_MODE_THREAD : SWO_MODE_HANDLER;
     if (packet->flags & (SWO_UNBOUNDED | SWO_UNTIMED)) {
         swo_handler_time_lose(time);
         return;

@@ -127,6 +127,8 @@ static void keep_ending(struct swo_regions *self)
 static void feed(void *part, const struct swo_stretch *stretch)
 {
     struct swo_regions *self = part;
+    if (!self->runs.counting && !stretch->count[SWO_GROUP_PORTS] && self->has_ending)
+        return;
     const unsigned port = self->settings->trace.marker_port;
     size_t next_wrap = 0;
     for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {

@@ -12,8 +12,9 @@ struct instant {
 };
 
 struct state {
-    unsigned stream_1; /* whose events these are, plus 1; or 0 before the first */
-    bool started;      /* some event has named a task */
+    unsigned stream_1;     /* whose events these are, plus 1; or 0 before the first */
+    bool started;          /* some event has named a task */
+    bool reports_handlers; /* that stream tells of them, and not the pin */
     struct swo_handler_time handlers;
     struct instant now;
     uint32_t step;
@@ -131,6 +132,8 @@ static void advance(struct swo_tasks *tasks, const struct swo_trace_event *event
         close_slice(tasks);
         state->task = SWO_NO_TASK;
         memset(state->span_open, 0, sizeof state->span_open);
+        if (state->reports_handlers)
+            swo_handler_time_lose(&state->handlers);
     }
     struct instant before = state->now;
     state->now = (struct instant){before.time + event->elapsed, event->cycle, event->slack};
@@ -201,6 +204,7 @@ static void take_event(struct swo_tasks *tasks, const struct swo_trace_event *gi
         break;
     case SWO_TRACE_EXCEPTION: {
         struct swo_packet packet = swo_trace_exception_packet(given);
+        state->reports_handlers = true;
         swo_handler_time_add(&state->handlers, &packet);
         break;
     }
@@ -249,7 +253,7 @@ static void feed(void *self, const struct swo_stretch *stretch)
         keep_ending(state, &tasks->totals.ending);
     for (; next < exception_count; next++)
         swo_handler_time_add(&state->handlers, &packets[exceptions[next]]);
-    if (stretch->loss)
+    if (stretch->loss && !state->reports_handlers)
         swo_handler_time_lose(&state->handlers);
 }
 
@@ -300,8 +304,8 @@ static void save_state(const void *self, struct swo_buffer *out)
     swo_put_number(out, state->stream_1);
     if (!state->stream_1)
         return;
-    const uint64_t numbers[] = {state->started,  state->step,      state->task,
-                                state->switched, state->continued, state->run};
+    const uint64_t numbers[] = {state->reports_handlers, state->started,   state->step, state->task,
+                                state->switched,         state->continued, state->run};
     for (size_t i = 0; i < SWO_COUNT(numbers); i++)
         swo_put_number(out, numbers[i]);
     swo_handler_time_save(&state->handlers, out);
@@ -323,6 +327,7 @@ static void load_state(void *self, struct swo_fields *in)
     *state = (struct state){.task = SWO_NO_TASK, .stream_1 = swo_get_at_most(in, UINT16_MAX)};
     if (!state->stream_1)
         return;
+    state->reports_handlers = swo_get_at_most(in, 1);
     state->started = swo_get_at_most(in, 1);
     state->step = swo_get_at_most(in, UINT32_MAX);
     uint64_t task = swo_get_number(in);

@@ -5,6 +5,7 @@
 #include "capture/tap.h"
 #include "link/find_block.h"
 #include "link/rtt.h"
+#include "timeline/stream.h"
 
 #define POLL_SECONDS 0.01
 #define FIRST_SCAN_SECONDS 0.1 /* doubles each time: firmware may set its block up late */
@@ -152,10 +153,15 @@ static enum swo_status drain(struct swo_tap_context *context, struct channels *c
 {
     channels->ring.offset = context->cycle_offset;
     channels->ring.has_offset = context->cycle_offset_known;
-    if (!channels->ever_present)
+    if (!channels->ever_present) {
         SWO_TRY(look(channels, err));
-    if (!channels->ever_present)
-        return SWO_OK;
+        if (!channels->ever_present)
+            return SWO_OK;
+        struct swo_stream_identity recorders = {.id = SWO_STREAM_CHANNEL + channels->ring.channel,
+                                                .carrier = channels->by_rtt ? SWO_CARRIER_RTT
+                                                                            : SWO_CARRIER_RAM};
+        SWO_TRY(swo_stream_declare(&recorders, &context->sink, err));
+    }
     if (channels->by_rtt)
         return swo_rtt_drain(&channels->rtt, &context->sink, err);
     SWO_TRY(swo_ring_follow(&channels->ring, err));

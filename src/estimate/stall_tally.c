@@ -1,5 +1,6 @@
 #include "estimate/stall_tally.h"
 
+#include "analysis/context.h"
 #include "analysis/counters.h"
 #include "analysis/profile.h"
 #include "base/alloc.h"
@@ -11,10 +12,8 @@ enum {
     /* Between two samples; only damaged input has more. */
     WRAP_LIMIT = 2 * SWO_SAMPLING_INTERVAL / 256 * SWO_CYC,
     FUNCTION_LIMIT = 1 << 13,
-    /* Contexts that are no exception: */
-    AT_START = -1,
-    AFTER_LOSS = -2,
-    BETWEEN_HANDLERS = -3,
+    /* Unlike SWO_UNKNOWN_CONTEXT, which follows a loss, it is taken for thread mode. */
+    AT_START = SWO_BETWEEN_HANDLERS - 1,
 };
 
 struct late_time {
@@ -144,7 +143,7 @@ static void take_sample(struct stall_walk *walk, const struct swo_packet *packet
     if (walk->last_owner && walk->last_owner != owner)
         walk->last_owner->departures++;
     walk->last_owner = owner;
-    if (walk->context == BETWEEN_HANDLERS && walk->tally->stamped) {
+    if (walk->context == SWO_BETWEEN_HANDLERS && walk->tally->stamped) {
         if (owner)
             owner->overhead++;
         return;
@@ -225,7 +224,7 @@ static void end_stay(struct stall_walk *walk, struct late_time end, unsigned ove
     walk->stay.cycles = (double)(length - SWO_MIN(length, overhead));
     walk->context = walk->context == AT_START ? 0 : walk->context;
     tally->clean_cycles += (double)length;
-    tally->known_cycles += walk->context == AFTER_LOSS ? 0 : (double)length;
+    tally->known_cycles += walk->context == SWO_UNKNOWN_CONTEXT ? 0 : (double)length;
     if (walk->context >= 0 && tally->traced)
         add_stay(walk, context_time_of(&tally->exceptions[walk->context]), end);
     if (walk->context == 0 && walk->task != SWO_NO_TASK)
@@ -233,12 +232,6 @@ static void end_stay(struct stall_walk *walk, struct late_time end, unsigned ove
     walk->began = end;
     walk->stay = (struct swo_exposure){0};
     walk->stay_samples = walk->stay_asleep = 0;
-}
-
-static int context_after(const struct swo_packet *packet)
-{
-    return swo_exception_action(packet) == SWO_EXIT ? BETWEEN_HANDLERS
-                                                    : (int)swo_exception_number(packet);
 }
 
 static void take_exception(struct stall_walk *walk, const struct swo_packet *packet,
@@ -252,7 +245,7 @@ static void take_exception(struct stall_walk *walk, const struct swo_packet *pac
     if (walk->tally->stamped)
         end_surroundings(walk, at.cycle - SWO_MIN(at.cycle, overhead));
     end_stay(walk, at, overhead);
-    walk->context = context_after(packet);
+    walk->context = swo_running_after(packet);
     if (!enters)
         return;
     struct swo_context_time *context_time = context_time_of(&walk->tally->exceptions[number]);
@@ -268,12 +261,12 @@ static void take_exception(struct stall_walk *walk, const struct swo_packet *pac
 static void follow_tasks(struct stall_walk *walk, uint64_t cycle)
 {
     while (walk->next_run < walk->map.count) {
-        const struct swo_task_run *run = &walk->map.runs[walk->next_run];
+        const struct swo_task_run *run = swo_task_map_run(&walk->map, walk->next_run);
         bool inside = walk->task != SWO_NO_TASK;
         struct late_time edge = {inside ? run->end : run->begin, run->slack};
         if (edge.cycle >= cycle)
             return;
-        if (walk->clean && walk->context <= 0 && walk->context != BETWEEN_HANDLERS &&
+        if (walk->clean && walk->context <= 0 && walk->context != SWO_BETWEEN_HANDLERS &&
             edge.cycle > walk->began.cycle)
             end_stay(walk, edge, 0);
         walk->task = inside ? SWO_NO_TASK : run->task;
@@ -292,7 +285,7 @@ static void lose(struct stall_walk *walk)
         end_stay(walk, (struct late_time){walk->now, 0}, 0);
     }
     walk->clean = false;
-    walk->context = walk->tally->traced ? AFTER_LOSS : 0;
+    walk->context = walk->tally->traced ? SWO_UNKNOWN_CONTEXT : 0;
 }
 
 static void take(struct stall_walk *walk, const struct swo_packet *packet)
@@ -326,7 +319,7 @@ static bool visit(void *context, const struct swo_batch *batch)
         if (packet->cycle >= walk->window.to)
             return false;
         if (packet->cycle < walk->window.from && packet->kind == SWO_EXCEPTION)
-            walk->context = context_after(packet);
+            walk->context = swo_running_after(packet);
         else if (packet->cycle >= walk->window.from && !(packet->flags & SWO_POLLED) &&
                  ((wanted >> packet->kind & 1) || swo_is_loss(packet)))
             take(walk, packet);

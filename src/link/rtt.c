@@ -6,8 +6,10 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "link/find_block.h"
+#include "timeline/stream.h"
 
 #define HEADER_SIZE 24
+#define NAME_STEP 32
 #define SIZE_LIMIT (16u << 20)
 
 struct descriptor {
@@ -81,18 +83,35 @@ enum swo_status swo_rtt_check(struct swo_rtt *rtt, struct swo_error *err)
     return read_block(rtt, &block, err);
 }
 
-/* The name of the recorder's buffer is the id that opens its own control block. */
-static enum swo_status look_at_name(struct swo_rtt *rtt, size_t index, uint32_t name,
-                                    struct swo_error *err)
+/* A little at a time, since the text may end just before memory does. */
+static enum swo_status read_name(struct swo_rtt *rtt, uint32_t address, char *name, size_t room,
+                                 struct swo_error *err)
 {
-    if (!name || name == rtt->name_seen[index])
+    bool readable = true;
+    for (size_t at = 0, part; readable && at + 1 < room && strlen(name) == at; at += part) {
+        part = SWO_MIN(NAME_STEP - (address + at) % NAME_STEP, room - 1 - at);
+        SWO_TRY(swo_try_read(rtt->link, address + at, name + at, part, &readable, err));
+        name[readable ? at + part : at] = '\0';
+    }
+    return SWO_OK;
+}
+
+/* Declares a buffer by its name. That of the recorder's is the id that opens its own control
+ * block. */
+static enum swo_status look_at_name(struct swo_rtt *rtt, size_t index, uint32_t name,
+                                    const struct swo_sink *sink, struct swo_error *err)
+{
+    if (rtt->declared[index] && name == rtt->name_seen[index])
         return SWO_OK;
-    char id[sizeof SWO_RING_ID];
-    bool readable;
-    SWO_TRY(swo_try_read(rtt->link, name, id, sizeof id, &readable, err));
-    if (readable && name % 4 == 0 && memcmp(id, SWO_RING_ID, sizeof id) == 0)
-        rtt->ring->address = name;
+    struct swo_stream_identity stream = {.id = SWO_STREAM_CHANNEL + index,
+                                         .carrier = SWO_CARRIER_RTT};
+    if (name)
+        SWO_TRY(read_name(rtt, name, stream.name, sizeof stream.name, err));
+    rtt->declared[index] = true;
     rtt->name_seen[index] = name;
+    if (name % 4 || strcmp(stream.name, SWO_RING_ID) != 0)
+        return swo_stream_declare(&stream, sink, err);
+    rtt->ring->address = name;
     return SWO_OK;
 }
 
@@ -139,7 +158,7 @@ enum swo_status swo_rtt_drain(struct swo_rtt *rtt, const struct swo_sink *sink,
     for (size_t i = 0; i < block.count; i++) {
         if (!block.up[i].size)
             continue;
-        SWO_TRY(look_at_name(rtt, i, block.up[i].name, err));
+        SWO_TRY(look_at_name(rtt, i, block.up[i].name, sink, err));
         SWO_TRY(drain_buffer(rtt, i, &block.up[i], sink, err));
     }
     return !known && rtt->ring->address ? swo_ring_follow(rtt->ring, err) : SWO_OK;

@@ -15,7 +15,8 @@ struct swo_rtt {
     uint32_t address;
     struct swo_ring *ring; /* its `address` is set once a buffer turns out to be the recorder's */
 
-    bool present; /* the id is there */
+    bool present;                        /* the id is there */
+    bool declared[SWO_RTT_BUFFER_LIMIT]; /* to the sink, with the name at this address: */
     uint32_t name_seen[SWO_RTT_BUFFER_LIMIT];
 };
 

@@ -3,7 +3,9 @@ core_sources += files(
   'list.c',
   'list_json.c',
   'selection.c',
+  'streams.c',
   'task_events.c',
   'task_map.c',
   'task_selection.c',
+  'walk.c',
 )

@@ -32,6 +32,7 @@ struct swo_query {
     bool stalls;        /* profile: add IPC and stalls */
     bool events;        /* list each event, not just the totals */
     int port;           /* console: one port; -1 for all */
+    int channel;        /* console: one channel, though a port has its number; else -1 */
     int number;         /* exceptions, data: one exception or comparator; -1 for all */
     const char *search; /* console: lines that hold this, in any letter case */
     const char *task;   /* profile, dwt-counters: only while this one ran; or NULL */

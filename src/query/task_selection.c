@@ -55,7 +55,7 @@ static uint64_t measure_runs(struct sieve *sieve)
     uint64_t cycles = 0;
     double doubt = 0;
     for (size_t i = 0; i < sieve->map.count; i++) {
-        const struct swo_task_run *run = &sieve->map.runs[i];
+        const struct swo_task_run *run = swo_task_map_run(&sieve->map, i);
         if (run->task != sieve->task)
             continue;
         cycles += SWO_MIN(run->end, sieve->window.to) - SWO_MAX(run->begin, sieve->window.from);

@@ -32,7 +32,7 @@ static void print_stream(FILE *out, const json_t *summary)
         const json_t *source = json_array_get(sources, i);
         double id = swo_json_get_number(source, "id");
         swo_buffer_printf(&text, "%s source %.0f%s has %s", i ? "," : ";", id,
-                          id == swo_json_get_number(summary, "trace_id") ? " (ITM)" : "",
+                          swo_json_get_bool(source, "decoded") ? " (ITM)" : "",
                           count_of(source, "bytes").text);
     }
     if (swo_json_get_number(summary, "channel_bytes") > 0)
@@ -40,6 +40,20 @@ static void print_stream(FILE *out, const json_t *summary)
                           count_of(summary, "channel_bytes").text);
     swo_print_field(out, "Stream", "%s", swo_buffer_text(&text));
     swo_buffer_free(&text);
+
+    const json_t *streams = json_object_get(summary, "streams");
+    for (size_t i = 0, shown = 0; i < json_array_size(streams); i++) {
+        const json_t *stream = json_array_get(streams, i);
+        const char *name = swo_json_get_text(stream, "name");
+        if (strcmp(swo_json_get_text(stream, "carrier"), "rtt") == 0)
+            swo_print_field(out, shown++ ? "" : "RTT channels", "%s, %s: %s bytes",
+                            count_of(stream, "number").text,
+                            name[0] ? name
+                            : swo_json_get_text(stream, "format")[0]
+                                ? swo_json_get_text(stream, "format")
+                                : "no name",
+                            count_of(stream, "bytes").text);
+    }
 }
 
 static void print_time(FILE *out, const json_t *summary)

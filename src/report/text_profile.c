@@ -10,18 +10,33 @@ static void add_share(struct swo_table *table, const json_t *row)
     swo_table_count(table, row, "samples");
 }
 
+static bool spans_images(const json_t *rows)
+{
+    const char *first = "";
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *image = swo_json_get_text(json_array_get(rows, i), "image");
+        if (image[0] && first[0] && strcmp(image, first) != 0)
+            return true;
+        first = first[0] ? first : image;
+    }
+    return false;
+}
+
 static struct swo_table *function_table(const json_t *rows)
 {
     bool totals = json_object_get(json_array_get(rows, 0), "total_share");
     struct swo_table *table = swo_table_create(
         totals ? ">Self|>95 % interval|>Samples|>With callees|>95 % interval|Function"
                : ">Share|>95 % interval|>Samples|Function");
+    bool several = spans_images(rows);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i), *inlined = json_object_get(row, "inlined");
         add_share(table, row);
         if (totals)
             swo_table_share(table, row, "total_share");
-        swo_table_cell(table, "%s%s", swo_json_get_text(row, "name"),
+        const char *image = several ? swo_json_get_text(row, "image") : "";
+        swo_table_cell(table, "%s%s%s%s", image, image[0] ? "!" : "",
+                       swo_json_get_text(row, "name"),
                        swo_json_get_bool(row, "in_ram") ? "  [RAM]" : "");
         for (size_t k = 0; k < json_array_size(inlined); k++) {
             add_share(table, json_array_get(inlined, k));

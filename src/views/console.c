@@ -2,12 +2,12 @@
 
 #include "base/alloc.h"
 #include "query/list.h"
-#include "query/selection.h"
+#include "query/streams.h"
 
 /* A row is a line of a text port, or a value of any other. */
 struct raw_writer {
     FILE *out; /* NULL only counts */
-    unsigned port;
+    unsigned stream;
     bool is_text;
     unsigned width;       /* of a value; 0 for a whole write */
     uint64_t first, end;  /* the rows to write */
@@ -21,7 +21,7 @@ static void write_payload(void *context, const struct swo_packet *packet, uint64
     (void)position;
     struct raw_writer *raw = context;
     if ((packet->kind != SWO_STIMULUS && packet->kind != SWO_CHANNEL_DATA) ||
-        packet->id != raw->port)
+        swo_stream_of(packet) != raw->stream)
         return;
     for (unsigned i = 0; i < packet->size; i++) {
         uint8_t byte = (uint8_t)(packet->value >> 8 * i);
@@ -39,10 +39,12 @@ enum swo_status swo_console_write_raw(struct swo_recording *recording,
                                       const struct swo_query *query, FILE *out,
                                       struct swo_error *err)
 {
-    unsigned port = query->port < 0 ? 0 : (unsigned)query->port;
+    struct swo_query one = *query;
+    one.port = SWO_MAX(query->port, 0);
+    unsigned stream = (unsigned)swo_query_stream(recording, &one), port = swo_stream_number(stream);
     const uint8_t *formats = swo_recording_settings(recording)->presentation.port_formats;
     struct raw_writer raw = {
-        .port = port,
+        .stream = stream,
         .is_text = formats[port] == SWO_PORT_TEXT,
         .width = formats[port] == SWO_PORT_HEX ? 0 : swo_port_format_width(formats[port]),
         .end = query->limit};
@@ -58,27 +60,38 @@ enum swo_status swo_console_write_raw(struct swo_recording *recording,
     return swo_lister_walk(&lister, 1u << SWO_GROUP_PORTS, write_payload, &raw, err);
 }
 
+/* Console data and log frames, on the port and the channel of that number. */
+static uint64_t bytes_on(const struct swo_selection *selection, unsigned port)
+{
+    const struct swo_streams *streams = swo_summary_part(selection->summary, SWO_ANALYSIS_STREAMS);
+    uint64_t bytes = swo_selection_traffic(selection)->console_bytes[port];
+    for (unsigned id = port; id < SWO_STREAM_COMPARATOR; id += SWO_PORT_COUNT) {
+        const struct swo_stream_totals *totals = swo_streams_totals(streams, id);
+        bytes += totals->log_lines ? totals->bytes - totals->console_bytes : 0;
+    }
+    return bytes;
+}
+
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
     struct swo_selection selection;
     SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
     swo_selection_describe(&selection, result);
-    const struct swo_traffic *traffic = swo_selection_traffic(&selection);
     json_t *ports = swo_json_add_array(result, "ports");
     for (unsigned port = 0; port < SWO_PORT_COUNT; port++) {
-        if (!traffic->console_bytes[port])
+        if (!bytes_on(&selection, port))
             continue;
         json_t *row = swo_json_append_object(ports);
         swo_json_set_count(row, "port", port);
-        swo_json_set_count(row, "bytes", traffic->console_bytes[port]);
+        swo_json_set_count(row, "bytes", bytes_on(&selection, port));
     }
     if (!json_array_size(ports)) {
         swo_json_note(
             result, "info", "empty",
             "There is no console output. Firmware sends it by writing to an ITM port that "
             "--itm-ports turns on, or to RTT with --trace-source rtt.");
-    } else if (query->port >= 0 && !traffic->console_bytes[query->port]) {
+    } else if (query->port >= 0 && !bytes_on(&selection, (unsigned)query->port)) {
         swo_json_note(result, "info", "empty",
                       "Port %d has no console output. Leave --port out to see the ports that do.",
                       query->port);

@@ -1,7 +1,6 @@
 /* The list of exception events. */
-#include "analysis/exceptions.h"
-#include "query/list.h"
-#include "query/task_map.h"
+#include "query/task_events.h"
+#include "query/walk.h"
 #include "views/exceptions.h"
 
 static const char *const columns[] = {
@@ -11,7 +10,6 @@ static const char *const columns[] = {
 
 struct events {
     struct swo_lister lister;
-    struct swo_task_map tasks;
     struct swo_exception_name names[SWO_EXCEPTION_COUNT];
 };
 
@@ -28,16 +26,8 @@ static const char *name_of(struct events *events, unsigned number)
     return events->names[number].name;
 }
 
-/* A handler that switches tasks may have done so by the time of a late timestamp. */
-static const char *preempted_task(struct events *events, const struct swo_packet *entry)
-{
-    if (entry->flags & (SWO_UNBOUNDED | SWO_UNTIMED))
-        return NULL;
-    return swo_task_map_name_at(&events->tasks, events->lister.recording,
-                                entry->cycle - SWO_MIN(entry->slack, entry->cycle));
-}
-
-static void take_event(void *context, const struct swo_exception_event *event)
+static void take_event(void *context, struct swo_walker *walker,
+                       const struct swo_exception_event *event)
 {
     struct events *events = context;
     const struct swo_packet *packet = event->packet;
@@ -49,6 +39,11 @@ static void take_event(void *context, const struct swo_exception_event *event)
         return;
     bool enters = number && swo_exception_action(packet) == SWO_ENTER;
     bool interrupts = enters && event->interrupted != SWO_UNKNOWN_CONTEXT;
+    /* A handler that switches tasks may have done so by the time of a late timestamp. */
+    unsigned task = enters ? swo_walker_task(walker, packet, packet->slack) : SWO_NO_TASK;
+    struct swo_task_name task_name = {""};
+    if (task != SWO_NO_TASK)
+        task_name = swo_task_name(swo_recording_tasks(events->lister.recording), task);
     const struct swo_cell cells[] = {
         swo_cycle_cell(packet),
         swo_seconds_cell(&events->lister, packet),
@@ -59,7 +54,7 @@ static void take_event(void *context, const struct swo_exception_event *event)
         event->run ? swo_integer_cell((int64_t)event->run->total.value) : SWO_NO_CELL,
         event->run ? swo_integer_cell((int64_t)event->run->self.value) : SWO_NO_CELL,
         swo_text_cell(interrupts ? name_of(events, (unsigned)event->interrupted) : NULL),
-        swo_text_cell(enters ? preempted_task(events, packet) : NULL),
+        swo_text_cell(task != SWO_NO_TASK ? task_name.text : NULL),
         swo_bool_cell(event->tail_chained),
         swo_bool_cell((packet->flags & SWO_APPROXIMATE) || packet->slack),
         swo_integer_cell((int64_t)position),
@@ -77,19 +72,14 @@ static enum swo_status run(struct swo_recording *recording, const struct swo_que
 {
     struct events *events = swo_alloc(1, sizeof *events);
     events->lister = swo_lister_begin(recording, query, rows, columns);
-    struct swo_replay replay = swo_lister_replay(&events->lister, 1u << SWO_GROUP_EXCEPTIONS);
-    replay.summary = swo_summary_create(swo_recording_settings(recording));
-    replay.visit = visit;
-    replay.context = events;
-    swo_summary_select(replay.summary, 1u << SWO_ANALYSIS_EXCEPTIONS);
-    struct swo_exceptions *exceptions = swo_summary_part(replay.summary, SWO_ANALYSIS_EXCEPTIONS);
-    exceptions->listen = take_event;
-    exceptions->listener = events;
-    enum swo_status status = swo_task_map_load(recording, query->window, &events->tasks, err);
-    if (status == SWO_OK)
-        status = swo_recording_replay(recording, &replay, err);
-    swo_task_map_free(&events->tasks);
-    swo_summary_destroy(replay.summary);
+    struct swo_walk walk = {
+        .replay = swo_lister_replay(&events->lister, 1u << SWO_GROUP_EXCEPTIONS),
+        .needs_task = true,
+        .exception = take_event,
+        .goes_on = visit,
+        .context = events,
+    };
+    enum swo_status status = swo_walk(recording, &walk, err);
     free(events);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/vector_tables.h"
 #include "base/units.h"
 #include "query/task_map.h"
 #include "views/exception_edges.h"
@@ -313,6 +314,19 @@ static void note_hung(const json_t *row, json_t *result)
                   swo_show_count(swo_json_get_figure(run, "cycles").value).text);
 }
 
+static void note_vector_tables(const struct swo_selection *selection, json_t *result)
+{
+    const struct swo_vector_tables *tables =
+        swo_summary_part(selection->summary, SWO_ANALYSIS_VECTOR_TABLES);
+    if (tables->count > 1)
+        swo_json_note(
+            result, "info", "vector_table_changed",
+            "%zu vector tables were in force in this time, the last at 0x%08x. A row counts "
+            "its exception under them all, and names the latest handler; --from and --to tell them "
+            "apart.",
+            tables->count, tables->seen[tables->count - 1]);
+}
+
 void swo_exceptions_describe(const struct swo_selection *selection, uint64_t limit, json_t *result)
 {
     const struct swo_exceptions *exceptions =
@@ -341,6 +355,7 @@ void swo_exceptions_describe(const struct swo_selection *selection, uint64_t lim
     free(no_totals);
     swo_selection_qualify_durations(selection, rows);
     swo_json_set_count(result, "max_depth", depth);
+    note_vector_tables(selection, result);
 
     if (!swo_selection_traffic(selection)->packets[SWO_EXCEPTION] && !json_array_size(rows)) {
         swo_json_note(result, "info", "empty",

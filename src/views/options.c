@@ -18,6 +18,7 @@ static const struct swo_flag flags[] = {
     {"callers", "NAME", "profile: who calls this function, and what it calls.", 0},
     {"events", NULL, "List each event too. packets: add what is not a packet, such as noise.", 0},
     {"port", "N", "console: one port only.", 0},
+    {"channel", "N", "console: one RTT channel only, where an ITM port has the same number.", 0},
     {"number", "N", "exceptions --events, data: one exception or comparator only.", 0},
     {"search", "TEXT", "console: only lines that hold TEXT, in any letter case.", 0},
     {"task", "NAME", "profile, stacks, dwt-counters: only the time when this task ran.", 0},
@@ -42,6 +43,7 @@ struct swo_query swo_query_all(void)
                               .to_position = UINT64_MAX,
                               .around = UINT64_MAX,
                               .port = -1,
+                              .channel = -1,
                               .number = -1};
 }
 
@@ -167,6 +169,8 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
         return set_count(&query->from_position, name, value, err);
     if (strcmp(name, "to-position") == 0)
         return set_count(&query->to_position, name, value, err);
+    if (strcmp(name, "channel") == 0)
+        return set_index(&query->channel, SWO_PORT_COUNT, name, value, err);
     if (strcmp(name, "port") == 0)
         return set_index(&query->port, SWO_PORT_COUNT, name, value, err);
     if (strcmp(name, "number") == 0)

@@ -5,6 +5,7 @@
 #include "analysis/profile.h"
 #include "base/alloc.h"
 #include "base/units.h"
+#include "query/streams.h"
 #include "views/data.h"
 #include "views/incidents.h"
 #include "views/interruptions.h"
@@ -162,6 +163,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     swo_json_set(result, "incidents", incidents);
     swo_json_set_count(result, "faults", faults);
     add_origin(recording, result);
+    swo_streams_list(&selection, result);
     add_notes(&selection, result);
     swo_interruptions_note(&selection, result);
     return SWO_OK;

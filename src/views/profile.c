@@ -126,6 +126,7 @@ static json_t *add_row(json_t *array, const struct profile_row *row, const char 
                                                                     row->function, share);
     json_t *object = swo_json_append_object(array);
     swo_json_set_text(object, "name", name);
+    swo_json_set_text(object, "image", row->function ? row->function->image : NULL);
     swo_json_set_count(object, "samples", row->samples);
     swo_json_set_figure(object, "share", share);
     return object;

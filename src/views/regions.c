@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "query/list.h"
+#include "query/walk.h"
 #include "store/measured.h"
 #include "views/exception_edges.h"
 
@@ -380,16 +380,13 @@ static enum swo_status list_runs(struct swo_recording *recording, const struct s
     list_measured(&lister, swo_recording_measured(recording));
     if (!regions_of(swo_recording_summary(recording))->count)
         return SWO_OK;
-    struct swo_replay replay = swo_lister_replay(&lister, 0);
-    replay.summary = swo_summary_create(swo_recording_settings(recording));
-    replay.visit = goes_on;
-    replay.context = &lister;
-    swo_summary_select(replay.summary, 1u << SWO_ANALYSIS_REGIONS);
-    regions_of(replay.summary)->listen = list_run;
-    regions_of(replay.summary)->context = &lister;
-    enum swo_status status = swo_recording_replay(recording, &replay, err);
-    swo_summary_destroy(replay.summary);
-    return status;
+    struct swo_walk walk = {
+        .replay = swo_lister_replay(&lister, 0),
+        .region = list_run,
+        .goes_on = goes_on,
+        .context = &lister,
+    };
+    return swo_walk(recording, &walk, err);
 }
 
 static const struct swo_list runs_list = {"events", columns, list_runs};

@@ -13,6 +13,7 @@ unit_tests = [
   'receiver',
   'import',
   'tasks',
+  'streams',
   'config',
   'plan',
   'query',
