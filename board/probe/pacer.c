@@ -8,7 +8,7 @@
 #define MAX_DEBT (100 * MILLISECOND) /* time lost beyond this is not made up */
 #define BUDGET_ON_TIME (2 * MILLISECOND)
 #define BUDGET_LAGGING (200 * MICROSECOND)
-#define SAMPLER_PATIENCE (40 * MILLISECOND)
+#define SAMPLER_PATIENCE (150 * MILLISECOND)
 #define LONGEST_SAMPLE_GAP (4 * MILLISECOND)
 #define REST_RUNNING_MS 2
 #define REST_STOPPED_MS 10
@@ -99,7 +99,7 @@ void pacer_spend(struct pacer *pacer, int64_t ns)
 {
     /* Within a tenth either way, or a debugger's polls could keep in step with the firmware. */
     ns += (int64_t)random_below(pacer, ns / 5) - ns / 10;
-    int64_t end = pacer->elapsed_ns + ns;
+    int64_t end = pacer->elapsed_ns + ns, began = host_ns();
     while (pacer->elapsed_ns < end && !frozen(pacer)) {
         int64_t before = pacer->board_ns;
         bool stopped = core_stopped(pacer);
@@ -107,6 +107,7 @@ void pacer_spend(struct pacer *pacer, int64_t ns)
         if (stopped)
             pacer->board_ns = before; /* nobody gains by waiting for a core that stands still */
     }
+    pacer->answered_host_ns += host_ns() - began; /* a sampler is not late for our own slowness */
     int64_t ahead = pacer->board_ns - host_ns();
     if (ahead > MILLISECOND && ahead < SECOND)
         nanosleep(&(struct timespec){.tv_nsec = ahead}, NULL);
@@ -123,10 +124,13 @@ void pacer_before_pc_sample(struct pacer *pacer)
         gap = gap < LONGEST_SAMPLE_GAP ? gap : LONGEST_SAMPLE_GAP;
         pacer->sample_gap_ns += (gap - pacer->sample_gap_ns) / (pacer->sample_gap_ns ? 64 : 1);
     }
-    int64_t due = pacer->sampled_ns + pacer->sample_gap_ns / 2 +
-                  (int64_t)random_below(pacer, pacer->sample_gap_ns);
-    if (due > pacer->elapsed_ns)
-        pacer_spend(pacer, due - pacer->elapsed_ns);
+    if (pacer->sample_gap_ns > 0) {
+        /* A moment that other requests have passed over gives way to a later one. */
+        int64_t wait =
+            pacer->sample_gap_ns / 2 + (int64_t)random_below(pacer, pacer->sample_gap_ns);
+        int64_t left = pacer->sampled_ns + wait - pacer->elapsed_ns;
+        pacer_spend(pacer, left > 0 ? left : wait);
+    }
     pacer->sampled_ns = pacer->elapsed_ns;
     pacer->sampled_host_ns = now;
     pacer->answered_host_ns = host_ns();

@@ -13,6 +13,7 @@ from truth_cases import COUNTERS
 TOTALS = ("cycles", "instructions", *COUNTERS)
 ANYTHING = (0, math.inf)
 EXCEPTION_CYCLES = 40  # to enter and leave a handler, at most
+CALL_CYCLES = 8  # of a logged call's own, which a marker may take for its cost
 # A run that ends at a window's edge counts where its timestamp falls, which may be late.
 EDGE_SHIFTS = (0, 300, 3000, 30000)
 # As in firmware/truth/shapes.c.
@@ -287,7 +288,7 @@ class Facts:
 
     def marked(self, opens, closes):
         """For each choice of edges, the totals of each run that ends inside, as facts."""
-        runs = [(outer[1][0], closed, {name: (max(inner[1][i] - inner[0][i], 0),
+        runs = [(outer[1][0], closed, {name: (max(inner[1][i] - inner[0][i] - CALL_CYCLES, 0),
                                               outer[1][i] - outer[0][i])
                                        for i, name in enumerate(TOTALS)}, outer[0][0])
                 for _, inner, outer, closed in self.between_calls([opens], [closes])]
