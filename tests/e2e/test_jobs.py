@@ -106,7 +106,9 @@ def test_moving_it_to_ram_helped(tmp_path):
 @contextmanager
 def bench_with(elf):
     """A board with an OpenOCD, and a GDB that stays attached while the firmware runs."""
-    with VirtualBoard(elf, "stlink", clock=4_000_000) as board, OpenOcd(board) as openocd:
+    # The FIFO holds the burst of one handler pre-empting another, so that captures lose nothing.
+    board = VirtualBoard(elf, "stlink", clock=4_000_000, flags=["--fifo", 64])
+    with board, OpenOcd(board) as openocd:
         gdb = subprocess.Popen(
             ["gdb-multiarch", "-batch", "-nx", elf, "-ex", "set remotetimeout 60",
              "-ex", f"target extended-remote 127.0.0.1:{openocd.gdb_port}",
