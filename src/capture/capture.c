@@ -276,7 +276,7 @@ static enum swo_status fail_empty(const struct swo_source *source, struct swo_er
 static enum swo_status judge(struct swo_capture *capture, struct swo_error *err)
 {
     const struct swo_feed *feed = &capture->feed;
-    if (feed->polled_samples || feed->channel_bytes)
+    if (feed->polled_samples || feed->channel_bytes || feed->snapshots)
         return SWO_OK;
     if (!feed->bytes)
         return fail_empty(capture->source, err);

@@ -24,6 +24,7 @@ enum swo_status swo_tap_send_snapshot(struct swo_tap_context *context, enum swo_
         .id = SWO_HALT_SAMPLE,
         .value = (uint32_t)ceil(taken->seconds * 1e6),
         .cycles = context->cycle_offset_known ? context->cycles + since_mark : SWO_NO_CYCLES};
+    context->feed->snapshots++;
     SWO_TRY(swo_feed_pump(context->feed, context->session->drain, err));
     if (!taken->was_halted)
         SWO_TRY(context->sink.sideband(context->sink.context, &record, err));

@@ -157,18 +157,18 @@ static enum swo_status guard_halt(struct swo_link *link, bool on, struct swo_err
 {
     if (!on)
         return swo_tcl_ask(tcl_of(link), err,
-                           "after cancel swoscope_undo; eval $swoscope_poll; "
-                           "set swoscope_poll {}; set swoscope_resume {}");
+                           "after cancel swoscope_undo; eval $::swoscope_poll; "
+                           "set ::swoscope_poll {}; set ::swoscope_resume {}");
     uint32_t dhcsr = 0;
     SWO_TRY(swo_link_read32(link, SWO_DHCSR, &dhcsr, err));
     return swo_tcl_ask(
         tcl_of(link), err,
         "proc swoscope_undo {} {catch $::swoscope_resume; eval $::swoscope_poll}; "
-        "set swoscope_poll {}; set swoscope_resume {if %d {write_memory 0x%x 32 0x%x}}; %s",
+        "set ::swoscope_poll {}; set ::swoscope_resume {if %d {write_memory 0x%x 32 0x%x}}; %s",
         !(dhcsr & SWO_DHCSR_S_HALT), SWO_DHCSR, SWO_DHCSR_DBGKEY | SWO_DHCSR_C_DEBUGEN,
         link->shared ? "if {[string match {*polling: on*} [capture poll]]} "
-                       "{poll off; set swoscope_poll {poll on}}; after 3000 swoscope_undo"
-                     : "set pre_shutdown_commands swoscope_undo");
+                       "{poll off; set ::swoscope_poll {poll on}}; after 3000 swoscope_undo"
+                     : "set ::pre_shutdown_commands swoscope_undo");
 }
 
 static enum swo_status was_reset(struct swo_link *link, bool *reset, struct swo_error *err)

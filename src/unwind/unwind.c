@@ -305,7 +305,7 @@ static bool return_from_call(struct stack_walk *walk, const struct swo_function 
     if (tail.route == SWO_ROUTE_NONE) {
         /* A kernel has a task "return" to nothing, or to the start of a function that ends it. */
         bool in_thread = !(walk->state.registers[SWO_SNAPSHOT_XPSR] & SWO_IPSR_MASK);
-        if (function && in_thread && after && after->address == address)
+        if (function && in_thread && (!link || (after && after->address == address)))
             return end_with(walk->stack, SWO_STACK_COMPLETE);
         return end_with(walk->stack, function ? SWO_STACK_CORRUPT : SWO_STACK_NO_CODE);
     }

@@ -1,8 +1,10 @@
 /* An ELF and every lookup in it. What is not an ELF is read as a line program, and as a name. */
+#include "chip/registers.h"
 #include "fuzz.h"
 #include "symbols/disassembly.h"
 #include "symbols/internal.h"
 #include "symbols/line_program.h"
+#include "unwind/fault.h"
 
 #define LOOKUP_LIMIT 12
 
@@ -11,6 +13,24 @@ static void take_sequence(void *context, const struct swo_line_row *rows, size_t
 {
     (void)context, (void)end;
     require(rows && count >= 1);
+}
+
+/* With the file's own bytes as its stack, and addresses of its code in the registers. */
+static void unwind_from(struct swo_symbols *symbols, uint32_t address, const uint8_t *data,
+                        size_t size)
+{
+    struct swo_snapshot snapshot = {0};
+    for (unsigned number = 0; number < SWO_SNAPSHOT_REGISTERS; number++)
+        swo_snapshot_set(&snapshot, number, address % (uint32_t)size & ~3u);
+    swo_snapshot_set(&snapshot, SWO_SNAPSHOT_PC, address);
+    swo_snapshot_set(&snapshot, SWO_SNAPSHOT_LR, address & 2 ? address + 5 : 0xfffffff9);
+    swo_snapshot_set(&snapshot, SWO_SNAPSHOT_XPSR, 3);
+    swo_snapshot_add(&snapshot, (struct swo_memory_block){0, (uint32_t)size, data});
+    swo_snapshot_add(&snapshot,
+                     (struct swo_memory_block){SWO_CFSR, (uint32_t)size / 2, data + size / 2});
+    json_t *fault = swo_fault_describe(symbols, &snapshot);
+    require(swo_json_get_text(fault, "explanation")[0]);
+    json_decref(fault);
 }
 
 static void look_up_address(struct swo_symbols *symbols, uint32_t address)
@@ -60,6 +80,9 @@ static void read_elf(const uint8_t *data, size_t size)
     const struct swo_image *image = swo_symbols_image(symbols, 0);
     for (size_t i = 0; i < image->function_count; i += 1 + image->function_count / LOOKUP_LIMIT)
         look_up_address(symbols, image->functions[i].address + image->functions[i].size / 2);
+    for (size_t i = 0; i < image->function_count; i += 1 + image->function_count / 4)
+        unwind_from(symbols, image->functions[i].address + image->functions[i].size / 2, data,
+                    size);
     look_up_variables(symbols);
     for (unsigned number = 0; number < 32; number++)
         require(swo_symbols_exception(symbols, number).name[0]);
