@@ -125,7 +125,7 @@ def text_imports():
 def binary_imports():
     oflow = b"\0" + b"".join(saved.oflow_frame(HARDWARE, tag) for tag in (1, 2, 1, 1, 1))
     seeds = [b"\0" + HARDWARE, b"\0" + oflow, b"\1" + oflow, b"\2" + saved.saleae_binary(*PIN),
-             b"\2" + saved.saleae_binary(*MANCHESTER, version=1)]
+             b"\2" + saved.saleae_chunks([(0, 0, 1, MANCHESTER[1]), (1, 2, 3, [2.5])])]
     for pin in PIN, MANCHESTER:
         session = saved.sigrok({"SWO": pin}, 8e6)
         archive = zipfile.ZipFile(io.BytesIO(session))
