@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "analysis/exceptions.h"
 #include "analysis/profile.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "query/task_map.h"
+#include "query/task_events.h"
+#include "query/walk.h"
 #include "views/profile.h"
 
 /* Beyond this many pairs of context and address, samples lose their context. */
@@ -23,67 +23,15 @@ struct gatherer {
     const struct swo_profile *profile;
     struct context *contexts[SWO_TASK_COUNT + 1][SWO_EXCEPTION_COUNT]; /* the last task is none */
     size_t pairs;
-
-    /* A task's records come after its samples, so its runs are read first, into a file. */
-    FILE *runs;
-    struct swo_task_run run;
-
-    const struct swo_exceptions *exceptions;
-    struct change {
-        uint64_t sequence;
-        unsigned active;
-    } changes[SWO_BATCH_LIMIT]; /* of the active exception, in this stretch */
-    size_t change_count;
-    unsigned active;
 };
 
-static bool spool_run(void *runs, const struct swo_task_event *event)
+static void count_sample(struct gatherer *gatherer, const struct swo_packet *packet,
+                         struct swo_context in)
 {
-    if (event->kind != SWO_TASK_SLICE || event->slack == SWO_UNPLACED)
-        return true;
-    struct swo_task_run run = {.begin = event->begin, .end = event->end, .task = event->id};
-    return fwrite(&run, sizeof run, 1, runs) == 1;
-}
-
-static enum swo_status spool_runs(struct swo_recording *recording, struct gatherer *gatherer,
-                                  struct swo_error *err)
-{
-    FILE *runs = gatherer->runs = tmpfile();
-    if (runs)
-        SWO_TRY(swo_tasks_replay(recording, gatherer->window, 0, spool_run, runs, err));
-    if (!runs || ferror(runs) || fseek(runs, 0, SEEK_SET) != 0)
-        return swo_fail_file(err, "write", "a temporary file");
-    return SWO_OK;
-}
-
-static unsigned task_at(struct gatherer *gatherer, const struct swo_packet *packet)
-{
-    struct swo_task_run *run = &gatherer->run;
-    if (!gatherer->runs || (packet->flags & (SWO_UNBOUNDED | SWO_UNTIMED)))
-        return SWO_TASK_COUNT;
-    while (run->end <= packet->cycle)
-        if (fread(run, sizeof *run, 1, gatherer->runs) != 1)
-            run->begin = run->end = UINT64_MAX;
-    return run->begin <= packet->cycle ? run->task : SWO_TASK_COUNT;
-}
-
-static unsigned active_exception(const struct swo_exceptions *exceptions)
-{
-    return exceptions->open.depth ? exceptions->open.runs[exceptions->open.depth - 1].number : 0;
-}
-
-static void keep_change(void *context, const struct swo_exception_event *event)
-{
-    struct gatherer *gatherer = context;
-    gatherer->changes[gatherer->change_count++] =
-        (struct change){event->sequence, active_exception(gatherer->exceptions)};
-}
-
-static void count_sample(struct gatherer *gatherer, const struct swo_packet *packet)
-{
-    struct context **slot = gatherer->pairs < PAIR_LIMIT
-                                ? &gatherer->contexts[task_at(gatherer, packet)][gatherer->active]
-                                : &gatherer->contexts[SWO_TASK_COUNT][0];
+    struct context **slot =
+        gatherer->pairs < PAIR_LIMIT
+            ? &gatherer->contexts[SWO_MIN(in.task, SWO_TASK_COUNT)][SWO_MAX(in.exception, 0)]
+            : &gatherer->contexts[SWO_TASK_COUNT][0];
     struct context *context = *slot = *slot ? *slot : swo_alloc(1, sizeof **slot);
     const struct swo_tally *kept = &gatherer->profile->addresses;
     uint32_t address = packet->value & ~1u, before = context->addresses.used;
@@ -97,20 +45,16 @@ static void count_sample(struct gatherer *gatherer, const struct swo_packet *pac
     gatherer->pairs += context->addresses.used - before;
 }
 
-static void take_stretch(void *context, const struct swo_stretch *stretch)
+static void take_stretch(void *context, struct swo_walker *walker,
+                         const struct swo_stretch *stretch)
 {
     struct gatherer *gatherer = context;
-    size_t next = 0;
     for (size_t i = 0; i < stretch->count[SWO_GROUP_SAMPLES]; i++) {
-        const struct swo_packet *packet = swo_stretch_at(stretch, SWO_GROUP_SAMPLES, i);
-        uint64_t sequence = stretch->batch.sequence + stretch->index[SWO_GROUP_SAMPLES][i];
-        while (next < gatherer->change_count && gatherer->changes[next].sequence < sequence)
-            gatherer->active = gatherer->changes[next++].active;
+        size_t at = stretch->index[SWO_GROUP_SAMPLES][i];
+        const struct swo_packet *packet = &stretch->batch.packets[at];
         if (packet->cycle >= gatherer->window.from && packet->cycle < gatherer->window.to)
-            count_sample(gatherer, packet);
+            count_sample(gatherer, packet, swo_walker_context(walker, stretch, at));
     }
-    gatherer->active = active_exception(gatherer->exceptions);
-    gatherer->change_count = 0;
 }
 
 static void add_sample(struct swo_samples *samples, struct swo_sample sample)
@@ -151,22 +95,6 @@ static void add_context(struct swo_samples *samples, const struct context *conte
     }
 }
 
-static enum swo_status replay_samples(struct swo_recording *recording, struct gatherer *gatherer,
-                                      struct swo_error *err)
-{
-    struct swo_summary *summary = swo_summary_create(swo_recording_settings(recording));
-    struct swo_exceptions *exceptions = swo_summary_part(summary, SWO_ANALYSIS_EXCEPTIONS);
-    gatherer->exceptions = exceptions;
-    exceptions->listen = keep_change;
-    exceptions->listener = gatherer;
-    swo_summary_select(summary, 1u << SWO_ANALYSIS_EXCEPTIONS);
-    swo_summary_observe(summary, take_stretch, gatherer);
-    struct swo_replay replay = {.window = gatherer->window, .lead_in = 1, .summary = summary};
-    enum swo_status status = swo_recording_replay(recording, &replay, err);
-    swo_summary_destroy(summary);
-    return status;
-}
-
 static enum swo_status gather_in_context(struct swo_samples *samples, struct swo_window window,
                                          const struct swo_profile *profile, bool by_task,
                                          struct swo_error *err)
@@ -174,9 +102,14 @@ static enum swo_status gather_in_context(struct swo_samples *samples, struct swo
     struct gatherer *gatherer = swo_alloc(1, sizeof *gatherer);
     gatherer->window = window;
     gatherer->profile = profile;
-    enum swo_status status = by_task ? spool_runs(samples->recording, gatherer, err) : SWO_OK;
-    if (status == SWO_OK)
-        status = replay_samples(samples->recording, gatherer, err);
+    struct swo_walk walk = {
+        .replay = {.window = window},
+        .needs_exception = true,
+        .needs_task = by_task,
+        .stretch = take_stretch,
+        .context = gatherer,
+    };
+    enum swo_status status = swo_walk(samples->recording, &walk, err);
     for (unsigned task = 0; task <= SWO_TASK_COUNT; task++) {
         for (unsigned exception = 0; exception < SWO_EXCEPTION_COUNT; exception++) {
             struct context *context = gatherer->contexts[task][exception];
@@ -187,8 +120,6 @@ static enum swo_status gather_in_context(struct swo_samples *samples, struct swo
             free(context);
         }
     }
-    if (gatherer->runs)
-        fclose(gatherer->runs);
     free(gatherer);
     return status;
 }
