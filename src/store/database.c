@@ -72,6 +72,8 @@ void swo_pack(ZSTD_CCtx **packer, const struct swo_buffer *data, struct swo_buff
     if (!*packer) {
         *packer = ZSTD_createCCtx();
         ZSTD_CCtx_setParameter(*packer, ZSTD_c_compressionLevel, 1);
+        /* Shorter matches in a trace cost time and save little. */
+        ZSTD_CCtx_setParameter(*packer, ZSTD_c_minMatch, 7);
         ZSTD_CCtx_setParameter(*packer, ZSTD_c_checksumFlag, 1);
     }
     size_t room = ZSTD_compressBound(data->size);
