@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/names.h"
 
 static const char *const unit_names[] = {"count", "share", "ratio", "seconds"};
 
@@ -68,18 +69,20 @@ static bool any_has_quality(const struct swo_metric *metric, const json_t *objec
 static void name_bounds(struct swo_buffer *text, const char *table, const json_t *objects,
                         enum swo_quality quality, const char *opening)
 {
-    size_t count = 0;
+    struct swo_names labels = {0}; /* a count and its share may have the same one */
     for (const struct swo_metric *metric = swo_metrics; metric->key; metric++) {
         if (strcmp(metric->table, table) != 0 || metric->repeats ||
+            swo_names_find(&labels, metric->label) < labels.count ||
             !any_has_quality(metric, objects, quality))
             continue;
-        if (count++)
+        if (swo_names_add(&labels, metric->label) > 0)
             swo_buffer_printf(text, "; %s", metric->label);
         else
             swo_buffer_printf(text, "%s%s: %s", text->size ? " " : "", opening, metric->label);
     }
-    if (count)
+    if (labels.count)
         swo_buffer_printf(text, ".");
+    swo_names_free(&labels);
 }
 
 char *swo_metric_describe_bounds(const char *table, const json_t *objects)

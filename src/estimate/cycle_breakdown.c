@@ -129,13 +129,14 @@ static struct swo_figure cpi_without_sleep(const struct swo_selection *selection
 }
 
 /* With the other four counters, samples complete the breakdown. */
-static void sample_sleep(const struct swo_selection *selection,
+static void sample_sleep(const struct swo_selection *selection, const struct swo_shares *shares,
                          struct swo_cycle_breakdown *breakdown)
 {
     for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++)
         if (was_on(selection, counter) == (counter == SWO_SLEEP))
             return;
-    struct swo_figure load = swo_profile_cpu_load(selection), cycles = breakdown->cycles;
+    struct swo_figure load = shares ? swo_shares_cpu_load(shares) : swo_profile_cpu_load(selection);
+    struct swo_figure cycles = breakdown->cycles;
     if (!swo_available(load) || !swo_available(cycles))
         return;
     breakdown->sleep_sampled = true;
@@ -181,9 +182,15 @@ struct swo_cycle_breakdown swo_cycle_breakdown_counted(const struct swo_selectio
 
 struct swo_cycle_breakdown swo_cycle_breakdown_of(const struct swo_selection *selection)
 {
+    return swo_cycle_breakdown_given(selection, NULL);
+}
+
+struct swo_cycle_breakdown swo_cycle_breakdown_given(const struct swo_selection *selection,
+                                                     const struct swo_shares *shares)
+{
     struct swo_cycle_breakdown breakdown = counts_of(selection);
     struct swo_figure counted_sleep = breakdown.counts[SWO_SLEEP];
-    sample_sleep(selection, &breakdown);
+    sample_sleep(selection, shares, &breakdown);
     breakdown = completed(selection, breakdown);
     if (breakdown.sleep_sampled) /* the sampled load has a name of its own */
         breakdown.cpu_load = counted_sleep;

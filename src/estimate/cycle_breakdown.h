@@ -2,6 +2,7 @@
 #ifndef SWO_ESTIMATE_CYCLE_BREAKDOWN_H
 #define SWO_ESTIMATE_CYCLE_BREAKDOWN_H
 
+#include "estimate/shares.h"
 #include "query/selection.h"
 
 /* What the five counts and the elapsed cycles imply. */
@@ -22,6 +23,9 @@ void swo_cycle_breakdown_settle(struct swo_cycle_breakdown *breakdown);
 
 /* The whole breakdown of a window. */
 struct swo_cycle_breakdown swo_cycle_breakdown_of(const struct swo_selection *selection);
+/* The same for a caller that has found the shares already, which is slow. `shares` may be NULL. */
+struct swo_cycle_breakdown swo_cycle_breakdown_given(const struct swo_selection *selection,
+                                                     const struct swo_shares *shares);
 
 /* The same from the counters alone, where samples would complete it. */
 struct swo_cycle_breakdown swo_cycle_breakdown_counted(const struct swo_selection *selection);

@@ -84,6 +84,8 @@ struct swo_phrase swo_show_range(struct swo_figure figure, enum swo_unit unit)
     struct swo_phrase high = show_limit(figure.high, unit, ceil);
     if (figure.quality == SWO_EXACT)
         snprintf(phrase.text, sizeof phrase.text, "exact");
+    else if (figure.quality == SWO_ESTIMATE && figure.low == figure.high)
+        snprintf(phrase.text, sizeof phrase.text, "on an assumption");
     else if (!isfinite(figure.low) && !isfinite(figure.high))
         snprintf(phrase.text, sizeof phrase.text, "no known limits");
     else if (!isfinite(figure.high))

@@ -130,8 +130,8 @@ static void note_formula(const struct swo_selection *selection, json_t *result)
 
 void swo_counters_describe(const struct swo_selection *selection, json_t *result)
 {
-    struct swo_cycle_breakdown breakdown = swo_cycle_breakdown_of(selection);
     struct swo_shares shares = swo_shares_of(selection);
+    struct swo_cycle_breakdown breakdown = swo_cycle_breakdown_given(selection, &shares);
     swo_json_set_bool(result, "reliable", !swo_selection_is_lossy(selection));
     swo_json_set_bool(result, "multiplexed", selection->settings->trace.multiplex);
     swo_json_set_count(result, "overflows",

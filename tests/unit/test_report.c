@@ -30,6 +30,7 @@ TEST(a_printed_range_still_holds_the_truth)
         const char *value, *range;
     } cases[] = {
         {{1200, 1200, 1200, SWO_EXACT, NULL}, SWO_UNIT_COUNT, "1,200", "exact"},
+        {{1200, 1200, 1200, SWO_ESTIMATE, NULL}, SWO_UNIT_COUNT, "1,200", "on an assumption"},
         {{1024, 769, 1279, SWO_BOUNDED, NULL}, SWO_UNIT_COUNT, "1,024", "±255"},
         {{0.5, 0.41199, INFINITY, SWO_LOWER_BOUND, NULL},
          SWO_UNIT_SHARE,
@@ -65,9 +66,11 @@ TEST(a_note_names_only_the_figures_that_are_bounds)
 {
     json_t *summary =
         parse("{'cpu_load': {'value': 0.1, 'low': 0, 'high': 0.3, 'quality': 'estimate'},"
+              " 'breakdown': {'cpi': {'value': 0, 'quality': 'lower_bound'}},"
+              " 'counters': {'cpi': {'count': {'value': 0, 'quality': 'lower_bound'}}},"
               " 'ipc': {'value': 1, 'low': 0, 'high': 1, 'quality': 'upper_bound'}}");
     char *text = swo_metric_describe_bounds("", summary);
-    assert_string_equal(text, "These read too high: IPC.");
+    assert_string_equal(text, "These read too low: CPI stalls. These read too high: IPC.");
     free(text);
     json_decref(summary);
 }

@@ -40,6 +40,7 @@ export function showFigure(figure: Figure, unit: Unit): string {
 export function showRange({ value, low, high, quality }: Figure, unit: Unit): string {
   if (value == null) return "";
   if (quality === "exact") return "exact";
+  if (quality === "estimate" && low != null && low === high) return "on an assumption";
   if (high == null)
     return low == null ? "no known limits" : `${showLimit(low, unit, Math.floor)} or more`;
   if (low == null) return `${showLimit(high, unit, Math.ceil)} or less`;
