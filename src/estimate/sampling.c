@@ -139,7 +139,7 @@ void swo_sampling_describe(const struct swo_selection *selection, struct swo_sam
     double rate = sampling.samples / swo_selection_seconds(selection);
     if (interval && selection->settings->trace.clock_hz > 0 &&
         !selection->settings->trace.vary_interval)
-        rate = selection->settings->trace.clock_hz / interval;
+        rate = swo_selection_clock(selection).value / interval;
     swo_json_set_count(result, count_key, profile->samples);
     swo_json_set_count(result, "asleep", profile->asleep);
     swo_json_set_count(result, "prohibited", profile->prohibited);

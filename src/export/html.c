@@ -56,7 +56,7 @@ static void put_header(const struct swo_export *export, const struct swo_selecti
     if (source)
         swo_html_wrap(out, "<span>", source[0] == '/' ? swo_path_name(source) : source, "</span>");
     if (selection->settings->trace.clock_hz > 0)
-        swo_html_wrap(out, "<span>", swo_show_rate(selection->settings->trace.clock_hz).text,
+        swo_html_wrap(out, "<span>", swo_show_rate(swo_selection_clock(selection).value).text,
                       "</span>");
     struct swo_phrase span =
         swo_show_span(swo_selection_seconds(selection), swo_selection_cycles(selection));
