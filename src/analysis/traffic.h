@@ -42,7 +42,7 @@ struct swo_traffic {
     uint64_t armed_doubt;     /* see SWO_MARK_ARMED */
     uint64_t overrun;         /* how long before `end` the counters may have been stopped */
     uint64_t mark_lead;       /* how far the latest mark was ahead of the pin's own time */
-    uint64_t noisy_cycles;    /* added by timestamps next to undecoded bytes, which may be false */
+    uint64_t noisy_cycles;    /* added by timestamps next to noise or a cut, which may be false */
     uint64_t host_ns;
     enum swo_time_base time_base;
     struct swo_evidence evidence; /* as of the last packet, with every witness there has been */

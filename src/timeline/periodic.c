@@ -36,6 +36,11 @@ static bool is_placed(const struct swo_packet *packet, unsigned prescaler)
     return !(packet->flags & SWO_APPROXIMATE) && packet->slack < prescaler;
 }
 
+static bool is_asleep(const struct swo_packet *packet)
+{
+    return packet->kind == SWO_PC_SAMPLE && packet->size == 1 && packet->value == SWO_SAMPLE_ASLEEP;
+}
+
 static bool is_in_step(uint64_t interval, uint64_t from, uint64_t to, unsigned prescaler)
 {
     uint64_t tolerance = JITTER + prescaler;
@@ -85,10 +90,11 @@ static void take_first(struct swo_periodic *periodic, uint64_t cycle)
 static struct swo_finding take_stray(struct swo_periodic *periodic, uint64_t cycle,
                                      unsigned prescaler)
 {
-    /* Missing bytes join the start of one interval to the end of another. More than that is a
-     * pause, as when the samples stop in sleep. */
+    /* Missing bytes join the start of one interval to the end of another. More than that may be a
+     * pause, as on a chip whose samples stop in sleep. */
     if (!periodic->strays)
-        periodic->paused = cycle - periodic->last >= (periodic->unplaced + 2) * periodic->interval;
+        periodic->paused = !periodic->sampled_sleep &&
+                           cycle - periodic->last >= (periodic->unplaced + 2) * periodic->interval;
     bool steady =
         !periodic->strays || is_in_step(periodic->interval, periodic->stray, cycle, prescaler);
     periodic->stray = cycle;
@@ -115,6 +121,7 @@ static struct swo_finding take(struct swo_periodic *periodic, const struct swo_p
         swo_periodic_restart(periodic);
     if (!swo_is_periodic(packet))
         return (struct swo_finding){0};
+    periodic->sampled_sleep |= is_asleep(packet);
     if (!is_placed(packet, prescaler))
         periodic->unplaced++;
     else if (periodic->last &&
@@ -145,6 +152,7 @@ static bool stayed_in_step(struct swo_periodic *periodic, const struct swo_packe
             return false;
         start_at(periodic, packets[i].cycle);
         periodic->unplaced = (unsigned)unplaced;
+        periodic->sampled_sleep |= is_asleep(&packets[i]);
         return true;
     }
     return false;
@@ -183,9 +191,9 @@ size_t swo_periodic_review(struct swo_periodic *periodic, unsigned prescaler,
 #define ONE(name) SWO_MEMBER(struct swo_periodic, name)
 
 static const struct swo_state_member members[] = {
-    ONE(active), ONE(interval),  ONE(last),     ONE(in_step),    ONE(stray),
-    ONE(strays), ONE(unplaced),  ONE(stamps),   ONE(overflowed), ONE(paused),
-    ONE(mixed),  ONE(unchecked), ONE(searched), ONE(rest),
+    ONE(active),        ONE(interval), ONE(last),      ONE(in_step),    ONE(stray),
+    ONE(strays),        ONE(unplaced), ONE(stamps),    ONE(overflowed), ONE(paused),
+    ONE(sampled_sleep), ONE(mixed),    ONE(unchecked), ONE(searched),   ONE(rest),
 };
 
 void swo_periodic_save(const struct swo_periodic *periodic, struct swo_buffer *out)

@@ -36,6 +36,7 @@ struct swo_periodic {
     unsigned unplaced, stamps; /* periodic packets with a late timestamp, and timestamps, since */
     bool overflowed;           /* since `last` */
     bool paused;               /* the first stray came too late for missing bytes to explain it */
+    bool sampled_sleep;        /* so samples do not stop in sleep */
     bool mixed;                /* other packets have timestamps too */
     bool unchecked;            /* some loss took time, or could not be judged */
     unsigned searched;         /* packets looked at without finding the interval */

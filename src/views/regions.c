@@ -140,7 +140,7 @@ static void add_spread(json_t *spread, struct swo_figure min, struct swo_figure 
     swo_json_set_figure(spread, "max", max);
 }
 
-static void add_region(json_t *row, const struct swo_region *region, double clock_hz)
+static void add_region(json_t *row, const struct swo_region *region, struct swo_figure clock)
 {
     swo_json_set_text(row, "name", region->name);
     swo_json_set_count(row, "runs", region->runs);
@@ -148,8 +148,8 @@ static void add_region(json_t *row, const struct swo_region *region, double cloc
     swo_json_set_count(row, "uncounted_runs", region->uncounted_runs);
     swo_counts_json(&region->total, row);
     swo_json_set_figure(row, "seconds",
-                        clock_hz > 0 ? swo_divide(region->total.cycles, swo_exact(clock_hz))
-                                     : swo_unavailable("give --clock"));
+                        clock.value > 0 ? swo_divide(region->total.cycles, clock)
+                                        : swo_unavailable("give --clock"));
     json_t *per_run = swo_json_add_object(row, "per_run");
     add_spread(swo_json_add_object(per_run, "cycles"), region->min_cycles, region->total.cycles,
                region->max_cycles, region->runs);
@@ -268,7 +268,7 @@ static void add_measured(const json_t *measured, double clock_hz, size_t limit, 
             swo_region_add(&region, &more);
         }
         json_t *row = swo_json_append_object(rows);
-        add_region(row, &region, clock_hz);
+        add_region(row, &region, swo_exact(clock_hz));
         swo_json_set_text(row, "name", swo_json_get_text(saved, "name")); /* of any length */
     }
     swo_json_set_count(result, "lost_runs", 0);
@@ -296,7 +296,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     json_t *rows = swo_json_add_array(result, "regions");
     for (size_t i = 0; i < count && (i < query->limit || query->events); i++) {
         json_t *row = swo_json_append_object(rows);
-        add_region(row, &regions[i], selection.settings->trace.clock_hz);
+        add_region(row, &regions[i], swo_selection_clock(&selection));
         if (misses_runs(&selection))
             allow_for_missing(row);
     }

@@ -358,7 +358,7 @@ static void add_labels(json_t *result, const struct frame *frame)
     }
 }
 
-static void add_totals(json_t *result, const struct frame *frame)
+static void add_totals(json_t *result, const struct frame *frame, double clock_hz)
 {
     const struct swo_task_totals *totals = frame->totals;
     struct swo_task_total all = {0};
@@ -376,7 +376,6 @@ static void add_totals(json_t *result, const struct frame *frame)
     double gap_cycles = totals->gap_cycles;
     swo_json_set_count(result, "switches", all.switches);
     swo_json_set_count(result, "covered_cycles", all.cycles);
-    double clock_hz = swo_recording_settings(frame->recording)->trace.clock_hz;
     swo_json_set_number(result, "covered_seconds", frame->covered / clock_hz);
     swo_json_set_number(result, "coverage", frame->covered / (frame->covered + frame->unseen));
     swo_json_set_count(result, "gaps", totals->gaps);
@@ -520,7 +519,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     if (status == SWO_OK) {
         find_silence(&frame, &selection);
         add_load(result, &frame, &selection);
-        add_totals(result, &frame);
+        add_totals(result, &frame, swo_selection_clock(&selection).value);
         add_tasks(result, &frame, query->limit);
         add_labels(result, &frame);
         add_notes(result, &frame);

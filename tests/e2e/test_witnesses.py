@@ -114,6 +114,14 @@ def test_a_guessed_or_contradicted_prescaler_gives_nothing_exact(tmp_path, motor
     assert holds(systick(recording)["max_cycles"], 16 * guessed["value"])
 
 
+def test_a_cut_at_any_byte_leaves_a_lower_bound(tmp_path, motor):
+    pin = motor(1, SAMPLES_EVERY_4096 | SLEEP_EVENTS).pin
+    for start in range(5000, 5012):
+        recording = import_bytes(tmp_path, pin[:start] + pin[start + 2001:])
+        cycles = query("dwt-counters", recording)["cycles"]
+        assert cycles["quality"] == "lower_bound" and holds(cycles, 400_000), start
+
+
 def pass_seconds(board, seconds):
     goal = int(board.control("time")) + seconds * 1e9
     wait_until(lambda: int(board.control("time")) >= goal, "the board's time to pass")
