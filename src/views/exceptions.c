@@ -193,11 +193,12 @@ static void add_period(const struct exception_row *subject, json_t *row)
         jitter =
             swo_clamp(swo_subtract(max_of(subject, period), min_of(subject, period)), 0, INFINITY);
     }
-    /* Rounding alone can make so much, if the timestamps are coarser than was said. So can
-     * one false timestamp at the edge of noise. */
+    /* Rounding alone can make a little, if the timestamps are coarser than was said. Any amount
+     * can come from a false timestamp at the edge of noise, or a small gap that a break hid. */
+    const struct swo_traffic *traffic = swo_selection_traffic(subject->selection);
     if (jitter.quality == SWO_LOWER_BOUND &&
-        (jitter.low <= 2 + mean.value / 100 ||
-         swo_selection_traffic(subject->selection)->undecoded_bytes))
+        (jitter.low <= 2 + mean.value / 100 || traffic->undecoded_bytes ||
+         traffic->packets[SWO_BREAK]))
         jitter.low = 0;
     swo_json_set_figure(row, "period_cycles", mean);
     swo_json_set_figure(row, "jitter_cycles", jitter);

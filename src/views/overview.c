@@ -11,7 +11,7 @@
 #include "views/interruptions.h"
 #include "views/profile.h"
 
-#define QUEUED_BYTES 64
+#define QUEUED_BYTES 128
 #define IMPOSSIBLE_LOAD 1.05
 /* A start bit, eight data bits and a stop bit. */
 #define NRZ_BITS_PER_BYTE 10
