@@ -102,7 +102,8 @@ static void update_status(struct swo_capture *capture)
 {
     const struct swo_feed *feed = &capture->feed;
     struct swo_capture_status *status = &capture->status;
-    status->seconds = swo_feed_seconds(feed);
+    if (!status->ended[0]) /* putting the core back is no part of the capture */
+        status->seconds = swo_feed_seconds(feed);
     status->clock_hz = capture->source->clock_hz;
     status->swo_hz = capture->source->swo_hz;
     status->bytes = feed->bytes;
@@ -256,6 +257,7 @@ static enum swo_status stream(struct swo_capture *capture, struct swo_error *err
                  : swo_wall_seconds(clock) >= end  ? "duration"
                                                    : NULL;
     }
+    update_status(capture);
     snprintf(capture->status.ended, sizeof capture->status.ended, "%s", reason);
     return source->ops->finish(source, err);
 }
