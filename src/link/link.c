@@ -7,6 +7,9 @@
 #include "chip/registers.h"
 
 #define BLOCK_WORDS 1024
+/* What a word costs alone through an ST-Link V2, the slowest, and in a block at 2 MHz of SWD. */
+#define LONE_WORD_SECONDS 1.4e-3
+#define BLOCK_WORD_SECONDS 25e-6
 
 /* Calls an operation that a back end may leave out. */
 #define OPTIONAL(operation, what, ...) \
@@ -81,13 +84,24 @@ enum swo_status swo_link_read_words(struct swo_link *link, uint32_t address, uin
     return SWO_OK;
 }
 
+static size_t words_per_request(const struct swo_link *link, double word_seconds, size_t most)
+{
+    if (!link->request_seconds)
+        return most;
+    return SWO_MIN(1 + (size_t)(link->request_seconds / word_seconds), most);
+}
+
 enum swo_status swo_link_read_each(struct swo_link *link, const uint32_t *addresses, size_t count,
                                    uint32_t *values, struct swo_error *err)
 {
     struct swo_transfer *words = swo_alloc(count, sizeof *words);
     for (size_t i = 0; i < count; i++)
         words[i].address = addresses[i];
-    enum swo_status status = swo_link_transfer(link, words, count, err);
+    enum swo_status status = SWO_OK;
+    for (size_t done = 0, part; done < count && status == SWO_OK; done += part) {
+        part = words_per_request(link, LONE_WORD_SECONDS, count - done);
+        status = swo_link_transfer(link, words + done, part, err);
+    }
     for (size_t i = 0; i < count; i++)
         values[i] = words[i].value;
     free(words);
@@ -115,7 +129,8 @@ enum swo_status swo_link_read_block(struct swo_link *link, uint32_t address, voi
     uint8_t words[BLOCK_WORDS * 4];
     for (uint8_t *out = data; size;) {
         uint32_t skip = address % 4;
-        size_t part = SWO_MIN(size, sizeof words - skip);
+        size_t part =
+            SWO_MIN(size, 4 * words_per_request(link, BLOCK_WORD_SECONDS, BLOCK_WORDS) - skip);
         struct swo_access access = {SWO_CORE_PORT, address - skip, 4, (skip + part + 3) / 4};
         SWO_TRY(link->ops->read(link, access, words, err));
         memcpy(out, words + skip, part);

@@ -76,6 +76,10 @@ struct swo_link {
     double known_clock_hz;             /* of a virtual board whose firmware keeps it; else 0 */
     struct swo_wall_clock *wall_clock; /* keeps the time for everything that waits on the target */
 
+    /* The longest that one request may keep the server from emptying the probe; 0 for no limit.
+     * Reads are split to fit. */
+    double request_seconds;
+
     bool reset_seen;        /* a read of DHCSR took its reset flag, since swo_link_was_reset */
     bool interrupts_masked; /* by our C_MASKINTS */
     bool token_planted;     /* see swo_core_token_cleared */

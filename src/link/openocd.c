@@ -299,6 +299,7 @@ static enum swo_status describe(struct swo_openocd *openocd, struct swo_error *e
                              "%s:%u does not answer as OpenOCD's Tcl port does",
                              openocd->endpoint.host, openocd->endpoint.port);
     tcl->stops_echo = strcmp(version, "0.12.0") == 0 && !strstr(swo_tcl_result(tcl), "dev");
+    bool is_0_12_0 = strcmp(version, "0.12.0") == 0 && !strstr(swo_tcl_result(tcl), "dev");
     if (swo_tcl_ask(tcl, err, "llength [info commands read_memory]") != SWO_OK ||
         strcmp(swo_tcl_result(tcl), "0") == 0)
         return swo_fail_hint(err, SWO_SYSTEM, "openocd_too_old", "install OpenOCD 0.12 or later",
@@ -309,7 +310,7 @@ static enum swo_status describe(struct swo_openocd *openocd, struct swo_error *e
     if (link->probe && strcmp(link->probe, "cmsis-dap") == 0)
         link->swo_bytes_per_second = cmsis_dap_throughput(openocd);
     if (openocd->server && swo_child_said(openocd->server, "STLINK V2"))
-        link->swo_max_hz = SWO_STLINK_V2_MAX_HZ;
+        link->swo_max_hz = is_0_12_0 ? SWO_SAFE_PIN_HZ : SWO_STLINK_V2_MAX_HZ;
     snprintf(link->description, sizeof link->description, "%s through %sOpenOCD %s",
              swo_probe_title(link->probe), link->shared ? "a shared " : "", version);
     return SWO_OK;

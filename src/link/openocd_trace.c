@@ -6,8 +6,10 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "chip/probes.h"
 
 #define PORT_ATTEMPTS 5
+#define SMALLEST_BUFFER 4096.0 /* bytes of trace that an ST-Link or DAPLink holds */
 #define STLINK_LIMIT "SWO frequency higher than "
 
 /* OpenOCD refuses a rate that its own prescaler misses by 3 %. We write the real prescaler
@@ -154,6 +156,9 @@ static enum swo_status listen_to(struct swo_openocd *openocd, const char *tpiu,
     /* By its reply OpenOCD has accepted the connection, so that no byte is discarded. */
     SWO_TRY(swo_tcl_ask(tcl, err, "%s cget -pin-freq", tpiu));
     (*receiver)->hz = strtod(swo_tcl_result(tcl), NULL);
+    if ((*receiver)->hz > 0 && !(probe && strcmp(probe, "jlink") == 0))
+        openocd->link.request_seconds =
+            SMALLEST_BUFFER / 2 / swo_pin_capacity((*receiver)->hz, request.protocol);
     return SWO_OK;
 }
 
@@ -175,6 +180,7 @@ void swo_openocd_stop_receiver(struct swo_link *link)
 {
     struct swo_openocd *openocd = (struct swo_openocd *)link;
     /* First, since OpenOCD may be blocked writing to it. */
+    link->request_seconds = 0;
     swo_stream_close(&openocd->trace_port);
     swo_tcl_trace_close(&openocd->tcl_trace);
     if (openocd->undo_tpiu)

@@ -95,8 +95,26 @@ static void converse(unsigned peer, struct swo_buffer *log)
     }
 }
 
+/* As the text of a trace message, and of whatever follows it. Two digits make a byte. */
+static void receive_trace(const uint8_t *data, size_t size)
+{
+    static const char accepted[] = "0 \x1a";
+    static uint8_t bytes[SWO_RECEIVER_CAPACITY];
+    struct swo_tcl_trace trace;
+    replies = (struct swo_fields){(const uint8_t *)accepted, strlen(accepted), false};
+    require(swo_tcl_trace_open(&(struct swo_endpoint){0}, false, &trace, NULL) == SWO_OK);
+    swo_buffer_printf(&trace.tcl.in, "type target_trace data ");
+    swo_buffer_append(&trace.tcl.in, data, size);
+    size_t total = 0;
+    for (size_t got = 1; got; total += got)
+        got = trace.receiver.read(&trace.receiver, bytes, 0).size;
+    require(total <= size / 2);
+    swo_tcl_trace_close(&trace);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    receive_trace(data, size);
     struct swo_buffer logs[2] = {{0}};
     for (size_t split = 0; split < 2; split++) {
         replies = (struct swo_fields){data, size, false};
