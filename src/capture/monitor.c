@@ -15,6 +15,7 @@
 #define OVERWRITE_REPORT_LIMIT 3
 #define PIN_TEST_ATTEMPTS 3
 #define WITHHELD_MARK_LIMIT 20
+#define DHCSR_S_RETIRE_ST (1u << 24)
 
 static bool cyccnt_keeps_time(const struct swo_session *session)
 {
@@ -41,6 +42,8 @@ static void tell_taps_the_time(struct swo_monitor *monitor)
 /* Why CYCCNT cannot keep the time after all, or NULL. */
 static const char *cyccnt_fault(const struct swo_monitor *monitor, uint32_t counted, double elapsed)
 {
+    if (monitor->counts_in_halt)
+        return "counts on while the core is halted";
     if (counted > (elapsed + READING_SLACK) * FASTEST_CORE_HZ)
         return "jumped, as it does when firmware writes it";
     if (elapsed * monitor->session->settings.trace.clock_hz > UINT32_MAX)
@@ -300,6 +303,21 @@ static void report_overwrite(struct swo_monitor *monitor, const struct swo_readb
     free(explanation);
 }
 
+static enum swo_status read_state(struct swo_monitor *monitor, struct swo_error *err)
+{
+    static const uint32_t addresses[] = {SWO_DHCSR, SWO_DWT_CYCCNT, SWO_DWT_CYCCNT, SWO_DHCSR};
+    struct swo_link *link = monitor->session->link;
+    SWO_TRY(swo_link_read32(link, SWO_DHCSR, &monitor->dhcsr, err));
+    if (!monitor->counting || !(monitor->dhcsr & SWO_DHCSR_S_HALT) || monitor->halt_watch.halted)
+        return SWO_OK;
+    uint32_t values[SWO_COUNT(addresses)];
+    SWO_TRY(swo_link_read_each(link, addresses, SWO_COUNT(addresses), values, err));
+    /* A step between the readings moves the count too, and shows as a retired instruction. */
+    bool stood = values[0] & values[3] & SWO_DHCSR_S_HALT && !(values[3] & DHCSR_S_RETIRE_ST);
+    monitor->counts_in_halt = stood && values[1] != values[2];
+    return SWO_OK;
+}
+
 /* Sets `broken` unless all was well up to the reading in `cyccnt`. */
 static enum swo_status inspect(struct swo_monitor *monitor, uint32_t *cyccnt, struct swo_error *err)
 {
@@ -308,7 +326,7 @@ static enum swo_status inspect(struct swo_monitor *monitor, uint32_t *cyccnt, st
     uint32_t cpuid = 0;
     bool reset = false;
     SWO_TRY(read_cyccnt(monitor, cyccnt, err));
-    SWO_TRY(swo_link_read32(session->link, SWO_DHCSR, &monitor->dhcsr, err));
+    SWO_TRY(read_state(monitor, err));
     SWO_TRY(swo_readback_take(session, monitor->ignored, &readback, err));
     SWO_TRY(swo_link_was_reset(session->link, &reset, err));
     SWO_TRY(swo_link_read32(session->link, SWO_CPUID, &cpuid, err));

@@ -14,11 +14,12 @@ struct swo_monitor {
     struct swo_feed *feed;
     struct swo_taps *taps;
 
-    bool counting;   /* CYCCNT keeps the time */
-    uint32_t cyccnt; /* as last read */
-    uint64_t cycles; /* since the capture began, at that reading */
-    double read_at;  /* the feed's seconds then */
-    uint32_t dhcsr;  /* as last read */
+    bool counting;       /* CYCCNT keeps the time */
+    uint32_t cyccnt;     /* as last read */
+    uint64_t cycles;     /* since the capture began, at that reading */
+    double read_at;      /* the feed's seconds then */
+    uint32_t dhcsr;      /* as last read */
+    bool counts_in_halt; /* CYCCNT was seen to */
     struct swo_halt_watch halt_watch;
     uint64_t drain_progress; /* as of the last mark */
     unsigned withheld;       /* marks held back in a row, because the drain made no progress */

@@ -232,7 +232,7 @@ def test_an_unplugged_probe_leaves_a_whole_recording(out, ticker, probe):
         board.control("unplug")
         assert recorder.finish(status=3)["error"]["code"] == "probe_lost"
     assert query("overview", out)["pc_samples"]["count"] >= count
-    assert breaks(out) == ["probe_lost"]
+    assert breaks(out) == ["probe_lost"] and query("overview", out)["cut_short"]
     assert not is_running(openocd)
 
 
@@ -253,7 +253,7 @@ def test_nothing_outlives_kill_9(out, tmp_path):
     assert set(children) == {"openocd", "swoscope-board"}
     wait_for(lambda: not any(map(is_running, children.values())))
     assert query("overview", out)["pc_samples"]["count"] >= count
-    assert not list(scratch.iterdir())
+    assert query("overview", out)["cut_short"] and not list(scratch.iterdir())
 
 
 def test_an_unwired_pin_exits_3_and_points_to_doctor(out, ticker):

@@ -196,3 +196,16 @@ def test_firmware_that_keeps_zeroing_cyccnt_loses_no_time(tmp_path):
     counters = query("dwt-counters", out)
     assert counters["reliable"] and "cyccnt_unusable" in codes(counters)
     assert 4_000_000 < counters["cycles"]["value"] < most
+
+
+def test_a_halt_is_no_loss_on_a_core_that_counts_in_it(tmp_path):
+    out = tmp_path / "run.swodb"
+    with VirtualBoard(MOTOR, "stlink", clock=4_000_000, flags=["--quirk=counts-in-halt"]) as board:
+        with capture(board, out) as recorder:
+            board.control("halt")
+            pass_seconds(board, 0.7)
+            board.control("resume")
+            recorder.wait_for_samples(60)
+            recorder.stop()
+    overview = query("overview", out)
+    assert overview["lossless"] and overview["halted_seconds"] > 0.5
