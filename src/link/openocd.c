@@ -164,7 +164,8 @@ static enum swo_status guard_halt(struct swo_link *link, bool on, struct swo_err
     return swo_tcl_ask(
         tcl_of(link), err,
         "proc swoscope_undo {} {catch $::swoscope_resume; eval $::swoscope_poll}; "
-        "set ::swoscope_poll {}; set ::swoscope_resume {if %d {write_memory 0x%x 32 0x%x}}; %s",
+        "set ::swoscope_poll {}; set ::swoscope_resume \"if %d {[target current] write_memory 0x%x "
+        "32 0x%x}\"; %s",
         !(dhcsr & SWO_DHCSR_S_HALT), SWO_DHCSR, SWO_DHCSR_DBGKEY | SWO_DHCSR_C_DEBUGEN,
         link->shared ? "if {[string match {*polling: on*} [capture poll]]} "
                        "{poll off; set ::swoscope_poll {poll on}}; after 3000 swoscope_undo"
@@ -251,6 +252,7 @@ static const struct swo_link_ops bare_operations = {
     .transfer = transfer,
     .start_receiver = swo_openocd_start_receiver,
     .stop_receiver = swo_openocd_stop_receiver,
+    .guard_halt = guard_halt,
     .was_reset = swo_core_was_reset,
     .reset = swo_core_reset,
     .flash = flash,
