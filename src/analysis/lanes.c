@@ -196,7 +196,10 @@ static void take_loss(const struct swo_lanes *lanes, const struct swo_stretch *s
         .end = loss->cycle,
     };
     if (lanes->listen) {
-        event.text = loss->kind == SWO_BREAK ? swo_break_name(loss->id) : swo_kind_name(loss->kind);
+        event.text = loss->kind == SWO_BREAK ? swo_break_name(loss->id)
+                     : loss->kind == SWO_HOST_LOSS && loss->id != SWO_BLAME_HOST
+                         ? "gap"
+                         : swo_kind_name(loss->kind);
         event.size = strlen(event.text);
     }
     swo_grid_count(lanes->grid, event.key, loss->cycle, 1);
