@@ -15,7 +15,38 @@
 #define SWO_LABEL_COUNT 256
 #define SWO_LABEL_NAME_LIMIT 64
 
+/* Kernel objects have ids of their own. Each task's notification is an object too. */
+#define SWO_OBJECT_OTHER 0 /* none, or any number that have no id */
+#define SWO_OBJECT_COUNT 256
+#define SWO_FIRST_NOTIFICATION (SWO_OBJECT_COUNT - SWO_TASK_COUNT) /* + the task's id */
+
 #define SWO_UNPLACED UINT64_MAX
+
+/* The recorder sends the numbers of these two enums. */
+enum swo_object_kind {
+    SWO_OBJECT_UNKNOWN,
+    SWO_OBJECT_MUTEX,
+    SWO_OBJECT_SEMAPHORE,
+    SWO_OBJECT_QUEUE,
+    SWO_OBJECT_EVENT_GROUP,
+    SWO_OBJECT_STREAM,
+    SWO_OBJECT_NOTIFICATION,
+    SWO_OBJECT_KIND_COUNT,
+};
+
+enum swo_block_reason {
+    SWO_BLOCK_SLEEP, /* until some time */
+    SWO_BLOCK_SUSPENDED,
+    SWO_BLOCK_UNKNOWN,
+    SWO_BLOCK_ENDED,
+    SWO_BLOCK_TO_TAKE, /* or to receive from `object` */
+    SWO_BLOCK_TO_GIVE, /* for room in `object` */
+    SWO_BLOCK_REASON_COUNT,
+};
+
+/* Bits of a priority's `count`. */
+#define SWO_PRIORITY_INHERITED 1     /* it is in force, but is not the task's own */
+#define SWO_PRIORITY_LOW_IS_URGENT 2 /* in this kernel */
 
 enum swo_trace_kind {
     /* These have no time: */
@@ -34,11 +65,26 @@ enum swo_trace_kind {
     SWO_TRACE_VALUE,     /* `id` now has `value` */
     SWO_TRACE_MESSAGE,   /* `data` is its text */
     SWO_TRACE_EXCEPTION, /* `id` is its number, and `count` an enum swo_action, as the DWT has it */
+
+    /* Why tasks wait. A stream that sends READY or BLOCKED must send every one, so that a task
+     * which is switched out without having blocked is still ready. */
+    SWO_TRACE_PRIORITY, /* task `id` has priority `value`, as its kernel numbers them */
+    SWO_TRACE_OBJECT,  /* `object` is of kind `count`. `data` may name it; `value` is its address */
+    SWO_TRACE_READY,   /* task `id` can run. `count`: the exception that woke it, or 0 */
+    SWO_TRACE_BLOCKED, /* task `id`, or if SWO_NO_TASK the running one, cannot. `count`: why */
+    /* By task `id`, or if SWO_NO_TASK the running one; by a handler if `count` is not 0. `object`
+     * then holds `value` items, or -1 if that is unknown. Sending gives and receiving takes. */
+    SWO_TRACE_TAKE,
+    SWO_TRACE_GIVE,
+    SWO_TRACE_WAITS_LOST, /* these last four are missing from here to the next, though no switch is
+                           */
 };
 
 struct swo_trace_event {
     enum swo_trace_kind kind;
     unsigned id;
+    unsigned object;
+    bool restated; /* of READY, BLOCKED, TAKE and GIVE: it has been so since some time before */
 
     uint64_t cycle;   /* on the recording's axis; never falls within a stream */
     uint64_t slack;   /* how far that may be out; SWO_UNPLACED if nothing says */
