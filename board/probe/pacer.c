@@ -10,6 +10,7 @@
 #define BUDGET_LAGGING (200 * MICROSECOND)
 #define SAMPLER_PATIENCE (150 * MILLISECOND)
 #define LONGEST_SAMPLE_GAP (4 * MILLISECOND)
+#define FROZEN_SAMPLE_GAP (25 * MILLISECOND)
 #define REST_RUNNING_MS 2
 #define REST_STOPPED_MS 10
 
@@ -118,6 +119,11 @@ void pacer_spend(struct pacer *pacer, int64_t ns)
  * target's time, about as far apart as the debugger has been asking for them. */
 void pacer_before_pc_sample(struct pacer *pacer)
 {
+    /* At its cycle limit the board stands still. Few samples should be of that one moment. */
+    if (frozen(pacer) && !pacer->in_reset) {
+        nanosleep(&(struct timespec){.tv_nsec = FROZEN_SAMPLE_GAP}, NULL);
+        return;
+    }
     int64_t now = host_ns(), gap = now - pacer->sampled_host_ns;
     if (now - pacer->answered_host_ns < SAMPLER_PATIENCE) {
         gap = pacer->board_ns < now ? gap + gap / 8 : gap - gap / 4;
@@ -129,7 +135,11 @@ void pacer_before_pc_sample(struct pacer *pacer)
         int64_t wait =
             pacer->sample_gap_ns / 2 + (int64_t)random_below(pacer, pacer->sample_gap_ns);
         int64_t left = pacer->sampled_ns + wait - pacer->elapsed_ns;
-        pacer_spend(pacer, left > 0 ? left : wait);
+        wait = left > 0 ? left : wait;
+        /* The wait stands for the host's time, in which a real one would have fetched trace. */
+        int64_t room = pacer->host_late_ns - pacer->elapsed_ns;
+        if (room > 0)
+            pacer_spend(pacer, wait < room ? wait : room);
     }
     pacer->sampled_ns = pacer->elapsed_ns;
     pacer->sampled_host_ns = now;

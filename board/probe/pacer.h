@@ -21,8 +21,9 @@ struct pacer {
     /* Of the last read of DWT_PCSR: when it came and was answered, by the host's time; its
      * time on the target; and the usual gap to the next. */
     int64_t sampled_host_ns, answered_host_ns, sampled_ns, sample_gap_ns;
-    bool lagging;  /* the last catch-up ran out of time */
-    bool in_reset; /* the probe holds the reset line low */
+    int64_t host_late_ns; /* the target's time after which waiting for the host would cost trace */
+    bool lagging;         /* the last catch-up ran out of time */
+    bool in_reset;        /* the probe holds the reset line low */
 };
 
 int64_t host_ns(void);

@@ -140,6 +140,7 @@ void probe_bulk_out(struct probe *probe, const uint8_t *bytes, size_t size)
     session->command_size += size;
 
     probe->adi.pc_samples = 0;
+    probe->pacer.host_late_ns = probe->pacer.elapsed_ns + time_until_host_is_late(probe);
     while (session->command_size > 0) {
         size_t used = probe->kind->handle(probe, session->command, session->command_size);
         if (used == 0)

@@ -8,6 +8,7 @@
 /* Where nothing tells how many samples a loss took, the intervals allow for this many. */
 #define SAMPLES_PER_LOSS 64
 #define SHORTEST_INTERVAL 64
+#define LONGEST_INTERVAL 16384
 /* Of the samples that are due, so few may be absent with no news in it: a window's edges, and the
  * time that it takes to switch the trace on and off. */
 #define EDGE_SAMPLES 3
@@ -60,6 +61,9 @@ static void count_lost(const struct swo_selection *selection, struct swo_samplin
     double cycles = isfinite(elapsed.high) ? elapsed.high : elapsed.value;
     double due = cycles / (interval ? interval : SHORTEST_INTERVAL);
     double absent = swo_available(elapsed) ? fmax(floor(due) - sampling->samples, 0) : INFINITY;
+    if (sampling->paused)
+        sampling->never_taken =
+            fmax(floor(cycles / (interval ? interval : LONGEST_INTERVAL)) - sampling->samples, 0);
     if (interval && isfinite(elapsed.high)) {
         sampling->lost = sampling->at_stake = absent;
     } else if (interval && is_stamped(selection)) {
@@ -115,10 +119,10 @@ struct swo_figure swo_sampled_share(struct swo_sampling sampling, double hits)
     if (sampling.at_stake > 0) {
         double due = sampling.samples + sampling.at_stake;
         /* Time in which no samples were taken is not like the rest, so it is given to nobody. */
-        share = swo_ranged(
-            SWO_ESTIMATE, sampling.paused && sampling.lost > 0 ? hits / due : share.value,
-            swo_proportion(hits, due).low, swo_proportion(hits + sampling.at_stake, due).high,
-            why_widened(sampling));
+        share =
+            swo_ranged(SWO_ESTIMATE, hits / (sampling.samples + sampling.never_taken),
+                       swo_proportion(hits, due).low,
+                       swo_proportion(hits + sampling.at_stake, due).high, why_widened(sampling));
     }
     double bias = fmax(sampling.bias, hits > 0 ? 0 : sampling.unseen);
     if (bias > 0)

@@ -14,9 +14,10 @@
 struct swo_sampling {
     const struct swo_profile *profile; /* the samples; valid as long as the selection is */
     double samples;
-    double lost;     /* that were due and never arrived; NAN if how many is unknown */
-    double at_stake; /* the lost ones that the intervals allow for */
-    bool paused;     /* they were never taken, since the sampling timer stood still */
+    double lost;        /* that were due and never arrived; NAN if how many is unknown */
+    double at_stake;    /* the lost ones that the intervals allow for */
+    double never_taken; /* at least, if `paused` */
+    bool paused;        /* they were never taken, since the sampling timer stood still */
     bool polled;
     bool beside;   /* polled beside the pin's own samples, one at a time */
     double bias;   /* by which any share may be out, however many samples there are */

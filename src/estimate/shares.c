@@ -164,11 +164,11 @@ void swo_shares_explain(const struct swo_shares *shares, json_t *result)
     else if (sampling->paused && sampling->samples)
         swo_json_note(
             result, "warning", "samples_paused",
-            "The timestamps show that %s of the samples were never taken. Either the "
+            "The timestamps show that %s%s of the samples were never taken. Either the "
             "sampling timer stops while this core sleeps, or the firmware writes or stops "
             "CYCCNT. The intervals allow for that time being anyone's.%s",
-            isnan(sampling->lost)
-                ? "some"
-                : swo_show_share(sampling->lost / (sampling->lost + sampling->samples)).text,
+            isnan(sampling->lost) ? "at least " : "",
+            swo_show_share(sampling->never_taken / (sampling->never_taken + sampling->samples))
+                .text,
             isnan(sampling->lost) ? " Give --pc-interval to narrow them." : "");
 }

@@ -142,6 +142,16 @@ def test_an_import_with_no_interval_allows_for_missing_samples(elf, tmp_path, ch
     assert view["interval"] == case.interval and load["high"] - load["low"] < missing + beat + 0.1
 
 
+def test_samples_that_stop_in_sleep_give_the_load_at_the_longest_interval(elf, tmp_path):
+    """No two samples are an interval apart, but none can be longer than 16,384 cycles."""
+    case = replace(CLEAN, clock=64_000_000, device="nRF52840", interval=16384, cycles=8_000_000,
+                   counters=(), exceptions=False, stated=False)
+    outcome = run_alone(case, elf, tmp_path)
+    load = query("dwt-counters", outcome.recording)["cpu_load_sampled"]
+    truth = 1 - outcome.truth["sleep"] / outcome.truth["cycles"]
+    assert truth < 0.4 and holds(load, truth) and load["value"] == pytest.approx(truth, abs=0.01)
+
+
 def test_the_views_say_what_the_recorder_costs(elf, tmp_path):
     """Its cost is the load that it adds, with the same work done."""
     loads = []
