@@ -21,11 +21,13 @@ void swo_stretch_add_wraps(const struct swo_stretch *stretch, size_t from, size_
 {
     _Static_assert(SWO_BATCH_LIMIT <= UINT16_MAX, "a stretch's wraps must fit in 16 bits");
     uint64_t four = 0; /* the first four counters, in 16 bits each */
+    uint64_t folded = 0;
     for (size_t i = from; i < to; i++) {
         uint64_t mask = swo_stretch_at(stretch, SWO_GROUP_COUNTERS, i)->value;
         four += (mask & 15) * 0x0000200040008001u & 0x0001000100010001u;
-        wraps[SWO_FOLD] += mask >> SWO_FOLD & 1;
+        folded += mask >> SWO_FOLD & 1;
     }
+    wraps[SWO_FOLD] += folded;
     for (unsigned counter = 0; counter < SWO_FOLD; counter++)
         wraps[counter] += four >> 16 * counter & UINT16_MAX;
 }

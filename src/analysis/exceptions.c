@@ -215,8 +215,8 @@ static void copy_runs(struct swo_open_runs *to, const struct swo_open_runs *from
         memcpy(to->runs, from->runs, from->depth * sizeof from->runs[0]);
 }
 
-static void take(struct swo_exceptions *exceptions, const struct swo_packet *packet,
-                 uint64_t sequence)
+static inline void take(struct swo_exceptions *exceptions, const struct swo_packet *packet,
+                        uint64_t sequence)
 {
     struct swo_exception_event event = {.packet = packet, .sequence = sequence};
     unsigned number = swo_exception_number(event.packet);

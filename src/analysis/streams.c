@@ -18,6 +18,7 @@ struct swo_streams {
     uint16_t bound[SWO_STREAM_COUNT]; /* the ids that have one */
     size_t bound_count;
     bool watches_comparators;
+    bool decoding; /* a decoder may be under way, and so has to hear of losses */
     struct swo_stream_totals totals[SWO_STREAM_COUNT];
 };
 
@@ -97,6 +98,7 @@ static inline bool take(struct swo_streams *streams, const struct swo_stretch *s
     streams->totals[id].bytes += packet->size;
     bool claimed = binding && binding->stream.format[0];
     if (binding && binding->decoder) {
+        streams->decoding = true;
         stretch->events->stream = id;
         stretch->events->at = at;
         claimed = binding->decoder->take(binding->state, packet, stretch->events);
@@ -156,7 +158,7 @@ static void feed(void *self, const struct swo_stretch *stretch)
     }
     if (streams->watches_comparators)
         take_comparators(streams, stretch, &next_value, stretch->batch.count);
-    if (stretch->loss)
+    if (stretch->loss && streams->decoding)
         lose(streams, stretch);
     if (stretch->events->count)
         finish_events(streams, stretch->events);
@@ -205,6 +207,7 @@ static void save_state(const void *self, struct swo_buffer *out)
 {
     const struct swo_streams *streams = self;
     struct swo_buffer state = {0};
+    swo_put_number(out, streams->decoding);
     swo_put_number(out, streams->bound_count);
     for (size_t i = 0; i < streams->bound_count; i++) {
         const struct binding *binding = streams->bindings[streams->bound[i]];
@@ -221,6 +224,7 @@ static void load_state(void *self, struct swo_fields *in)
 {
     struct swo_streams *streams = self;
     unbind_all(streams);
+    streams->decoding = swo_get_at_most(in, 1);
     for (uint64_t left = swo_get_at_most(in, SWO_STREAM_COUNT); left && !in->damaged; left--) {
         const struct binding *binding = bind_stream(streams, swo_stream_load(in));
         struct swo_fields state = swo_get_bytes(in, SIZE_MAX);

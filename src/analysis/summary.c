@@ -124,12 +124,14 @@ static inline void index_some(struct swo_summary *summary, const struct swo_pack
 {
     _Static_assert(SWO_GROUP_COUNT <= 8, "each group needs a byte");
     uint64_t placed = 0;
+#pragma GCC unroll 4
     for (size_t i = from; i < to; i++) {
         uint16_t at = summary->unsorted[i];
         unsigned group = groups[packets[at].kind];
         summary->index[group][stretch->count[group] + (uint8_t)(placed >> 8 * group)] = at;
         placed += UINT64_C(1) << 8 * group;
     }
+#pragma GCC unroll 8
     for (unsigned group = SWO_GROUP_TIMESTAMPS + 1; group < SWO_GROUP_COUNT; group++) {
         stretch->count[group] += (uint8_t)(placed >> 8 * group);
         stretch->groups |= (unsigned)(stretch->count[group] > 0) << group;
@@ -145,13 +147,16 @@ static size_t sort_stretch(struct swo_summary *summary, const struct swo_packet 
     /* Half of all packets are timestamps, and one number says all that is wanted of them. */
     size_t taken = 0, others = 0;
     uint32_t longest = 0;
-    for (bool ended = false; taken < count && !ended; taken++) {
+#pragma GCC unroll 4
+    while (taken < count) {
         unsigned kind = packets[taken].kind;
         uint32_t is_stamp = -(uint32_t)(kind == SWO_LOCAL_TIMESTAMP);
         longest = SWO_MAX(longest, packets[taken].value & is_stamp);
         summary->unsorted[others] = (uint16_t)taken;
         others += is_stamp + 1;
-        ended = (endings >> kind) & 1;
+        taken++;
+        if ((endings >> kind) & 1)
+            break;
     }
     stretch->longest_stamp = longest;
     memset(stretch->count, 0, sizeof stretch->count);

@@ -375,6 +375,7 @@ const struct swo_variable *swo_symbols_variables(struct swo_symbols *symbols, si
     if (!swo_symbols_have_elf(symbols))
         return NULL;
     if (!symbols->variables) {
+        symbols->variables = swo_alloc(1, sizeof *symbols->variables);
         for (size_t i = 0; i < symbols->count; i++)
             make_list(variables_of(symbols->images[i]));
         for (size_t i = 0; i < symbols->count; i++)

@@ -39,6 +39,7 @@ static size_t index_packets(const struct swo_packet *packets, size_t count,
         1u << SWO_SYNC | 1u << SWO_EXTENSION | 1u << SWO_OVERFLOW | 1u << SWO_UNDECODED;
     size_t stamps = 0, rare = 0;
     uint64_t seen = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         unsigned kind = packets[i].kind;
         scratch->stamps[stamps] = (uint16_t)i;

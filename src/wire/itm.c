@@ -278,7 +278,7 @@ struct swo_itm_result swo_itm_decode(const uint8_t *bytes, size_t size, struct s
                                      size_t capacity)
 {
     size_t at = 0, count = 0, invalid = 0;
-    uint8_t lengths[RUN_BYTES];
+    uint8_t lengths[RUN_BYTES] = {0};
     size_t first = 0, end = 0; /* the bytes that `lengths` are of */
     while (at < size && count < capacity) {
         struct swo_packet *packet = &out[count];
