@@ -64,6 +64,8 @@ static void write_subcommand(FILE *out, const struct swo_perfcount_command *comm
             fprintf(out, " $arg%d", i);
         fputs("\"\n  end\n", out);
     }
+    if (strcmp(command->name, "advance") == 0) /* see perfcount_advance.c */
+        fputs("  stepi\n", out);
     fprintf(out, "end\ndocument perfcount %s\n%s\nUsage: %s\n%s\nend\n", command->name,
             command->summary, command->usage, command->help);
 }

@@ -13,6 +13,7 @@ core_sources += files(
   'outermost.c',
   'pacing.c',
   'perfcount.c',
+  'perfcount_advance.c',
   'perfcount_cortex.c',
   'perfcount_hooks.c',
   'perfcount_st40.c',

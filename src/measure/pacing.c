@@ -41,7 +41,7 @@ static enum swo_status take_reading(struct swo_pacing *pacing, struct swo_link *
     else if (pacing->counts[SWO_SLEEP])
         pacing->gave_up = "the region sleeps, and a halt would wake it";
     else if (pacing->cycles > 2 * pacing->expected_cycles + LONGEST_STRETCH)
-        pacing->gave_up = "the paced run grew far longer than the first";
+        pacing->gave_up = "the run grew far longer than expected";
     return SWO_OK;
 }
 
@@ -59,17 +59,16 @@ static enum swo_status run_a_stretch(struct swo_pacing *pacing, struct swo_run_c
                                      double deadline, bool *paced, struct swo_error *err)
 {
     const uint64_t before = pacing->cycles;
-    const struct swo_transfer aim = {SWO_DWT_COMP(0), pacing->last.cycles + SWO_PACING_STRETCH,
-                                     true};
+    const struct swo_transfer aim = {SWO_DWT_COMP(0), pacing->last.cycles + pacing->stretch, true};
     SWO_TRY(swo_run_control_resume_after(control, aim, err));
     /* Unless its clock is very slow, the core has halted before the probe's next access. */
     bool halted = false;
     SWO_TRY(take_reading(pacing, control->link, &halted, err));
-    if (!halted || pacing->cycles - before < SWO_PACING_STRETCH) {
+    if (!halted || pacing->cycles - before < pacing->stretch) {
         SWO_TRY(swo_run_control_wait(control, deadline, err));
         SWO_TRY(take_reading(pacing, control->link, NULL, err));
     }
-    *paced = pacing->cycles - before >= SWO_PACING_STRETCH;
+    *paced = pacing->cycles - before >= pacing->stretch;
     return SWO_OK;
 }
 
@@ -115,4 +114,15 @@ enum swo_status swo_pacing_end(struct swo_pacing *pacing, struct swo_run_control
 {
     SWO_TRY(turn_off(pacing, control, err));
     return take_reading(pacing, control->link, NULL, err);
+}
+
+struct swo_span swo_pacing_span(const struct swo_pacing *pacing)
+{
+    struct swo_span span = {
+        .has_cycles = true, .cycles = (int64_t)pacing->cycles, .counters = SWO_FIVE_COUNTERS};
+    for (int i = 0; i < SWO_SMALL_COUNTERS; i++) {
+        span.least[i] = (int64_t)pacing->counts[i];
+        span.most[i] = (int64_t)(pacing->counts[i] + pacing->unseen);
+    }
+    return span;
 }

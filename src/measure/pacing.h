@@ -9,16 +9,23 @@
 
 /* Leaves room for the instructions that are under way when the comparator matches. */
 #define SWO_PACING_STRETCH 224
+/* Where the pin tells the wraps, a stretch need only make no more than the FIFO holds. */
+#define SWO_PACING_STRETCH_BY_PIN 896
+
+/* What a halt may add to or take from a count, beyond its measured cost: it can part two loads
+ * that would have overlapped, and an IT from the instruction that it would have folded onto. */
+#define SWO_PACING_DISTURBANCE 2
 
 struct swo_progress {
     void (*report)(void *context, uint64_t done, uint64_t total); /* may be NULL */
     void *context;
 };
 
-/* Set the first four, and zero the rest. */
+/* Set the first five, and zero the rest. */
 struct swo_pacing {
     struct swo_journal *journal;
     bool armv8;
+    uint32_t stretch;
     uint64_t expected_cycles; /* it gives up at twice as many */
     struct swo_progress progress;
 
@@ -34,5 +41,7 @@ enum swo_status swo_pacing_begin(struct swo_pacing *pacing, struct swo_run_contr
 /* Takes the last reading and turns the comparator off. */
 enum swo_status swo_pacing_end(struct swo_pacing *pacing, struct swo_run_control *control,
                                struct swo_error *err);
+/* What it counted, with the halts' cost still in it. The formula is the caller's to set. */
+struct swo_span swo_pacing_span(const struct swo_pacing *pacing);
 
 #endif

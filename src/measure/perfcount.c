@@ -62,6 +62,11 @@ const struct swo_perfcount_command *swo_perfcount_commands(void)
          "counted and the one at STOP is not. Every pass adds up, and halts the CPU briefly.\n"
          "On an ST40 both counters share the addresses, and each opts in with COUNTER on.",
          1, 2, NULL, swo_perfcount_st40_trigger, swo_perfcount_cortex_trigger},
+        {"advance", "Run a Cortex-M to a place, counting closely with no pin.",
+         "perfcount advance LOCATION",
+         "It halts the core every 224 cycles, so that no counter wraps unseen. Peripherals run on\n"
+         "meanwhile, and breakpoints and triggers on the way are passed.",
+         1, 1, NULL, NULL, swo_perfcount_cortex_advance},
         {"mode", "Choose what an ST40 counter counts.", "perfcount mode COUNTER MODE [cpu|bus]",
          "COUNTER is counter1 or counter2. MODE is a name or a number from \"perfcount modes\".\n"
          "Cycle modes count on the CPU clock, or with \"bus\" in 24ths of a bus cycle.",

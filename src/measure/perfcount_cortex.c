@@ -30,7 +30,8 @@ enum sum {
 };
 
 struct swo_perfcount_cortex {
-    enum swo_formula formula;
+    uint32_t cpuid;
+    bool has_comparator;
     unsigned counters; /* the mask of those that the core has */
     struct swo_halt_cost halt_cost;
     struct swo_buffer open, close;
@@ -38,6 +39,8 @@ struct swo_perfcount_cortex {
     struct swo_counts last, total;
     double sampled_at;
     bool may_have_wrapped; /* CYCCNT */
+    struct swo_advance advance;
+    bool ran_before_advance;
 
     struct swo_stream stream;
     struct swo_drain *drain;
@@ -62,6 +65,7 @@ void swo_perfcount_cortex_destroy(struct swo_perfcount_cortex *cortex)
     if (!cortex)
         return;
     drop_pin(cortex);
+    swo_journal_forget(&cortex->advance.journal);
     swo_buffer_free(&cortex->open);
     swo_buffer_free(&cortex->close);
     free(cortex);
@@ -120,7 +124,8 @@ static enum swo_status identify(struct swo_link *link, struct swo_perfcount_cort
         return swo_fail_hint(err, SWO_BAD_INPUT, "no_cycle_counter",
                              "'swoscope stat' counts instructions by stepping",
                              "this %s has no cycle counter", core ? core->name : "core");
-    found->formula = swo_formula_of_cpuid(cpuid);
+    found->cpuid = cpuid;
+    found->has_comparator = control >> SWO_CTRL_NUMCOMP_SHIFT;
     found->counters = control & SWO_CTRL_NOPRFCNT ? 0 : SWO_FIVE_COUNTERS;
     SWO_TRY(swo_meter_measure_halt(link, HALT_TRIALS, &found->halt_cost, err));
     return swo_link_write32(link, SWO_DWT_CTRL, control & ~FIVE_ENABLES, err);
@@ -175,7 +180,7 @@ static enum swo_status take_sums(struct swo_perfcount *session, int64_t sums[SUM
 static struct swo_counts solve(const struct swo_perfcount_cortex *self,
                                const int64_t sums[SUM_COUNT], const struct swo_wrap_totals *before)
 {
-    struct swo_span span = {.formula = self->formula,
+    struct swo_span span = {.formula = swo_formula_of_cpuid(self->cpuid),
                             .has_cycles = true,
                             .cycles = sums[SUM_CYCLES],
                             .counters = self->counters};
@@ -214,11 +219,32 @@ static enum swo_status sample(struct swo_perfcount *session, struct swo_error *e
     return SWO_OK;
 }
 
+/* Also after one that was interrupted. The wraps that it sent down the pin are not the gate's. */
+static enum swo_status end_advance(struct swo_perfcount *session, struct swo_error *err)
+{
+    struct swo_perfcount_cortex *self = session->cortex;
+    SWO_TRY(swo_advance_clear(&self->advance, err));
+    struct swo_counts counts = self->advance.counts;
+    for (unsigned i = 0; i < SWO_COUNTS_FIGURES && !self->advance.arrived; i++)
+        *swo_counts_figure(&counts, i) =
+            swo_unavailable("an advance did not arrive; use 'perfcount reset'");
+    self->last = counts;
+    swo_counts_add(&self->total, counts);
+    if (self->wraps)
+        SWO_TRY(swo_wraps_fence(self->wraps, session->link, &self->fence, &self->heard, err));
+    if (self->ran_before_advance)
+        swo_gdb_queue(session->gdb, "set var %s", swo_buffer_text(&self->open));
+    self->running = self->ran_before_advance;
+    return SWO_OK;
+}
+
 /* An error here would abort GDB's handling of the stop. */
 enum swo_status swo_perfcount_cortex_stopped(struct swo_perfcount *session, struct swo_error *err)
 {
     const char *answer = NULL;
     struct swo_perfcount_cortex *self = session->cortex;
+    if (self && self->advance.under_way)
+        return end_advance(session, err);
     if (!self || (!self->running && !session->triggers.placed))
         return SWO_OK;
     swo_gdb_queue(session->gdb, "printf \"thread=%%d\\n\", $_thread");
@@ -240,6 +266,8 @@ static enum swo_status begin_command(struct swo_perfcount *session, struct swo_e
                              "a Cortex-M's counters work together, so '%s' cannot be chosen",
                              session->words[0]);
     SWO_TRY(prepare(session, err));
+    if (session->cortex->advance.under_way)
+        SWO_TRY(end_advance(session, err));
     return sample(session, err);
 }
 
@@ -286,7 +314,8 @@ enum swo_status swo_perfcount_cortex_show(struct swo_perfcount *session, struct 
     swo_perfcount_table(&session->out, self->last, self->total, session->cpu_hz);
     if (self->total.instructions.reason == swo_doubt_text(SWO_DOUBT_UNHEARD))
         swo_buffer_printf(&session->out, "note: %s\n",
-                          self->wraps ? "the pin has gone silent" : "see 'help perfcount pin'");
+                          self->wraps ? "the pin has gone silent"
+                                      : "see 'help perfcount pin' and 'help perfcount advance'");
     if (self->may_have_wrapped)
         swo_buffer_printf(&session->out, "note: this takes the core to have run for under 2^32 "
                                          "cycles from one stop to the next\n");
@@ -311,6 +340,25 @@ enum swo_status swo_perfcount_cortex_trigger(struct swo_perfcount *session, stru
     SWO_TRY(swo_triggers_arm(session, swo_buffer_text(&session->cortex->open),
                              swo_buffer_text(&session->cortex->close), err));
     return swo_triggers_show(session, err);
+}
+
+enum swo_status swo_perfcount_cortex_advance(struct swo_perfcount *session, struct swo_error *err)
+{
+    uint32_t address = 0;
+    SWO_TRY(swo_perfcount_locate(session, session->words[0], &address, err));
+    session->words[0] = NULL;
+    SWO_TRY(begin_command(session, err));
+    struct swo_perfcount_cortex *self = session->cortex;
+    if (!self->counters || !self->has_comparator || self->halt_cost.cycles_run_on)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "no_pacing", "use GDB's own 'advance'",
+                             "pacing needs a comparator, and five counters that stop in a halt");
+    self->ran_before_advance = self->running;
+    SWO_TRY(set_gate(session, false, err));
+    SWO_TRY(swo_advance_run(&self->advance, session->link, self->cpuid, &self->halt_cost, address,
+                            err));
+    if (self->advance.gave_up)
+        swo_buffer_printf(&session->out, "Pacing gave up: %s.\n", self->advance.gave_up);
+    return SWO_OK;
 }
 
 static enum swo_status forward_wraps(struct swo_link *link, struct swo_error *err)

@@ -3,6 +3,7 @@
 #define SWO_MEASURE_PERFCOUNT_SESSION_H
 
 #include "analysis/span.h"
+#include "measure/pacing.h"
 #include "measure/perfcount.h"
 #include "measure/st40.h"
 
@@ -21,6 +22,22 @@ struct swo_triggers {
     unsigned breakpoint[SWO_EDGE_COUNT]; /* GDB's numbers; 0 for none */
 };
 
+/* A paced run to an address. */
+struct swo_advance {
+    struct swo_run_control control;
+    struct swo_journal journal;
+    bool under_way, arrived;
+    unsigned copies;          /* of its breakpoint */
+    struct swo_counts counts; /* once it has arrived */
+    const char *gave_up;      /* as in struct swo_pacing */
+};
+
+enum swo_status swo_advance_run(struct swo_advance *advance, struct swo_link *link, uint32_t cpuid,
+                                const struct swo_halt_cost *cost, uint32_t address,
+                                struct swo_error *err);
+/* Removes its breakpoint and its comparator. */
+enum swo_status swo_advance_clear(struct swo_advance *advance, struct swo_error *err);
+
 struct swo_perfcount {
     struct swo_gdb *gdb;
     struct swo_link *link;
@@ -38,6 +55,9 @@ struct swo_perfcount {
 enum swo_status swo_perfcount_hook(struct swo_perfcount *session, const char *const *hooks,
                                    const char *event, bool *added, struct swo_error *err);
 
+/* A symbol, FILE:LINE or an address. */
+enum swo_status swo_perfcount_locate(struct swo_perfcount *session, const char *location,
+                                     uint32_t *address, struct swo_error *err);
 /* Takes the addresses from the first two words. They take effect at swo_triggers_arm. */
 enum swo_status swo_triggers_place(struct swo_perfcount *session, struct swo_error *err);
 /* Replaces the breakpoints; NULL actions leave none. A core that stands at the start address will
@@ -54,7 +74,7 @@ swo_perfcount_fn swo_perfcount_st40_mode, swo_perfcount_st40_start, swo_perfcoun
 
 swo_perfcount_fn swo_perfcount_cortex_start, swo_perfcount_cortex_stop, swo_perfcount_cortex_reset,
     swo_perfcount_cortex_show, swo_perfcount_cortex_trigger, swo_perfcount_cortex_pin,
-    swo_perfcount_cortex_stopped;
+    swo_perfcount_cortex_advance, swo_perfcount_cortex_stopped;
 void swo_perfcount_cortex_destroy(struct swo_perfcount_cortex *cortex);
 void swo_perfcount_table(struct swo_buffer *out, struct swo_counts last, struct swo_counts total,
                          double clock_hz);

@@ -24,8 +24,8 @@ static bool is_file_line(const char *location)
 
 /* A symbol means its own address, not the end of its prologue as in `break`. `thread apply -c` is
  * the only way to catch an error, and quotes keep a C++ method from becoming a member pointer. */
-static enum swo_status locate(struct swo_perfcount *session, const char *location,
-                              uint32_t *address, struct swo_error *err)
+enum swo_status swo_perfcount_locate(struct swo_perfcount *session, const char *location,
+                                     uint32_t *address, struct swo_error *err)
 {
     struct swo_gdb *gdb = session->gdb;
     const char *answer = NULL;
@@ -49,7 +49,7 @@ enum swo_status swo_triggers_place(struct swo_perfcount *session, struct swo_err
 {
     uint32_t address[SWO_EDGE_COUNT];
     for (int edge = 0; edge < SWO_EDGE_COUNT; edge++)
-        SWO_TRY(locate(session, session->words[edge], &address[edge], err));
+        SWO_TRY(swo_perfcount_locate(session, session->words[edge], &address[edge], err));
     if (address[SWO_EDGE_START] == address[SWO_EDGE_STOP])
         return swo_fail(err, SWO_BAD_INPUT, "usage", "START and STOP are both 0x%08x", address[0]);
     memcpy(session->triggers.address, address, sizeof address);

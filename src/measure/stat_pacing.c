@@ -6,9 +6,9 @@
 #include "chip/registers.h"
 #include "measure/stat_session.h"
 
-/* What a halt may add to or take from a count, beyond its measured cost: it can part two loads
- * that would have overlapped, and an IT from the instruction that it would have folded onto. */
-#define DISTURBANCE_PER_HALT 2
+/* The pin must empty the FIFO during a halt, and the run be long enough to repay a second try. */
+#define SLOWEST_USEFUL_PIN_HZ 500e3
+#define SHORTEST_RUN_BY_PIN 20000
 
 const char *swo_stat_pacing_obstacle(const struct swo_stat_session *session)
 {
@@ -72,7 +72,7 @@ static bool merge(const struct swo_halt_cost *cost, struct swo_stat_run *run,
     const struct swo_span again = without_pacing(cost, paced, halts);
     int64_t leeway = 0;
     if (!is_undisturbed(&run->span, &again)) {
-        leeway = halts * (DISTURBANCE_PER_HALT + cost->most.cycles - cost->least.cycles);
+        leeway = halts * (SWO_PACING_DISTURBANCE + cost->most.cycles - cost->least.cycles);
         if (llabs(run->span.cycles - again.cycles) > leeway || again.least[SWO_EXC] > 0 ||
             run->span.least[SWO_EXC])
             return false;
@@ -102,11 +102,28 @@ static void note_difference(struct swo_stat_session *session, const struct swo_s
                   session->may_reset ? "" : " With --reset, each pass starts from reset.");
 }
 
+/* Long stretches are four times as quick, and short ones cannot lose a wrap. */
+static enum swo_status make_paced_pass(struct swo_stat_session *session, struct swo_stat_run *again,
+                                       bool *made, struct swo_error *err)
+{
+    const struct swo_counter_setup *setup = &session->setup;
+    if (setup->wraps && setup->session->plan.pin.hz >= SLOWEST_USEFUL_PIN_HZ &&
+        session->runs[0].span.cycles >= SHORTEST_RUN_BY_PIN) {
+        bool lost = false;
+        SWO_TRY(swo_stat_try_pass(session, SWO_STAT_PACING_BY_PIN, again, made, err));
+        for (unsigned run = 0; *made && run < session->request->repeat; run++)
+            lost |= !again[run].not_paced && again[run].span.most[SWO_CPI] == SWO_NO_CEILING;
+        if (!lost)
+            return SWO_OK;
+    }
+    return swo_stat_try_pass(session, SWO_STAT_PACING, again, made, err);
+}
+
 enum swo_status swo_stat_count_paced(struct swo_stat_session *session, struct swo_stat_run *again,
                                      bool *repeatable, struct swo_error *err)
 {
     const unsigned repeat = session->request->repeat;
-    SWO_TRY(swo_stat_try_pass(session, SWO_STAT_PACING, again, repeatable, err));
+    SWO_TRY(make_paced_pass(session, again, repeatable, err));
     uint64_t halts = 0;
     for (unsigned run = 0; *repeatable && run < repeat; run++) {
         struct swo_stat_run merged = session->runs[run];

@@ -157,6 +157,16 @@ static void check_cycle_events(struct swo_stat_session *session, struct swo_span
     session->found.cycles_disputed = true;
 }
 
+static void count_between(struct swo_stat_session *session, struct swo_span *span,
+                          const struct edge *first, struct edge *last)
+{
+    for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
+        span->least[i] = (int64_t)last->reading.low[i] - first->reading.low[i];
+    check_cycle_events(session, span, first, last);
+    swo_meter_add_wraps(span, first->heard ? &first->totals : NULL,
+                        last->heard ? &last->totals : NULL);
+}
+
 static enum swo_status start_counting(struct swo_stat_session *session, unsigned counters,
                                       uint32_t *enables, struct swo_error *err)
 {
@@ -174,19 +184,13 @@ static enum swo_status start_counting(struct swo_stat_session *session, unsigned
     return SWO_OK;
 }
 
-static struct swo_stat_run run_of(const struct swo_stat_session *session, unsigned counters,
-                                  uint64_t cycles)
+static struct swo_stat_run run_of(const struct swo_stat_session *session, struct swo_span span)
 {
     const struct swo_capabilities *chip = session->setup.chip;
-    return (struct swo_stat_run){
-        .span = {.formula = swo_formula_of_cpuid(chip->cpuid),
-                 .has_cycles = true,
-                 .cycles_skip_sleep = chip->family && chip->family->stops_in_sleep,
-                 .cycles = (int64_t)cycles,
-                 .counters = counters},
-        .halts = session->control.resumes,
-        .uncounted_steps = session->control.uncounted_steps,
-    };
+    span.formula = swo_formula_of_cpuid(chip->cpuid);
+    span.cycles_skip_sleep = chip->family && chip->family->stops_in_sleep;
+    return (struct swo_stat_run){span, .halts = session->control.resumes,
+                                 .uncounted_steps = session->control.uncounted_steps};
 }
 
 static enum swo_status count_run(struct swo_stat_session *session, unsigned counters,
@@ -212,35 +216,38 @@ static enum swo_status count_run(struct swo_stat_session *session, unsigned coun
                              "take the firmware's own use of the DWT out of the region",
                              "the counters were reset or turned off inside %s",
                              session->region.label);
-    *run = run_of(session, counters, control->cycles - first.reading.cycles);
-    for (int i = 0; i < SWO_SMALL_COUNTERS; i++)
-        run->span.least[i] = (int64_t)last.reading.low[i] - first.reading.low[i];
-    check_cycle_events(session, &run->span, &first, &last);
-    swo_meter_add_wraps(&run->span, first.heard ? &first.totals : NULL,
-                        last.heard ? &last.totals : NULL);
+    *run = run_of(session,
+                  (struct swo_span){.has_cycles = true,
+                                    .cycles = (int64_t)(control->cycles - first.reading.cycles),
+                                    .counters = counters});
+    count_between(session, &run->span, &first, &last);
     return swo_counter_setup_count(setup, 0, &enables, err);
 }
 
-static enum swo_status pace_run(struct swo_stat_session *session, uint64_t expected_cycles,
-                                const struct swo_region_exit *exit, struct swo_stat_run *run,
-                                struct swo_error *err)
+static enum swo_status pace_run(struct swo_stat_session *session, bool by_pin,
+                                uint64_t expected_cycles, const struct swo_region_exit *exit,
+                                struct swo_stat_run *run, struct swo_error *err)
 {
     struct swo_pacing pacing = {&session->setup.session->journal, session->setup.chip->core->armv8,
+                                by_pin ? SWO_PACING_STRETCH_BY_PIN : SWO_PACING_STRETCH,
                                 expected_cycles, .progress = session->request->progress};
     const double seconds = (double)expected_cycles / SWO_PACING_STRETCH * SECONDS_PER_PACED_HALT;
     uint32_t enables = 0;
     SWO_TRY(start_counting(session, SWO_FIVE_COUNTERS, &enables, err));
+    struct edge first, last;
+    if (by_pin)
+        SWO_TRY(read_edge(&session->setup, &first, err));
     SWO_TRY(swo_pacing_begin(&pacing, &session->control, err));
     enum swo_status status = finish(session, exit, seconds, err);
     enum swo_status ended =
         swo_pacing_end(&pacing, &session->control, status == SWO_OK ? err : NULL);
     SWO_TRY(status);
     SWO_TRY(ended);
-    *run = run_of(session, SWO_FIVE_COUNTERS, pacing.cycles);
+    *run = run_of(session, swo_pacing_span(&pacing));
     run->not_paced = pacing.gave_up;
-    for (int i = 0; i < SWO_SMALL_COUNTERS; i++) {
-        run->span.least[i] = (int64_t)pacing.counts[i];
-        run->span.most[i] = (int64_t)(pacing.counts[i] + pacing.unseen);
+    if (by_pin) {
+        SWO_TRY(read_edge(&session->setup, &last, err));
+        count_between(session, &run->span, &first, &last);
     }
     return swo_counter_setup_count(&session->setup, 0, &enables, err);
 }
@@ -264,8 +271,9 @@ static enum swo_status make_run(struct swo_stat_session *session, unsigned count
     SWO_TRY(swo_link_was_reset(session->control.link, &earlier_reset, err));
     enum swo_status status =
         counters == SWO_STAT_STEPPING ? step_run(session, exit, run, err)
-        : counters == SWO_STAT_PACING
-            ? pace_run(session, (uint64_t)session->runs[index].span.cycles, exit, run, err)
+        : counters == SWO_STAT_PACING || counters == SWO_STAT_PACING_BY_PIN
+            ? pace_run(session, counters == SWO_STAT_PACING_BY_PIN,
+                       (uint64_t)session->runs[index].span.cycles, exit, run, err)
             : count_run(session, counters, exit, run, err);
     SWO_TRY(refuse_a_reset(session, err)); /* the cause of any other failure */
     if (status == SWO_OK && session->control.ended)

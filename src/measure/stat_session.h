@@ -40,9 +40,10 @@ struct swo_stat_session {
     struct swo_stat_run *runs; /* `repeat` of them, with what every pass added */
 };
 
-/* Takes the core through the region `repeat` times with these counters, or in one of two ways. */
+/* Takes the core through the region `repeat` times with these counters, or in one of three ways. */
 #define SWO_STAT_STEPPING (1u << 30)
 #define SWO_STAT_PACING (1u << 29)
+#define SWO_STAT_PACING_BY_PIN (1u << 28)
 enum swo_status swo_stat_pass(struct swo_stat_session *session, unsigned counters,
                               struct swo_stat_run *runs, struct swo_error *err);
 /* For a pass after the first: `*made` is false, with a note, if the region did not run again. */

@@ -110,6 +110,16 @@ def test_a_long_stretch_with_no_pin_is_a_range(tmp_path):
     assert "help perfcount pin" in output
 
 
+def test_advance_paces_a_long_stretch_and_gdb_follows(tmp_path):
+    output = session(tmp_path, *TO_WORK, "perfcount advance work_done", "perfcount show",
+                     "print $pc == &work_done", "print $r2", "tbreak finished", "continue",
+                     CALLS="work(100)")
+    (last, _), = tables(output)
+    low, high = map(int, last["instructions"].split(" to "))
+    assert (low + high) / 2 == 8 * 100 + 1 and high - low < 32, output
+    assert "$1 = 1\n$2 = 100\n" in output and re.search(r"breakpoint 2, .*finished", output)
+
+
 def test_halts_that_cost_cycles_make_upper_bounds(tmp_path):
     output = session(tmp_path, *TO_WORK, "perfcount start", *TO_RETURN, "perfcount show",
                      flags=["--halt-cycles", "4"])
