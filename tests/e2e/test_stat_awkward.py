@@ -30,6 +30,12 @@ def test_pacing_is_exact_on_a_slow_pin(tmp_path, board):
     assert result["method"] == "pacing" and "paced" in codes(result)
 
 
+def test_pacing_does_without_a_pin_that_the_firmware_floods(tmp_path):
+    elf = build(tmp_path, "awkward.c", CALLS='floods(); __asm("bkpt")')
+    result = stat(elf, *DESK, "--function", "floods", "--itm-ports", 1)
+    assert exact_values(result) == true_counts(elf)["floods"] and result["passes"] == 3
+
+
 def test_pacing_an_armv8_core_through_interrupts_with_no_pin(tmp_path):
     elf = build(tmp_path, core="m33", CALLS="work(1000)", TICK_CYCLES=777)
     flags = ("--probe", "virtual", "--device", "STM32U575ZI", "--function", "work")

@@ -14,6 +14,13 @@ __attribute__((naked, noipa)) void divides(uint32_t laps)
                    "subs r0, #1\n bne 1b\n bx lr");
 }
 
+/* Overflows the trace, however short a stretch of it runs. */
+__attribute__((noipa)) void floods(void)
+{
+    for (unsigned i = 0; i < 6000; i++)
+        REGISTER(0xE0000000) = i;
+}
+
 void visit(uint32_t depth);
 
 /* Nearly all the time goes to the inner calls. */
