@@ -168,6 +168,8 @@ def test_any_firmwares_rtt_text_reaches_the_console(tmp_path):
     numbered = [line["text"] for line in lines if line["port"] == 0][:-1]
     assert numbered == [f"line {number}" for number in range(len(numbered))]
     assert [line["text"] for line in lines if line["port"] == 2] == ["ready"]
+    assert [(stream["number"], stream["name"]) for stream in query("overview", path)["streams"]
+            if stream["carrier"] == "rtt"] == [(0, "Terminal"), (2, None)]
 
 
 @pytest.mark.parametrize("source, block, offset, value, code, words", [
