@@ -16,9 +16,9 @@ TRUTH = {"heavy": 0.6, "by_tail_call": 0.3, "by_pointer": 0.1}  # see callers.c
 
 
 def cost(path: Path, probe: str) -> None:
-    done = run("record", "--probe", f"virtual:{probe}", "--device", "STM32F407VG", "--clock", "168M",
-               "--elf", FIRMWARE / "busy-wait.elf", "--stacks", 20, "--duration", 1, "-o", path,
-               "--force", "--json")
+    done = run("record", "--probe", f"virtual:{probe}", "--device", "STM32F407VG",
+               "--clock", "168M", "--elf", FIRMWARE / "busy-wait.elf", "--stacks", 20,
+               "--duration", 1, "-o", path, "--force", "--json")
     taken = query("stacks", path)["stack_samples"]
     print(f"stacks, {probe}: {taken['count'] / json.loads(done.stdout)['seconds']:.0f} a second, "
           f"{1000 * taken['stop_seconds']:.1f} ms a stop, {taken['stopped_share']:.0%} stopped")

@@ -74,7 +74,7 @@ static size_t leaf_of(struct stack_loader *loader, uint32_t key, const char *nam
         .certain = key % 2 ? named_path(name) : derived_path(loader, key),
     };
     /* What is inlined at its first instruction is not certain of the others. */
-    while (leaf->certain.frames->inlined)
+    while (leaf->certain.depth && leaf->certain.frames->inlined)
         memmove(leaf->certain.frames, leaf->certain.frames + 1,
                 --leaf->certain.depth * sizeof *leaf->certain.frames);
     return stacks->leaf_count - 1;

@@ -68,8 +68,9 @@ const struct swo_instruction *swo_calls_instruction_at(struct swo_calls *calls, 
     size_t count = 0;
     const struct swo_instruction *code = function ? swo_calls_code(calls, function, &count) : NULL;
     size_t before = swo_count_up_to(code, count, sizeof *code, address);
-    return before && address - code[before - 1].address < code[before - 1].size ? &code[before - 1]
-                                                                                : NULL;
+    return code && before && address - code[before - 1].address < code[before - 1].size
+               ? &code[before - 1]
+               : NULL;
 }
 
 /* The other function that an instruction goes on in, by a branch or by running off its end. */
