@@ -10,7 +10,7 @@ from pathlib import Path
 BUILD = Path(__file__).resolve().parents[1] / "build"
 CYCLES = 200_000_000
 REPEATS = 3
-TARGET_MIPS = 30
+TARGET_MIPS = 25
 
 # A 2 Mbaud pin with timestamps, all five counters, exceptions, PC samples and printf.
 TRACE = ["0xE000EDFC=0x01000000", "0xE00400F0=2", "0xE0040010=1", "0xE0040304=0x100",

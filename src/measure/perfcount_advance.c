@@ -17,10 +17,13 @@ static void widen(struct swo_counts *counts, double halts)
     const double most = SWO_PACING_DISTURBANCE * halts;
     const struct swo_figure doubt =
         swo_bounded(0, -most, most, "each halt of a paced run may have moved a count by two");
-    struct swo_figure *moved[] = {&counts->cycles, &counts->instructions,
-                                  &counts->counters[SWO_CPI], &counts->counters[SWO_LSU],
-                                  &counts->counters[SWO_FOLD]};
-    for (size_t i = 0; i < sizeof moved / sizeof *moved; i++)
+    struct swo_figure *moved[] = {&counts->cycles,
+                                  &counts->instructions,
+                                  &counts->counters[SWO_CPI],
+                                  &counts->counters[SWO_LSU],
+                                  &counts->counters[SWO_FOLD],
+                                  NULL};
+    for (size_t i = 0; moved[i]; i++)
         *moved[i] = swo_clamp(swo_add(*moved[i], doubt), 0, INFINITY);
 }
 

@@ -2,7 +2,20 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { count, eventually, open, query, rowsOf, run, serve, shows, visit } from "./harness.js";
+import {
+  count,
+  eventually,
+  firmware,
+  open,
+  openRecording,
+  query,
+  rowsOf,
+  run,
+  runJson,
+  serve,
+  shows,
+  visit,
+} from "./harness.js";
 
 run("demo", "--firmware", "regions", "-o", "regions.swodb", "--duration", "300ms");
 const { regions, events } = query("regions", "regions.swodb", "--events");
@@ -33,4 +46,18 @@ test("choosing a region shows its counters", async () => {
   const { name, counters } = regions[1];
   await page.locator('[role=grid][aria-label="Regions"]').getByText(name).click();
   await shows(page.getByLabel(`Counters of ${name}`), count(counters.cpi.count.value));
+});
+
+test("a recording by stat shows its functions, labelled as a model's", async () => {
+  const flags = ["--probe", "virtual", "--elf", firmware("regions"), "--function", "fir,median"];
+  const measured = runJson("stat", ...flags, "-o", "stat.swodb").regions;
+  await openRecording(page, "stat.swodb");
+  await visit(page, "Regions");
+  await eventually(async () =>
+    assert.deepEqual(
+      (await rowsOf(page, "Runs")).map((row) => [row.Region, row.Instructions]),
+      measured.map(({ name, instructions }) => [name, count(instructions.value)]),
+    ),
+  );
+  await shows(page.locator("main"), "virtual board's");
 });

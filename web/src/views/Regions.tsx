@@ -97,7 +97,7 @@ export function Regions({ recording }: ViewProps): JSX.Element {
   return (
     <Page
       title="Regions"
-      about="Counts between the firmware's markers, less the markers' own cost"
+      about="Counts between the firmware's markers, or from stat, less the cost of measuring"
       tools={time.toggle}
       answer={answer}
       quiet={["no_regions", "no_markers"]}
