@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from truth_cases import build_firmware, draw, draw_live  # type: ignore[import] 
 from truth_judge import trial  # type: ignore[import]  # noqa: E402
 
 LEAST_HELD = 0.93
+BATCH = 100
 # The figures whose widths are printed. Every figure is judged.
 WIDTHS = ("dwt-counters.cycles", "dwt-counters.cpu_load", "dwt-counters.ipc",
           "dwt-counters.cpu_load_sampled", "profile.functions.share",
@@ -79,16 +81,22 @@ def run_cases(elf: Path, seeds: range, live: bool) -> Tally:
     tally = Tally()
     with tempfile.TemporaryDirectory() as folder:
         for seed in seeds:
-            tally.add(trial((draw_live if live else draw)(seed), elf, Path(folder)))
+            try:
+                tally.add(trial((draw_live if live else draw)(seed), elf, Path(folder)))
+            except Exception as error:  # one case must not cost the results of the rest
+                tally.faults.append(f"seed {seed}: could not be judged: {error!r:.300}")
     return tally
 
 
-def sweep(elf: Path, count: int, live: bool, jobs: int) -> bool:
+def sweep(elf: Path, count: int, live: bool, jobs: int, progress: bool) -> bool:
     tally = Tally()
     with ProcessPoolExecutor(jobs) as pool:
-        for part in pool.map(run_cases, [elf] * jobs,
-                             [range(job, count, jobs) for job in range(jobs)], [live] * jobs):
+        size = 1 if live else BATCH
+        batches = [range(first, min(first + size, count)) for first in range(0, count, size)]
+        for part in pool.map(run_cases, repeat(elf), batches, repeat(live)):
             tally.merge(part)
+            if progress:
+                tally.report("so far")
     return tally.report("through OpenOCD and an ST-Link" if live else "imported")
 
 
@@ -105,6 +113,7 @@ def main() -> int:
     parser.add_argument("--cases", type=int, default=5000, help="on the board alone")
     parser.add_argument("--live-cases", type=int, default=40, help="through OpenOCD")
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--progress", action="store_true", help="report after each batch")
     parser.add_argument("--show", type=int, metavar="SEED", help="explain one case")
     parser.add_argument("--live", action="store_true", help="with --show: one through OpenOCD")
     arguments = parser.parse_args()
@@ -113,8 +122,9 @@ def main() -> int:
         return 0
     with tempfile.TemporaryDirectory() as folder:
         elf = build_firmware(Path(folder))
-        results = [sweep(elf, count, live, arguments.jobs) for count, live in (
-            (arguments.cases, False), (arguments.live_cases, True)) if count]
+        results = [sweep(elf, count, live, arguments.jobs, arguments.progress)
+                   for count, live in ((arguments.cases, False), (arguments.live_cases, True))
+                   if count]
     return 0 if all(results) else 1
 
 

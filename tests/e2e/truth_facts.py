@@ -341,7 +341,8 @@ class Facts:
                     for name, fact in self.run(row["number"], row[key]["cycle"]).items()}
             return {**self.exception(row["number"]), **runs}
         if kind == "tasks":
-            return self.task(TASK_IDS[row["id"]], view["interrupts_excluded"])
+            return self.task(TASK_IDS.get(row["id"], "no such task"),
+                             view["interrupts_excluded"])
         if kind == "task":  # the board's counters do not know of tasks
             return {**dict.fromkeys(self.stalls(defaultdict(int)), (0, 2)), "share": (0, 1)}
         if kind == "regions":
