@@ -50,10 +50,11 @@ struct frame {
      * for the task that ran last, unless a handler has taken the core. */
     double silence;
     unsigned silent_task;
-    double hidden;      /* how long the runs may be that records still in the ring would show */
-    bool assumed;       /* that the records reach the end, which no sure clock vouches for */
-    double guessed;     /* cycles of slices that are only guessed to lie in the window */
-    bool misplaced;     /* they are so many that the runs in it are in doubt */
+    double hidden;  /* how long the runs may be that records still in the ring would show */
+    bool assumed;   /* that the records reach the end, which no sure clock vouches for */
+    double guessed; /* cycles of slices that are only guessed to lie in the window */
+    bool misplaced; /* they are so many that the runs in it are in doubt */
+    bool windowed;
     double heard_until; /* the cycle up to which the window would hold any record */
 };
 
@@ -87,6 +88,7 @@ static void find_silence(struct frame *frame, const struct swo_selection *select
     double patience = patience_of(frame, on_pin);
     bool silent = ending->task_1 && !frame->whole->history && until - since > patience;
     /* Records that are read from memory trail the clock, so a short pause says nothing. */
+    frame->windowed = !selection->reaches_end;
     frame->heard_until =
         fmin((double)selection->to, silent || on_pin ? until : (double)ending->cycle);
     struct swo_figure elapsed = swo_selection_elapsed(selection);
@@ -115,7 +117,8 @@ static struct swo_figure unfinished(const struct frame *frame, double age)
 {
     double more =
         frame->whole->history ? 0 : frame->heard_until - (double)frame->whole->ending.cycle;
-    double low = more < 0 ? 0 : fmax(age - frame->whole->clock_step, 0);
+    /* Where the last record lies is often a guess, so no window is sure to hold it. */
+    double low = more < 0 || frame->windowed ? 0 : fmax(age - frame->whole->clock_step, 0);
     return swo_ranged(SWO_LOWER_BOUND, age + more, low, INFINITY, unfinished_reason);
 }
 
@@ -334,7 +337,7 @@ static void add_span(json_t *row, const struct frame *frame, unsigned id)
         shortest = swo_unavailable("none has ended");
     swo_json_set_count(row, "runs", label->spans);
     swo_json_set_figure(row, "total_cycles", qualified(frame, total));
-    swo_json_set_figure(row, "min_cycles", shortest);
+    swo_json_set_figure(row, "min_cycles", qualified(frame, shortest));
     add_longest(row, "max_cycles", frame, label->longest, label->longest_end, open_1);
 }
 
