@@ -12,6 +12,7 @@
 #include "chip/probes.h"
 #include "import/import.h"
 #include "link/link.h"
+#include "os/cancel.h"
 #include "os/thread.h"
 #include "os/wait.h"
 #include "store/writer.h"
@@ -148,6 +149,11 @@ static enum swo_status set_fact(struct swo_capture *capture, const char *name, c
                : SWO_OK;
 }
 
+static bool is_stopping(void *capture)
+{
+    return atomic_load(&((struct swo_capture *)capture)->stopping);
+}
+
 static enum swo_status open_source(struct swo_capture *capture, struct swo_error *err)
 {
     const struct swo_settings *settings = &capture->settings;
@@ -158,8 +164,14 @@ static enum swo_status open_source(struct swo_capture *capture, struct swo_error
                              "nothing says where to capture from");
     if (capture->path)
         SWO_TRY(swo_writer_check_path(capture->path, capture->options.force, err));
-    SWO_TRY((swo_link_wanted(settings) ? swo_source_probe : swo_source_listen)(
-        settings, &capture->feed, &messenger, &capture->source, err));
+    swo_cancel_when(is_stopping, capture);
+    enum swo_status opened = (swo_link_wanted(settings) ? swo_source_probe : swo_source_listen)(
+        settings, &capture->feed, &messenger, &capture->source, err);
+    bool cancelled = opened != SWO_OK && swo_is_cancelled();
+    swo_cancel_never();
+    if (cancelled)
+        return swo_fail(err, SWO_SYSTEM, "cancelled", "stopped before the target answered");
+    SWO_TRY(opened);
 
     struct swo_capture_status *status = &capture->status;
     snprintf(status->source, sizeof status->source, "%s", capture->source->description);

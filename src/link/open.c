@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "link/backends.h"
 #include "link/openocd.h"
+#include "os/cancel.h"
 #include "os/locate.h"
 
 static const struct probe {
@@ -113,6 +114,7 @@ enum swo_status swo_link_open(const struct swo_settings *settings,
     static const struct swo_link_options defaults = {0};
     *link = NULL;
     SWO_TRY(open_backend(settings, options ? options : &defaults, link, err));
+    swo_cancel_never(); /* what is written to the chip from here on must also be undone */
     if (!(*link)->wall_clock)
         (*link)->wall_clock = swo_wall_clock_of_environment();
     return SWO_OK;

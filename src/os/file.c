@@ -27,9 +27,18 @@ int swo_file_duplicate(int fd)
     return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
-int swo_file_of_stream(FILE *stream)
+bool swo_file_pipe(int *reader, FILE **writer)
 {
-    return swo_file_duplicate(fileno(stream));
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    *reader = ends[0];
+    *writer = fdopen(ends[1], "w");
+    if (!*writer) {
+        close(ends[0]);
+        close(ends[1]);
+    }
+    return *writer != NULL;
 }
 
 FILE *swo_file_write_stream(int fd)

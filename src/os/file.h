@@ -12,8 +12,9 @@ int swo_file_open(const char *path);
 int swo_file_open_temporary(void);
 /* Each gives a second handle on the same file, to be closed by itself. */
 int swo_file_duplicate(int fd);
-int swo_file_of_stream(FILE *stream);
 FILE *swo_file_write_stream(int fd);
+/* A pipe between two threads. Either end waits for the other. */
+bool swo_file_pipe(int *reader, FILE **writer);
 
 /* `*got` is 0 at the end. */
 bool swo_file_read(int fd, void *bytes, size_t capacity, size_t *got);

@@ -1,5 +1,6 @@
 core_sources += files(
   'agent.c',
+  'cancel.c',
   'child.c',
   'descriptor.c',
   'draft.c',

@@ -19,6 +19,7 @@ static struct swo_path_info describe(const struct stat *status)
                 : S_ISFIFO(mode) || S_ISCHR(mode) ? SWO_PATH_STREAM
                                                   : SWO_PATH_OTHER,
         .size = (uint64_t)status->st_size,
+        .modified_ns = status->st_mtim.tv_sec * 1000000000LL + status->st_mtim.tv_nsec,
         .device = status->st_dev,
         .number = status->st_ino,
     };

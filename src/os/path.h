@@ -18,6 +18,7 @@ enum swo_path_kind {
 struct swo_path_info {
     enum swo_path_kind kind;
     uint64_t size;
+    int64_t modified_ns;
     uint64_t device, number; /* together, which file it is */
 };
 

@@ -13,8 +13,10 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "os/cancel.h"
 
 #define CONNECT_SECONDS 10
+#define CANCEL_CHECK_SECONDS 0.2
 #define REPLY_LIMIT (16u << 20)
 
 enum swo_status swo_endpoint_parse(const char *flag, const char *text,
@@ -44,10 +46,19 @@ static bool wait_until_ready(int fd, short events, double deadline)
 {
     for (;;) {
         double left = SWO_MAX(deadline - swo_monotonic_seconds(), 0);
-        int ready = poll(&(struct pollfd){.fd = fd, .events = events}, 1, (int)(left * 1000) + 1);
-        if (ready >= 0 || errno != EINTR)
-            return ready > 0;
+        int milliseconds = (int)(SWO_MIN(left, CANCEL_CHECK_SECONDS) * 1000) + 1;
+        int ready = poll(&(struct pollfd){.fd = fd, .events = events}, 1, milliseconds);
+        if (ready > 0)
+            return true;
+        if ((ready < 0 ? errno != EINTR : left <= CANCEL_CHECK_SECONDS) || swo_is_cancelled())
+            return false;
     }
+}
+
+bool swo_socket_peer_has_gone(int fd)
+{
+    /* POLLRDHUP is Linux's: POSIX tells only by a read, which would take the next request. */
+    return poll(&(struct pollfd){.fd = fd, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
 /* Returns 0 or an errno. */

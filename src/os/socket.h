@@ -1,4 +1,4 @@
-/* TCP connections with time limits. */
+/* TCP connections with time limits. A wait also ends when it is cancelled: see os/cancel.h. */
 #ifndef SWO_OS_SOCKET_H
 #define SWO_OS_SOCKET_H
 
@@ -28,6 +28,8 @@ enum swo_status swo_socket_connect(const char *host, unsigned port, int *fd, str
 /* Loopback ports that were free a moment ago, all different; 0 where there was none. */
 void swo_free_ports(unsigned *ports, size_t count);
 
+/* Without waiting, and whatever is left to read. */
+bool swo_socket_peer_has_gone(int fd);
 /* False once the peer has gone. */
 bool swo_socket_send(int fd, const void *data, size_t size);
 /* Appends what arrives. False if the peer has gone, or is silent until the monotonic `deadline`. */

@@ -38,7 +38,6 @@ struct swo_query {
     const char *task;   /* profile, dwt-counters: only while this one ran; or NULL */
     unsigned width;     /* timeline: at most this many columns; 0 for its default */
     const char *sql;
-    double sql_seconds;     /* how long a statement may run; 0 has no limit */
     const char *callers;    /* profile: the function whose callers and callees to add; or NULL */
     const char *function;   /* annotate */
     const char *source_dir; /* annotate: where source may be read; NULL for the current folder */

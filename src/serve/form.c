@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/units.h"
+
 static bool repeats(const char *name)
 {
     for (const struct swo_flag *flag = swo_settings_flags(); flag->name; flag++)
@@ -55,4 +57,14 @@ enum swo_status swo_form_to_settings(const json_t *body, struct swo_settings *se
     if (status != SWO_OK)
         swo_settings_free(settings);
     return status;
+}
+
+enum swo_status swo_form_duration(const json_t *body, double *seconds, struct swo_error *err)
+{
+    const char *duration = swo_json_get_text(body, "duration");
+    *seconds = 0;
+    if (duration[0] && !swo_parse_duration(duration, seconds))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give a time such as 10, 1.5s or 2min",
+                             "--duration cannot be '%s'", duration);
+    return SWO_OK;
 }

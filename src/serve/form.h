@@ -11,5 +11,7 @@ json_t *swo_form_from_settings(const struct swo_settings *settings);
  * only on success. */
 enum swo_status swo_form_to_settings(const json_t *body, struct swo_settings *settings,
                                      struct swo_error *err);
+/* Reads its "duration"; 0 if it has none. */
+enum swo_status swo_form_duration(const json_t *body, double *seconds, struct swo_error *err);
 
 #endif

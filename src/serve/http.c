@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "os/cancel.h"
 #include "os/socket.h"
 #include "serve/guard.h"
-#include "serve/respond.h"
+#include "serve/streamed_reply.h"
 
 #define BODY_LIMIT (64u << 10)
 /* For the request line and headers; libmicrohttpd answers 414 or 431 past it. Its default of 32 KiB
@@ -24,14 +25,6 @@ struct swo_http {
     char url[96];
 };
 
-const char *swo_request_parameter(const struct swo_request *request, const char *name)
-{
-    for (size_t i = request->parameter_count; i--;)
-        if (strcmp(request->parameters[i].name, name) == 0)
-            return request->parameters[i].value;
-    return NULL;
-}
-
 static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *name,
                                      const char *value)
 {
@@ -44,15 +37,6 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
     request->parameters[request->parameter_count++] =
         (struct swo_setting_text){swo_strdup(name), swo_strdup(value ? value : "yes")};
     return MHD_YES;
-}
-
-static void free_parameters(struct swo_request *request)
-{
-    for (size_t i = 0; i < request->parameter_count; i++) {
-        free(request->parameters[i].name);
-        free(request->parameters[i].value);
-    }
-    free(request->parameters);
 }
 
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status, const char *code,
@@ -73,19 +57,26 @@ static enum MHD_Result run_route(struct swo_http *http, struct MHD_Connection *c
         json_decref(body);
         return refuse(connection, MHD_HTTP_BAD_REQUEST, "usage", "the body must be a JSON object");
     }
-    struct swo_request request = {.rest = path + strlen(route->path), .body = body};
+    struct swo_request request = {
+        .rest = swo_strdup(path + strlen(route->path)),
+        .body = body,
+        .socket =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+    };
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &request);
+    if (route->streams)
+        return swo_respond_streamed(connection, route->run, http->options.context, request);
     struct swo_reply reply = {0};
     struct swo_error err = {0};
+    if (strcmp(route->method, MHD_HTTP_METHOD_GET) == 0)
+        swo_cancel_when(swo_request_is_abandoned, &request);
     enum swo_status status = route->run(http->options.context, &request, &reply, &err);
-    free_parameters(&request);
-    json_decref(body);
+    swo_cancel_never();
+    swo_request_free(&request);
     if (status == SWO_OK)
         return swo_respond(connection, MHD_HTTP_OK, &reply);
     swo_reply_free(&reply);
-    return swo_respond_error(
-        connection, status == SWO_SYSTEM ? MHD_HTTP_INTERNAL_SERVER_ERROR : MHD_HTTP_BAD_REQUEST,
-        &err);
+    return swo_respond_error(connection, swo_http_code(status), &err);
 }
 
 static bool matches(const struct swo_http_route *route, const char *method, const char *path)

@@ -3,36 +3,14 @@
 #ifndef SWO_SERVE_HTTP_H
 #define SWO_SERVE_HTTP_H
 
-#include <stdio.h>
-
 #include "serve/page_state.h"
-#include "settings/settings.h"
+#include "serve/request.h"
 
-struct swo_request {
-    const char *rest;                    /* of the path, after a route that ends with '/' */
-    struct swo_setting_text *parameters; /* of the URL, in order, without the token */
-    size_t parameter_count;
-    const json_t *body; /* of a POST: an object */
-};
-
-/* The last value of a parameter, or NULL. */
-const char *swo_request_parameter(const struct swo_request *request, const char *name);
-
-/* A route fills in `json`, or `type` and either `data` or `file`. The server releases them. */
-struct swo_reply {
-    json_t *json;
-    const char *type;
-    char *data;
-    size_t size;
-    FILE *file;
-};
-
-typedef enum swo_status swo_route_fn(void *context, const struct swo_request *request,
-                                     struct swo_reply *reply, struct swo_error *err);
-
+/* The work of a GET is cancelled when its client goes. */
 struct swo_http_route {
     const char *method, *path;
     swo_route_fn *run;
+    bool streams;
 };
 
 struct swo_http_options {

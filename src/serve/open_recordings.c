@@ -6,18 +6,23 @@
 #include "os/thread.h"
 #include "query/query.h"
 #include "serve/form.h"
+#include "serve/readers.h"
 
 #define KNOT_LIMIT 512
 #define KNOT_TOLERANCE_SECONDS 1e-7
 
 static const char *const slot_names[SWO_SLOT_COUNT] = {"recording", "baseline"};
 
+struct slot_contents {
+    struct swo_readers *readers; /* NULL if the slot is empty */
+    json_t *description;         /* as it was last published */
+};
+
 struct swo_open_recordings {
-    struct swo_mutex lock;
     struct swo_page_state *page_state;
-    struct swo_recording *recordings[SWO_SLOT_COUNT];
-    char *paths[SWO_SLOT_COUNT];
-    unsigned ids[SWO_SLOT_COUNT], opened;
+    struct swo_mutex lock; /* for the rest; never held while a recording is read */
+    struct slot_contents slots[SWO_SLOT_COUNT];
+    unsigned opened;
 };
 
 static void add_knot(json_t *knots, const struct swo_recording *recording, uint64_t cycle)
@@ -44,15 +49,11 @@ static void add_knots(json_t *knots, const struct swo_recording *recording, uint
     }
 }
 
-static json_t *describe(const struct swo_open_recordings *self, enum swo_slot slot)
+static json_t *describe(const struct swo_recording *recording, const char *path)
 {
-    const struct swo_recording *recording = self->recordings[slot];
-    if (!recording)
-        return json_null();
     const struct swo_timeline_status *status = swo_recording_status(recording);
     json_t *result = json_object();
-    swo_json_set_count(result, "id", self->ids[slot]);
-    swo_json_set_text(result, "path", self->paths[slot]);
+    swo_json_set_text(result, "path", path);
     swo_json_set_bool(result, "finished", swo_recording_finished(recording));
     swo_json_set_count(result, "packets", status->sequence);
     swo_json_set_count(result, "cycles", status->cycle);
@@ -71,9 +72,63 @@ static json_t *describe(const struct swo_open_recordings *self, enum swo_slot sl
     return result;
 }
 
-static void publish(const struct swo_open_recordings *self, enum swo_slot slot)
+/* Takes over `readers`, which is released on failure. */
+static enum swo_status read_contents(struct swo_readers *readers, struct slot_contents *contents,
+                                     struct swo_error *err)
 {
-    swo_page_state_set(self->page_state, slot_names[slot], describe(self, slot));
+    struct swo_reader reader;
+    enum swo_status status = swo_readers_borrow(readers, &reader, err);
+    if (status != SWO_OK) {
+        swo_readers_release(readers);
+        return status;
+    }
+    *contents =
+        (struct slot_contents){readers, describe(reader.recording, swo_readers_path(readers))};
+    swo_readers_give_back(readers, reader);
+    return SWO_OK;
+}
+
+static enum swo_status open_contents(const char *path, const char *core_index,
+                                     struct slot_contents *contents, struct swo_error *err)
+{
+    struct swo_readers *readers;
+    SWO_TRY(swo_readers_open(path, core_index, &readers, err));
+    return read_contents(readers, contents, err);
+}
+
+static struct slot_contents hold(struct swo_open_recordings *self, enum swo_slot slot)
+{
+    swo_lock(&self->lock);
+    struct slot_contents held = {swo_readers_hold(self->slots[slot].readers),
+                                 json_deep_copy(self->slots[slot].description)};
+    swo_unlock(&self->lock);
+    return held;
+}
+
+static void release(struct slot_contents contents)
+{
+    swo_readers_release(contents.readers);
+    json_decref(contents.description);
+}
+
+/* Takes over `next`, and gives it a new id unless it has one. With `expected`, it is dropped if
+ * another thread has changed the slot since that was held. */
+static void install(struct swo_open_recordings *self, enum swo_slot slot, struct slot_contents next,
+                    const struct slot_contents *expected)
+{
+    swo_lock(&self->lock);
+    struct slot_contents old = self->slots[slot];
+    bool outdated = expected && (expected->readers != old.readers ||
+                                 !json_equal(expected->description, old.description));
+    if (!outdated) {
+        if (next.readers && !json_object_get(next.description, "id"))
+            swo_json_set_count(next.description, "id", ++self->opened);
+        self->slots[slot] = next;
+        swo_page_state_set(self->page_state, slot_names[slot],
+                           next.readers ? json_deep_copy(next.description) : json_null());
+    }
+    swo_unlock(&self->lock);
+    release(outdated ? next : old);
 }
 
 struct swo_open_recordings *swo_open_recordings_create(struct swo_page_state *page_state)
@@ -82,14 +137,14 @@ struct swo_open_recordings *swo_open_recordings_create(struct swo_page_state *pa
     swo_lock_init(&self->lock);
     self->page_state = page_state;
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++)
-        publish(self, slot);
+        swo_open_recordings_open(self, slot, NULL, NULL);
     return self;
 }
 
 void swo_open_recordings_destroy(struct swo_open_recordings *self)
 {
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++)
-        swo_open_recordings_open(self, slot, NULL, NULL);
+        release(self->slots[slot]);
     swo_lock_destroy(&self->lock);
     free(self);
 }
@@ -97,70 +152,103 @@ void swo_open_recordings_destroy(struct swo_open_recordings *self)
 enum swo_status swo_open_recordings_open(struct swo_open_recordings *self, enum swo_slot slot,
                                          const char *path, struct swo_error *err)
 {
-    struct swo_recording *recording = NULL;
+    struct slot_contents next = {0};
     if (path)
-        SWO_TRY(swo_recording_open(path, &recording, err));
-    swo_lock(&self->lock);
-    if (self->recordings[slot])
-        swo_recording_close(self->recordings[slot]);
-    free(self->paths[slot]);
-    self->recordings[slot] = recording;
-    self->paths[slot] = path ? swo_strdup(path) : NULL;
-    self->ids[slot] = ++self->opened;
-    publish(self, slot);
-    swo_unlock(&self->lock);
+        SWO_TRY(open_contents(path, NULL, &next, err));
+    install(self, slot, next, NULL);
     return SWO_OK;
 }
 
-struct core_choice {
-    struct swo_open_recordings *self;
-    const char *index;
-};
-
-static enum swo_status choose_core(void *context, struct swo_recording *const *recordings,
-                                   struct swo_error *err)
+char *swo_open_recordings_path(struct swo_open_recordings *self, enum swo_slot slot)
 {
-    const struct core_choice *choice = context;
-    SWO_TRY(
-        swo_recording_override(recordings[SWO_SLOT_RECORDING], "core-index", choice->index, err));
-    /* A baseline without that core stays as it is. */
-    if (recordings[SWO_SLOT_BASELINE])
-        swo_recording_override(recordings[SWO_SLOT_BASELINE], "core-index", choice->index, NULL);
-    for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++) {
-        choice->self->ids[slot] = ++choice->self->opened;
-        publish(choice->self, slot);
-    }
-    return SWO_OK;
+    struct slot_contents held = hold(self, slot);
+    char *path = held.readers ? swo_strdup(swo_readers_path(held.readers)) : NULL;
+    release(held);
+    return path;
+}
+
+static enum swo_status fail_empty(enum swo_slot slot, struct swo_error *err)
+{
+    if (slot == SWO_SLOT_BASELINE)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "no_baseline", "open one to compare with",
+                             "no baseline is open");
+    return swo_fail_hint(err, SWO_BAD_INPUT, "no_recording", "record, or open a file",
+                         "no recording is open");
+}
+
+static enum swo_status choose_core(struct swo_open_recordings *self, enum swo_slot slot,
+                                   const char *index, struct swo_error *err)
+{
+    struct slot_contents held = hold(self, slot), next;
+    enum swo_status status = held.readers
+                                 ? open_contents(swo_readers_path(held.readers), index, &next, err)
+                                 : fail_empty(slot, err);
+    if (status == SWO_OK)
+        install(self, slot, next, NULL);
+    release(held);
+    return status;
 }
 
 enum swo_status swo_open_recordings_choose_core(struct swo_open_recordings *self, const char *index,
                                                 struct swo_error *err)
 {
-    return swo_open_recordings_use(self, choose_core, &(struct core_choice){self, index}, err);
+    SWO_TRY(choose_core(self, SWO_SLOT_RECORDING, index, err));
+    choose_core(self, SWO_SLOT_BASELINE, index, NULL); /* one without that core stays as it is */
+    return SWO_OK;
+}
+
+static bool agree_on(const json_t *a, const json_t *b, const char *key)
+{
+    return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+static void follow_file(struct swo_open_recordings *self, enum swo_slot slot,
+                        const struct slot_contents *held)
+{
+    const json_t *was = held->description;
+    enum swo_file_change change =
+        swo_readers_check(held->readers, swo_json_get_bool(was, "finished"));
+    struct slot_contents next = {0};
+    if (change == SWO_FILE_UNCHANGED)
+        return;
+    if (change == SWO_FILE_GROWING) {
+        if (read_contents(swo_readers_hold(held->readers), &next, NULL) != SWO_OK)
+            return;
+    } else {
+        const char *core_index =
+            change == SWO_FILE_MODIFIED ? swo_readers_core_index(held->readers) : NULL;
+        open_contents(swo_readers_path(held->readers), core_index, &next, NULL);
+    }
+    /* SQLite modifies a finished file when it folds its journal in. That is the same recording. */
+    if (change == SWO_FILE_GROWING ||
+        (change == SWO_FILE_MODIFIED && agree_on(was, next.description, "packets") &&
+         agree_on(was, next.description, "cycles")))
+        swo_json_set_number(next.description, "id", swo_json_get_number(was, "id"));
+    install(self, slot, next, held);
 }
 
 void swo_open_recordings_refresh(struct swo_open_recordings *self)
 {
-    swo_lock(&self->lock);
     for (enum swo_slot slot = 0; slot < SWO_SLOT_COUNT; slot++) {
-        struct swo_recording *recording = self->recordings[slot];
-        /* A refresh that fails leaves what was read so far, and the next one tries again. */
-        if (recording && !swo_recording_finished(recording) &&
-            swo_recording_refresh(recording, NULL) == SWO_OK)
-            publish(self, slot);
+        struct slot_contents held = hold(self, slot);
+        if (held.readers)
+            follow_file(self, slot, &held);
+        release(held);
     }
-    swo_unlock(&self->lock);
 }
 
-enum swo_status swo_open_recordings_use(struct swo_open_recordings *self,
+enum swo_status swo_open_recordings_use(struct swo_open_recordings *self, enum swo_slot slot,
                                         swo_open_recordings_fn *use, void *context,
                                         struct swo_error *err)
 {
-    swo_lock(&self->lock);
-    enum swo_status status = self->recordings[SWO_SLOT_RECORDING]
-                                 ? use(context, self->recordings, err)
-                                 : swo_fail_hint(err, SWO_BAD_INPUT, "no_recording",
-                                                 "record, or open a file", "no recording is open");
-    swo_unlock(&self->lock);
+    struct slot_contents held = hold(self, slot);
+    struct swo_reader reader;
+    enum swo_status status =
+        held.readers ? swo_readers_borrow(held.readers, &reader, err) : fail_empty(slot, err);
+    if (status == SWO_OK) {
+        status = use(context, reader.recording, err);
+        swo_readers_give_back(held.readers, reader);
+    }
+    release(held);
     return status;
 }

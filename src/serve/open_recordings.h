@@ -22,15 +22,16 @@ enum swo_status swo_open_recordings_open(struct swo_open_recordings *recordings,
 /* Shows that core of the open recordings. */
 enum swo_status swo_open_recordings_choose_core(struct swo_open_recordings *recordings,
                                                 const char *index, struct swo_error *err);
-/* Catches up with recordings that are being written. */
+/* NULL for an empty slot. Free it. */
+char *swo_open_recordings_path(struct swo_open_recordings *recordings, enum swo_slot slot);
+/* Catches up with recordings that are being written, and opens afresh one whose name has come to
+ * stand for another. */
 void swo_open_recordings_refresh(struct swo_open_recordings *recordings);
 
-/* Calls `use` with the recordings, which no other thread touches meanwhile. Fails if the first
- * slot is empty; the others may be NULL. */
-typedef enum swo_status swo_open_recordings_fn(void *context,
-                                               struct swo_recording *const *recordings,
+/* Calls `use` with a reader of its own. Fails if the slot is empty. */
+typedef enum swo_status swo_open_recordings_fn(void *context, struct swo_recording *recording,
                                                struct swo_error *err);
-enum swo_status swo_open_recordings_use(struct swo_open_recordings *recordings,
+enum swo_status swo_open_recordings_use(struct swo_open_recordings *recordings, enum swo_slot slot,
                                         swo_open_recordings_fn *use, void *context,
                                         struct swo_error *err);
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "os/file.h"
 
 #define EVENT_BLOCK 4096
 
@@ -20,8 +19,15 @@ static const char *const headers[][2] = {
     {"X-Content-Type-Options", "nosniff"},
 };
 
-static enum MHD_Result queue(struct MHD_Connection *connection, unsigned code, const char *type,
-                             struct MHD_Response *response)
+unsigned swo_http_code(enum swo_status status)
+{
+    return status == SWO_OK       ? MHD_HTTP_OK
+           : status == SWO_SYSTEM ? MHD_HTTP_INTERNAL_SERVER_ERROR
+                                  : MHD_HTTP_BAD_REQUEST;
+}
+
+enum MHD_Result swo_respond_with(struct MHD_Connection *connection, unsigned code, const char *type,
+                                 struct MHD_Response *response)
 {
     if (!response)
         return MHD_NO;
@@ -37,16 +43,7 @@ void swo_reply_free(struct swo_reply *reply)
 {
     json_decref(reply->json);
     free(reply->data);
-    if (reply->file)
-        fclose(reply->file);
     *reply = (struct swo_reply){0};
-}
-
-static struct MHD_Response *from_file(FILE *file)
-{
-    off_t size = fflush(file) == 0 && !ferror(file) ? ftello(file) : -1;
-    int descriptor = size < 0 ? -1 : swo_file_of_stream(file);
-    return descriptor < 0 ? NULL : MHD_create_response_from_fd64((uint64_t)size, descriptor);
 }
 
 enum MHD_Result swo_respond(struct MHD_Connection *connection, unsigned code,
@@ -58,10 +55,8 @@ enum MHD_Result swo_respond(struct MHD_Connection *connection, unsigned code,
         reply->size = reply->data ? strlen(reply->data) : 0;
     }
     struct MHD_Response *response =
-        reply->file
-            ? from_file(reply->file)
-            : MHD_create_response_from_buffer(reply->size, reply->data, MHD_RESPMEM_MUST_COPY);
-    enum MHD_Result result = queue(connection, code, reply->type, response);
+        MHD_create_response_from_buffer(reply->size, reply->data, MHD_RESPMEM_MUST_COPY);
+    enum MHD_Result result = swo_respond_with(connection, code, reply->type, response);
     swo_reply_free(reply);
     return result;
 }
@@ -119,7 +114,8 @@ enum MHD_Result swo_respond_events(struct MHD_Connection *connection,
 {
     struct subscriber *subscriber = swo_alloc(1, sizeof *subscriber);
     subscriber->page_state = page_state;
-    return queue(connection, MHD_HTTP_OK, "text/event-stream",
-                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, EVENT_BLOCK, read_events,
-                                                   subscriber, unsubscribe));
+    return swo_respond_with(connection, MHD_HTTP_OK, "text/event-stream",
+                            MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, EVENT_BLOCK,
+                                                              read_events, subscriber,
+                                                              unsubscribe));
 }

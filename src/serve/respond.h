@@ -5,8 +5,14 @@
 #include <microhttpd.h>
 
 #include "serve/assets.h"
-#include "serve/http.h"
+#include "serve/page_state.h"
+#include "serve/request.h"
 
+unsigned swo_http_code(enum swo_status status);
+
+/* Takes over `response`, which may be NULL. */
+enum MHD_Result swo_respond_with(struct MHD_Connection *connection, unsigned code, const char *type,
+                                 struct MHD_Response *response);
 /* Releases what the reply holds. */
 enum MHD_Result swo_respond(struct MHD_Connection *connection, unsigned code,
                             struct swo_reply *reply);

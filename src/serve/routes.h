@@ -25,7 +25,11 @@ swo_route_fn swo_route_diff;
 /* routes_capture.c */
 swo_route_fn swo_route_record, swo_route_stop;
 /* routes_plan.c */
-swo_route_fn swo_route_plan, swo_route_scan, swo_route_doctor, swo_route_save;
+swo_route_fn swo_route_plan, swo_route_scan, swo_route_doctor;
+/* routes_config.c */
+swo_route_fn swo_route_save;
+/* Puts "config", "settings" and "output" into the page state. */
+void swo_server_publish_config(struct swo_server *server);
 /* routes_files.c */
 swo_route_fn swo_route_files, swo_route_variables;
 

@@ -1,4 +1,3 @@
-#include "base/units.h"
 #include "serve/form.h"
 #include "serve/routes.h"
 
@@ -7,16 +6,13 @@ enum swo_status swo_route_record(void *context, const struct swo_request *reques
 {
     struct swo_server *server = context;
     const char *path = swo_json_get_text(request->body, "output");
-    const char *duration = swo_json_get_text(request->body, "duration");
     struct swo_settings settings;
     struct swo_run_request run = {
         .settings = &settings,
         .path = path[0] ? path : NULL,
         .force = swo_json_get_bool(request->body, "force"),
     };
-    if (duration[0] && !swo_parse_duration(duration, &run.duration))
-        return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give a time such as 10, 1.5s or 2min",
-                             "--duration cannot be '%s'", duration);
+    SWO_TRY(swo_form_duration(request->body, &run.duration, err));
     SWO_TRY(swo_form_to_settings(request->body, &settings, err));
     enum swo_status status = swo_runner_start(server->runner, &run, err);
     if (status == SWO_OK)

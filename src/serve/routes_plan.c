@@ -6,7 +6,6 @@
 #include "doctor/doctor.h"
 #include "serve/form.h"
 #include "serve/routes.h"
-#include "settings/config_file.h"
 #include "views/rates.h"
 
 struct call {
@@ -65,13 +64,12 @@ static enum swo_status make_plan(struct call *call, const struct swo_likeness *l
     return status;
 }
 
-static enum swo_status make_plan_like(void *context, struct swo_recording *const *recordings,
+static enum swo_status make_plan_like(void *context, struct swo_recording *recording,
                                       struct swo_error *err)
 {
     struct call *call = context;
     struct swo_likeness like;
-    SWO_TRY(swo_plan_request_like(recordings[SWO_SLOT_RECORDING], &call->settings, &call->request,
-                                  &like, err));
+    SWO_TRY(swo_plan_request_like(recording, &call->settings, &call->request, &like, err));
     return make_plan(call, &like, err);
 }
 
@@ -82,7 +80,8 @@ static enum swo_status plan(struct call *call, struct swo_error *err)
         SWO_TRY(swo_settings_open_symbols(&call->settings, &symbols, err));
     call->request = (struct swo_plan_request){.settings = &call->settings, .symbols = symbols};
     enum swo_status status =
-        call->like ? swo_open_recordings_use(call->server->recordings, make_plan_like, call, err)
+        call->like ? swo_open_recordings_use(call->server->recordings, SWO_SLOT_RECORDING,
+                                             make_plan_like, call, err)
                    : make_plan(call, NULL, err);
     swo_symbols_close(symbols);
     return status;
@@ -114,22 +113,6 @@ static enum swo_status doctor(struct call *call, struct swo_error *err)
     return status;
 }
 
-static enum swo_status save(struct call *call, struct swo_error *err)
-{
-    const char *named = call->server->options->config;
-    struct swo_buffer left_out = {0};
-    enum swo_status status = swo_config_save(named ? named : SWO_CONFIG_DEFAULT, named != NULL,
-                                             &call->settings, &left_out, err);
-    if (status == SWO_OK) {
-        swo_page_state_set(call->server->page_state, "settings",
-                           swo_form_from_settings(&call->settings));
-        *call->result = swo_json_result();
-        swo_json_set_text(*call->result, "left_out", swo_buffer_text(&left_out));
-    }
-    swo_buffer_free(&left_out);
-    return status;
-}
-
 enum swo_status swo_route_plan(void *context, const struct swo_request *request,
                                struct swo_reply *reply, struct swo_error *err)
 {
@@ -146,10 +129,4 @@ enum swo_status swo_route_doctor(void *context, const struct swo_request *reques
                                  struct swo_reply *reply, struct swo_error *err)
 {
     return with_settings(doctor, context, request, reply, err);
-}
-
-enum swo_status swo_route_save(void *context, const struct swo_request *request,
-                               struct swo_reply *reply, struct swo_error *err)
-{
-    return with_settings(save, context, request, reply, err);
 }

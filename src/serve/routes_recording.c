@@ -4,9 +4,6 @@
 #include "serve/routes.h"
 #include "views/timeline.h"
 
-/* Every other view waits for a statement to end. */
-#define SQL_SECONDS 20
-
 struct view_call {
     const struct swo_request *request;
     struct swo_reply *reply;
@@ -37,7 +34,6 @@ static enum swo_status parse_query(const struct swo_request *request,
 {
     *query = swo_query_all();
     query->sql = swo_request_parameter(request, "sql");
-    query->sql_seconds = SQL_SECONDS;
     for (size_t i = 0; i < request->parameter_count; i++) {
         const struct swo_setting_text *parameter = &request->parameters[i];
         if (!swo_is_listed(parameter->name, "format sql baseline"))
@@ -46,30 +42,13 @@ static enum swo_status parse_query(const struct swo_request *request,
     return SWO_OK;
 }
 
-static enum swo_status write_view(void *context, struct swo_recording *const *recordings,
+static enum swo_status write_view(void *context, struct swo_recording *recording,
                                   struct swo_error *err)
 {
     struct view_call *call = context;
-    struct swo_reply *reply = call->reply;
-    bool baseline = swo_request_parameter(call->request, "baseline") != NULL;
-    struct swo_recording *recording = recordings[baseline ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING];
-    if (!recording)
-        return swo_fail_hint(err, SWO_BAD_INPUT, "no_baseline", "open one first",
-                             "no baseline is open");
     struct swo_query query;
     SWO_TRY(parse_query(call->request, recording, &query, err));
-
-    /* A list may be larger than memory. */
-    bool in_file = call->view->list != NULL;
-    FILE *out = in_file ? tmpfile() : open_memstream(&reply->data, &reply->size);
-    if (!out)
-        return swo_fail_file(err, "create", "a temporary file");
-    enum swo_status status = swo_report_view(out, call->output, recording, call->view, &query, err);
-    if (in_file)
-        reply->file = out;
-    else
-        fclose(out);
-    return status;
+    return swo_report_view(call->reply->stream, call->output, recording, call->view, &query, err);
 }
 
 enum swo_status swo_route_view(void *context, const struct swo_request *request,
@@ -79,15 +58,16 @@ enum swo_status swo_route_view(void *context, const struct swo_request *request,
     struct view_call call = {.request = request, .reply = reply};
     SWO_TRY(swo_view_find(request->rest, &call.view, err));
     SWO_TRY(choose_output(&call, err));
-    return swo_open_recordings_use(server->recordings, write_view, &call, err);
+    enum swo_slot slot =
+        swo_request_parameter(request, "baseline") ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING;
+    return swo_open_recordings_use(server->recordings, slot, write_view, &call, err);
 }
 
 /* The timeline's arrays as doubles, then its JSON, then the count of those doubles as one more. */
-static enum swo_status write_timeline(void *context, struct swo_recording *const *recordings,
+static enum swo_status write_timeline(void *context, struct swo_recording *recording,
                                       struct swo_error *err)
 {
     struct view_call *call = context;
-    struct swo_recording *recording = recordings[SWO_SLOT_RECORDING];
     struct swo_query query;
     SWO_TRY(parse_query(call->request, recording, &query, err));
     struct swo_buffer body = {0};
@@ -114,7 +94,8 @@ enum swo_status swo_route_timeline(void *context, const struct swo_request *requ
 {
     struct swo_server *server = context;
     struct view_call call = {.request = request, .reply = reply};
-    return swo_open_recordings_use(server->recordings, write_timeline, &call, err);
+    return swo_open_recordings_use(server->recordings, SWO_SLOT_RECORDING, write_timeline, &call,
+                                   err);
 }
 
 enum swo_status swo_route_open(void *context, const struct swo_request *request,
@@ -123,6 +104,9 @@ enum swo_status swo_route_open(void *context, const struct swo_request *request,
     struct swo_server *server = context;
     bool baseline = swo_json_get_bool(request->body, "baseline");
     const char *path = swo_json_get_text(request->body, "path");
+    if (!baseline && swo_runner_is_capturing(server->runner))
+        return swo_fail_hint(err, SWO_BAD_INPUT, "busy", "press Stop first",
+                             "a capture is running, and the views show it");
     SWO_TRY(swo_open_recordings_open(server->recordings,
                                      baseline ? SWO_SLOT_BASELINE : SWO_SLOT_RECORDING,
                                      path[0] ? path : NULL, err));

@@ -19,7 +19,7 @@ struct swo_runner {
     struct swo_open_recordings *recordings;
     bool scratch;
     char *scratch_folder;
-    atomic_bool probe_claimed;
+    atomic_bool probe_claimed, capturing;
 
     struct swo_mutex lock; /* for `capture` and `thread` */
     struct swo_capture *capture;
@@ -27,6 +27,8 @@ struct swo_runner {
 
     /* Whoever has claimed the probe owns these. */
     char *path;
+    struct swo_path_info replaced; /* the file that had that name before */
+    char *shown_before;            /* the recording that was open; or NULL */
     unsigned runs;
     bool opened;
     json_t *messages;
@@ -66,12 +68,14 @@ static void on_message(void *context, enum swo_message_level level, const char *
     swo_json_set_text(note, "level", level == SWO_MESSAGE_WARNING ? "warning" : "info");
     swo_json_set_text(note, "code", code);
     swo_json_set_text(note, "text", text);
-    publish(runner, runner->opened ? "running" : "starting", NULL);
+    bool running = swo_capture_status(runner->capture).phase != SWO_CAPTURE_STARTING;
+    publish(runner, running ? "running" : "starting", NULL);
 }
 
 static void open_recording(struct swo_runner *runner)
 {
-    if (!runner->opened)
+    /* A file that is to be replaced keeps its name until trace arrives. */
+    if (!runner->opened && !swo_is_same_file(swo_path_info(runner->path), runner->replaced))
         runner->opened = swo_open_recordings_open(runner->recordings, SWO_SLOT_RECORDING,
                                                   runner->path, NULL) == SWO_OK;
 }
@@ -82,6 +86,12 @@ static void on_tick(void *context)
     publish(context, "running", NULL);
 }
 
+static void show_earlier_recording(struct swo_runner *runner)
+{
+    swo_open_recordings_open(runner->recordings, SWO_SLOT_RECORDING, NULL, NULL);
+    swo_open_recordings_open(runner->recordings, SWO_SLOT_RECORDING, runner->shown_before, NULL);
+}
+
 static void *run_capture(void *context)
 {
     struct swo_runner *runner = context;
@@ -89,12 +99,14 @@ static void *run_capture(void *context)
     enum swo_status status = swo_capture_run(runner->capture, &err);
     if (swo_capture_status(runner->capture).kept)
         open_recording(runner);
-    else if (runner->opened)
-        swo_open_recordings_open(runner->recordings, SWO_SLOT_RECORDING, NULL, NULL);
+    else
+        show_earlier_recording(runner);
+    bool failed = status != SWO_OK && strcmp(err.code, "cancelled") != 0;
     swo_open_recordings_refresh(runner->recordings);
     /* Under the lock, so that a page that sees the end finds the probe free. */
     swo_lock(&runner->lock);
-    publish(runner, "ended", status == SWO_OK ? NULL : &err);
+    runner->capturing = false;
+    publish(runner, "ended", failed ? &err : NULL);
     swo_runner_release_probe(runner);
     swo_unlock(&runner->lock);
     return NULL;
@@ -151,10 +163,18 @@ static enum swo_status begin(struct swo_runner *runner, const struct swo_run_req
     runner->runs++;
     runner->opened = false;
     json_array_clear(runner->messages);
+    runner->replaced = swo_path_info(runner->path);
+    runner->capturing = true;
     publish(runner, "starting", NULL);
+    /* An earlier recording's figures must not stand beside this capture's. */
+    free(runner->shown_before);
+    runner->shown_before = swo_open_recordings_path(runner->recordings, SWO_SLOT_RECORDING);
+    swo_open_recordings_open(runner->recordings, SWO_SLOT_RECORDING, NULL, NULL);
     if (swo_thread_start(&runner->thread, run_capture, runner))
         return SWO_OK;
     swo_error_set(err, SWO_SYSTEM, "system", "cannot start a thread: %s", strerror(errno));
+    runner->capturing = false;
+    show_earlier_recording(runner);
     publish(runner, "ended", err);
     swo_capture_destroy(runner->capture);
     runner->capture = NULL;
@@ -179,6 +199,11 @@ void swo_runner_stop(struct swo_runner *runner)
     if (runner->capture)
         swo_capture_stop(runner->capture);
     swo_unlock(&runner->lock);
+}
+
+bool swo_runner_is_capturing(const struct swo_runner *runner)
+{
+    return runner->capturing;
 }
 
 enum swo_status swo_runner_claim_probe(struct swo_runner *runner, struct swo_error *err)
@@ -219,6 +244,7 @@ void swo_runner_destroy(struct swo_runner *runner)
     swo_lock_destroy(&runner->lock);
     json_decref(runner->messages);
     free(runner->scratch_folder);
+    free(runner->shown_before);
     free(runner->path);
     free(runner);
 }

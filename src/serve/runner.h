@@ -25,6 +25,7 @@ struct swo_run_request {
 enum swo_status swo_runner_start(struct swo_runner *runner, const struct swo_run_request *run,
                                  struct swo_error *err);
 void swo_runner_stop(struct swo_runner *runner);
+bool swo_runner_is_capturing(const struct swo_runner *runner);
 
 /* The probe has one user at a time: a capture, or whoever has claimed it. */
 enum swo_status swo_runner_claim_probe(struct swo_runner *runner, struct swo_error *err);

@@ -2,10 +2,9 @@
 
 #include <stdlib.h>
 
+#include "os/cancel.h"
 #include "os/wait.h"
-#include "serve/form.h"
 #include "serve/routes.h"
-#include "settings/config_file.h"
 
 #define REFRESH_SECONDS 0.25
 
@@ -19,30 +18,34 @@ static enum swo_status route_state(void *context, const struct swo_request *requ
 }
 
 static const struct swo_http_route routes[] = {
-    {"GET", "/api/state", route_state},
-    {"GET", "/api/view/", swo_route_view},
-    {"GET", "/api/timeline", swo_route_timeline},
-    {"GET", "/api/diff", swo_route_diff},
-    {"POST", "/api/open", swo_route_open},
-    {"POST", "/api/core", swo_route_core},
-    {"GET", "/api/files", swo_route_files},
-    {"GET", "/api/variables", swo_route_variables},
-    {"POST", "/api/plan", swo_route_plan},
-    {"POST", "/api/scan", swo_route_scan},
-    {"POST", "/api/doctor", swo_route_doctor},
-    {"POST", "/api/save", swo_route_save},
-    {"POST", "/api/record", swo_route_record},
-    {"POST", "/api/stop", swo_route_stop},
+    {"GET", "/api/state", route_state, false},
+    {"GET", "/api/view/", swo_route_view, true},
+    {"GET", "/api/timeline", swo_route_timeline, false},
+    {"GET", "/api/diff", swo_route_diff, false},
+    {"POST", "/api/open", swo_route_open, false},
+    {"POST", "/api/core", swo_route_core, false},
+    {"GET", "/api/files", swo_route_files, false},
+    {"GET", "/api/variables", swo_route_variables, false},
+    {"POST", "/api/plan", swo_route_plan, false},
+    {"POST", "/api/scan", swo_route_scan, false},
+    {"POST", "/api/doctor", swo_route_doctor, false},
+    {"POST", "/api/save", swo_route_save, false},
+    {"POST", "/api/record", swo_route_record, false},
+    {"POST", "/api/stop", swo_route_stop, false},
     {0},
 };
+
+static bool is_stopping(void *server)
+{
+    return *((struct swo_server *)server)->options->stop;
+}
 
 static enum swo_status run(struct swo_server *server, struct swo_error *err)
 {
     const struct swo_serve_options *options = server->options;
     swo_page_state_set(server->page_state, "version", json_string(SWO_VERSION));
-    swo_page_state_set(server->page_state, "config",
-                       swo_json_text(options->config ? options->config : SWO_CONFIG_DEFAULT));
-    swo_page_state_set(server->page_state, "settings", swo_form_from_settings(options->settings));
+    swo_page_state_set(server->page_state, "home", swo_json_text(getenv("HOME")));
+    swo_server_publish_config(server);
     SWO_TRY(
         swo_open_recordings_open(server->recordings, SWO_SLOT_RECORDING, options->recording, err));
 
@@ -54,10 +57,12 @@ static enum swo_status run(struct swo_server *server, struct swo_error *err)
         options->record ? swo_runner_start(server->runner, &first, err) : SWO_OK;
     if (status == SWO_OK)
         options->ready(options->context, swo_http_url(http));
+    swo_cancel_when(is_stopping, server);
     while (status == SWO_OK && !*options->stop) {
         swo_sleep(REFRESH_SECONDS);
         swo_open_recordings_refresh(server->recordings);
     }
+    swo_cancel_never();
     swo_runner_stop(server->runner);
     swo_http_stop(http);
     return status;

@@ -33,4 +33,15 @@ enum swo_status swo_config_check_trust(const struct swo_flag *flag, const char *
 enum swo_status swo_config_save(const char *path, bool named, const struct swo_settings *settings,
                                 struct swo_buffer *left_out, struct swo_error *err);
 
+/* An empty value removes the name. */
+struct swo_config_change {
+    const char *name, *value;
+};
+
+/* Changes names under one [section] of a file that exists, and leaves the rest. `changes` ends with
+ * one that has no name. */
+enum swo_status swo_config_save_section(const char *path, const char *section,
+                                        const struct swo_config_change *changes,
+                                        struct swo_error *err);
+
 #endif

@@ -1,4 +1,4 @@
-/* Rewrites the settings at the top of a config file, line by line, so that the rest stays. */
+/* Rewrites part of a config file, line by line, so that the rest stays. */
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -112,16 +112,13 @@ static enum swo_status replace_file(const char *path, const struct swo_buffer *t
     return status;
 }
 
-static enum swo_status check_values(const struct swo_settings *settings, struct swo_error *err)
+static enum swo_status check_value(const char *name, const char *value, struct swo_error *err)
 {
-    for (size_t i = 0; i < settings->given_count; i++) {
-        const char *value = settings->given[i].value;
-        if (strpbrk(value, "\r\n") || (strchr(value, '"') && strchr(value, '\'')))
-            return swo_fail(err, SWO_BAD_INPUT, "bad_setting",
-                            "a config file cannot hold '%s': its value has a line break, or both "
-                            "kinds of quote",
-                            settings->given[i].name);
-    }
+    if (strpbrk(value, "\r\n") || (strchr(value, '"') && strchr(value, '\'')))
+        return swo_fail(err, SWO_BAD_INPUT, "bad_setting",
+                        "a config file cannot hold '%s': its value has a line break, or both "
+                        "kinds of quote",
+                        name);
     return SWO_OK;
 }
 
@@ -138,7 +135,8 @@ static void leave_out_untrusted(struct rewrite *rewrite, struct swo_buffer *left
 enum swo_status swo_config_save(const char *path, bool named, const struct swo_settings *settings,
                                 struct swo_buffer *left_out, struct swo_error *err)
 {
-    SWO_TRY(check_values(settings, err));
+    for (size_t i = 0; i < settings->given_count; i++)
+        SWO_TRY(check_value(settings->given[i].name, settings->given[i].value, err));
     struct swo_config config = {0};
     struct swo_buffer text = {0};
     enum swo_status status = SWO_OK;
@@ -158,6 +156,73 @@ enum swo_status swo_config_save(const char *path, bool named, const struct swo_s
     }
     free(rewrite.written);
     swo_buffer_free(&rewrite.out);
+    swo_buffer_free(&text);
+    swo_config_free(&config);
+    return status;
+}
+
+static void write_changes(struct swo_buffer *out, const struct swo_config_change *changes,
+                          const char *line_end)
+{
+    for (const struct swo_config_change *change = changes; change->name; change++) {
+        const char *quote = quote_for(change->value);
+        if (change->value[0])
+            swo_buffer_printf(out, "%s = %s%s%s%s", change->name, quote, change->value, quote,
+                              line_end);
+    }
+}
+
+static bool is_changed(const struct swo_config_change *changes, const char *name)
+{
+    while (changes->name && strcmp(changes->name, name) != 0)
+        changes++;
+    return changes->name != NULL;
+}
+
+/* The new lines go where the section's first one stood; failing that, into a section at the end. */
+static void rewrite_section(struct swo_buffer *out, const char *text,
+                            const struct swo_config *config, const char *section,
+                            const struct swo_config_change *changes)
+{
+    const char *line_end = strstr(text, "\r\n") ? "\r\n" : "\n";
+    struct swo_buffer added = {0};
+    write_changes(&added, changes, line_end);
+    size_t next = 0;
+    for (unsigned number = 1; *text; number++) {
+        size_t whole, length = swo_config_line_length(text, &whole);
+        const struct swo_config_entry *entry =
+            next < config->count && config->entries[next].line == number ? &config->entries[next++]
+                                                                         : NULL;
+        bool inside = entry && strcmp(entry->section, section) == 0;
+        if (inside) {
+            swo_buffer_printf(out, "%s", swo_buffer_text(&added));
+            swo_buffer_clear(&added);
+        }
+        if (!inside || !is_changed(changes, entry->name))
+            swo_buffer_printf(out, "%.*s%s", (int)length, text, line_end);
+        text += whole;
+    }
+    if (added.size)
+        swo_buffer_printf(out, "%s[%s]%s%s", line_end, section, line_end, swo_buffer_text(&added));
+    swo_buffer_free(&added);
+}
+
+enum swo_status swo_config_save_section(const char *path, const char *section,
+                                        const struct swo_config_change *changes,
+                                        struct swo_error *err)
+{
+    for (const struct swo_config_change *change = changes; change->name; change++)
+        SWO_TRY(check_value(change->name, change->value, err));
+    struct swo_config config = {0};
+    struct swo_buffer text = {0}, out = {0};
+    enum swo_status status = swo_config_read(path, &config, err);
+    if (status == SWO_OK)
+        status = swo_config_load_text(path, &text, err);
+    if (status == SWO_OK) {
+        rewrite_section(&out, swo_buffer_text(&text), &config, section, changes);
+        status = replace_file(path, &out, err);
+    }
+    swo_buffer_free(&out);
     swo_buffer_free(&text);
     swo_config_free(&config);
     return status;

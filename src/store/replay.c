@@ -1,5 +1,6 @@
 /* Decodes part of a recording again, from the checkpoint before it. */
 #include "base/alloc.h"
+#include "os/cancel.h"
 #include "store/player.h"
 
 /* The first chunk that can hold a packet at or after both `cycle` and `sequence`. */
@@ -77,6 +78,8 @@ enum swo_status swo_recording_replay(struct swo_recording *recording,
     while (status == SWO_OK && !visit.stopped && id < recording->chunk_count &&
            recording->places[id].cycle < replay->window.to) {
         bool wanted = !replay->groups || (recording->places[id].groups & replay->groups);
+        if (wanted && (status = swo_check_cancelled(err)) != SWO_OK)
+            break;
         if (!wanted || swo_player_play(&player, id))
             id++;
         else if (recording->cache == &recording->file)

@@ -1,8 +1,7 @@
 /* Read-only SQL over the events. It runs in an empty database of its own, so that the statement
  * cannot reach the recording's file, nor the file the statement. */
 #include "base/alloc.h"
-#include "base/units.h"
-#include "os/wait.h"
+#include "os/cancel.h"
 #include "query/list.h"
 #include "views/sql_tables.h"
 
@@ -31,10 +30,7 @@ static enum swo_status refuse(struct swo_error *err)
 
 static enum swo_status fail(sqlite3 *database, struct swo_error *err)
 {
-    if (sqlite3_errcode(database) == SQLITE_INTERRUPT)
-        return swo_fail_hint(err, SWO_BAD_INPUT, "sql_too_slow",
-                             "narrow the range, or use 'swoscope query sql', which has no limit",
-                             "the statement ran for too long");
+    SWO_TRY(swo_check_cancelled(err));
     swo_error_set(err, SWO_BAD_INPUT, "sql", "SQL error: %s", sqlite3_errmsg(database));
     struct swo_buffer tables = {0};
     for (const struct swo_view *const *view = swo_views(); *view; view++)
@@ -85,9 +81,10 @@ static int send_rows(sqlite3_stmt *statement, const struct swo_rows *rows)
     return result;
 }
 
-static int is_overdue(void *deadline)
+static int is_cancelled(void *unused)
 {
-    return swo_monotonic_seconds() > *(double *)deadline;
+    (void)unused;
+    return swo_is_cancelled();
 }
 
 static enum swo_status execute(sqlite3 *database, const struct swo_query *query,
@@ -95,9 +92,7 @@ static enum swo_status execute(sqlite3 *database, const struct swo_query *query,
 {
     bool refused = false;
     sqlite3_set_authorizer(database, authorise, &refused);
-    double deadline = swo_monotonic_seconds() + query->sql_seconds;
-    if (query->sql_seconds > 0)
-        sqlite3_progress_handler(database, STEPS_BETWEEN_CHECKS, is_overdue, &deadline);
+    sqlite3_progress_handler(database, STEPS_BETWEEN_CHECKS, is_cancelled, NULL);
     sqlite3_stmt *statement = NULL, *second = NULL;
     const char *rest = NULL;
     enum swo_status status = SWO_OK;

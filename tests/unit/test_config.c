@@ -58,6 +58,20 @@ TEST(saving_leaves_out_what_the_file_could_not_set)
     assert_saves_as(pairs + 2, false, "", "probe = jlink\n[record]\nduration = 5\n");
 }
 
+TEST(a_section_changes_by_name_and_is_added_if_need_be)
+{
+    put("clock = 1M\r\n[record]\r\nduration = 5\r\nreset ; always\r\nforce\r\n[view]\r\nport = 1");
+    const struct swo_config_change changes[] = {{"duration", "2s"}, {"force", ""}, {0}};
+    assert_int_equal(swo_config_save_section(path, "record", changes, NULL), SWO_OK);
+    assert_int_equal(swo_config_save_section(path, "demo", changes, NULL), SWO_OK);
+    struct swo_buffer text = {0};
+    assert_int_equal(swo_buffer_read_file(&text, path, 4096, NULL), SWO_OK);
+    assert_string_equal(swo_buffer_text(&text),
+                        "clock = 1M\r\n[record]\r\nduration = 2s\r\nreset ; always\r\n"
+                        "[view]\r\nport = 1\r\n\r\n[demo]\r\nduration = 2s\r\n");
+    swo_buffer_free(&text);
+}
+
 TEST(a_value_cannot_add_a_line)
 {
     struct swo_settings settings;
@@ -89,6 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(saving_keeps_comments_sections_and_line_ends),
         cmocka_unit_test(saving_leaves_out_what_the_file_could_not_set),
+        cmocka_unit_test(a_section_changes_by_name_and_is_added_if_need_be),
         cmocka_unit_test(a_value_cannot_add_a_line),
         cmocka_unit_test(only_loopback_is_trusted),
     };

@@ -1,0 +1,27 @@
+#include "os/cancel.h"
+
+#include <stddef.h>
+
+static _Thread_local bool (*is_wanted)(void *context);
+static _Thread_local void *wanted_context;
+
+void swo_cancel_when(bool (*wanted)(void *context), void *context)
+{
+    is_wanted = wanted;
+    wanted_context = context;
+}
+
+void swo_cancel_never(void)
+{
+    swo_cancel_when(NULL, NULL);
+}
+
+bool swo_is_cancelled(void)
+{
+    return is_wanted && is_wanted(wanted_context);
+}
+
+enum swo_status swo_check_cancelled(struct swo_error *err)
+{
+    return swo_is_cancelled() ? swo_fail(err, SWO_SYSTEM, "cancelled", "it was cancelled") : SWO_OK;
+}
