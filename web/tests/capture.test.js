@@ -69,10 +69,11 @@ test("a control that cannot run is disabled, with its reason beside it", async (
 
 test("a mistyped setting says what is wanted", async () => {
   await field("Core clock").fill("fast");
-  await shows(page.getByRole("alert"), "--clock cannot be 'fast'", "170MHz");
+  await shows(page.getByRole("alert"), "“Core clock” cannot be 'fast'", "170MHz");
 });
 
 test("a capture set up in the page records what was chosen", async () => {
+  await page.evaluate(() => sessionStorage.clear());
   await page.reload();
   await field("Probe").selectOption("virtual");
   await field("ELF").fill(firmware("motor"));

@@ -4,7 +4,7 @@ import * as format from "../core/format";
 import { isCapturing, session, type Recording, type Session } from "../core/session";
 import { useStore } from "../core/store";
 import { Meter } from "../ui/Figure";
-import { Notes, Notice } from "../ui/Notes";
+import { Notes, Notice, Prose } from "../ui/Notes";
 import { Card } from "../ui/Page";
 import { parseFlags } from "./command";
 import { Switch } from "./fields";
@@ -15,13 +15,20 @@ function Gauge({
   label,
   share,
   detail,
+  overflows,
 }: {
   label: string;
   share: number;
   detail: string;
+  /** Bursts overflow a pin whatever its mean load. */
+  overflows: boolean;
 }): JSX.Element {
   return (
-    <div class={`gauge ${format.loadTone(share)}`} role="status" aria-label={label}>
+    <div
+      class={`gauge ${overflows ? "red" : format.loadTone(share)}`}
+      role="status"
+      aria-label={label}
+    >
       <div class="row">
         <strong class="toned">{format.share(share)}</strong>
         <span class="muted small">{detail}</span>
@@ -32,23 +39,36 @@ function Gauge({
 }
 
 /** Live, else the last capture's, else the estimate. */
-function loadOf(state: Session, plan: Plan): { about: string; share: number; detail: string } {
+function loadOf(
+  state: Session,
+  plan: Plan,
+): { about: string; share: number; detail: string; overflows: boolean } {
   const { capture } = state;
   const live = isCapturing(state);
   const share = live ? capture?.load : capture?.bytes ? capture.mean_load : null;
   if (!capture || share == null)
-    return { about: "estimated", share: plan.budget.share, detail: "nothing is measured yet" };
+    return {
+      about: "estimated",
+      share: plan.budget.share,
+      detail: "nothing is measured yet",
+      overflows: plan.budget.will_overflow,
+    };
   const detail = `${format.bytes(capture.bytes)}, ${format.plural(capture.overflows, "overflow")}`;
-  return { about: live ? "live" : "of the last capture", share, detail };
+  return {
+    about: live ? "live" : "of the last capture",
+    share,
+    detail,
+    overflows: capture.overflows > 0,
+  };
 }
 
 export function Load({ plan }: { plan: Plan }): JSX.Element | null {
-  const { about, share, detail } = loadOf(useStore(session), plan);
+  const { about, ...load } = loadOf(useStore(session), plan);
   if (!plan.budget.capacity) return null;
   return (
     <Card title="Pin load" about={about}>
       <div class="body">
-        <Gauge label="Load" share={share} detail={detail} />
+        <Gauge label="Load" {...load} />
       </div>
     </Card>
   );
@@ -59,7 +79,9 @@ function Proposals({ plan }: { plan: Plan }): JSX.Element {
     <>
       {plan.proposals.map(({ flags, effect, share }) => (
         <Notice action={<button onClick={() => change(parseFlags(flags))}>Apply</button>}>
-          <div class="mono">{flags}</div>
+          <div>
+            <Prose text={flags.replaceAll(" --", ", --")} />
+          </div>
           {format.sentence(effect)} <span class="muted">{format.share(share)} of the pin.</span>
         </Notice>
       ))}
@@ -69,13 +91,13 @@ function Proposals({ plan }: { plan: Plan }): JSX.Element {
 
 export function Budget({ plan, earlier }: { plan: Plan; earlier: Recording | null }): JSX.Element {
   const like = useStore(wantsLike);
-  const { bytes_per_second, capacity, share, sources, assumptions } = plan.budget;
+  const { bytes_per_second, capacity, share, sources, assumptions, will_overflow } = plan.budget;
   const detail = `${format.bytes(bytes_per_second)}/s of ${format.bytes(capacity)}/s`;
   return (
     <Card title="Pin budget" about={plan.swo_hz && `at ${format.rate(plan.swo_hz)}`}>
       <div class="body stack">
         {capacity > 0 ? (
-          <Gauge label="Budget" share={share} detail={detail} />
+          <Gauge label="Budget" share={share} detail={detail} overflows={will_overflow} />
         ) : (
           <p class="muted">The pin is not used.</p>
         )}

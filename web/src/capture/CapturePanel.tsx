@@ -2,18 +2,26 @@ import "./capture.css";
 
 import type { JSX } from "preact";
 
+import { savedForRun } from "../core/saved";
 import { session } from "../core/session";
 import { useStore } from "../core/store";
 import { Notes, Problem } from "../ui/Notes";
 import { Budget, Load } from "./Budget";
 import { diagnose, diagnosis, Doctor } from "./Doctor";
-import { change } from "./form";
+import { change, filled, onFormChange } from "./form";
 import { Output } from "./Output";
 import { usePlan, type Plan } from "./plan";
 import { Profiling } from "./Profiling";
 import { SourceGroups } from "./SourceGroups";
 import { withoutRuledOut } from "./sources";
 import { Target } from "./Target";
+
+/** The id of the last capture whose settings the user has since changed. Its failure is past. */
+const outdated = savedForRun("outdated", 0);
+onFormChange(() => {
+  const { capture } = session.value;
+  if (capture?.phase === "ended" && filled.value) outdated.set(capture.id);
+});
 
 function Refusals({ plan }: { plan: Plan }): JSX.Element {
   const cure = withoutRuledOut(plan);
@@ -34,8 +42,9 @@ function Refusals({ plan }: { plan: Plan }): JSX.Element {
 export function CapturePanel(): JSX.Element {
   const { plan, failure, stale, earlier } = usePlan();
   const { capture } = useStore(session);
+  const current = useStore(outdated) === capture?.id ? undefined : capture;
   const running = useStore(diagnosis)?.running;
-  const warnings = capture?.notes.filter(
+  const warnings = current?.notes.filter(
     ({ level, code }) => level === "warning" && !plan?.notes.some((note) => note.code === code),
   );
   return (
@@ -57,7 +66,7 @@ export function CapturePanel(): JSX.Element {
       </header>
       <div class="capture-columns">
         <div class="stack">
-          <Problem failure={capture?.error} />
+          <Problem failure={current?.error} />
           <Doctor />
           <Target plan={plan} />
           <Profiling plan={plan} />

@@ -2,11 +2,10 @@
 import type { JSX } from "preact";
 
 import { failureOf, post, type Failure } from "../core/api";
-import { sentence } from "../core/format";
 import { isCapturing, session } from "../core/session";
 import { Store, useStore } from "../core/store";
 import { Icon } from "../ui/Icon";
-import { Problem } from "../ui/Notes";
+import { Problem, Prose } from "../ui/Notes";
 import { Card } from "../ui/Page";
 import { settings } from "./form";
 
@@ -17,6 +16,8 @@ interface Diagnosis {
 }
 
 export const diagnosis = new Store<Diagnosis | null>(null);
+// Its findings stay while the user follows them, but a refusal was of the settings as they were.
+settings.subscribe(() => diagnosis.value?.failure && diagnosis.set(null));
 
 function ended(): Promise<void> {
   return new Promise((resolve) => {
@@ -62,8 +63,18 @@ export function Doctor(): JSX.Element | null {
           <div class={ok ? "finding green" : "finding red"}>
             <Icon name={ok ? "check" : "warning"} />
             <div>
-              {ok ? sentence(finding) : <strong>{sentence(finding)}</strong>}
-              {!ok && fix && <div>{sentence(fix)}</div>}
+              {ok ? (
+                <Prose text={finding} />
+              ) : (
+                <strong>
+                  <Prose text={finding} />
+                </strong>
+              )}
+              {!ok && fix && (
+                <div>
+                  <Prose text={fix} />
+                </div>
+              )}
             </div>
           </div>
         ))}

@@ -5,19 +5,21 @@ import { failureOf, post, type Failure } from "../core/api";
 import { session } from "../core/session";
 import { useStore } from "../core/store";
 import { CopyButton } from "../ui/Controls";
-import { Notice, Problem } from "../ui/Notes";
+import { Control, Notice, Problem } from "../ui/Notes";
 import { Card } from "../ui/Page";
+import { PathPicker } from "../ui/Picker";
 import { recordCommand } from "./command";
 import { Field, Switch } from "./fields";
-import { output, settings } from "./form";
+import { destination, onFormChange, output, settings } from "./form";
 
 function Save(): JSX.Element {
   const { config } = useStore(session);
   const [outcome, setOutcome] = useState<{ left_out?: string; failure?: Failure }>();
-  useEffect(() => settings.subscribe(() => setOutcome(undefined)), []);
+  useEffect(() => onFormChange(() => setOutcome(undefined)), []);
   const save = () =>
-    post<{ left_out: string }>("save", { settings: settings.value }).then(setOutcome, (error) =>
-      setOutcome({ failure: failureOf(error) }),
+    post<{ left_out: string }>("save", { settings: settings.value, ...destination() }).then(
+      setOutcome,
+      (error) => setOutcome({ failure: failureOf(error) }),
     );
   return (
     <>
@@ -30,8 +32,9 @@ function Save(): JSX.Element {
       <Problem failure={outcome?.failure} />
       {outcome?.left_out && (
         <Notice tone="amber">
-          Left out: {outcome.left_out}. Only a file that is named with <code>--config</code> may
-          hold that.
+          Not saved:{" "}
+          {outcome.left_out.split(", ").map((flag, i) => [i > 0 && ", ", <Control flag={flag} />])}.
+          Only a file that is named with <code>--config</code> may hold that.
         </Notice>
       )}
     </>
@@ -40,26 +43,32 @@ function Save(): JSX.Element {
 
 export function Output(): JSX.Element {
   const values = useStore(output);
-  const { output: path, duration, force } = values;
+  const { output: path, duration, force } = destination();
   const parts = recordCommand({ ...useStore(settings), duration, force: force ? "yes" : "" }, path);
-  const input = (name: "output" | "duration", label: string, placeholder: string) => (
-    <Field label={label} wide={name === "output"}>
-      <input
-        aria-label={label}
-        placeholder={placeholder}
-        spellcheck={false}
-        value={values[name]}
-        onInput={(event) => output.set({ ...values, [name]: event.currentTarget.value })}
-      />
-    </Field>
-  );
   return (
     <>
       <Card title="Recording">
         <div class="body stack">
           <div class="fields three">
-            {input("output", "File", "named after the time")}
-            {input("duration", "Duration", "until Stop")}
+            <Field label="File" wide>
+              <PathPicker
+                label="File"
+                placeholder="named after the time"
+                match={/\.swodb$/}
+                value={values.output}
+                onInput={(typed) =>
+                  output.set({ ...values, output: typed, force: force && !!typed })
+                }
+              />
+            </Field>
+            <Field label="Duration">
+              <input
+                aria-label="Duration"
+                placeholder="until Stop"
+                value={duration}
+                onInput={(event) => output.set({ ...values, duration: event.currentTarget.value })}
+              />
+            </Field>
           </div>
           {path && (
             <Switch on={force} onChange={(on) => output.set({ ...values, force: on })}>

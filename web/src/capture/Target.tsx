@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 
 import { failureOf, post, type Failure } from "../core/api";
 import * as format from "../core/format";
@@ -9,7 +9,8 @@ import { Problem } from "../ui/Notes";
 import { Card } from "../ui/Page";
 import { ElfSettings } from "./ElfSettings";
 import { ChoiceSetting, Field, PathSetting, Switch, TextSetting, type Options } from "./fields";
-import { change, settings, text } from "./form";
+import { change, onFormChange, settings, text } from "./form";
+import { OtherSettings } from "./OtherSettings";
 import { scans, type PlanProps } from "./plan";
 
 const PROBES: Options = [
@@ -59,8 +60,10 @@ function Connection(): JSX.Element {
           ))}
         </select>
       </Field>
-      {isProbe && <TextSetting name="serial" label="Serial" placeholder="any" />}
-      {isProbe && (
+      {(isProbe || text("serial")) && (
+        <TextSetting name="serial" label="Serial" placeholder="any" />
+      )}
+      {(isProbe || text("jlink-path")) && (
         <PathSetting
           name="jlink-path"
           label="J-Link software"
@@ -81,7 +84,7 @@ function Connection(): JSX.Element {
       {way === "gdb" && (
         <TextSetting name="gdb" label="Server" placeholder="such as localhost:2331" />
       )}
-      {(way === "gdb" || way === "swo") && (
+      {(way === "gdb" || way === "swo" || text("swo")) && (
         <TextSetting
           name="swo"
           label="Stream"
@@ -97,6 +100,7 @@ export function Target({ plan }: PlanProps): JSX.Element {
   const [scanning, setScanning] = useState(false);
   const [failure, setFailure] = useState<Failure>();
   const capturing = isCapturing(useStore(session));
+  useEffect(() => onFormChange(() => setFailure(undefined)), []);
 
   async function scan(): Promise<void> {
     setScanning(true);
@@ -118,7 +122,12 @@ export function Target({ plan }: PlanProps): JSX.Element {
           <Connection />
         </div>
         <div class="fields">
-          <TextSetting name="device" label="Device" placeholder={plan?.device ?? "ask the chip"} />
+          <TextSetting
+            name="device"
+            label="Device"
+            instead="core"
+            placeholder={plan?.device ?? "ask the chip"}
+          />
           <ElfSettings />
           <PathSetting name="svd" label="SVD" placeholder="optional" match={/\.(svd|xml)$/i} />
           <ChoiceSetting name="trace-source" label="Trace source" options={TRACE_SOURCES} />
@@ -130,6 +139,7 @@ export function Target({ plan }: PlanProps): JSX.Element {
             placeholder={plan?.swo_hz ? `auto: ${format.rate(plan.swo_hz)}` : "auto"}
           />
         </div>
+        <OtherSettings />
         <div class="row">
           <button disabled={scanning || capturing} onClick={scan}>
             {scanning ? "Scanning…" : "Scan Target"}

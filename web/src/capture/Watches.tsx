@@ -9,7 +9,7 @@ import { Picker } from "../ui/Picker";
 import { Group, Switch } from "./fields";
 import { list, text } from "./form";
 import { obstacle, type PlanProps } from "./plan";
-import { changeSources } from "./sources";
+import { changeSources, watchesOf } from "./sources";
 
 interface Variables {
   variables: { name: string; type: string | null; address: number; size: number }[];
@@ -70,7 +70,8 @@ export function Watches({ plan }: PlanProps): JSX.Element {
   const { data } = useAnswer(elf ? JSON.stringify(images) : null, 0, () =>
     get<Variables>("variables", images),
   );
-  const watches = list("watch");
+  const watches = watchesOf();
+  const waiting = watches.length > list("watch").length;
   const why = obstacle(plan, "watches");
   const choices = (data?.variables ?? [])
     .filter(({ name }) => name.toLowerCase().includes(typed.toLowerCase()))
@@ -99,6 +100,7 @@ export function Watches({ plan }: PlanProps): JSX.Element {
       {watches.map((spec, i) => (
         <Watch spec={spec} disabled={!!why} onChange={replace(i)} />
       ))}
+      {waiting && <p class="muted small">These wait until Profiling Source is On-chip.</p>}
       <div class="row">
         <Picker
           label="Add a watch"

@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 
-import { sentence } from "../core/format";
+import { expandHome } from "../core/session";
+import { Prose } from "../ui/Notes";
 import { PathPicker } from "../ui/Picker";
 import { change, text } from "./form";
 
@@ -25,7 +26,15 @@ interface SettingProps {
   disabled?: boolean;
 }
 
-export function TextSetting({ name, label, wide, ...rest }: SettingProps): JSX.Element {
+/** `instead` names a setting that typing here removes. */
+export function TextSetting({
+  name,
+  label,
+  wide,
+  instead,
+  ...rest
+}: SettingProps & { instead?: string }): JSX.Element {
+  const displaces = instead ? { [instead]: "" } : {};
   return (
     <Field label={label} wide={wide}>
       <input
@@ -33,7 +42,7 @@ export function TextSetting({ name, label, wide, ...rest }: SettingProps): JSX.E
         aria-label={label}
         spellcheck={false}
         value={text(name)}
-        onInput={(event) => change({ [name]: event.currentTarget.value })}
+        onInput={(event) => change({ [name]: expandHome(event.currentTarget.value), ...displaces })}
       />
     </Field>
   );
@@ -100,7 +109,11 @@ export function Switch({ on, disabled, onChange, children }: SwitchProps): JSX.E
 
 /** Why the control beside it cannot run. */
 export function Reason({ of, why }: { of?: string; why?: string }): JSX.Element | null {
-  return why ? <p class="reason">{of ? `${of}: ${why}.` : sentence(why)}</p> : null;
+  return why ? (
+    <p class="reason">
+      <Prose text={of ? `${of}: ${why}` : why} />
+    </p>
+  ) : null;
 }
 
 export function Group(props: {

@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 
 import { post, type Failure, type Note } from "../core/api";
 import { useAnswer } from "../core/query";
+import { savedForRun } from "../core/saved";
 import { session, type Recording, type Settings } from "../core/session";
 import { Store, useStore } from "../core/store";
 import { settings } from "./form";
@@ -60,7 +61,7 @@ export interface PlanProps {
 export const scans = new Store(0);
 
 /** The user's say on whether the budget takes its rates from the open recording. */
-export const wantsLike = new Store(true);
+export const wantsLike = savedForRun("like", true);
 
 /** The open recording, if it can tell how busy the firmware of these settings is. */
 function precedent(asked: Settings): Recording | null {
@@ -95,7 +96,8 @@ export function usePlan(): PlanProps & {
   );
   const good = useRef(data);
   good.current = data ?? good.current;
-  return { plan: good.current, failure, stale: stale || asked !== latest, earlier };
+  const behind = stale || asked !== latest;
+  return { plan: good.current, failure: behind ? undefined : failure, stale: behind, earlier };
 }
 
 /** Why a control cannot run, or undefined if it can. */

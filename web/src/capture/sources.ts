@@ -1,4 +1,5 @@
 /** The on-chip sources as switches. Touching one names them all, so that no other changes. */
+import { savedForRun } from "../core/saved";
 import type { Settings } from "../core/session";
 import { change, isOn, list, settings, text } from "./form";
 import { obstacle, type Plan } from "./plan";
@@ -56,21 +57,44 @@ function spell(sources: Sources): Settings {
   };
 }
 
+/** The named sources wait here while another level is chosen, since naming one implies on-chip. */
+const setAside = savedForRun<Settings>("set-aside", {});
+
+function takeBack(): Settings {
+  const waiting = setAside.value;
+  setAside.set({});
+  return waiting;
+}
+
+/** The watches that are on, or that wait to come back with the next source. */
+export const watchesOf = (): string[] => [...list("watch"), ...[setAside.value.watch ?? []].flat()];
+
+/** Sources that were set aside come back, and those that the panel shows as on stay on. */
 export function changeSources(plan: Plan | undefined, changes: Partial<Sources>): void {
-  const sources = { ...currentSources(plan), ...changes };
+  const shown = { ...currentSources(plan), ...changes };
+  const waiting = takeBack();
+  change(waiting);
+  const back = named();
+  const counters = [...new Set([...back.counters, ...shown.counters])];
+  const sources = Object.keys(waiting).length
+    ? {
+        interval:
+          changes.interval ?? (back.interval || (counters.includes("cyc") ? "" : shown.interval)),
+        exceptions: changes.exceptions ?? back.exceptions,
+        counters,
+        watches: changes.watches ?? back.watches,
+      }
+    : shown;
   // With no source named the planner would choose some, so each is switched off by name.
   const none = { "pc-interval": "off", exceptions: "no", counters: "none" };
   change({ profiling: "on-chip", ...spell(sources), ...(!anyOn(sources) && none) });
 }
 
-let setAside: Settings = {};
-
-/** The named sources wait while another level is chosen, since naming one implies on-chip. */
 export function chooseLevel(profiling: Plan["level"]): void {
+  if (profiling === "on-chip") return change({ ...takeBack(), profiling });
   const present = Object.entries(settings.value).filter(([name]) => NAMES.includes(name));
-  if (present.length) setAside = Object.fromEntries(present);
-  const cleared = Object.fromEntries(NAMES.map((name) => [name, ""]));
-  change({ ...(profiling === "on-chip" ? setAside : cleared), profiling });
+  if (present.length) setAside.set(Object.fromEntries(present));
+  change({ ...Object.fromEntries(NAMES.map((name) => [name, ""])), profiling });
 }
 
 /** The settings that would drop each source that the planner rules out; null if none is on. */

@@ -36,7 +36,7 @@ export function encode(params: Params): string {
   return search.toString();
 }
 
-const token = new URLSearchParams(location.search).get("token");
+export const token = new URLSearchParams(location.search).get("token");
 
 export const apiUrl = (path: string, params: Params = {}): string =>
   `/api/${path}?${encode({ ...params, token })}`;
@@ -50,8 +50,25 @@ async function checked(request: Promise<Response>): Promise<Response> {
 export const getRaw = (path: string, params?: Params, signal?: AbortSignal): Promise<Response> =>
   checked(fetch(apiUrl(path, params), { signal }));
 
+/** A long list is sent as it is read, so its failure may come at its end. */
+function unlessFailed<T>(answer: T & { error?: Failure }): T {
+  if (answer.error) throw new ApiError(answer.error);
+  return answer;
+}
+
 export async function get<T>(path: string, params?: Params, signal?: AbortSignal): Promise<T> {
-  return (await getRaw(path, params, signal)).json() as Promise<T>;
+  return unlessFailed((await (await getRaw(path, params, signal)).json()) as T & object);
+}
+
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const rounded = typeof value === "number" && !Number.isSafeInteger(value);
+  return rounded && /^-?\d+$/.test(context?.source ?? "") ? BigInt(context?.source ?? "") : value;
+}
+
+/** As `get`, but an integer that a double would round is a bigint. */
+export async function getExact<T>(path: string, params?: Params, signal?: AbortSignal): Promise<T> {
+  const text = await (await getRaw(path, params, signal)).text();
+  return unlessFailed(JSON.parse(text, /\d{16}/.test(text) ? keepDigits : undefined) as T & object);
 }
 
 export async function post<T>(path: string, body: object = {}): Promise<T> {

@@ -1,4 +1,5 @@
 /** A number that says how far to trust it, in the words that the terminal uses. */
+import { CONTROLS, forThePage } from "./controls";
 import * as format from "./format";
 
 export interface Figure {
@@ -49,6 +50,15 @@ export function showRange({ value, low, high, quality }: Figure, unit: Unit): st
   return `${showLimit(low, unit, Math.floor)} to ${showLimit(high, unit, Math.ceil)}`;
 }
 
+/** Whether the value alone would mislead: its range is over a quarter of it, and for a share over
+ * five points. A bound already reads as one. */
+export function isWide(figure: Figure, unit: Unit): boolean {
+  const { value, low, high } = figure;
+  if (value == null || figureParts(figure, unit).bound) return false;
+  const width = (high ?? Infinity) - (low ?? -Infinity);
+  return width > Math.max(Math.abs(value) / 4, unit === "share" ? 0.05 : 0);
+}
+
 const MEANINGS: Record<Figure["quality"], string> = {
   exact: "Exact, as the core counted it.",
   bounded: "Nothing was lost, and the truth lies in this range:",
@@ -61,6 +71,9 @@ const MEANINGS: Record<Figure["quality"], string> = {
 /** For a tooltip. */
 export function explain(figure: Figure, unit: Unit): string {
   const range = figure.quality === "exact" ? "" : showRange(figure, unit);
-  const reason = figure.reason ? `\n${format.sentence(figure.reason)}` : "";
+  const why = forThePage(figure.reason ?? "").replace(/--([a-z-]+)/g, (flag, name: string) =>
+    CONTROLS[name] ? `“${CONTROLS[name]}”` : flag,
+  );
+  const reason = why && `\n${format.sentence(why)}`;
   return `${MEANINGS[figure.quality]} ${range}`.trim() + reason;
 }

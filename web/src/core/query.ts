@@ -18,33 +18,40 @@ export interface Answer<T> {
 }
 
 const LEAST_REST_MS = 400;
+/** A call that is this young may finish, so that a drag which asks on every frame gets answers. */
+const GRACE_MS = 500;
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /**
  * Calls `load` when `key` or `revision` changes, one call at a time. For a new revision alone it
  * first rests for twice what the last call took, so that a live page cannot starve its capture.
- * A null key asks nothing.
+ * A null key asks nothing. A call whose answer is no longer wanted is aborted.
  */
 export function useAnswer<T>(
   key: string | null,
   revision: unknown,
-  load: () => Promise<T>,
+  load: (signal: AbortSignal) => Promise<T>,
 ): Answer<T> {
   const [held, setHeld] = useState<{ key?: string; data?: T; failure?: Failure }>({});
   const wanted = useRef({ key, revision, load });
   const busy = useRef(false);
   const wake = useRef<(() => void) | undefined>(undefined);
+  const call = useRef<{ key: string; began: number; control: AbortController }>();
   wanted.current = { key, revision, load };
 
   async function catchUp(): Promise<void> {
     busy.current = true;
     for (let asked = wanted.current; asked.key != null; asked = wanted.current) {
       const began = performance.now();
-      const result = await asked.load().then(
+      const control = new AbortController();
+      call.current = { key: asked.key, began, control };
+      const result = await asked.load(control.signal).then(
         (data) => ({ data }),
         (error: unknown) => ({ failure: failureOf(error) }),
       );
+      call.current = undefined;
       if (wanted.current.key == null) break;
+      if (control.signal.aborted) continue;
       setHeld({ key: asked.key, ...result });
       if (wanted.current.key === asked.key) {
         const rest = sleep(Math.max(LEAST_REST_MS, 2 * (performance.now() - began)));
@@ -55,9 +62,22 @@ export function useAnswer<T>(
     busy.current = false;
   }
 
-  useEffect(() => wake.current?.(), [key]);
+  useEffect(() => {
+    wake.current?.();
+    const outdated = call.current;
+    if (!outdated || outdated.key === key) return;
+    const left = key == null ? 0 : outdated.began + GRACE_MS - performance.now();
+    const timer = setTimeout(() => outdated.control.abort(), left);
+    return () => clearTimeout(timer);
+  }, [key]);
   useEffect(() => void (busy.current || catchUp()), [key, revision]);
-  useEffect(() => () => void (wanted.current = { ...wanted.current, key: null }), []);
+  useEffect(
+    () => () => {
+      wanted.current = { ...wanted.current, key: null };
+      call.current?.control.abort();
+    },
+    [],
+  );
   if (key == null) return { stale: false };
   return { data: held.data, failure: held.failure, stale: held.key !== key };
 }
@@ -68,7 +88,8 @@ export const rangeParams = (range: Range | null): Params =>
 /** Changes whenever the open recording has more to tell. */
 export function useRevision(): string {
   const recording = useRecording();
-  return `${recording?.packets} ${recording?.cycles} ${recording?.finished}`;
+  const facts = Object.values(recording?.facts ?? {}); // a capture's warnings are among them
+  return [recording?.packets, recording?.cycles, recording?.finished, ...facts].join();
 }
 
 /**
@@ -84,5 +105,5 @@ export function useView<T>(
   const selected = useRoute().range;
   const all = { ...rangeParams(range === undefined ? selected : range), ...params };
   const key = recording && params && `${recording.id} ${name}?${encode(all)}`;
-  return useAnswer(key, useRevision(), () => get<T & Summary>(`view/${name}`, all));
+  return useAnswer(key, useRevision(), (signal) => get<T & Summary>(`view/${name}`, all, signal));
 }

@@ -1,5 +1,6 @@
 /** What the URL keeps: #/VIEW?from=CYCLE&to=CYCLE&at=CYCLE, and the view's own parameters. */
 import { encode, type Params } from "./api";
+import { savedForRun } from "./saved";
 import { Store, useStore } from "./store";
 
 /** Cycles from `from` up to, and not including, `to`. */
@@ -14,7 +15,7 @@ export interface Route {
   range: Range | null;
   /** A marked moment, in cycles. */
   at: number | null;
-  /** The view's own. They are dropped on leaving it. */
+  /** The view's own. `revisit` brings them back. */
   params: Record<string, string | undefined>;
 }
 
@@ -48,6 +49,7 @@ function writeUrl(): void {
   written = location.hash;
 }
 
+addEventListener("beforeunload", writeUrl);
 addEventListener("hashchange", () => route.set(parse((written = location.hash))));
 
 /** Changes the route without a step in the history. It may be called on every frame. */
@@ -65,11 +67,43 @@ function push(next: Route): void {
 
 const texts = (params: Params) => Object.fromEntries(new URLSearchParams(encode(params)));
 
+/** Each view as it was left. */
+const visited = savedForRun<Record<string, Route | undefined>>("visited", {});
+let current = route.value;
+route.subscribe(() => {
+  if (route.value.view !== current.view) visited.set({ ...visited.value, [current.view]: current });
+  current = route.value;
+});
+
+/** Parameters that say where in time a view stands. A new range or moment overrules them. */
+const isPlace = (name: string) => /^(start|end|last|span)$|-(top|row)$/.test(name);
+
+/** The parameters that `view` had when it was left. */
+export function paramsOf(view: string): Params {
+  const { range, at } = route.value;
+  const left = view === route.value.view ? route.value : visited.value[view];
+  const moved = left?.at !== at || left.range?.from !== range?.from || left.range?.to !== range?.to;
+  const kept = Object.entries(left?.params ?? {}).filter(([name]) => !moved || !isPlace(name));
+  return Object.fromEntries(kept);
+}
+
+/** For another recording, in which places and rows mean something else. */
+export function forgetPlaces(): void {
+  amend({ range: null, at: null, params: {} });
+  visited.set({});
+}
+
 export const linkTo = (view: string, params: Params = {}): string =>
   hashOf({ ...route.value, view, params: texts(params) });
 
 export const go = (view: string, params: Params = {}): void =>
   push({ ...route.value, view, params: texts(params) });
+
+export const revisit = (view: string): void => go(view, paramsOf(view));
+
+/** For a parameter of one table among several: "tasks-sort". */
+export const paramName = (label: string, what: string): string =>
+  `${label.toLowerCase().replace(/\W+/g, "-")}-${what}`;
 
 /** Null removes a parameter. */
 export const setParams = (params: Params): void =>

@@ -40,10 +40,19 @@ export interface Capture {
   error: Failure | null;
 }
 
+/** Where a capture goes, and for how long. */
+export interface Destination {
+  output: string;
+  duration: string;
+  force: boolean;
+}
+
 export interface Session {
   version: string;
   config: string;
+  home: string | null;
   settings: Settings;
+  output: Destination;
   recording: Recording | null;
   baseline: Recording | null;
   capture: Capture | null;
@@ -52,7 +61,9 @@ export interface Session {
 export const session = new Store<Session>({
   version: "",
   config: "",
+  home: null,
   settings: {},
+  output: { output: "", duration: "", force: false },
   recording: null,
   baseline: null,
   capture: null,
@@ -63,6 +74,12 @@ export const useRecording = (): Recording | null => useStore(session).recording;
 
 export const isCapturing = (state: Session): boolean =>
   state.capture != null && state.capture.phase !== "ended";
+
+/** A shell would do this, and the page has none. An ELF may have its core in front: 1=~/app.elf. */
+export function expandHome(path: string): string {
+  const { home } = session.value;
+  return home ? path.replace(/^(\d+=)?~(?=\/)/, (_, core = "") => `${core}${home}`) : path;
+}
 
 function follow(): void {
   const events = new EventSource(apiUrl("events"));

@@ -1,13 +1,14 @@
 /** Light or dark: the system's, until the user chooses. The colours are in styles/tokens.css. */
+import { preference } from "./saved";
 import { Store } from "./store";
 
 export type Theme = "light" | "dark";
 
 const system = matchMedia("(prefers-color-scheme: dark)");
+const chosen = preference("theme");
 
 function current(): Theme {
-  const chosen = localStorage.getItem("theme");
-  const dark = chosen ? chosen === "dark" : system.matches;
+  const dark = chosen.value ? chosen.value === "dark" : system.matches;
   return (document.documentElement.dataset.theme = dark ? "dark" : "light");
 }
 
@@ -16,7 +17,7 @@ export const theme = new Store(current());
 system.addEventListener("change", () => theme.set(current()));
 
 export function toggleTheme(): void {
-  localStorage.setItem("theme", theme.value === "dark" ? "light" : "dark");
+  chosen.set(theme.value === "dark" ? "light" : "dark");
   theme.set(current());
 }
 

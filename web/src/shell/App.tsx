@@ -10,7 +10,7 @@ import { isCapturing, online, session, type Recording } from "../core/session";
 import { useStore } from "../core/store";
 import { Dialog } from "../ui/Controls";
 import { Icon } from "../ui/Icon";
-import { Notice, Problem } from "../ui/Notes";
+import { Notice, Problem, Prose } from "../ui/Notes";
 import { dialog, refusal } from "./actions";
 import { KeysDialog } from "./keys";
 import { OpenForm } from "./OpenForm";
@@ -20,11 +20,16 @@ import { Sidebar } from "./Sidebar";
 import { TopBar } from "./TopBar";
 
 function NothingOpen(): JSX.Element {
-  if (isCapturing(session.value))
+  const { capture } = session.value;
+  if (capture && isCapturing(session.value))
     return (
       <div class="empty stack">
-        <h2>Connecting to the target…</h2>
-        <p>{session.value.capture?.notes.at(-1)?.text}</p>
+        <h2>{capture.phase === "starting" ? "Connecting to the target…" : "Waiting for trace…"}</h2>
+        <p>
+          {capture.notes.slice(-1).map(({ text }) => (
+            <Prose text={text} />
+          ))}
+        </p>
       </div>
     );
   return (
@@ -102,7 +107,9 @@ export function App(): JSX.Element {
       <Sidebar />
       <div class="workspace">
         <Banners />
-        {view && recording && recording.cycles > 0 && <RangeBar recording={recording} />}
+        {view && recording && recording.cycles > 0 && (
+          <RangeBar key={recording.id} recording={recording} />
+        )}
         <main ref={main} tabIndex={-1}>
           {!view ? (
             <CapturePanel />

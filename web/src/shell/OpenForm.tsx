@@ -24,7 +24,7 @@ export function OpenForm({ baseline }: { baseline?: boolean }): JSX.Element {
           match={/\.swodb$/}
           autofocus={!baseline}
           value={path}
-          onInput={setPath}
+          onInput={(typed) => (setPath(typed), setFailure(undefined))}
           onPick={open}
         />
         <button class="primary" disabled={!path} onClick={() => open(path)}>

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 
-import { go, linkTo, useRoute } from "../core/route";
+import { linkTo, paramsOf, revisit, useRoute } from "../core/route";
 import { session } from "../core/session";
 import { useStore } from "../core/store";
 import { Icon } from "../ui/Icon";
@@ -15,17 +15,19 @@ function Item({ place, idle }: { place: Place; idle?: boolean }): JSX.Element {
   function onClick(event: MouseEvent): void {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go(place.id);
+    revisit(place.id);
   }
   return (
     <a
       class={idle ? "row idle" : "row"}
-      href={linkTo(place.id)}
+      href={linkTo(place.id, paramsOf(place.id))}
+      aria-label={place.title}
+      title={place.title}
       aria-current={current ? "page" : undefined}
       onClick={onClick}
     >
       <Icon name={place.icon} />
-      {place.title}
+      <span>{place.title}</span>
       <kbd aria-hidden="true">{place.key}</kbd>
     </a>
   );

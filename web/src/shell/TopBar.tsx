@@ -7,7 +7,7 @@ import { toggleTheme } from "../core/theme";
 import { steadyClock } from "../core/time";
 import { Meter } from "../ui/Figure";
 import { Icon } from "../ui/Icon";
-import { chooseCore, dialog, toggleRecording } from "./actions";
+import { chooseCore, dialog, offerToOpen, toggleRecording } from "./actions";
 
 function Subject({ recording }: { recording: Recording }): JSX.Element {
   const { device, core, elf } = recording.settings;
@@ -60,7 +60,10 @@ function Live({ capture }: { capture: Capture }): JSX.Element {
         {bytes || !polled_samples ? format.bytes(bytes) : format.plural(polled_samples, "sample")}
       </span>
       {load != null && (
-        <span class={`row ${format.loadTone(load)}`} title="The share of the SWO pin in use">
+        <span
+          class={`row ${overflows || lost_bytes ? "red" : format.loadTone(load)}`}
+          title="The share of the SWO pin in use"
+        >
           <Meter share={load} />
           <strong class="toned">SWO {format.share(load)}</strong>
         </span>
@@ -80,17 +83,25 @@ export function TopBar(): JSX.Element {
           <rect width="24" height="24" rx="5" />
           <path d="M3 16h4V8h4v8h3V8h3v8h4" />
         </svg>
-        swoscope
+        <span>swoscope</span>
       </div>
       {state.recording && <Subject recording={state.recording} />}
+      {!state.recording && capturing && (
+        <span class="file-name clip muted">{format.baseName(state.capture?.path ?? "")}</span>
+      )}
       {state.recording && <CoreSwitch recording={state.recording} capturing={capturing} />}
       <span class="spacer" />
       {capturing && state.capture && <Live capture={state.capture} />}
-      <button class="record" disabled={!connected} title="Shift+R" onClick={toggleRecording}>
+      <button
+        class="record"
+        disabled={!connected}
+        title="Shift+R"
+        onClick={({ detail }) => detail < 2 && toggleRecording()}
+      >
         <span class={capturing ? "record-dot stop" : "record-dot"} />
         {capturing ? "Stop" : "Record"}
       </button>
-      <button class="quiet" disabled={capturing} onClick={() => dialog.set("open")}>
+      <button class="quiet" disabled={capturing} onClick={offerToOpen}>
         <Icon name="open" />
         Open
       </button>

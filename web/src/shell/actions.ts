@@ -1,26 +1,37 @@
 /** What the top bar, the keys and the views can all set off. */
+import { destination, onFormChange, settings } from "../capture/form";
 import { failureOf, post, type Failure } from "../core/api";
 import { go, route } from "../core/route";
 import { isCapturing, session, type Session } from "../core/session";
 import { Store } from "../core/store";
-import { output, settings } from "../capture/form";
 
 export const dialog = new Store<"open" | "keys" | null>(null);
 /** Why the last press of Record or Stop did nothing. */
 export const refusal = new Store<Failure | null>(null);
+onFormChange(() => refusal.set(null));
+
+let asking = false;
 
 export async function toggleRecording(): Promise<void> {
+  if (asking) return;
+  asking = true;
   refusal.set(null);
   try {
     if (isCapturing(session.value)) await post("stop");
-    else await post("record", { settings: settings.value, ...output.value });
+    else await post("record", { settings: settings.value, ...destination() });
   } catch (error) {
     refusal.set(failureOf(error));
+    if (!isCapturing(session.value) && route.value.view !== "capture") go("capture");
   }
+  asking = false;
 }
+
+/** While a capture runs, the views are its own. */
+export const offerToOpen = (): void => dialog.set(isCapturing(session.value) ? null : "open");
 
 export async function openRecording(path: string, baseline = false): Promise<void> {
   session.set(await post<Session>("open", { path, baseline }));
+  refusal.set(null);
   if (!baseline && route.value.view === "capture") go("overview");
 }
 

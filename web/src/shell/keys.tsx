@@ -1,16 +1,16 @@
 /** Keys that work everywhere. A view takes one for itself by calling preventDefault. */
 import type { JSX } from "preact";
 
-import { amend, go, useRoute } from "../core/route";
+import { amend, revisit, useRoute } from "../core/route";
 import { toggleTheme } from "../core/theme";
 import { Dialog } from "../ui/Controls";
-import { dialog, toggleRecording } from "./actions";
+import { dialog, offerToOpen, toggleRecording } from "./actions";
 import { VIEWS } from "./registry";
 import { CAPTURE } from "./Sidebar";
 
 const ACTIONS: Record<string, (() => unknown) | undefined> = {
   R: toggleRecording,
-  o: () => dialog.set("open"),
+  o: offerToOpen,
   t: toggleTheme,
   "/": () => document.querySelector<HTMLElement>("main [type=search]")?.focus(),
   "?": () => dialog.set("keys"),
@@ -34,10 +34,10 @@ export function onKeyDown(event: KeyboardEvent): void {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   if (typing || dialog.value) return;
   const place = [CAPTURE, ...VIEWS].find(({ key }) => key === event.key);
-  const action = place ? () => go(place.id) : ACTIONS[event.key];
+  const action = place ? () => revisit(place.id) : ACTIONS[event.key];
   if (!action) return;
   event.preventDefault();
-  action();
+  if (!event.repeat) action();
 }
 
 export function KeysDialog(): JSX.Element {

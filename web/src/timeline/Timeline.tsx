@@ -1,15 +1,15 @@
 import "./timeline.css";
 
 import type { JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 
 import { useView } from "../core/query";
-import { useRoute } from "../core/route";
+import { setParams, useRoute } from "../core/route";
 import type { Recording } from "../core/session";
 import { wholeRange } from "../core/time";
 import type { ViewProps } from "../shell/registry";
 import { Incidents, type Incident } from "../ui/Incidents";
-import { Notes, Problem } from "../ui/Notes";
+import { Control, Notes, Problem } from "../ui/Notes";
 import { Empty, Page } from "../ui/Page";
 import { useSize } from "../ui/size";
 import { useKeys } from "./keys";
@@ -34,12 +34,20 @@ function useLines(sheet: Sheet | undefined): Line[] {
 }
 
 function Group(props: { name: string; rows: Row[]; backdrop: Backdrop }): JSX.Element {
-  const [open, setOpen] = useState(true);
+  const closed = useRoute().params.closed?.split(",") ?? [];
+  const open = !closed.includes(props.name);
+  const toggle = () =>
+    setParams({
+      closed: (open
+        ? [...closed, props.name]
+        : closed.filter((name) => name !== props.name)
+      ).join(),
+    });
   return (
     <div role="list" aria-label={props.name || "Loss"}>
       {props.name && (
         <div class="track heading">
-          <button class="track-label" aria-expanded={open} onClick={() => setOpen(!open)}>
+          <button class="track-label" aria-expanded={open} onClick={toggle}>
             {props.name}
           </button>
         </div>
@@ -87,7 +95,8 @@ function Lanes({ recording, wanted }: { recording: Recording; wanted: Viewport }
     marked: styleOf(view, marked),
     cursor: styleOf(view, pointer == null ? null : { from: pointer, to: pointer }),
   };
-  const incidents = useView<{ incidents: Incident[] }>("overview", {}, null).data?.incidents ?? [];
+  const incidents =
+    useView<{ incidents: Incident[] }>("overview", { limit: 0 }, null).data?.incidents ?? [];
   const groups = [...new Set(rows.map(({ group }) => group))];
   return (
     <>
@@ -124,9 +133,8 @@ function Lanes({ recording, wanted }: { recording: Recording; wanted: Viewport }
 function Nothing(): JSX.Element {
   return (
     <Empty icon="timeline" title="Nothing to place in time">
-      Switch on timestamps and any source, or record with <code>--exceptions</code>,{" "}
-      <code>--counters all</code> or <code>--watch VARIABLE</code>. A stream without timestamps can
-      be timed by its samples: import it with <code>--pc-interval</code>.
+      Keep <Control flag="timestamps" /> on, and switch on any source. A stream without timestamps
+      can be timed by its samples: import it with <code>--pc-interval</code>.
     </Empty>
   );
 }

@@ -71,8 +71,8 @@ export function useSheet(
   const whole = { from: Math.floor(range.from), to: Math.ceil(range.to) };
   const params = { ...rangeParams(whole), width: Math.min(Math.round(width), WIDTH_LIMIT), events };
   const key = width >= 2 ? `${recording.id} ${JSON.stringify(params)}` : null;
-  return useAnswer(key, useRevision(), async () =>
-    unpack(await (await getRaw("timeline", params)).arrayBuffer()),
+  return useAnswer(key, useRevision(), async (signal) =>
+    unpack(await (await getRaw("timeline", params, signal)).arrayBuffer()),
   );
 }
 

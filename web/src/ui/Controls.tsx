@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { apiUrl, type Params } from "../core/api";
 import { rangeParams } from "../core/query";
-import { useRoute } from "../core/route";
+import { setParams, useRoute } from "../core/route";
 import { Icon } from "./Icon";
 
 interface SegmentsProps<T> {
@@ -28,6 +28,19 @@ export function Segments<T>(props: SegmentsProps<T>): JSX.Element {
         </button>
       ))}
     </div>
+  );
+}
+
+/** A table's filter, which the URL keeps as `search`. */
+export function Filter(): JSX.Element {
+  return (
+    <input
+      type="search"
+      aria-label="Filter"
+      placeholder="Filter"
+      value={useRoute().params.search ?? ""}
+      onInput={(event) => setParams({ search: event.currentTarget.value })}
+    />
   );
 }
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 
-import { explain, figureParts, showRange, type Figure, type Unit } from "../core/figure";
+import { explain, figureParts, isWide, showRange, type Figure, type Unit } from "../core/figure";
 import { Prose } from "./Notes";
 
 interface Props {
@@ -8,8 +8,15 @@ interface Props {
   unit?: Unit;
 }
 
-/** A bound reads as one. The tooltip has the range and the reason. `terse` is for a narrow cell. */
-export function Value({ figure, unit = "count", terse }: Props & { terse?: boolean }): JSX.Element {
+interface ValueProps extends Props {
+  /** For a narrow cell. */
+  terse?: boolean;
+  /** The range stands beside it already. */
+  bare?: boolean;
+}
+
+/** A bound reads as one, and a wide range is spelled out. The tooltip has any range, and why. */
+export function Value({ figure, unit = "count", terse, bare }: ValueProps): JSX.Element {
   if (!figure) return <span class="faint">–</span>;
   const { bound, number } = figureParts(figure, unit);
   const ranged = figure.quality === "bounded" && unit !== "ratio" && figure.low !== figure.high;
@@ -18,6 +25,7 @@ export function Value({ figure, unit = "count", terse }: Props & { terse?: boole
     <span class={`figure ${figure.quality} ${rough ? "rough" : ""}`} title={explain(figure, unit)}>
       {bound && <span class="bound">{bound} </span>}
       {terse && figure.value == null ? "–" : number}
+      {!bare && isWide(figure, unit) && <span class="spread"> ({showRange(figure, unit)})</span>}
     </span>
   );
 }
@@ -53,8 +61,10 @@ export function trust(figure: Figure, unit: Unit): ComponentChildren {
 export function FigureTile(props: Props & Omit<TileProps, "value">): JSX.Element {
   const { figure, unit = "count", children, ...rest } = props;
   return (
-    <Tile {...rest} value={<Value figure={figure} unit={unit} />}>
-      <div>{figure && trust(figure, unit)}</div>
+    <Tile {...rest} value={<Value figure={figure} unit={unit} bare />}>
+      <div class={figure && isWide(figure, unit) ? "spread" : undefined}>
+        {figure && trust(figure, unit)}
+      </div>
       {children}
     </Tile>
   );

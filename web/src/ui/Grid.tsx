@@ -19,7 +19,7 @@ export interface Column<Row> {
   help?: string;
   cell: (row: Row) => ComponentChildren;
   /** What a Table sorts it by. */
-  sort?: (row: Row) => number | string | null | undefined;
+  sort?: (row: Row) => number | bigint | string | null | undefined;
 }
 
 export interface GridProps<Row> {
@@ -28,6 +28,8 @@ export interface GridProps<Row> {
   rows: Row[];
   keyOf: (row: Row) => string | number;
   selected?: string | number | null;
+  /** Without `selected`: the row that is marked until the user picks one. */
+  preselected?: string | number;
   /** By a click or the arrow keys. */
   onSelect?: (row: Row) => void;
   /** By Enter, a double click, or without `onSelect` a click. */
@@ -50,9 +52,9 @@ interface Internals<Row> {
 const classOf = <Row,>({ right, mono }: Column<Row>) =>
   `${right ? "right" : ""} ${mono ? "mono" : ""}`;
 
-function trackOf<Row>({ width, right, whole }: Column<Row>): string {
+function trackOf<Row>({ width, right, whole, mono }: Column<Row>): string {
   if (!width) return whole || right ? "minmax(max-content, 1fr)" : "minmax(120px, 1fr)";
-  return right ? "max-content" : `${width}px`;
+  return right ? "max-content" : `minmax(${mono ? width : width / 2}px, ${width}px)`;
 }
 
 function bringIntoView(element: HTMLElement, index: number, centred: boolean): void {
@@ -71,7 +73,7 @@ export function Grid<Row>(props: GridProps<Row> & Internals<Row>): JSX.Element {
   const [scrolled, setScrolled] = useState(0);
   const [cursor, setCursor] = useState<string | number | null>(null);
   const id = useId();
-  const selected = props.selected === undefined ? cursor : props.selected;
+  const selected = props.selected === undefined ? (cursor ?? props.preselected) : props.selected;
 
   useLayoutEffect(() => {
     if (scroller.current && reveal != null && reveal >= 0)
@@ -141,7 +143,7 @@ export function Grid<Row>(props: GridProps<Row> & Internals<Row>): JSX.Element {
             <div
               role="columnheader"
               class={column.right ? "right" : ""}
-              style={{ minWidth: column.right ? column.width : undefined }}
+              style={column.right && column.width ? { "--least": `${column.width}px` } : undefined}
               title={column.help}
               aria-sort={props.order?.(column)}
             >

@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 
 import type { Failure, Note } from "../core/api";
+import { CONTROLS, forThePage } from "../core/controls";
 import { printable, sentence } from "../core/format";
 import { Icon } from "./Icon";
 
@@ -10,16 +11,29 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** A message of the server's as a sentence, with each flag that it names kept on one line. */
+/** The page's control for a flag; the flag itself if there is none. */
+export function Control({ flag }: { flag: string }): JSX.Element {
+  const label = CONTROLS[flag];
+  if (!label) return <span class="flag">--{flag}</span>;
+  return (
+    <span class="control-name" title={`--${flag}`}>
+      “{label}”
+    </span>
+  );
+}
+
+/** A quoted command, which keeps its flags, or a flag. */
+const COMMAND_OR_FLAG = /(`swoscope [^`]*`|'swoscope [^']*'|(?<![\w'-])--[a-z][a-z-]*)/;
+
+/** A message of the server's as a sentence, which names controls where the terminal names flags. */
 export function Prose({ text }: { text: string }): JSX.Element {
-  const parts = sentence(text)
+  const parts = sentence(forThePage(text))
     .split("\n")
     .map(printable)
     .join("\n")
-    .split(
-      /(?<![\w-])(--counters (?:all|cyc|cpi|exc|sleep|lsu|fold)\b(?:,[a-z]+)*|--[a-z][a-z-]*)/,
-    );
-  return <>{parts.map((part, i) => (i % 2 ? <span class="flag">{part}</span> : part))}</>;
+    .split(COMMAND_OR_FLAG);
+  const named = (part: string) => (part.startsWith("--") ? <Control flag={part.slice(2)} /> : part);
+  return <>{parts.map((part, i) => (i % 2 ? named(part) : part))}</>;
 }
 
 export function Notice({ tone, action, children }: Props): JSX.Element {

@@ -4,7 +4,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { encode, type Params } from "../core/api";
 import * as format from "../core/format";
 import { rangeParams, useAnswer, useRevision } from "../core/query";
-import { jumpTo, useRoute } from "../core/route";
+import { jumpTo, paramName, route, setParams, useRoute } from "../core/route";
 import { useRecording, type Recording } from "../core/session";
 import { useStore } from "../core/store";
 import { CsvLink } from "./Controls";
@@ -12,7 +12,7 @@ import { Grid, ROW_HEIGHT, type Column } from "./Grid";
 import { Icon } from "./Icon";
 import { Problem } from "./Notes";
 import { Card } from "./Page";
-import { Pager, type Positioned } from "./pager";
+import { Pager, type Direction, type Positioned } from "./pager";
 
 const NEAR_PIXELS = 40 * ROW_HEIGHT;
 
@@ -67,12 +67,21 @@ export function lossColumn<Row>(lossy: (row: Row) => boolean, label: string): Co
   return { title: "", width: 92, cell };
 }
 
+/** Where the URL says that the list stood; failing that, at the marked moment. */
+function placeIn(topName: string): Direction | undefined {
+  const { params, at } = route.value;
+  if (/^\d+$/.test(params[topName] ?? "")) return { top: Number(params[topName]) };
+  return at == null ? undefined : { cycle: at };
+}
+
 /** A view's list over the selected range, in a card. A click on a row shows it on the timeline. */
 export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
   const { view, list } = props;
   const live = !useRecording()?.finished;
-  const [follow, setFollow] = useState(live && props.follows === true);
-  const params = { ...rangeParams(useRoute().range), ...props.params };
+  const [topName, rowName] = [paramName(props.title, "top"), paramName(props.title, "row")];
+  const [follow, setFollow] = useState(live && props.follows === true && !placeIn(topName));
+  const now = useRoute();
+  const params = { ...rangeParams(now.range), ...props.params };
   const pager = useMemo(() => new Pager<Row>(view, list, params), [view, encode(params)]);
   const held = useStore(pager.held);
   const shown = useRef(held.rows); // kept until a new question's first page is in
@@ -84,9 +93,29 @@ export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
   const below = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement) =>
     scrollHeight - scrollTop - clientHeight;
 
+  /** After a moment's list has loaded, the row of that moment. */
+  const [found, setFound] = useState<number>();
+  const noting = useRef<number>();
+
+  function notePlace(): void {
+    const index = Math.round((scroller.current?.scrollTop ?? 0) / ROW_HEIGHT);
+    const { rows, before, loaded } = pager.held.value;
+    const atStart = !index && !before && route.value.at == null;
+    if (loaded) setParams({ [topName]: follow || atStart ? null : rows[index]?.position });
+  }
+
+  function show({ cycle, position }: Row): void {
+    if (cycle == null) return;
+    notePlace();
+    setParams({ [rowName]: position });
+    jumpTo(cycle);
+  }
+
   function onScroll(): void {
     const element = scroller.current;
     if (!element) return;
+    clearTimeout(noting.current);
+    noting.current = setTimeout(notePlace, 200);
     if (follow && below(element) > ROW_HEIGHT) setFollow(false);
     if (held.before && element.scrollTop < NEAR_PIXELS) void pager.load("before");
     else if ((held.after || (pager.grown && !follow)) && below(element) < NEAR_PIXELS)
@@ -94,13 +123,20 @@ export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
   }
 
   // After a pause, so that dragging the range or typing a search asks once.
+  const first = useRef(pager).current === pager;
   useEffect(() => {
+    if (!first) setParams({ [topName]: null, [rowName]: null });
+    const place = first ? placeIn(topName) : undefined;
     const timer = setTimeout(
-      () => pager.load(follow ? "end" : "start"),
+      () => pager.load(place ?? (follow ? "end" : "start")),
       shown.current.length ? 120 : 0,
     );
-    return () => clearTimeout(timer);
+    return () => {
+      clearTimeout(timer);
+      pager.close();
+    };
   }, [pager]);
+  useLayoutEffect(() => () => clearTimeout(noting.current), [pager]);
 
   useEffect(() => void (follow && held.loaded && pager.load("end")), [follow]);
 
@@ -118,7 +154,10 @@ export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
     const element = scroller.current;
     if (!element) return;
     if (typeof held.moved === "number") element.scrollTop += held.moved * ROW_HEIGHT;
-    else element.scrollTop = held.moved === "start" ? 0 : element.scrollHeight;
+    else if (typeof held.moved === "object") {
+      element.scrollTop = held.moved.top * ROW_HEIGHT;
+      setFound(held.moved.chosen);
+    } else element.scrollTop = held.moved === "start" ? 0 : element.scrollHeight;
   }, [held]);
 
   function toStart(): void {
@@ -161,7 +200,8 @@ export function PagedList<Row extends Timed>(props: Props<Row>): JSX.Element {
         rows={shown.current}
         keyOf={(row) => row.position}
         nothing={held.loaded ? props.nothing : undefined}
-        onOpen={({ cycle }) => cycle != null && jumpTo(cycle)}
+        preselected={now.params[rowName] ? Number(now.params[rowName]) : found}
+        onOpen={show}
         scroller={scroller}
         onScroll={onScroll}
         onEnd={(end) => (end === "start" ? toStart() : pager.load("end"))}

@@ -4,6 +4,7 @@ import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { get } from "../core/api";
 import * as format from "../core/format";
 import { useAnswer } from "../core/query";
+import { expandHome } from "../core/session";
 
 export interface Choice {
   value: string;
@@ -118,7 +119,7 @@ export function PathPicker({ match, ...props }: FieldProps & { match: RegExp }):
     });
   return (
     <div class="row spacer" onFocusIn={() => setVisits(visits + 1)}>
-      <Picker {...props} choices={choices} />
+      <Picker {...props} choices={choices} onInput={(path) => props.onInput(expandHome(path))} />
     </div>
   );
 }

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 
-import type { Figure, Unit } from "../core/figure";
+import { showRange, type Figure, type Unit } from "../core/figure";
 import * as format from "../core/format";
-import { jumpTo } from "../core/route";
+import { jumpTo, paramName, setParams, useRoute } from "../core/route";
 import { Meter, Value } from "./Figure";
 import { Grid, type Column, type GridProps } from "./Grid";
 
@@ -18,16 +18,18 @@ function sorted<Row>(rows: Row[], key: Column<Row>["sort"], descending: boolean)
 
 /** A grid that sorts by a click on a heading. The rows start in the order given. */
 export function Table<Row>(props: GridProps<Row>): JSX.Element {
-  const [order, setOrder] = useState({ title: "", descending: false });
+  const name = paramName(props.label, "sort");
+  const chosen = useRoute().params[name] ?? "";
+  const order = { title: chosen.replace(/^-/, ""), descending: chosen.startsWith("-") };
   const key = props.columns.find(({ title }) => title === order.title)?.sort;
-  const rows = useMemo(() => sorted(props.rows, key, order.descending), [props.rows, order]);
+  const rows = useMemo(() => sorted(props.rows, key, order.descending), [props.rows, chosen]);
   const isSorted = (column: Column<Row>) => column.sort != null && column.title === order.title;
 
   function heading(column: Column<Row>): JSX.Element | undefined {
     const descending = isSorted(column) ? !order.descending : !!column.right;
     return (
       column.sort && (
-        <button onClick={() => setOrder({ title: column.title, descending })}>
+        <button onClick={() => setParams({ [name]: (descending ? "-" : "") + column.title })}>
           {column.title}
           {isSorted(column) && <span aria-hidden="true">{order.descending ? "↓" : "↑"}</span>}
         </button>
@@ -79,6 +81,23 @@ export function figureColumn<Row>(
 ): Column<Row> {
   const cell = (row: Row) => <Value figure={of(row)} unit={unit} terse />;
   return { title, width, right: true, cell, sort: (row) => of(row)?.value };
+}
+
+/** A sampled figure, and its interval in a column of its own. */
+export function estimateColumns<Row>(
+  title: string,
+  of: (row: Row) => Figure,
+  unit: Unit,
+  missing?: (row: Row) => string,
+): Column<Row>[] {
+  const value = (row: Row) => <Value figure={of(row)} unit={unit} terse bare />;
+  const interval = (row: Row) => (
+    <span class="muted">{showRange(of(row), unit) || missing?.(row)}</span>
+  );
+  return [
+    { ...figureColumn(title, of, unit, 72), cell: value },
+    { title: "95 % interval", width: 132, right: true, cell: interval },
+  ];
 }
 
 /** A link to a stretch of the timeline, such as a row's longest run. */

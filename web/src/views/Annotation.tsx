@@ -5,7 +5,8 @@ import { useState } from "preact/hooks";
 import type { Note } from "../core/api";
 import * as format from "../core/format";
 import { useView } from "../core/query";
-import { Store, useStore } from "../core/store";
+import { savedForRun } from "../core/saved";
+import { useStore } from "../core/store";
 import { Grid, type Column } from "../ui/Grid";
 import { Notes, Problem } from "../ui/Notes";
 import { Card } from "../ui/Page";
@@ -39,7 +40,7 @@ interface Listing {
 }
 
 /** Kept out of the URL, so that only the user's own click allows a folder. */
-const sourceDir = new Store("");
+const sourceDir = savedForRun("source-dir", "");
 
 const most = (rows: { samples: number }[]) =>
   rows.reduce((top, { samples }) => Math.max(top, samples), 0);
@@ -105,7 +106,11 @@ function Panes({ listing, focus }: { listing: Listing; focus?: Focus }): JSX.Ele
     const start = instructions.find(({ address, line, inlined }) =>
       focus?.address == null ? !inlined && line === focus?.line : address === focus.address,
     );
-    return { line: start?.line ?? hottestLine(listing), address: focus?.address ?? null };
+    const named = lines.find(({ line }) => focus?.address == null && line === focus?.line);
+    return {
+      line: (start ?? named)?.line ?? hottestLine(listing),
+      address: focus?.address ?? null,
+    };
   });
   const lineColumns: Column<Line>[] = [
     heatColumn(lines, samples),
@@ -175,7 +180,12 @@ function Panes({ listing, focus }: { listing: Listing; focus?: Focus }): JSX.Ele
   );
 }
 
-export function Annotation({ subject, focus }: { subject: string; focus?: Focus }): JSX.Element {
+interface Props {
+  subject: string;
+  focus?: Focus;
+}
+
+function Loaded({ subject, focus }: Props): JSX.Element {
   const folder = useStore(sourceDir);
   const { data, failure } = useView<Listing>("annotate", {
     function: subject,
@@ -193,3 +203,6 @@ export function Annotation({ subject, focus }: { subject: string; focus?: Focus 
     </div>
   );
 }
+
+/** Keyed, so that one function's source never stands in for the next one's. */
+export const Annotation = (props: Props): JSX.Element => <Loaded key={props.subject} {...props} />;

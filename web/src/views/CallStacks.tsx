@@ -8,7 +8,7 @@ import { setParams, useRoute } from "../core/route";
 import { CsvLink } from "../ui/Controls";
 import type { Column } from "../ui/Grid";
 import { Card, Empty, Page } from "../ui/Page";
-import { figureColumn, Table, textColumn } from "../ui/Table";
+import { estimateColumns, Table, textColumn } from "../ui/Table";
 import { FlameGraph } from "./FlameGraph";
 import { treeOf, type Stacks } from "./flames";
 
@@ -28,13 +28,7 @@ interface Neighbours {
 
 const columnsOf = (title: string): Column<Neighbour>[] => [
   textColumn(title, ({ name, derived }) => name + (derived ? " (derived)" : "")),
-  figureColumn("Of its time", ({ share }) => share, "share", 96),
-  {
-    title: "95 % interval",
-    width: 140,
-    right: true,
-    cell: ({ share }) => <span class="muted">{showRange(share, "share")}</span>,
-  },
+  ...estimateColumns<Neighbour>("Of its time", ({ share }) => share, "share"),
 ];
 
 function NeighbourPanes({ name }: { name: string }): JSX.Element | null {

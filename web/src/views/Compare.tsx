@@ -65,7 +65,7 @@ function Verdict({ change }: { change: Change }): JSX.Element {
 const sideColumns = (title: string, side: "before" | "after"): Column<Change>[] => [
   {
     ...figureColumn<Change>(title, (change) => change[side], "count", 116),
-    cell: (change) => <Value figure={change[side]} unit={change.unit} terse />,
+    cell: (change) => <Value figure={change[side]} unit={change.unit} terse bare />,
   },
   {
     title: `Range ${side}`,
@@ -155,18 +155,23 @@ function Changes({ changes }: { changes: Change[] }): JSX.Element {
 }
 
 function StackChanges({ id }: { id: string }): JSX.Element | null {
-  const { data } = useAnswer(id, useRevision(), () =>
-    Promise.all([get<Stacks>("view/stacks"), get<Stacks>("view/stacks", { baseline: "yes" })]),
+  const { data } = useAnswer(id, useRevision(), (signal) =>
+    Promise.all([
+      get<Stacks>("view/stacks", {}, signal),
+      get<Stacks>("view/stacks", { baseline: true }, signal),
+    ]),
   );
   if (!data?.every(({ stacks }) => stacks.length)) return null;
   const root = treeOf(data[0].stacks, data[1].stacks);
   return <FlameGraph title="Flame graph of differences" root={root} compared />;
 }
 
-export function Compare({ recording }: ViewProps): JSX.Element {
+function Comparison({ recording }: ViewProps): JSX.Element {
   const { baseline } = useStore(session);
   const key = baseline && `${baseline.id} ${recording.id}`;
-  const answer = useAnswer(key, `${useRevision()} ${baseline?.packets}`, () => get<Diff>("diff"));
+  const answer = useAnswer(key, `${useRevision()} ${baseline?.packets}`, (signal) =>
+    get<Diff>("diff", {}, signal),
+  );
   if (!baseline)
     return (
       <div class="empty stack">
@@ -196,3 +201,8 @@ export function Compare({ recording }: ViewProps): JSX.Element {
     </Page>
   );
 }
+
+/** Keyed, so that one baseline's figures never stand under another's name. */
+export const Compare = (props: ViewProps): JSX.Element => (
+  <Comparison key={useStore(session).baseline?.id} {...props} />
+);

@@ -12,7 +12,7 @@ import { counterStack, sampleStack, stallLanes, type Stack } from "../timeline/s
 import { lanesOf, lossesOf, useSheet, type Sheet } from "../timeline/sheet";
 import { Swatch } from "../timeline/Track";
 import { Value } from "../ui/Figure";
-import { Problem } from "../ui/Notes";
+import { Control, Notice, Problem } from "../ui/Notes";
 import { Card } from "../ui/Page";
 import { Plot } from "../ui/Plot";
 import { useSize } from "../ui/size";
@@ -28,7 +28,7 @@ function stackOf(sheet: Sheet): Stack {
 }
 
 /** Each layer's upper edge, from the top down, so that each is painted over the one above it. */
-function edgesOf({ bins, layers }: Stack): uPlot.AlignedData {
+function edgesOf({ bins, layers, lossy }: Stack): uPlot.AlignedData {
   const last = bins.at(-1);
   const places = [...bins.keys(), ...(last ? [bins.length - 1] : [])];
   const edges = layers.map((_, k) =>
@@ -37,7 +37,9 @@ function edgesOf({ bins, layers }: Stack): uPlot.AlignedData {
       return isNaN(layers[k]?.shares[i] ?? NaN) ? null : 1 - above;
     }),
   );
-  const floor = places.map((i) => (isNaN(layers[0]?.shares[i] ?? 0) ? unknownShare(layers, i) : 0));
+  const floor = places.map((i) =>
+    lossy[i] && isNaN(layers[0]?.shares[i] ?? 0) ? unknownShare(layers, i) : 0,
+  );
   return [[...bins.map(({ from }) => from), ...(last ? [last.to] : [])], ...edges.reverse(), floor];
 }
 
@@ -89,6 +91,15 @@ export function CycleChart(props: { recording: Recording; breakdown: Breakdown }
     ? "; hatched cycles ran instructions or lost their wraps"
     : "";
   const source = counted ? `From the counters' wraps${hatched}` : "From the PC samples";
+  if (stack && !stack.layers.length)
+    return (
+      <div ref={legend}>
+        <Notice>
+          To see where the cycles went over time, record with <Control flag="counters" /> or a{" "}
+          <Control flag="pc-interval" />.
+        </Notice>
+      </div>
+    );
   return (
     <Card
       title="Where the cycles went"

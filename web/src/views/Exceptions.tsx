@@ -11,6 +11,7 @@ import type { ViewProps } from "../shell/registry";
 import { CsvLink, Segments } from "../ui/Controls";
 import { trust, Value } from "../ui/Figure";
 import type { Column } from "../ui/Grid";
+import { Control } from "../ui/Notes";
 import { Card, Empty, Facts, Page } from "../ui/Page";
 import { PagedList, timeColumn, type Timed } from "../ui/PagedList";
 import { countColumn, figureColumn, Table, textColumn } from "../ui/Table";
@@ -26,6 +27,7 @@ interface Handler extends Row<"exceptions"> {
     cycle: number;
     cycles: Figure;
     self_cycles: Figure;
+    task: string | null;
     preempted_by: { name: string; count: number; cycles: number }[];
   } | null;
 }
@@ -118,6 +120,7 @@ function Detail({
               ["At", showMoment(recording, worst.cycle)],
               ["Took", length(worst.cycles)],
               ["Its own", length(worst.self_cycles)],
+              ["Interrupted task", worst.task && format.printable(worst.task)],
               ["Pre-empted by", format.printable(culprits?.join(", ") || "nothing")],
             ]}
           />
@@ -198,8 +201,8 @@ export function Exceptions({ recording }: ViewProps): JSX.Element {
         const row = rows.find(({ number }) => String(number) === chosen) ?? rows[0];
         return !row ? (
           <Empty icon="exceptions" title="No exceptions">
-            Switch on exception trace, or record with <code>--exceptions</code>. Keep timestamps on
-            to time each run.
+            Switch on <Control flag="exceptions" />. Keep <Control flag="timestamps" /> on to time
+            each run.
           </Empty>
         ) : (
           <>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 
-import { get } from "../core/api";
+import { getExact } from "../core/api";
 import * as format from "../core/format";
 import { rangeParams, useAnswer } from "../core/query";
 import { setParams, useRoute } from "../core/route";
@@ -19,7 +19,7 @@ interface Packet extends Timed {
   detail: string | null;
 }
 
-type Cell = string | number | boolean | null;
+type Cell = string | number | bigint | boolean | null;
 
 interface Rows {
   columns: string[];
@@ -33,39 +33,55 @@ const EXAMPLE = "SELECT kind, count(*) AS packets FROM packets GROUP BY kind ORD
 function Result({ columns, rows }: Rows): JSX.Element {
   const column = (title: string, i: number): Column<number> => ({
     title,
-    right: rows.some((row) => typeof row[i] === "number"),
+    right: rows.some((row) => ["number", "bigint"].includes(typeof row[i])),
     cell: (index) => format.printable(String(rows[index]?.[i] ?? "")),
-    sort: (index) => rows[index]?.[i] as string | number | null,
+    sort: (index) => rows[index]?.[i] as Exclude<Cell, boolean>,
   });
+  const indices = useMemo(() => [...rows.keys()], [rows]);
   return (
     <Table
       label="Result"
       columns={columns.map(column)}
-      rows={[...rows.keys()]}
+      rows={indices}
       keyOf={(index) => index}
       nothing="No rows."
     />
   );
 }
 
-/** A statement may read the whole recording, so it runs when asked to, and not live. */
-function Sql(): JSX.Element {
+/** The latest result, so that coming back to it does not run its statement again. */
+let latest: { key: string; rows: Rows } | undefined;
+
+/**
+ * A statement may read the whole recording, so it runs when asked to, and not live. The URL keeps
+ * the one that ran as `sql`, and what was typed since as `typed`.
+ */
+function Sql({ recording }: ViewProps): JSX.Element {
   const { range, params } = useRoute();
-  const [sql, setSql] = useState(params.sql ?? EXAMPLE);
-  const [asked, ask] = useState<{ sql: string; run: number }>();
-  const question = { ...rangeParams(range), sql: asked?.sql, limit: ROW_LIMIT };
+  const sql = params.typed?.slice(1) ?? params.sql ?? EXAMPLE;
+  const [runs, setRuns] = useState(0);
+  const question = { ...rangeParams(range), sql: params.sql, limit: ROW_LIMIT };
+  const key = JSON.stringify([recording.id, question]);
   const { data, failure, stale } = useAnswer(
-    asked ? JSON.stringify([question, asked.run]) : null,
+    params.sql ? `${runs} ${key}` : null,
     0,
-    () => get<Rows>("view/sql", question),
+    async (signal) => {
+      if (latest?.key !== key)
+        latest = { key, rows: await getExact<Rows>("view/sql", question, signal) };
+      return latest.rows;
+    },
   );
+  // The mark in front keeps an empty field from being taken for no parameter.
+  const type = (text: string) => setParams({ typed: `:${text}` });
 
   function run(event: Event): void {
     event.preventDefault();
-    setParams({ sql });
-    ask({ sql, run: (asked?.run ?? 0) + 1 });
+    latest = undefined;
+    setParams({ sql, typed: null });
+    setRuns(runs + 1);
   }
 
+  const cancel = () => setParams({ sql: null, typed: `:${sql}` });
   const size = data && `${data.more ? "The first " : ""}${format.plural(data.rows.length, "row")}`;
   return (
     <Card
@@ -74,7 +90,7 @@ function Sql(): JSX.Element {
       about={
         stale ? "Running…" : size || "Read-only. SELECT name FROM sqlite_schema lists the tables"
       }
-      tools={data && <CsvLink view="sql" params={{ sql: asked?.sql }} />}
+      tools={data && <CsvLink view="sql" params={{ sql: params.sql }} />}
     >
       <form class="body stack" onSubmit={run}>
         <div class="row">
@@ -84,13 +100,16 @@ function Sql(): JSX.Element {
             aria-label="Statement"
             spellcheck={false}
             value={sql}
-            onInput={(event) => setSql(event.currentTarget.value)}
+            onInput={(event) => type(event.currentTarget.value)}
           />
-          <button class="primary" disabled={stale}>
-            Run
-          </button>
+          {stale && (
+            <button type="button" onClick={cancel}>
+              Cancel
+            </button>
+          )}
+          <button class="primary">Run</button>
         </div>
-        <Problem failure={failure} />
+        <Problem failure={stale || params.typed ? null : failure} />
       </form>
       {data && <Result {...data} />}
     </Card>
@@ -113,7 +132,7 @@ export function Packets({ recording }: ViewProps): JSX.Element {
     >
       {() => (
         <>
-          <Sql />
+          <Sql recording={recording} />
           <PagedList
             title="Packets"
             view="packets"

@@ -1,16 +1,24 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 
-import { showRange, type Figure } from "../core/figure";
+import type { Figure } from "../core/figure";
 import * as format from "../core/format";
 import { useView } from "../core/query";
 import { setParams, useRoute } from "../core/route";
 import type { ViewProps } from "../shell/registry";
-import { CsvLink, Segments } from "../ui/Controls";
+import { CsvLink, Filter, Segments } from "../ui/Controls";
 import { Tile } from "../ui/Figure";
 import type { Column } from "../ui/Grid";
+import { Control } from "../ui/Notes";
 import { Card, Empty, Page } from "../ui/Page";
-import { barColumn, countColumn, figureColumn, Table, textColumn } from "../ui/Table";
+import {
+  barColumn,
+  countColumn,
+  estimateColumns,
+  figureColumn,
+  Table,
+  textColumn,
+} from "../ui/Table";
 import { Annotation } from "./Annotation";
 import { Stalls, type StallRow } from "./Stalls";
 
@@ -25,6 +33,8 @@ export interface ProfileRow {
   in_ram?: boolean;
   /** For a line or an address: the function that holds it. */
   function?: string;
+  /** For a line or an address: the inlined function that it is of. */
+  inlined?: string | null | unknown[];
   file?: string;
   line?: number;
 }
@@ -58,9 +68,13 @@ const TABLES = [
 
 const keyOf = (row: ProfileRow) => [row.name, row.address, row.function, row.file].join(" ");
 
-/** How `annotate` is to find a row's function. */
-const subjectOf = ({ kind, address, function: name }: ProfileRow): string | undefined =>
-  kind !== "function" ? undefined : address != null ? format.hex(address) : name;
+/** How `annotate` is to find a row's function. A line may be of one that was inlined. */
+function subjectOf({ kind, address, function: name, inlined }: ProfileRow): string | undefined {
+  if (kind !== "function") return undefined;
+  return address != null ? format.hex(address) : typeof inlined === "string" ? inlined : name;
+}
+
+const functionOf = (row: ProfileRow) => row.function ?? row.name;
 
 function Band({ result }: { result: Result }): JSX.Element {
   const { samples, asleep, rate_hz, lost } = result;
@@ -94,13 +108,7 @@ function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
     { ...textColumn<ProfileRow>(title, (row) => row.name), cell: name },
     ...(result.functions ? [] : [textColumn<ProfileRow>("Function", (row) => row.function)]),
     countColumn("Samples", (row) => row.samples),
-    figureColumn("Share", (row) => row.share, "share", 72),
-    {
-      title: "95 % interval",
-      width: 132,
-      right: true,
-      cell: (row) => <span class="muted">{showRange(row.share, "share")}</span>,
-    },
+    ...estimateColumns<ProfileRow>("Share", (row) => row.share, "share"),
     ...(rows[0]?.total_share
       ? [figureColumn<ProfileRow>("With callees", (row) => row.total_share, "share", 108)]
       : []),
@@ -114,7 +122,7 @@ function columnsFor(result: Result, rows: ProfileRow[]): Column<ProfileRow>[] {
 }
 
 function Profile({ result, named }: { result: Result; named: boolean }): JSX.Element {
-  const { row: chosen, search = "" } = useRoute().params;
+  const { row: chosen, function: name, search = "" } = useRoute().params;
   const by = result.functions ? "" : result.lines ? "line" : "address";
   const all = result.functions ?? result.lines ?? result.addresses ?? [];
   const rows = useMemo(
@@ -124,17 +132,14 @@ function Profile({ result, named }: { result: Result; named: boolean }): JSX.Ele
       ),
     [all, search],
   );
-  const selected = all.find((row) => keyOf(row) === chosen) ?? all.find(subjectOf);
+  const selected =
+    rows.find((row) => keyOf(row) === chosen) ??
+    rows.find((row) => functionOf(row) === name) ??
+    rows.find(subjectOf);
   const subject = selected && subjectOf(selected);
   const tools = (
     <>
-      <input
-        type="search"
-        aria-label="Filter"
-        placeholder="Filter"
-        value={search}
-        onInput={(event) => setParams({ search: event.currentTarget.value })}
-      />
+      <Filter />
       <Segments<string>
         label="Group by"
         options={GROUPINGS}
@@ -158,7 +163,7 @@ function Profile({ result, named }: { result: Result; named: boolean }): JSX.Ele
           rows={rows}
           keyOf={keyOf}
           selected={selected ? keyOf(selected) : null}
-          onSelect={(row) => setParams({ row: keyOf(row) })}
+          onSelect={(row) => setParams({ row: keyOf(row), function: functionOf(row) })}
           nothing="Nothing matches the filter."
         />
       </Card>
@@ -201,8 +206,8 @@ export function Profiler({ recording }: ViewProps): JSX.Element {
           <Profile result={result} named={named} />
         ) : (
           <Empty icon="profile" title="No PC samples">
-            Set Profiling Source to Sampling, or choose a sample interval beside other on-chip
-            sources: <code>--pc-interval 4096</code>.
+            Set <Control flag="profiling" /> to Sampling, or choose a <Control flag="pc-interval" />{" "}
+            beside other on-chip sources.
           </Empty>
         )
       }

@@ -1,13 +1,14 @@
 /** The Profiler's second table: IPC and stalls by function, interrupt and task. */
 import type { JSX } from "preact";
 
-import { showRange, type Figure } from "../core/figure";
+import type { Figure } from "../core/figure";
 import * as format from "../core/format";
 import { setParams, useRoute } from "../core/route";
-import { CsvLink, Segments } from "../ui/Controls";
+import { CsvLink, Filter, Segments } from "../ui/Controls";
 import type { Column } from "../ui/Grid";
+import { Control } from "../ui/Notes";
 import { Card, Empty } from "../ui/Page";
-import { barColumn, figureColumn, Table, textColumn } from "../ui/Table";
+import { barColumn, estimateColumns, figureColumn, Table, textColumn } from "../ui/Table";
 import { Annotation } from "./Annotation";
 
 export interface StallRow {
@@ -29,14 +30,7 @@ const KINDS = [
 
 const keyOf = (row: StallRow) => `${row.name} ${row.address ?? ""}`;
 
-function ipcInterval({ ipc, sparse }: StallRow): JSX.Element {
-  const missing = sparse ? "too sparse to tell" : "";
-  return (
-    <span class="muted" title={ipc.reason ?? undefined}>
-      {ipc.value == null ? missing : showRange(ipc, "ratio")}
-    </span>
-  );
-}
+const whyNoIpc = ({ sparse }: StallRow) => (sparse ? "too sparse to tell" : "");
 
 function stallColumns(title: string, counter: "cpi" | "lsu"): Column<StallRow>[] {
   const share = (row: StallRow) => row[`${counter}_share`];
@@ -53,23 +47,27 @@ export function Stalls({ stalls }: { stalls: StallRow[] }): JSX.Element {
   if (!shown)
     return (
       <Empty icon="profile" title="No stalls to place">
-        They need the event counters, beside PC samples or exception trace:{" "}
-        <code>--counters all --pc-interval 1024 --exceptions</code>.
+        They need all five <Control flag="counters" />, beside a <Control flag="pc-interval" /> or{" "}
+        <Control flag="exceptions" />.
       </Empty>
     );
   const [kind, title] = shown;
-  const rows = stalls.filter((row) => row.kind === kind);
-  const selected = rows.find((row) => keyOf(row) === params.row) ?? rows[0];
+  const search = params.search?.toLowerCase() ?? "";
+  const rows = stalls.filter((row) => row.kind === kind && row.name.toLowerCase().includes(search));
+  const selected =
+    rows.find((row) => keyOf(row) === params.row) ??
+    rows.find((row) => row.name === params.function) ??
+    rows[0];
   const columns: Column<StallRow>[] = [
     textColumn(title, (row) => row.name),
     { ...figureColumn("Time", (row) => row.share, "share", 72), help: "Without sleep" },
-    figureColumn("IPC", (row) => row.ipc, "ratio", 72),
-    { title: "95 % interval", width: 132, right: true, cell: ipcInterval },
+    ...estimateColumns("IPC", (row) => row.ipc, "ratio", whyNoIpc),
     ...stallColumns("CPI stalls", "cpi"),
     ...stallColumns("Load/store", "lsu"),
   ];
   const tools = (
     <>
+      <Filter />
       <Segments<string>
         label="Group by"
         options={KINDS}
@@ -94,7 +92,8 @@ export function Stalls({ stalls }: { stalls: StallRow[] }): JSX.Element {
           rows={rows}
           keyOf={keyOf}
           selected={selected ? keyOf(selected) : null}
-          onSelect={(row) => setParams({ row: keyOf(row) })}
+          onSelect={(row) => setParams({ row: keyOf(row), function: row.name })}
+          nothing="Nothing matches the filter."
         />
       </Card>
       {selected?.address != null && <Annotation subject={format.hex(selected.address)} />}

@@ -3,14 +3,15 @@ import type { JSX } from "preact";
 
 import type { Figure, Unit } from "../core/figure";
 import * as format from "../core/format";
+import { preference } from "../core/saved";
 import type { Recording } from "../core/session";
-import { Store, useStore } from "../core/store";
+import { useStore } from "../core/store";
 import { steadyClock } from "../core/time";
 import { Segments } from "../ui/Controls";
 import type { Column } from "../ui/Grid";
 import { figureColumn } from "../ui/Table";
 
-const wantsSeconds = new Store(false);
+const lengths = preference("lengths");
 const CHOICES = [
   [false, "Cycles"],
   [true, "Time"],
@@ -28,7 +29,7 @@ export interface Durations {
 
 export function useDurations(recording: Recording): Durations {
   const clock = steadyClock(recording);
-  const hz = useStore(wantsSeconds) ? clock : null;
+  const hz = useStore(lengths) === "time" ? clock : null;
   const unit = hz ? "seconds" : "count";
   const scale = (cycles: number | null) => (cycles == null ? null : cycles / (hz ?? 1));
   const figure = (cycles: Figure | undefined) =>
@@ -50,7 +51,7 @@ export function useDurations(recording: Recording): Durations {
         options={CHOICES}
         value={hz != null}
         disabled={(seconds) => seconds && !clock}
-        onChange={(seconds) => wantsSeconds.set(seconds)}
+        onChange={(seconds) => lengths.set(seconds ? "time" : "cycles")}
       />
     ),
   };
