@@ -60,7 +60,7 @@ def test_an_elf_that_the_target_does_not_run_is_refused_or_distrusted(elf, tmp_p
         assert error["code"] == "stale_elf" and "SysTick_Handler" in error["message"]
         assert not out.exists()
         error = attempt("stat", "--elf", stale, "--function", "pause", status=2)["error"]
-        assert error["code"] == "stale_elf"
+        assert error["code"] == "wrong_elf"
 
         attempt("record", *record, "--elf", dated, "--watch", "speed", status=0)
         assert "matches" in query("overview", out)["facts"]["elf_check"]
