@@ -264,7 +264,8 @@ static enum swo_status stream(struct swo_capture *capture, struct swo_error *err
         }
         double tick_due = swo_wall_seconds(clock) + next_tick - swo_monotonic_seconds();
         SWO_TRY(source->ops->step(source, fmin(tick_due, end), err));
-        reason = source->ended                     ? "end of stream"
+        bool over = source->ended || (source->program_ended && !(capture->options.duration > 0));
+        reason = over                              ? "end of stream"
                  : atomic_load(&capture->stopping) ? "stopped"
                  : swo_wall_seconds(clock) >= end  ? "duration"
                                                    : NULL;

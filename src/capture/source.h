@@ -35,6 +35,7 @@ struct swo_source {
     double clock_hz, swo_hz; /* as they are now; 0 if unknown */
     double target_seconds;   /* that the core's cycles add up to */
     bool ended;              /* the stream has ended */
+    bool program_ended;      /* on our own virtual board, at a bkpt or by semihosting's exit */
     bool pin_lost;           /* once finished: the pin stopped working during the capture */
 };
 

@@ -8,6 +8,8 @@
 #include "capture/monitor.h"
 #include "capture/source.h"
 #include "chip/model.h"
+#include "link/core.h"
+#include "link/semihosting.h"
 #include "os/wait.h"
 
 #define CHECK_SECONDS 0.05
@@ -20,6 +22,7 @@ struct prober {
     struct swo_taps taps;
     struct swo_monitor monitor;
     double next_check;
+    bool halt_examined;
     double failing_since; /* 0 while the link works */
 };
 
@@ -97,12 +100,30 @@ static enum swo_status check(struct prober *prober, struct swo_error *err)
     return SWO_OK;
 }
 
+/* Nothing can resume our own virtual board, so a program that has stopped itself is over. */
+static enum swo_status look_for_the_end(struct prober *prober, struct swo_error *err)
+{
+    struct swo_link *link = prober->session->link;
+    const bool halted = prober->monitor.halt_watch.halted, examined = prober->halt_examined;
+    prober->halt_examined = halted;
+    if (!link->simulated || !halted || examined)
+        return SWO_OK;
+    uint32_t pc = 0, opcode = 0, exit_status = 0;
+    SWO_TRY(swo_core_read_register(link, SWO_REGISTER_PC, &pc, err));
+    SWO_TRY(swo_link_read_item(link, SWO_CORE_PORT, pc, 2, &opcode, err));
+    if (opcode == SWO_SEMIHOSTING_BKPT)
+        return swo_semihosting_exit(link, &prober->source.program_ended, &exit_status, err);
+    prober->source.program_ended = opcode >> 8 == SWO_SEMIHOSTING_BKPT >> 8;
+    return SWO_OK;
+}
+
 static enum swo_status work(struct prober *prober, struct swo_error *err)
 {
     SWO_TRY(swo_feed_pump(prober->source.feed, prober->session->drain, err));
     if (wall_seconds(prober) >= prober->next_check || prober->failing_since)
         SWO_TRY(check(prober, err));
     SWO_TRY(swo_taps_poll(&prober->taps, false, err));
+    SWO_TRY(look_for_the_end(prober, err));
     prober->failing_since = 0;
     return SWO_OK;
 }

@@ -42,7 +42,7 @@ enum swo_status swo_counter_setup_open(struct swo_counter_setup *setup,
     status = swo_session_check_elf(setup->session, true, &elf, err);
     if (status != SWO_OK) {
         if (err && strcmp(err->code, "stale_elf") == 0)
-            err->code = "wrong_elf"; /* stat has one code for this, whichever check finds it */
+            snprintf(err->code, sizeof err->code, "wrong_elf"); /* as from stat's own check */
         swo_session_close(setup->session);
         return status;
     }

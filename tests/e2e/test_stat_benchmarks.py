@@ -121,3 +121,11 @@ def test_a_program_may_print_and_exit_through_semihosting(base, tmp_path):
     f5, main = stat(elf, "--function", "f5,main")["regions"]
     assert exact_values(f5)["instructions"] == true_counts(base[0])["f5"]["instructions"]
     assert main["cycles"]["quality"] == "exact" and codes(main) == {"program_ended"}
+
+
+def test_a_capture_with_no_duration_ends_with_the_program(tmp_path):
+    ending = 'for (int i = 0; i < 500; i++) f19(); __asm("bkpt")'
+    elf = build(tmp_path, "benchmarks.c", ENDING=ending)
+    run("record", "--probe", "virtual", "--elf", elf, "-o", tmp_path / "run.swodb")
+    overview = query("overview", tmp_path / "run.swodb")
+    assert overview["facts"]["ended"] == "end of stream" and "model" in codes(overview)
