@@ -396,6 +396,18 @@ static bool opens_with_stray_letter(const uint8_t *bytes, size_t size)
     return letters >= 8;
 }
 
+/* Whether the bytes, as they stand, open with a sample of a kind that keeps coming. Repeated
+ * samples can also be read from the middle of a timestamp, as data packets. */
+static bool opens_with_samples(const uint8_t *bytes, size_t size)
+{
+    struct swo_packet packets[SWO_ITM_START_WINDOW];
+    struct swo_itm_result result = swo_itm_decode(bytes, size, packets, SWO_ITM_START_WINDOW);
+    size_t alike = 0;
+    for (size_t i = 0; i < result.packets; i++)
+        alike += bytes[packets[i].offset] == bytes[0];
+    return !result.invalid && alike >= 3 && packets[0].kind == SWO_PC_SAMPLE;
+}
+
 size_t swo_itm_cut_start(const uint8_t *bytes, size_t size)
 {
     if (size > SWO_ITM_START_WINDOW)
@@ -409,6 +421,8 @@ size_t swo_itm_cut_start(const uint8_t *bytes, size_t size)
         return zeros < SYNC_ZEROS ? zeros + 1 : 0;
     if (opens_with_stray_letter(bytes, size))
         return 1;
+    if (opens_with_samples(bytes, size))
+        return 0;
 
     struct swo_itm_survey whole = swo_itm_survey(bytes, size);
     bool stumbles = whole.invalid && whole.first_bad < 16;

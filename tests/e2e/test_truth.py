@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from harness import holds, query
+from harness import holds, import_bytes, query
+from itm_packets import after, sample
 from truth_cases import Case, build_firmware, draw, draw_live, run_alone, shape_of
 from truth_facts import Facts, Log
 from truth_judge import Trial, Verdict, judge_views, trial, views_of
@@ -150,6 +151,13 @@ def test_samples_that_stop_in_sleep_give_the_load_at_the_longest_interval(elf, t
     load = query("dwt-counters", outcome.recording)["cpu_load_sampled"]
     truth = 1 - outcome.truth["sleep"] / outcome.truth["cycles"]
     assert truth < 0.4 and holds(load, truth) and load["value"] == pytest.approx(truth, abs=0.01)
+
+
+def test_a_stream_that_opens_with_sleep_samples_is_read_from_its_first_byte(tmp_path):
+    asleep, stamp = b"\x15\x00", after(16384)
+    samples = [asleep] * 4 + [sample(0x08000646), asleep, sample(0x08000608)] + [asleep] * 30
+    overview = query("overview", import_bytes(tmp_path, stamp.join(samples) + stamp))
+    assert (overview["pc_samples"]["count"], overview["cycles"]) == (37, 37 * 16384)
 
 
 def test_the_views_say_what_the_recorder_costs(elf, tmp_path):
