@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/text_guess.h"
 #include "base/alloc.h"
 
 /* A stream that was declared, or that a decoder usually finds its format on. */
@@ -10,6 +11,7 @@ struct binding {
     struct swo_stream_identity stream;
     const struct swo_decoder *decoder;
     void *state;
+    struct swo_text_guess guess; /* for an RTT channel with no format */
 };
 
 struct swo_streams {
@@ -97,7 +99,9 @@ static inline bool take(struct swo_streams *streams, const struct swo_stretch *s
     const struct binding *binding = streams->bindings[id];
     streams->totals[id].bytes += packet->size;
     bool claimed = binding && binding->stream.format[0];
-    if (binding && binding->decoder) {
+    if (binding && !binding->decoder)
+        claimed |= swo_text_guess_is_binary(&binding->guess);
+    if (binding && binding->decoder && binding->decoder->take) {
         streams->decoding = true;
         stretch->events->stream = id;
         stretch->events->at = at;
@@ -125,7 +129,8 @@ static void lose(struct swo_streams *streams, const struct swo_stretch *stretch)
         unsigned id = stretch->events->stream = streams->bound[i];
         const struct binding *binding = streams->bindings[id];
         bool on_pin = id < SWO_STREAM_CHANNEL || id >= SWO_STREAM_COMPARATOR;
-        if (binding->decoder && (on_pin || stretch->loss->kind == SWO_BREAK))
+        if (binding->decoder && binding->decoder->take &&
+            (on_pin || stretch->loss->kind == SWO_BREAK))
             binding->decoder->lose(binding->state, stretch->loss, stretch->events);
     }
 }
@@ -143,12 +148,29 @@ static void finish_events(struct swo_streams *streams, struct swo_trace_events *
     }
 }
 
+/* All the bytes of a poll are judged before any of them is shown. */
+static void guess_text(struct swo_streams *streams, const struct swo_stretch *stretch)
+{
+    const struct swo_packet *first = &stretch->batch.packets[0];
+    struct binding *binding =
+        first->kind == SWO_CHANNEL_DATA ? streams->bindings[swo_stream_of(first)] : NULL;
+    if (!binding || binding->decoder || binding->stream.carrier != SWO_CARRIER_RTT ||
+        streams->settings->presentation.port_formats[first->id] != SWO_PORT_TEXT)
+        return;
+    for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {
+        const struct swo_packet *packet = swo_stretch_at(stretch, SWO_GROUP_PORTS, i);
+        for (unsigned k = 0; k < packet->size; k++)
+            swo_text_guess_add(&binding->guess, (uint8_t)(packet->value >> 8 * k));
+    }
+}
+
 static void feed(void *self, const struct swo_stretch *stretch)
 {
     struct swo_streams *streams = self;
     struct swo_stream_identity declared;
     if (stretch->batch.sideband && swo_stream_declared_by(stretch->batch.sideband, &declared))
         bind_stream(streams, declared);
+    guess_text(streams, stretch);
     size_t next_value = 0;
     for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {
         size_t at = stretch->index[SWO_GROUP_PORTS][i];
@@ -212,7 +234,9 @@ static void save_state(const void *self, struct swo_buffer *out)
     for (size_t i = 0; i < streams->bound_count; i++) {
         const struct binding *binding = streams->bindings[streams->bound[i]];
         swo_buffer_clear(&state);
-        if (binding->decoder)
+        if (!binding->decoder)
+            swo_text_guess_save(&binding->guess, &state);
+        else if (binding->decoder->take)
             binding->decoder->save(binding->state, &state);
         swo_stream_save(&binding->stream, out);
         swo_put_bytes(out, state.data, state.size);
@@ -226,9 +250,11 @@ static void load_state(void *self, struct swo_fields *in)
     unbind_all(streams);
     streams->decoding = swo_get_at_most(in, 1);
     for (uint64_t left = swo_get_at_most(in, SWO_STREAM_COUNT); left && !in->damaged; left--) {
-        const struct binding *binding = bind_stream(streams, swo_stream_load(in));
+        struct binding *binding = bind_stream(streams, swo_stream_load(in));
         struct swo_fields state = swo_get_bytes(in, SIZE_MAX);
-        if (binding->decoder && state.left)
+        if (!binding->decoder && state.left)
+            swo_text_guess_load(&binding->guess, &state);
+        else if (state.left && binding->decoder->take)
             binding->decoder->load(binding->state, &state);
         in->damaged |= state.damaged;
     }
@@ -249,6 +275,9 @@ struct swo_stream_identity swo_streams_describe(const struct swo_streams *stream
     struct swo_stream_identity stream = binding ? binding->stream : swo_stream_undeclared(id);
     if (binding && binding->decoder && streams->totals[id].events)
         snprintf(stream.format, sizeof stream.format, "%s", binding->decoder->format);
+    else if (binding && !binding->decoder && !stream.format[0] &&
+             streams->totals[id].console_bytes * 2 < streams->totals[id].bytes)
+        snprintf(stream.format, sizeof stream.format, SWO_FORMAT_BINARY);
     return stream;
 }
 

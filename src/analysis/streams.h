@@ -7,6 +7,8 @@
 #include "decoders/decoder.h"
 #include "timeline/stream.h"
 
+#define SWO_FORMAT_BINARY "binary" /* of a channel that no decoder knows, and that is no text */
+
 struct swo_stream_totals {
     uint64_t bytes;
     uint64_t console_bytes; /* that no decoder took */

@@ -5,6 +5,7 @@ core_sources += files(
   'feed.c',
   'halt_watch.c',
   'monitor.c',
+  'rtt_reader.c',
   'source_listen.c',
   'source_probe.c',
   'tap_channels.c',

@@ -14,9 +14,15 @@ struct swo_tap_context {
     /* The capture's cycle minus CYCCNT, modulo 2^32. It changes at a break. */
     uint32_t cycle_offset;
     bool cycle_offset_known;
-    uint64_t cycles; /* the capture's, at its latest mark */
+    uint64_t cycles;  /* the capture's, at its latest mark */
+    double cycles_at; /* the feed's seconds then */
     struct swo_feed *feed;
 };
+
+/* The capture's cycle now: by CYCCNT where that keeps the time, and else by the wall clock.
+ * SWO_NO_CYCLES if neither can tell, as after a reset that the capture has yet to see. */
+enum swo_status swo_tap_now(struct swo_tap_context *context, uint64_t *cycles,
+                            struct swo_error *err);
 
 /* Records a snapshot, and the halt that it took. */
 enum swo_status swo_tap_send_snapshot(struct swo_tap_context *context, enum swo_sideband_kind kind,

@@ -1,11 +1,11 @@
-/* The firmware's own events through the probe: RTT buffers, or the recorder's ring. */
+/* The firmware's own events through the probe: RTT buffers, or the recorder's ring. One tap reads
+ * the --trace-source, and another reads RTT beside it. */
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "capture/tap.h"
+#include "capture/rtt_reader.h"
 #include "link/find_block.h"
-#include "link/rtt.h"
-#include "timeline/stream.h"
 
 #define POLL_SECONDS 0.01
 #define FIRST_SCAN_SECONDS 0.1 /* doubles each time: firmware may set its block up late */
@@ -14,28 +14,29 @@
 
 struct channels {
     bool by_rtt;
-    struct swo_rtt rtt;
+    struct swo_rtt_reader reader;
     struct swo_ring ring;
     uint32_t named_address; /* by the ELF; or 0 */
     bool ever_present, warned;
     double began, next_scan, scan_pause;
     unsigned strikes;
     struct swo_error corruption;
+    bool told_of_corruption;
 };
 
 static uint32_t *address_of(struct channels *channels)
 {
-    return channels->by_rtt ? &channels->rtt.address : &channels->ring.address;
+    return channels->by_rtt ? &channels->reader.rtt.address : &channels->ring.address;
 }
 
 static bool is_present(const struct channels *channels)
 {
-    return channels->by_rtt ? channels->rtt.present : channels->ring.present;
+    return channels->by_rtt ? channels->reader.rtt.present : channels->ring.present;
 }
 
 static enum swo_status check(struct channels *channels, struct swo_error *err)
 {
-    return channels->by_rtt ? swo_rtt_check(&channels->rtt, err)
+    return channels->by_rtt ? swo_rtt_check(&channels->reader.rtt, err)
                             : swo_ring_follow(&channels->ring, err);
 }
 
@@ -56,7 +57,7 @@ static enum swo_status scan(struct channels *channels, struct swo_error *err)
             first = failure;
     } while (found && first.status != SWO_SYSTEM);
     *address_of(channels) = channels->named_address;
-    channels->rtt.present = channels->ring.present = false;
+    channels->reader.rtt.present = channels->ring.present = false;
     *err = first;
     return first.status;
 }
@@ -82,31 +83,60 @@ static enum swo_status look(struct channels *channels, struct swo_error *err)
     return SWO_OK;
 }
 
-static enum swo_status open_channels(struct swo_tap_context *context, void **state,
-                                     struct swo_error *err)
+static struct channels *create(struct swo_session *session, bool by_rtt)
 {
-    struct swo_session *session = context->session;
-    enum swo_trace_source source = session->settings.trace.trace_source;
-    if (source == SWO_SOURCE_SWO)
-        return SWO_OK;
     struct channels *channels = swo_alloc(1, sizeof *channels);
-    channels->by_rtt = source == SWO_SOURCE_RTT;
+    channels->by_rtt = by_rtt;
     channels->ring = (struct swo_ring){.link = session->link,
-                                       .source = channels->by_rtt ? SWO_RING_RTT : SWO_RING_RAM,
+                                       .source = by_rtt ? SWO_RING_RTT : SWO_RING_RAM,
                                        .channel = session->settings.trace.recorder_port};
-    channels->rtt = (struct swo_rtt){.link = session->link, .ring = &channels->ring};
-    channels->began = swo_wall_seconds(channels->ring.link->wall_clock);
+    channels->reader.rtt.link = session->link;
+    channels->began = swo_wall_seconds(session->link->wall_clock);
     channels->scan_pause = FIRST_SCAN_SECONDS;
 
     struct swo_variable block;
-    const char *symbol = channels->by_rtt ? SWO_RTT_SYMBOL : SWO_RING_SYMBOL;
+    const char *symbol = by_rtt ? SWO_RTT_SYMBOL : SWO_RING_SYMBOL;
     struct swo_error unknown;
     if (swo_symbols_variable_named(session->symbols, symbol, &block, &unknown) == SWO_OK) {
         *address_of(channels) = channels->named_address = block.address;
         channels->next_scan = channels->began + PATIENCE_SECONDS / 2;
     }
+    /* What RAM holds at a reset of ours is the last run's, and a script must not take it for this
+     * one's. The block need not be sound yet. */
+    struct swo_rtt *rtt = &channels->reader.rtt;
+    if (session->held && rtt->address && swo_rtt_check(rtt, NULL) == SWO_OK)
+        swo_rtt_skip(rtt, NULL);
+    channels->reader.emptied = session->held;
+    return channels;
+}
+
+static enum swo_status open_channels(struct swo_tap_context *context, void **state,
+                                     struct swo_error *err)
+{
     (void)err;
-    *state = channels;
+    enum swo_trace_source source = context->session->settings.trace.trace_source;
+    if (source == SWO_SOURCE_SWO)
+        return SWO_OK;
+    struct channels *channels = *state = create(context->session, source == SWO_SOURCE_RTT);
+    channels->reader.rtt.ring = &channels->ring;
+    return SWO_OK;
+}
+
+static enum swo_status open_beside(struct swo_tap_context *context, void **state,
+                                   struct swo_error *err)
+{
+    (void)err;
+    struct swo_session *session = context->session;
+    const struct swo_trace_setup *trace = &session->settings.trace;
+    bool unasked = trace->rtt == SWO_RTT_AUTO;
+    if (session->plan.reads_rtt && !(unasked && session->link->serves_rtt)) {
+        struct channels *channels = *state = create(session, true);
+        channels->reader.unasked = unasked;
+    } else if (unasked && session->plan.has_rtt && trace->trace_source != SWO_SOURCE_RTT) {
+        swo_say(&session->messenger, SWO_MESSAGE_INFO, "rtt_left",
+                "RTT is not read, since another program may be reading it through this server; "
+                "--rtt on reads it.");
+    }
     return SWO_OK;
 }
 
@@ -135,7 +165,7 @@ static enum swo_status describe_absence(const struct channels *channels, struct 
 static void warn_of_silence(struct swo_tap_context *context, struct channels *channels)
 {
     const struct swo_messenger *to = &context->session->messenger;
-    if (channels->warned ||
+    if (channels->warned || channels->reader.unasked ||
         swo_wall_seconds(channels->ring.link->wall_clock) < channels->began + PATIENCE_SECONDS)
         return;
     channels->warned = true;
@@ -153,17 +183,22 @@ static enum swo_status drain(struct swo_tap_context *context, struct channels *c
 {
     channels->ring.offset = context->cycle_offset;
     channels->ring.has_offset = context->cycle_offset_known;
-    if (!channels->ever_present) {
+    /* Unasked, we go by the ELF alone, and never search RAM. */
+    if (!channels->ever_present && !channels->reader.unasked) {
         SWO_TRY(look(channels, err));
         if (!channels->ever_present)
             return SWO_OK;
         struct swo_stream_identity recorders = {.id = SWO_STREAM_CHANNEL + channels->ring.channel,
                                                 .carrier = channels->by_rtt ? SWO_CARRIER_RTT
                                                                             : SWO_CARRIER_RAM};
-        SWO_TRY(swo_stream_declare(&recorders, &context->sink, err));
+        if (!channels->by_rtt || channels->reader.rtt.ring)
+            SWO_TRY(swo_stream_declare(&recorders, &context->sink, err));
     }
-    if (channels->by_rtt)
-        return swo_rtt_drain(&channels->rtt, &context->sink, err);
+    if (channels->by_rtt) {
+        enum swo_status status = swo_rtt_reader_poll(&channels->reader, context, err);
+        channels->ever_present |= is_present(channels);
+        return status;
+    }
     SWO_TRY(swo_ring_follow(&channels->ring, err));
     return swo_ring_drain(&channels->ring, &context->sink, err);
 }
@@ -185,12 +220,45 @@ static enum swo_status poll_channels(struct swo_tap_context *context, void *stat
     return status;
 }
 
+/* The rest of the capture is worth having without RTT. */
+static enum swo_status poll_beside(struct swo_tap_context *context, void *state,
+                                   struct swo_error *err)
+{
+    struct channels *channels = state;
+    enum swo_status status = poll_channels(context, channels, err);
+    bool unmapped = status == SWO_SYSTEM && strcmp(err->code, "target_access") == 0;
+    if (context->feed->failed || (status != SWO_BAD_INPUT && !unmapped))
+        return status;
+    if (!unmapped && !channels->told_of_corruption)
+        swo_say(&context->session->messenger, SWO_MESSAGE_WARNING, err->code, "%s; %s",
+                err->message, err->hint);
+    channels->told_of_corruption |= !unmapped;
+    *err = (struct swo_error){0};
+    return SWO_OK;
+}
+
+/* SEGGER's code sets its block up at the first print, so a missing one may mean only silence. */
+static enum swo_status finish_beside(struct swo_tap_context *context, void *state,
+                                     struct swo_error *err)
+{
+    (void)err;
+    const struct channels *channels = state;
+    struct swo_error absence;
+    if (!channels->ever_present && !channels->warned && !channels->reader.sleeps &&
+        describe_absence(channels, &absence))
+        swo_say(&context->session->messenger,
+                channels->reader.unasked ? SWO_MESSAGE_INFO : SWO_MESSAGE_WARNING, absence.code,
+                "%s; %s", absence.message, absence.hint);
+    return SWO_OK;
+}
+
 /* Asking again makes the recorder announce its whole clock. */
 static void restart_channels(struct swo_tap_context *context, void *state, enum swo_break cause)
 {
     struct channels *channels = state;
     (void)context;
-    (void)cause;
+    if (cause == SWO_BREAK_RESET)
+        swo_rtt_reader_restart(&channels->reader);
     swo_ring_release(&channels->ring, NULL);
 }
 
@@ -213,7 +281,9 @@ static enum swo_status finish_channels(struct swo_tap_context *context, void *st
 
 static void close_channels(void *state)
 {
-    swo_ring_release(&((struct channels *)state)->ring, NULL);
+    struct channels *channels = state;
+    swo_rtt_reader_close(&channels->reader);
+    swo_ring_release(&channels->ring, NULL);
     free(state);
 }
 
@@ -223,5 +293,14 @@ const struct swo_tap swo_tap_channels = {
     .poll = poll_channels,
     .restart = restart_channels,
     .finish = finish_channels,
+    .close = close_channels,
+};
+
+const struct swo_tap swo_tap_rtt = {
+    .period = POLL_SECONDS,
+    .open = open_beside,
+    .poll = poll_beside,
+    .restart = restart_channels,
+    .finish = finish_beside,
     .close = close_channels,
 };

@@ -3,17 +3,39 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "capture/tap.h"
+#include "chip/registers.h"
+
+#define FASTEST_CORE_HZ 1.2e9
+#define READING_SLACK 0.05 /* seconds from a reading of CYCCNT until its time is taken */
 
 extern const struct swo_tap swo_tap_vector_table, swo_tap_pcsr, swo_tap_pcsr_beside,
-    swo_tap_channels, swo_tap_own_itm, swo_tap_sleep, swo_tap_turns, swo_tap_faults, swo_tap_stacks;
+    swo_tap_channels, swo_tap_rtt, swo_tap_own_itm, swo_tap_sleep, swo_tap_turns, swo_tap_faults,
+    swo_tap_stacks;
 
 static const struct swo_tap *const table[] = {
-    &swo_tap_pcsr,    &swo_tap_pcsr_beside, &swo_tap_channels,
-    &swo_tap_own_itm, &swo_tap_turns,       &swo_tap_vector_table,
-    &swo_tap_faults,  &swo_tap_stacks,      &swo_tap_sleep,
+    &swo_tap_pcsr,  &swo_tap_pcsr_beside,  &swo_tap_channels, &swo_tap_rtt,    &swo_tap_own_itm,
+    &swo_tap_turns, &swo_tap_vector_table, &swo_tap_faults,   &swo_tap_stacks, &swo_tap_sleep,
 };
 
 _Static_assert(SWO_COUNT(table) <= SWO_TAP_LIMIT, "raise SWO_TAP_LIMIT");
+
+enum swo_status swo_tap_now(struct swo_tap_context *context, uint64_t *cycles,
+                            struct swo_error *err)
+{
+    double clock_hz = context->session->settings.trace.clock_hz;
+    uint32_t cyccnt = 0;
+    if (context->cycle_offset_known)
+        SWO_TRY(swo_link_read32(context->session->link, SWO_DWT_CYCCNT, &cyccnt, err));
+    double elapsed = swo_feed_seconds(context->feed) - context->cycles_at;
+    uint32_t counted = cyccnt + context->cycle_offset - (uint32_t)context->cycles;
+    if (!context->cycle_offset_known)
+        *cycles = clock_hz ? context->cycles + (uint64_t)(elapsed * clock_hz) : SWO_NO_CYCLES;
+    else if (counted <= (elapsed + READING_SLACK) * (clock_hz ? 2 * clock_hz : FASTEST_CORE_HZ))
+        *cycles = context->cycles + counted;
+    else
+        *cycles = SWO_NO_CYCLES;
+    return SWO_OK;
+}
 
 enum swo_status swo_tap_send_snapshot(struct swo_tap_context *context, enum swo_sideband_kind kind,
                                       const struct swo_taken_snapshot *taken, struct swo_error *err)

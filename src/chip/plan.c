@@ -326,6 +326,23 @@ static uint32_t privilege_bits(uint32_t unprivileged_ports)
     return bits;
 }
 
+static void choose_ram_reads(struct swo_plan *plan, const struct swo_plan_request *request)
+{
+    const struct swo_trace_setup *trace = &request->settings->trace;
+    const struct swo_connection *connection = &request->settings->connection;
+    struct swo_variable block;
+    struct swo_error unknown;
+    plan->has_rtt =
+        swo_symbols_variable_named(request->symbols, SWO_RTT_SYMBOL, &block, &unknown) == SWO_OK;
+    bool by_default = plan->has_rtt && !connection->openocd && !connection->gdb;
+    plan->reads_rtt = trace->trace_source != SWO_SOURCE_RTT &&
+                      (trace->rtt == SWO_RTT_AUTO ? by_default : trace->rtt == SWO_RTT_ON);
+    plan->reads_ram = trace->trace_source != SWO_SOURCE_SWO || trace->rtt == SWO_RTT_ON;
+    if (trace->trace_source == SWO_SOURCE_RTT && trace->rtt == SWO_RTT_OFF)
+        HINT(refuse(plan, "bad_setting", "--rtt off cannot go with --trace-source rtt"),
+             "leave one of them out");
+}
+
 enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo_plan *plan,
                               struct swo_error *err)
 {
@@ -354,6 +371,7 @@ enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo
     swo_watches_allot(plan->watches, settings->trace.watch_count, chip.core->armv8);
 
     swo_controls_decide(settings, &chip, &probe, plan->controls);
+    choose_ram_reads(plan, request);
     choose_clocks(plan, settings);
     choose_pin(plan, settings);
     take_sources(plan, settings);

@@ -52,9 +52,9 @@ static uint32_t bit_band_address(const struct swo_core *core, uint32_t address, 
     return BIT_BAND_ALIAS + 32 * (address - PERIPHERALS) + 4 * (uint32_t)__builtin_ctz(bit);
 }
 
-static bool reads_ram(const struct swo_settings *settings)
+static bool reads_ram(const struct swo_plan *plan)
 {
-    return settings->trace.trace_source != SWO_SOURCE_SWO;
+    return plan->reads_ram || plan->reads_rtt;
 }
 
 static void add_step(struct swo_plan *plan, const struct swo_settings *settings,
@@ -78,7 +78,7 @@ static void add_step(struct swo_plan *plan, const struct swo_settings *settings,
     write->vendor = true;
     write->optional = step->optional;
     write->gate = step->gate;
-    write->may_halt = step->gate && reads_ram(settings);
+    write->may_halt = step->gate && plan->reads_ram;
     if (step->gate)
         write->bit_band = bit_band_address(plan->capabilities.core, step->address, step->value);
 }
@@ -88,9 +88,9 @@ static void add_vendor_steps(struct swo_plan *plan, const struct swo_settings *s
     const struct swo_family *family = plan->capabilities.family;
     const bool needs[] = {
         [SWO_FOR_PIN] = plan->uses_pin,
-        [SWO_FOR_SLEEP] = plan->level != SWO_PROFILING_OFF || reads_ram(settings),
+        [SWO_FOR_SLEEP] = plan->level != SWO_PROFILING_OFF || reads_ram(plan),
         [SWO_FOR_ALWAYS] = true,
-        [SWO_FOR_RAM] = reads_ram(settings),
+        [SWO_FOR_RAM] = reads_ram(plan),
     };
     for (size_t i = 0; family && i < SWO_STEP_LIMIT && family->steps[i].name; i++)
         if (needs[family->steps[i].need])
@@ -257,7 +257,7 @@ static void add_sources(struct swo_plan *plan)
 void swo_plan_list_writes(struct swo_plan *plan, const struct swo_settings *settings)
 {
     bool profiling = plan->level != SWO_PROFILING_OFF;
-    if (!profiling && !plan->uses_pin && !reads_ram(settings))
+    if (!profiling && !plan->uses_pin && !reads_ram(plan))
         return;
     add_power(plan, settings);
     if (profiling)

@@ -35,6 +35,11 @@ struct swo_decoder {
      * and `symbols` may still be NULL. NULL if the data is the text. */
     void (*render)(struct swo_symbols *symbols, const uint8_t *data, size_t size,
                    struct swo_log_line *line);
+
+    /* For a tracer that waits for its host; else 0. A capture writes the first to the RTT down
+     * buffer with the number of the up buffer `stream_name`, again after a reset, and the second as
+     * it ends. */
+    uint8_t start_byte, stop_byte;
 };
 
 /* NULL-terminated. */

@@ -70,6 +70,7 @@ struct swo_link {
     bool bypasses_cache;               /* reads miss what the core's data cache holds */
     char description[160];             /* "ST-Link through OpenOCD 0.12.0" */
     bool shared;                       /* someone else's server: their debugger may be on it too */
+    bool serves_rtt;                   /* its server lets other programs read RTT */
     bool simulated;                    /* a virtual board that we started */
     bool waits_at_reset;               /* that board is halted until we release it */
     bool has_access_ports;             /* reaches ports other than SWO_CORE_PORT */

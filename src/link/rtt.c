@@ -6,22 +6,12 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "link/find_block.h"
-#include "timeline/stream.h"
 
 #define HEADER_SIZE 24
 #define NAME_STEP 32
 #define SIZE_LIMIT (16u << 20)
 
-struct descriptor {
-    uint32_t name, data, size, write_offset, read_offset, flags;
-};
-
-#define DESCRIPTOR_WORDS (sizeof(struct descriptor) / 4)
-
-struct rtt_block {
-    size_t count;
-    struct descriptor up[SWO_RTT_BUFFER_LIMIT];
-};
+#define DESCRIPTOR_SIZE sizeof(struct swo_rtt_descriptor)
 
 static const char corrupt_hint[] =
     "the firmware may have written over it, or keep it in cached memory; reset the target, and "
@@ -34,11 +24,11 @@ static const char corrupt_hint[] =
 
 static uint32_t descriptor_at(const struct swo_rtt *rtt, size_t index)
 {
-    return rtt->address + HEADER_SIZE + index * sizeof(struct descriptor);
+    return rtt->address + HEADER_SIZE + index * DESCRIPTOR_SIZE;
 }
 
 static enum swo_status check_buffer(const struct swo_rtt *rtt, size_t index,
-                                    const struct descriptor *up, struct swo_error *err)
+                                    const struct swo_rtt_descriptor *up, struct swo_error *err)
 {
     if (!up->size)
         return SWO_OK;
@@ -54,33 +44,65 @@ static enum swo_status check_buffer(const struct swo_rtt *rtt, size_t index,
     return SWO_OK;
 }
 
-static enum swo_status read_block(struct swo_rtt *rtt, struct rtt_block *block,
-                                  struct swo_error *err)
+/* One request, as long as the numbers of buffers stay as they were. */
+enum swo_status swo_rtt_check(struct swo_rtt *rtt, struct swo_error *err)
 {
-    uint32_t words[SWO_RTT_BUFFER_LIMIT * DESCRIPTOR_WORDS];
-    block->count = 0;
-    SWO_TRY(swo_link_read_block(rtt->link, rtt->address, words, HEADER_SIZE, err));
-    rtt->present = memcmp(words, SWO_RTT_ID, sizeof SWO_RTT_ID) == 0;
+    uint32_t words[(HEADER_SIZE + sizeof rtt->buffers) / 4], *descriptors = words + HEADER_SIZE / 4;
+    size_t known = rtt->up_count + rtt->down_count;
+    rtt->up_count = rtt->down_count = 0;
+    SWO_TRY(swo_link_read_words(rtt->link, rtt->address, words,
+                                (HEADER_SIZE + known * DESCRIPTOR_SIZE) / 4, err));
+    uint8_t id[sizeof SWO_RTT_ID + 1];
+    for (size_t i = 0; i < sizeof id / 4; i++)
+        swo_put_little_endian(id + 4 * i, 4, words[i]);
+    rtt->present = memcmp(id, SWO_RTT_ID, sizeof SWO_RTT_ID) == 0;
     if (!rtt->present)
         return SWO_OK;
-    uint32_t up = swo_little_endian((const uint8_t *)&words[4], 4),
-             down = swo_little_endian((const uint8_t *)&words[5], 4);
+    uint32_t up = words[4], down = words[5];
     if (!up || up > SWO_RTT_BUFFER_LIMIT || down > SWO_RTT_BUFFER_LIMIT)
         return corrupt(rtt, err, "it claims %u up and %u down buffers", up, down);
-
-    SWO_TRY(
-        swo_link_read_words(rtt->link, descriptor_at(rtt, 0), words, up * DESCRIPTOR_WORDS, err));
-    memcpy(block->up, words, up * sizeof *block->up);
+    if (up + down > known)
+        SWO_TRY(swo_link_read_words(rtt->link, descriptor_at(rtt, 0), descriptors,
+                                    (up + down) * DESCRIPTOR_SIZE / 4, err));
+    memcpy(rtt->buffers, descriptors, (up + down) * DESCRIPTOR_SIZE);
     for (size_t i = 0; i < up; i++)
-        SWO_TRY(check_buffer(rtt, i, &block->up[i], err));
-    block->count = up;
+        SWO_TRY(check_buffer(rtt, i, &rtt->buffers[i], err));
+    rtt->up_count = up;
+    rtt->down_count = down;
     return SWO_OK;
 }
 
-enum swo_status swo_rtt_check(struct swo_rtt *rtt, struct swo_error *err)
+static bool is_declared(const struct swo_rtt *rtt, size_t index)
 {
-    struct rtt_block block;
-    return read_block(rtt, &block, err);
+    const struct swo_rtt_channel *channel = &rtt->channels[index];
+    return channel->declared && channel->name_address == rtt->buffers[index].name;
+}
+
+static bool holds_bytes_for_us(const struct swo_rtt *rtt, size_t index)
+{
+    const struct swo_rtt_descriptor *up = &rtt->buffers[index];
+    return up->size && up->read_offset != up->write_offset &&
+           (!rtt->channels[index].is_recorders || (rtt->ring && rtt->ring->attached));
+}
+
+bool swo_rtt_has_news(const struct swo_rtt *rtt)
+{
+    for (size_t i = 0; i < rtt->up_count; i++)
+        if (holds_bytes_for_us(rtt, i) || (rtt->buffers[i].size && !is_declared(rtt, i)))
+            return true;
+    return false;
+}
+
+/* Firmware that starts afresh sets the offset to 0. */
+bool swo_rtt_has_other_reader(const struct swo_rtt *rtt)
+{
+    for (size_t i = 0; i < rtt->up_count; i++) {
+        const struct swo_rtt_channel *channel = &rtt->channels[i];
+        uint32_t offset = rtt->buffers[i].read_offset;
+        if (channel->taken && !channel->is_recorders && offset && offset != channel->read_offset)
+            return true;
+    }
+    return false;
 }
 
 /* A little at a time, since the text may end just before memory does. */
@@ -98,26 +120,43 @@ static enum swo_status read_name(struct swo_rtt *rtt, uint32_t address, char *na
 
 /* Declares a buffer by its name. That of the recorder's is the id that opens its own control
  * block. */
-static enum swo_status look_at_name(struct swo_rtt *rtt, size_t index, uint32_t name,
-                                    const struct swo_sink *sink, struct swo_error *err)
+static enum swo_status look_at_name(struct swo_rtt *rtt, size_t index, const struct swo_sink *sink,
+                                    struct swo_error *err)
 {
-    if (rtt->declared[index] && name == rtt->name_seen[index])
-        return SWO_OK;
+    uint32_t name = rtt->buffers[index].name;
     struct swo_stream_identity stream = {.id = SWO_STREAM_CHANNEL + index,
                                          .carrier = SWO_CARRIER_RTT};
     if (name)
         SWO_TRY(read_name(rtt, name, stream.name, sizeof stream.name, err));
-    rtt->declared[index] = true;
-    rtt->name_seen[index] = name;
-    if (name % 4 || strcmp(stream.name, SWO_RING_ID) != 0)
+    bool is_recorders = name % 4 == 0 && strcmp(stream.name, SWO_RING_ID) == 0;
+    rtt->channels[index] = (struct swo_rtt_channel){
+        .declared = true, .name_address = name, .stream = stream, .is_recorders = is_recorders};
+    if (!is_recorders)
         return swo_stream_declare(&stream, sink, err);
+    if (!rtt->ring)
+        return SWO_OK;
     rtt->ring->address = name;
+    return swo_ring_follow(rtt->ring, err);
+}
+
+static uint32_t read_offset_at(const struct swo_rtt *rtt, size_t index)
+{
+    return descriptor_at(rtt, index) + offsetof(struct swo_rtt_descriptor, read_offset);
+}
+
+static enum swo_status free_buffer(struct swo_rtt *rtt, size_t index, struct swo_error *err)
+{
+    struct swo_rtt_descriptor *up = &rtt->buffers[index];
+    SWO_TRY(swo_link_write32(rtt->link, read_offset_at(rtt, index), up->write_offset, err));
+    rtt->channels[index].taken = true;
+    rtt->channels[index].read_offset = up->read_offset = up->write_offset;
     return SWO_OK;
 }
 
-static enum swo_status take(struct swo_rtt *rtt, size_t index, const struct descriptor *up,
-                            struct swo_buffer *out, struct swo_error *err)
+static enum swo_status read_buffer(struct swo_rtt *rtt, size_t index, struct swo_buffer *out,
+                                   struct swo_error *err)
 {
+    const struct swo_rtt_descriptor *up = &rtt->buffers[index];
     for (uint32_t at = up->read_offset, part; at != up->write_offset; at = (at + part) % up->size) {
         bool readable;
         part = (up->write_offset > at ? up->write_offset : up->size) - at;
@@ -126,40 +165,74 @@ static enum swo_status take(struct swo_rtt *rtt, size_t index, const struct desc
         if (!readable)
             return corrupt(rtt, err, "up buffer %zu, at 0x%08x, cannot be read", index, up->data);
     }
-    return swo_link_write32(rtt->link,
-                            descriptor_at(rtt, index) + offsetof(struct descriptor, read_offset),
-                            up->write_offset, err);
+    /* If the firmware started afresh meanwhile, these bytes may be of either run, and our offset
+     * would make the whole buffer seem full. */
+    uint32_t offset;
+    SWO_TRY(swo_link_read32(rtt->link, read_offset_at(rtt, index), &offset, err));
+    if (offset || !up->read_offset)
+        return free_buffer(rtt, index, err);
+    swo_buffer_clear(out);
+    return SWO_OK;
 }
 
-static enum swo_status drain_buffer(struct swo_rtt *rtt, size_t index, const struct descriptor *up,
-                                    const struct swo_sink *sink, struct swo_error *err)
+static enum swo_status take_buffer(struct swo_rtt *rtt, size_t index, const struct swo_sink *sink,
+                                   struct swo_error *err)
 {
-    bool recorders = up->name && up->name == rtt->ring->address;
-    if (up->read_offset == up->write_offset || (recorders && !rtt->ring->attached))
-        return SWO_OK;
     struct swo_buffer bytes = {0};
-    enum swo_status status = take(rtt, index, up, &bytes, err);
+    enum swo_status status = read_buffer(rtt, index, &bytes, err);
     if (status == SWO_OK)
-        status = recorders ? swo_ring_send(rtt->ring, bytes.data, bytes.size, sink, err)
-                           : swo_send_channel(sink, index, bytes.data, bytes.size, err);
+        status = rtt->channels[index].is_recorders
+                     ? swo_ring_send(rtt->ring, bytes.data, bytes.size, sink, err)
+                     : swo_send_channel(sink, index, bytes.data, bytes.size, err);
     swo_buffer_free(&bytes);
     return status;
 }
 
-enum swo_status swo_rtt_drain(struct swo_rtt *rtt, const struct swo_sink *sink,
-                              struct swo_error *err)
+enum swo_status swo_rtt_take(struct swo_rtt *rtt, const struct swo_sink *sink,
+                             struct swo_error *err)
 {
-    struct rtt_block block;
-    /* First, because the recorder moves both offsets as it answers. */
-    if (rtt->ring->address)
-        SWO_TRY(swo_ring_follow(rtt->ring, err));
-    SWO_TRY(read_block(rtt, &block, err));
-    bool known = rtt->ring->address;
-    for (size_t i = 0; i < block.count; i++) {
-        if (!block.up[i].size)
-            continue;
-        SWO_TRY(look_at_name(rtt, i, block.up[i].name, sink, err));
-        SWO_TRY(drain_buffer(rtt, i, &block.up[i], sink, err));
+    for (size_t i = 0; i < rtt->up_count; i++) {
+        if (rtt->buffers[i].size && !is_declared(rtt, i))
+            SWO_TRY(look_at_name(rtt, i, sink, err));
+        if (holds_bytes_for_us(rtt, i))
+            SWO_TRY(take_buffer(rtt, i, sink, err));
     }
-    return !known && rtt->ring->address ? swo_ring_follow(rtt->ring, err) : SWO_OK;
+    return SWO_OK;
+}
+
+enum swo_status swo_rtt_skip(struct swo_rtt *rtt, struct swo_error *err)
+{
+    for (size_t i = 0; i < rtt->up_count; i++)
+        if (holds_bytes_for_us(rtt, i))
+            SWO_TRY(free_buffer(rtt, i, err));
+    return SWO_OK;
+}
+
+const struct swo_rtt_descriptor *swo_rtt_down(const struct swo_rtt *rtt, size_t index)
+{
+    if (index >= rtt->down_count)
+        return NULL;
+    const struct swo_rtt_descriptor *down = &rtt->buffers[rtt->up_count + index];
+    return down->size && check_buffer(rtt, index, down, NULL) == SWO_OK ? down : NULL;
+}
+
+enum swo_status swo_rtt_put(struct swo_rtt *rtt, size_t index, uint8_t byte, bool *put,
+                            struct swo_error *err)
+{
+    *put = false;
+    if (!swo_rtt_down(rtt, index))
+        return SWO_OK;
+    struct swo_rtt_descriptor *down = &rtt->buffers[rtt->up_count + index];
+    uint32_t next = (down->write_offset + 1) % down->size;
+    if (next == down->read_offset)
+        return SWO_OK;
+    SWO_TRY(swo_link_write_item(rtt->link, SWO_CORE_PORT, down->data + down->write_offset, 1, byte,
+                                err));
+    SWO_TRY(swo_link_write32(rtt->link,
+                             descriptor_at(rtt, rtt->up_count + index) +
+                                 offsetof(struct swo_rtt_descriptor, write_offset),
+                             next, err));
+    down->write_offset = next;
+    *put = true;
+    return SWO_OK;
 }

@@ -209,8 +209,10 @@ enum swo_status swo_segger_open(const struct swo_settings *settings, const char 
                                 struct swo_link **link, struct swo_error *err)
 {
     struct segger *segger = swo_alloc(1, sizeof *segger);
-    segger->remote.link = (struct swo_link){
-        .ops = &operations, .probe = "jlink", .description = "J-Link through SEGGER's GDB server"};
+    segger->remote.link = (struct swo_link){.ops = &operations,
+                                            .probe = "jlink",
+                                            .serves_rtt = true,
+                                            .description = "J-Link through SEGGER's GDB server"};
     segger->remote.fd = -1;
     enum swo_status status = start(segger, settings, program, err);
     if (status == SWO_OK)

@@ -1,6 +1,7 @@
 #include "query/streams.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "analysis/profile.h"
 #include "base/units.h"
@@ -45,7 +46,8 @@ void swo_streams_list(const struct swo_selection *selection, json_t *result)
             continue;
         struct swo_stream_identity stream = swo_streams_describe(whole, id);
         add_row(rows, &stream, swo_stream_number(id), bytes);
-        if (stream.format[0] && !swo_streams_decoder(whole, id))
+        if (stream.format[0] && strcmp(stream.format, SWO_FORMAT_BINARY) != 0 &&
+            !swo_streams_decoder(whole, id))
             swo_json_note(result, "warning", "unknown_format",
                           "%s bytes are in the format '%s', which this swoscope cannot decode. A "
                           "later one may.",

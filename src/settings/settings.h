@@ -32,6 +32,14 @@ enum swo_trace_source {
     SWO_SOURCE_RAM,
 };
 
+#define SWO_RTT_SYMBOL "_SEGGER_RTT" /* the control block that `auto` looks for */
+
+enum swo_rtt_choice {
+    SWO_RTT_AUTO,
+    SWO_RTT_ON,
+    SWO_RTT_OFF,
+};
+
 enum swo_protocol {
     SWO_PROTOCOL_NRZ,
     SWO_PROTOCOL_MANCHESTER,
@@ -83,6 +91,7 @@ struct swo_trace_setup {
     enum swo_profiling profiling;
     enum swo_data_path data_path;
     enum swo_trace_source trace_source;
+    enum swo_rtt_choice rtt;
     unsigned recorder_port, marker_port;
     unsigned pc_interval, cycle_interval; /* cycles; 0 is off or not given */
     bool exceptions;

@@ -38,3 +38,23 @@ enum swo_status swo_clock_gate_open(struct swo_link *link, const struct swo_regi
     enum swo_status resumed = swo_core_resume(link, status == SWO_OK ? err : NULL);
     return status == SWO_OK ? resumed : status;
 }
+
+enum swo_status swo_keep_ram_awake(struct swo_link *link, const struct swo_plan *plan,
+                                   enum swo_ram_state *state, struct swo_error *err)
+{
+    *state = SWO_RAM_AWAKE;
+    for (size_t i = 0; i < plan->write_count && *state != SWO_RAM_MAY_SLEEP; i++) {
+        struct swo_register_write write = plan->writes[i];
+        uint32_t held = 0;
+        if (!write.gate)
+            continue;
+        SWO_TRY(swo_link_read32(link, write.address, &held, err));
+        if (held & write.value)
+            continue;
+        write.may_halt = false;
+        SWO_TRY(swo_clock_gate_open(link, &write, err));
+        SWO_TRY(swo_link_read32(link, write.address, &held, err));
+        *state = held & write.value ? SWO_RAM_WOKEN : SWO_RAM_MAY_SLEEP;
+    }
+    return SWO_OK;
+}

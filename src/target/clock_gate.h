@@ -12,4 +12,14 @@
 enum swo_status swo_clock_gate_open(struct swo_link *link, const struct swo_register_write *write,
                                     struct swo_error *err);
 
+enum swo_ram_state {
+    SWO_RAM_AWAKE,     /* it can be read while the core sleeps */
+    SWO_RAM_WOKEN,     /* from now on: what was read before may be zeros */
+    SWO_RAM_MAY_SLEEP, /* only a halt could change that */
+};
+
+/* Opens the plan's gates again if a reset or the firmware has shut them. Never halts. */
+enum swo_status swo_keep_ram_awake(struct swo_link *link, const struct swo_plan *plan,
+                                   enum swo_ram_state *state, struct swo_error *err);
+
 #endif

@@ -89,7 +89,7 @@ static bool needs_rates(const struct swo_session *session)
 static enum swo_status warn_of_cache(struct swo_session *session, struct swo_error *err)
 {
     uint32_t ccr = 0;
-    if (session->link->bypasses_cache && session->settings.trace.trace_source != SWO_SOURCE_SWO)
+    if (session->link->bypasses_cache && (session->plan.reads_ram || session->plan.reads_rtt))
         SWO_TRY(swo_link_read32(session->link, SWO_CCR, &ccr, err));
     if (ccr & SWO_CCR_DC)
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "stale_cache",

@@ -141,6 +141,7 @@ enum swo_status swo_session_open_to_look(const struct swo_settings *settings,
     swo_settings_copy_without(&plain, settings,
                               SWO_SOURCE_FLAGS " data-path trace-source protocol flash reset");
     swo_settings_set(&plain, "profiling", "off", NULL);
+    swo_settings_set(&plain, "rtt", "off", NULL);
     enum swo_status status = swo_session_open(&plain, NULL, opened, err);
     swo_settings_free(&plain);
     return status;

@@ -26,7 +26,8 @@ enum swo_sideband_kind {
     /* PCSR readings. `data`: little-endian words; SWO_POLLED_ASLEEP for a sleeping core. */
     SWO_SIDEBAND_POLLED = 4,
     /* Bytes from RTT or a RAM ring. `id`: the channel; `data`. Channels share their numbers with
-     * ITM ports: RTT text goes on its buffer's number, recorder data on the recorder's port. */
+     * ITM ports: RTT text goes on its buffer's number, recorder data on the recorder's port.
+     * Unless `cycles` is SWO_NO_CYCLES, they were written in the `value` cycles before it. */
     SWO_SIDEBAND_CHANNEL = 5,
     /* The counters that run from here on. `value`: the mask, or 0 at the end; `cycles`: how long
      * those before them ran, or SWO_NO_CYCLES. */
@@ -56,6 +57,7 @@ enum swo_sideband_kind {
     SWO_SIDEBAND_POLLED_BESIDE = 48,
 };
 
+#define SWO_SPAN_UNKNOWN UINT32_MAX /* as a channel's `value`: at any time before */
 #define SWO_POLLED_ASLEEP 0xffffffffu
 #define SWO_POLLED_BURST 8 /* readings that are taken back to back */
 

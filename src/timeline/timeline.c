@@ -35,6 +35,7 @@ struct swo_timeline {
     uint64_t sequence, delivered_time, host_ns;
     uint64_t started;
     const struct swo_sideband *passing; /* the record that is being passed on */
+    const struct swo_sideband *poll;    /* the dated channel data that is */
     size_t waiting;                     /* whole packets in `held`, as of the last decode */
 
     struct swo_packet packets[SWO_BATCH_LIMIT];
@@ -68,6 +69,7 @@ static void deliver(struct swo_timeline *timeline, size_t count, size_t used)
     uint64_t accounted = timeline->input_bytes - SWO_MIN(pending, timeline->input_bytes);
     accounted = SWO_MAX(accounted, timeline->accounted_bytes);
     if (count) {
+        const struct swo_sideband *poll = timeline->poll;
         struct swo_batch batch = {
             .packets = timeline->packets,
             .count = count,
@@ -77,6 +79,10 @@ static void deliver(struct swo_timeline *timeline, size_t count, size_t used)
             .bytes = accounted - timeline->accounted_bytes,
             .host_ns = timeline->host_ns,
             .sideband = timeline->passing,
+            .written_from = poll && poll->value != SWO_SPAN_UNKNOWN
+                                ? swo_less(poll->cycles, poll->value)
+                                : SWO_NO_CYCLES,
+            .written_to = poll ? poll->cycles : SWO_NO_CYCLES,
             .time_base = timeline->clock.time_base,
             .evidence =
                 swo_witness_evidence(&timeline->witnesses, &timeline->clock, &timeline->options),
@@ -303,6 +309,16 @@ static void take_data(struct swo_timeline *timeline, const struct swo_sideband *
     }
 }
 
+static void take_channel(struct swo_timeline *timeline, const struct swo_sideband *sideband)
+{
+    if (sideband->cycles != SWO_NO_CYCLES) {
+        push_through(timeline, SWO_PUSH_NOW);
+        timeline->poll = sideband;
+    }
+    take_data(timeline, sideband);
+    timeline->poll = NULL;
+}
+
 /* Delivers what came before a loss or a break, and moves on to its end, if that is known. */
 static void reach(struct swo_timeline *timeline, uint64_t cycles)
 {
@@ -368,8 +384,10 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
         take_break(timeline, &reading);
         break;
     case SWO_SIDEBAND_POLLED:
-    case SWO_SIDEBAND_CHANNEL:
         take_data(timeline, sideband);
+        break;
+    case SWO_SIDEBAND_CHANNEL:
+        take_channel(timeline, &reading);
         break;
     case SWO_SIDEBAND_COUNTERS:
         take_counters(timeline, sideband);

@@ -76,6 +76,9 @@ struct swo_batch {
     enum swo_time_base time_base;
     struct swo_evidence evidence;        /* so far */
     const struct swo_sideband *sideband; /* if its packet is SWO_SIDEBAND; else NULL */
+    /* Channel data was written between two polls, at these cycles. Its packets have the pin's time,
+     * which lags. Each is SWO_NO_CYCLES if unknown. */
+    uint64_t written_from, written_to;
 };
 
 /* Packets `from` up to `to`, with their share of the bytes. */

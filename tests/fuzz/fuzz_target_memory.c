@@ -43,8 +43,12 @@ static enum swo_status write_ram(struct swo_link *link, struct swo_access access
 static enum swo_status poll_once(struct target *target, const struct swo_sink *sink, bool last,
                                  struct swo_error *err)
 {
-    if (target->rtt.address)
-        return swo_rtt_drain(&target->rtt, sink, err);
+    if (target->rtt.address) {
+        if (target->ring.address)
+            SWO_TRY(swo_ring_follow(&target->ring, err));
+        SWO_TRY(swo_rtt_check(&target->rtt, err));
+        return swo_rtt_take(&target->rtt, sink, err);
+    }
     SWO_TRY(swo_ring_follow(&target->ring, err));
     if (last && target->ring.present)
         return swo_ring_read_history(&target->ring, sink, &(uint64_t){0}, err);

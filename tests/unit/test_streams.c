@@ -76,8 +76,14 @@ static void render(struct swo_symbols *symbols, const uint8_t *data, size_t size
     strcpy(line->level, "info");
 }
 
-static const struct swo_decoder toy_decoder = {"toy", "Toy", NULL,  sizeof(struct toy), take, lose,
-                                               save,  load,  render};
+static const struct swo_decoder toy_decoder = {.format = "toy",
+                                               .stream_name = "Toy",
+                                               .state_size = sizeof(struct toy),
+                                               .take = take,
+                                               .lose = lose,
+                                               .save = save,
+                                               .load = load,
+                                               .render = render};
 const struct swo_decoder *const swo_decoders[] = {&toy_decoder, NULL};
 
 static char path[64];
