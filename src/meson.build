@@ -1,8 +1,8 @@
 # Each layer includes only those before it; scripts/check_layers.py reads this list.
 layers = [
-  'base', 'os', 'wire', 'timeline', 'symbols', 'settings', 'chip', 'unwind', 'decoders', 'analysis', 'store',
-  'import', 'link', 'target', 'capture', 'doctor', 'selftest', 'measure', 'query', 'estimate',
-  'views', 'compare', 'report', 'export', 'serve', 'api', 'cli',
+  'base', 'os', 'wire', 'timeline', 'symbols', 'kernels', 'settings', 'chip', 'unwind', 'decoders',
+  'analysis', 'store', 'import', 'link', 'target', 'capture', 'doctor', 'selftest', 'measure',
+  'query', 'estimate', 'views', 'compare', 'report', 'export', 'serve', 'api', 'cli',
 ]
 
 core_sources = []

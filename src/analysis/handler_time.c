@@ -31,13 +31,16 @@ void swo_handler_time_add(struct swo_handler_time *time, const struct swo_packet
 {
     enum swo_action action = swo_exception_action(packet);
     enum swo_core_mode was = latest(time)->mode;
-    enum swo_core_mode mode =
-        swo_running_after(packet) == SWO_THREAD_MODE ? SWO_MODE_THREAD : SWO_MODE_HANDLER;
+    bool as_thread =
+        time->thread_exception && swo_exception_number(packet) == time->thread_exception;
+    enum swo_core_mode mode = as_thread || swo_running_after(packet) == SWO_THREAD_MODE
+                                  ? SWO_MODE_THREAD
+                                  : SWO_MODE_HANDLER;
     if (packet->flags & (SWO_UNBOUNDED | SWO_UNTIMED)) {
         swo_handler_time_lose(time);
         return;
     }
-    if (was == SWO_MODE_HANDLER && mode == SWO_MODE_HANDLER)
+    if (was == mode && (mode == SWO_MODE_HANDLER || time->thread_exception))
         return;
     struct swo_handler_reading next = carry_on(*latest(time), packet->cycle);
     next.mode = mode;
@@ -83,6 +86,7 @@ struct swo_handler_reading swo_handler_reading_load(struct swo_fields *in)
 void swo_handler_time_save(const struct swo_handler_time *time, struct swo_buffer *out)
 {
     swo_put_number(out, time->traced);
+    swo_put_number(out, time->thread_exception);
     swo_put_number(out, time->count);
     for (size_t i = 0; i <= SWO_MIN(time->count, SWO_HANDLER_HISTORY - 1); i++)
         swo_handler_reading_save(&time->changes[i], out);
@@ -91,6 +95,7 @@ void swo_handler_time_save(const struct swo_handler_time *time, struct swo_buffe
 void swo_handler_time_load(struct swo_handler_time *time, struct swo_fields *in)
 {
     *time = (struct swo_handler_time){.traced = swo_get_at_most(in, 1)};
+    time->thread_exception = swo_get_at_most(in, SWO_EXCEPTION_COUNT - 1);
     time->count = swo_get_number(in);
     for (size_t i = 0; i <= SWO_MIN(time->count, SWO_HANDLER_HISTORY - 1); i++)
         time->changes[i] = swo_handler_reading_load(in);

@@ -24,8 +24,9 @@ struct swo_handler_reading {
 
 /* Zero-initialise. */
 struct swo_handler_time {
-    bool traced;    /* a timestamped exception packet has come */
-    uint64_t count; /* changes of mode so far */
+    bool traced;               /* a timestamped exception packet has come */
+    unsigned thread_exception; /* its handler counts as thread mode; or 0 */
+    uint64_t count;            /* changes of mode so far */
     struct swo_handler_reading changes[SWO_HANDLER_HISTORY];
 };
 

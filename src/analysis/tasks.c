@@ -135,6 +135,10 @@ static void advance(struct swo_tasks *tasks, const struct swo_trace_event *event
         if (state->reports_handlers)
             swo_handler_time_lose(&state->handlers);
     }
+    if (event->pin_timed) {
+        state->step = (uint32_t)SWO_MAX(state->began.slack, event->slack) + 1;
+        tasks->totals.clock_step = SWO_MAX(tasks->totals.clock_step, state->step);
+    }
     struct instant before = state->now;
     state->now = (struct instant){before.time + event->elapsed, event->cycle, event->slack};
     if (missing && (state->started || event->count)) {
@@ -165,11 +169,14 @@ static void take_event(struct swo_tasks *tasks, const struct swo_trace_event *gi
     if (given->kind >= SWO_TRACE_TIME)
         advance(tasks, given);
     switch (given->kind) {
+    case SWO_TRACE_PRESENT:
+        state->handlers.thread_exception = given->id % SWO_EXCEPTION_COUNT;
+        break;
     case SWO_TRACE_HISTORY:
         tasks->totals.history = true;
         break;
     case SWO_TRACE_RUNNING:
-        state->step = (uint32_t)given->count;
+        state->step = given->pin_timed ? state->step : (uint32_t)given->count;
         tasks->totals.clock_step = SWO_MAX(tasks->totals.clock_step, state->step);
         /* fall through */
     case SWO_TRACE_SWITCH:

@@ -50,9 +50,14 @@ enum swo_block_reason {
 
 enum swo_trace_kind {
     /* These have no time: */
-    SWO_TRACE_PRESENT, /* the stream has shown itself to be a source of tasks */
+    /* The stream has shown itself to be a source of tasks. `id`: an exception whose handler counts
+     * as a task's time, because the kernel idles in it; or 0. */
+    SWO_TRACE_PRESENT,
     SWO_TRACE_HISTORY, /* the same, and what follows is older than the capture */
     SWO_TRACE_LOG,     /* `data`, for the decoder's `render`. It is dated by its packet. */
+    /* Task `id` has a stack of `count` bytes, or 0 if unknown, and has used `value`, or -1. */
+    SWO_TRACE_STACK,
+    SWO_TRACE_POLLS, /* task `id`, or SWO_NO_TASK, was running at `count` random moments */
 
     SWO_TRACE_TIME, /* nothing but that time has passed */
     SWO_TRACE_GAP,  /* events are missing since the one before */
@@ -89,6 +94,7 @@ struct swo_trace_event {
     uint64_t cycle;   /* on the recording's axis; never falls within a stream */
     uint64_t slack;   /* how far that may be out; SWO_UNPLACED if nothing says */
     uint64_t elapsed; /* cycles since the stream's last event, by its own clock; 0 if unknown */
+    bool pin_timed;   /* that clock is the pin's timestamps, so `slack` blurs lengths too */
 
     uint64_t count;       /* of a gap: events that the target had no room for */
     uint64_t overwritten; /* of a gap: words that the host did not read in time */

@@ -94,6 +94,11 @@ struct swo_variable {
  * the nearest. */
 enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const char *path,
                                            struct swo_variable *variable, struct swo_error *err);
+/* A member, such as ".base.prio", of what the pointer at `path` points at. Its `address` is its
+ * offset. */
+bool swo_symbols_pointee_member(struct swo_symbols *symbols, const char *path, const char *steps,
+                                struct swo_variable *member);
+
 struct swo_enumerator {
     const char *name;
     uint64_t bits; /* in two's complement */

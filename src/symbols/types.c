@@ -103,6 +103,15 @@ bool swo_place_first_element(const struct swo_variable_place *place,
     return element->size;
 }
 
+bool swo_place_pointee(const struct swo_variable_place *place, struct swo_variable_place *pointee)
+{
+    Dwarf_Die pointer;
+    if (peel(place, &pointer) != DW_TAG_pointer_type)
+        return false;
+    *pointee = swo_place_of(&pointer, 0);
+    return pointee->typed;
+}
+
 static enum swo_value_type encoded_type(Dwarf_Die *type)
 {
     Dwarf_Word encoding = DW_ATE_unsigned;

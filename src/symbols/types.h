@@ -25,6 +25,8 @@ bool swo_place_next_member(const struct swo_variable_place *place, struct swo_me
 /* An array's first element. False for anything else. */
 bool swo_place_first_element(const struct swo_variable_place *place,
                              struct swo_variable_place *element);
+/* What a pointer points at, as if that lay at address 0. False for anything else. */
+bool swo_place_pointee(const struct swo_variable_place *place, struct swo_variable_place *pointee);
 /* A structure that only wraps a scalar, as atomics do, counts as that scalar. */
 enum swo_value_type swo_place_value_type(const struct swo_variable_place *outer);
 /* Of an enum; else none. Free the result. */

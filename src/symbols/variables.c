@@ -234,6 +234,19 @@ enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const ch
     return SWO_OK;
 }
 
+bool swo_symbols_pointee_member(struct swo_symbols *symbols, const char *path, const char *steps,
+                                struct swo_variable *member)
+{
+    struct swo_image *image;
+    struct swo_variable_place pointer, place;
+    if (find_place(symbols, path, &image, &pointer, NULL) != SWO_OK ||
+        !swo_place_pointee(&pointer, &place) ||
+        follow(variables_of(image), &place, steps, NULL) != SWO_OK)
+        return false;
+    *member = describe(image, &place, steps);
+    return true;
+}
+
 struct swo_enumerator *swo_symbols_enumerators(struct swo_symbols *symbols, const char *path,
                                                size_t *count)
 {

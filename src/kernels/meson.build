@@ -1,0 +1,5 @@
+core_sources += files(
+  'kernel.c',
+  'kinds.c',
+  'task_block.c',
+)
