@@ -57,6 +57,12 @@ def test_the_demos_come_whole_and_with_their_source(prefix, demo):
                                        "--recording", "demo.swodb", cwd=demo)
 
 
+def test_pytest_finds_the_installed_fixture(prefix, tmp_path):
+    site, = prefix.glob("lib/python3*/site-packages")
+    assert "swoscope_target" in sh("/usr/bin/python3", "-B", "-m", "pytest", "--fixtures",
+                                   cwd=tmp_path, env={"PYTHONPATH": site})
+
+
 def pkg_config(prefix, *flags):
     folder = next(prefix.rglob("swoscope.pc")).parent
     return shlex.split(sh("pkg-config", *flags, "swoscope", env={"PKG_CONFIG_PATH": folder}))
@@ -117,6 +123,7 @@ def test_the_package_names_what_it_needs_and_runs_the_demo(tmp_path):
     assert all(name in needs for name in ("openocd (>= 0.12)", "libunicorn", "libsqlite3", "libdw"))
     assert "-dev" not in needs
     sh("dpkg-deb", "--extract", package, tmp_path)
+    assert (tmp_path / "usr/lib/python3/dist-packages/swoscope/py.typed").exists()
     program = tmp_path / "usr/bin/swoscope"
     sh(program, "demo", "-o", "d.swodb", "--duration", "300ms", cwd=tmp_path)
     data = json.loads(sh(program, "query", "data", "--recording", tmp_path / "d.swodb", "--json"))

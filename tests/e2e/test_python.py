@@ -1,0 +1,106 @@
+"""The Python package, as a hardware test would use it."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from harness import FIRMWARE, ROOT, SWOSCOPE, query
+
+sys.path.insert(0, str(ROOT / "python"))
+
+import swoscope  # noqa: E402
+
+MOTOR = {"probe": "virtual", "elf": FIRMWARE / "motor.elf"}
+
+
+@pytest.fixture(autouse=True)
+def program_on_path(monkeypatch):
+    monkeypatch.setenv("PATH", f"{SWOSCOPE.parent}:{os.environ['PATH']}")
+
+
+@pytest.fixture
+def half_asleep(tmp_path):
+    """400 samples, every other one of a sleeping core."""
+    (tmp_path / "-pin.bin").write_bytes(bytes.fromhex("1500 1700010008") * 200)
+    return swoscope.import_stream(tmp_path / "-pin.bin", tmp_path / "-run.swodb")
+
+
+def test_a_view_is_a_mapping_with_figures(half_asleep):
+    profile = swoscope.open(half_asleep.path).query("profile", by="address", limit=5)
+    assert (profile["samples"], profile.asleep) == (400, 200)
+    share = profile.row("addresses", "0x08000100").share
+    assert float(share) == 0.5 and 0.47 in share and 0.4 not in share
+    assert share.below(0.6) and share.above(0.4) and not share.below(0.51)
+    assert half_asleep.sql("SELECT 6 * 7").rows == [[42]]
+    assert set(profile) == set(query("profile", half_asleep.path, "--by", "address"))
+
+    ipc = half_asleep.query("dwt-counters").ipc
+    assert not ipc.available and 1 not in ipc and not ipc.below(9)
+    with pytest.raises(ValueError, match="unavailable"):
+        float(ipc)
+    with pytest.raises(TypeError):
+        assert share < 1
+
+
+def test_check_tells_failure_from_inconclusive(half_asleep):
+    assert half_asleep.check("cpu_load_sampled < 70%").verdict == "pass"
+    with pytest.raises(AssertionError, match="fail: cpu_load_sampled < 30%"):
+        half_asleep.check("cpu_load_sampled < 70%", "cpu_load_sampled < 30%")
+    with pytest.raises(swoscope.CheckInconclusive) as caught:
+        half_asleep.check("cpu_load_sampled < 51%")
+    assert not isinstance(caught.value, AssertionError)
+
+
+def test_errors_keep_their_code_and_hint(tmp_path, half_asleep, monkeypatch):
+    with pytest.raises(swoscope.Error, match="missing.swodb"):
+        swoscope.open(tmp_path / "missing.swodb")
+    with pytest.raises(swoscope.Error, match="did you mean 'profile'") as caught:
+        half_asleep.query("profil")
+    assert (caught.value.code, caught.value.status) == ("unknown_view", 2)
+    with pytest.raises(swoscope.Error, match="force"), swoscope.Capture(half_asleep.path, **MOTOR):
+        pytest.fail("it replaced a recording unasked")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(swoscope.Error, match="no swoscope program on PATH"):
+        half_asleep.query("overview")
+
+
+def test_a_capture_waits_for_each_line_in_turn(half_asleep):
+    with swoscope.Capture(half_asleep.path, force=True, **MOTOR) as capture:
+        first = capture.wait_for_log("rpm", timeout=60)
+        second = capture.wait_for_log(re.compile(r"^speed \d+ rpm"), timeout=60)
+        with pytest.raises(swoscope.LogTimeout, match="did not print 'stalled' in 0 s"):
+            capture.wait_for_log("stalled", timeout=0)
+    lines = capture.query("console", search="rpm").lines
+    assert [first.text, second.text] == [line.text for line in lines[:2]]
+    assert capture.query("overview").finished
+
+
+def test_waiting_for_a_line_names_the_crash_that_prevents_it(tmp_path):
+    board = swoscope.Target(tmp_path, probe="virtual", elf=FIRMWARE / "crash.elf")
+    with board.capture(duration=1.3) as capture:
+        with pytest.raises(AssertionError, match="frame of 20 bytes.*HardFault"):
+            capture.wait_for_log("never", timeout=60)
+
+
+def test_stat_gates(tmp_path):
+    board = swoscope.Target(tmp_path, probe="virtual", elf=FIRMWARE / "regions.elf")
+    with pytest.raises(swoscope.CheckFailed):
+        board.stat("fir", require="fir.cycles < 5")
+
+
+def test_pip_installs_it_and_the_manuals_example_passes(tmp_path):
+    subprocess.run(["cp", "-r", ROOT / "python", tmp_path], check=True)
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-index",
+                    "--no-build-isolation", "--target", tmp_path / "site", tmp_path / "python"],
+                   check=True)
+    assert (tmp_path / "site/swoscope/py.typed").exists()
+    page = next((ROOT / "docs").rglob("python.md")).read_text()
+    (tmp_path / "test_motor.py").write_text(re.search("```python\n(.*?)```", page, re.S)[1])
+    (tmp_path / "pytest.ini").write_text(f"[pytest]\nswoscope =\n  elf = {MOTOR['elf']}\n")
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q", "--swoscope=probe=virtual:stlink"],
+                          cwd=tmp_path, env={**os.environ, "PYTHONPATH": tmp_path / "site"},
+                          text=True, capture_output=True)
+    assert "2 passed" in done.stdout, done.stdout
