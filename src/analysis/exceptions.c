@@ -68,6 +68,21 @@ static void push(struct swo_exceptions *exceptions, unsigned number,
     open->joined = false;
 }
 
+static uint64_t add_period(struct swo_exception_totals *totals, const struct swo_last_entry *last,
+                           const struct swo_packet *entry)
+{
+    struct swo_duration period =
+        swo_duration_between(last->cycle, last->slack, entry->cycle, entry->slack);
+    if (swo_durations_add(&totals->period, period))
+        totals->longest_period_end = entry->cycle;
+    if (SWO_MAX(period.value, last->period) - SWO_MIN(period.value, last->period) <=
+        period.value / 16) {
+        totals->steady_periods++;
+        totals->steady_cycles += period.value;
+    }
+    return period.value;
+}
+
 static void enter(struct swo_exceptions *exceptions, struct swo_exception_totals *totals,
                   unsigned number, struct swo_exception_event *event)
 {
@@ -77,10 +92,10 @@ static void enter(struct swo_exceptions *exceptions, struct swo_exception_totals
         abandon(exceptions, already - 1, packet->cycle);
     bool timed = !(packet->flags & SWO_UNBOUNDED);
     struct swo_last_entry *last = &exceptions->entries[number];
-    if (timed && last->epoch == exceptions->epoch)
-        swo_durations_add(&totals->period, swo_duration_between(last->cycle, last->slack,
-                                                                packet->cycle, packet->slack));
-    *last = (struct swo_last_entry){packet->cycle, timed ? exceptions->epoch : 0, packet->slack};
+    uint64_t period =
+        timed && last->epoch == exceptions->epoch ? add_period(totals, last, packet) : 0;
+    *last = (struct swo_last_entry){packet->cycle, timed ? exceptions->epoch : 0, period,
+                                    packet->slack};
 
     event->interrupted = swo_exceptions_running(exceptions);
     event->tail_chained = exceptions->after_exit;

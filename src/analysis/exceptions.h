@@ -34,7 +34,9 @@ struct swo_exception_totals {
     uint64_t first_start;   /* cycle at which the first timed run began */
     uint64_t unentered_end; /* cycle at which the last run with no entry packet ended, or 0 */
     struct swo_durations total, self, period;
-    struct swo_run worst; /* valid if total.count */
+    uint64_t longest_period_end;            /* cycle */
+    uint64_t steady_periods, steady_cycles; /* those that were like the one before; their sum */
+    struct swo_run worst;                   /* valid if total.count */
     struct swo_histogram histogram;
 };
 
@@ -76,6 +78,7 @@ struct swo_exceptions {
     uint64_t epoch;      /* rises at each loss */
     struct swo_last_entry {
         uint64_t cycle, epoch;
+        uint64_t period; /* that it ended; 0 if unknown */
         uint32_t slack;
     } entries[SWO_EXCEPTION_COUNT];
 

@@ -88,6 +88,9 @@ void swo_exceptions_save_totals(const void *self, struct swo_buffer *out)
         swo_duration_save(totals->worst.self, out);
         swo_durations_save(&totals->total, out);
         swo_durations_save(&totals->self, out);
+        swo_put_number(out, totals->steady_periods);
+        swo_put_number(out, totals->steady_cycles);
+        swo_put_number(out, totals->longest_period_end);
         swo_durations_save(&totals->period, out);
         swo_histogram_save(&totals->histogram, out);
     }
@@ -117,7 +120,11 @@ void swo_exceptions_merge_totals(void *self, struct swo_fields *in)
         if (swo_durations_merge(&totals->total, in))
             totals->worst = worst;
         swo_durations_merge(&totals->self, in);
-        swo_durations_merge(&totals->period, in);
+        totals->steady_periods += swo_get_number(in);
+        totals->steady_cycles += swo_get_number(in);
+        uint64_t longest_period_end = swo_get_number(in);
+        if (swo_durations_merge(&totals->period, in))
+            totals->longest_period_end = longest_period_end;
         swo_histogram_merge(&totals->histogram, in);
     }
 }
@@ -134,6 +141,7 @@ void swo_exceptions_save_state(const void *self, struct swo_buffer *out)
             continue;
         swo_put_number(out, number + 1);
         swo_put_number(out, exceptions->entries[number].cycle);
+        swo_put_number(out, exceptions->entries[number].period);
         swo_put_number(out, exceptions->entries[number].slack);
     }
     swo_put_number(out, 0);
@@ -151,6 +159,7 @@ void swo_exceptions_load_state(void *self, struct swo_fields *in)
         struct swo_last_entry *entry = &exceptions->entries[place - 1];
         entry->epoch = exceptions->epoch;
         entry->cycle = swo_get_number(in);
+        entry->period = swo_get_number(in);
         entry->slack = (uint32_t)swo_get_at_most(in, UINT32_MAX);
     }
 }

@@ -186,6 +186,22 @@ static void add_ports(const struct swo_traffic_model *model, unsigned prescaler,
              swo_show_count(rates->recorder.value).text, origin(rates->recorder));
 }
 
+/* Of a setting whose 0 is off, and that sends less the larger it is. */
+static bool as_often(unsigned interval, unsigned other)
+{
+    return !other || (interval && interval <= other);
+}
+
+static bool sends_as_much(const struct swo_sources *sources, const struct swo_sources *other)
+{
+    return as_often(sources->pc_interval, other->pc_interval) &&
+           as_often(sources->cycle_interval, other->cycle_interval) &&
+           as_often(sources->timestamps, other->timestamps) &&
+           (sources->counters & other->counters) == other->counters &&
+           (!sources->turn_count || other->turn_count) &&
+           sources->exceptions >= other->exceptions && sources->watch_count >= other->watch_count;
+}
+
 void swo_budget_make(const struct swo_traffic_model *model, const struct swo_sources *sources,
                      struct swo_budget *budget)
 {
@@ -212,5 +228,7 @@ void swo_budget_make(const struct swo_traffic_model *model, const struct swo_sou
 
     budget->share = budget->bytes_per_second / model->capacity;
     budget->worst_share = (budget->bytes_per_second + unforeseen) / model->capacity;
+    budget->bursts |= model->capacity <= model->rates.overflowed_capacity &&
+                      sends_as_much(sources, &model->rates.overflowed);
     budget->will_overflow = budget->share > SWO_BUDGET_LIMIT || budget->bursts;
 }

@@ -49,6 +49,10 @@ struct swo_event_rates {
 
     double tried_capacity;   /* bytes a second of the pin that they were measured on; else 0 */
     unsigned failed_choices; /* how many choices of sources then overflowed that pin */
+
+    /* Sources that overflowed in a recording, as any that send as much would on such a pin. */
+    struct swo_sources overflowed;
+    double overflowed_capacity; /* the most that such a pin carries; 0 if none did */
 };
 
 /* What we assume when nothing was measured. The recorder counts only if `symbols`, which may be

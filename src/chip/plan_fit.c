@@ -215,6 +215,13 @@ static void propose_fewer_events(struct swo_plan *plan, const struct swo_traffic
         if (*interval)
             propose_sources(plan, model, next, "the same sources, less often");
     }
+    if (now.exceptions) {
+        next = now;
+        next.exceptions = false;
+        if (*interval)
+            fit_interval(model, &next, interval, *interval, SWO_BUDGET_LIMIT);
+        propose_sources(plan, model, next, "without exception trace, which comes in bursts");
+    }
     if (now.timestamps) {
         next = now;
         next.timestamps = 64;

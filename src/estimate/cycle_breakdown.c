@@ -32,6 +32,9 @@ static const char *why_silent(const struct swo_selection *selection, enum swo_co
         "no fold wraps were seen; if that counter was on, say so with --counters",
         "no cycle events were seen",
     };
+    const struct swo_core *core = swo_core_of_cpuid(selection->cpuid);
+    if (core && !core->mainline)
+        return "this core has no event counters";
     if (counter != SWO_CYC && swo_settings_given(selection->settings, "multiplex"))
         return counter == SWO_SLEEP
                    ? "the sleep counter was not asked for, or did not fit the pin even alone"

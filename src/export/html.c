@@ -185,18 +185,22 @@ static void put_capture(FILE *out, const json_t *overview)
     fputs("</section>\n", out);
 }
 
-static enum swo_status put_incidents(const struct swo_export *export, const json_t *overview,
-                                     struct swo_error *err)
+static enum swo_status put_findings(const struct swo_export *export, const json_t *overview,
+                                    struct swo_error *err)
 {
-    const json_t *incidents = json_object_get(overview, "incidents");
-    if (!json_array_size(incidents))
+    const json_t *findings = json_object_get(overview, "findings");
+    if (!json_array_size(findings))
         return SWO_OK;
     json_t *view = NULL;
     SWO_TRY(swo_export_view(export, "faults", &view, err));
-    swo_html_open_section(export->out, "The firmware failed");
-    for (size_t i = 0; i < json_array_size(incidents); i++)
-        swo_html_wrap(export->out, "<p class=\"warning\">",
-                      swo_json_get_text(json_array_get(incidents, i), "text"), "</p>\n");
+    swo_html_open_section(export->out, "Findings");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        bool plain = strcmp(swo_json_get_text(finding, "level"), "info") == 0;
+        swo_html_wrap(export->out,
+                      plain ? "<p class=\"finding\">" : "<p class=\"finding warning\">",
+                      swo_json_get_text(finding, "text"), "</p>\n");
+    }
     static const struct swo_html_column columns[] = {{"Backtrace", "function", SWO_HTML_TEXT},
                                                      {"File", "file", SWO_HTML_TEXT},
                                                      {"Line", "line", SWO_HTML_NUMBER},
@@ -222,7 +226,7 @@ static enum swo_status put_page(const struct swo_export *export, const struct sw
     swo_html_wrap(out, "<title>", export->title, " · swoscope</title>\n");
     fprintf(out, "<style>%s</style></head><body><main>\n", swo_html_style);
     put_header(export, &selection);
-    SWO_TRY(put_incidents(export, views->overview, err));
+    SWO_TRY(put_findings(export, views->overview, err));
     swo_html_notes(out, views->overview, "warning");
     put_tiles(out, views);
     SWO_TRY(swo_html_timeline(export, err));

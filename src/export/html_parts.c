@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "export/html.h"
+#include "views/findings.h"
 
 void swo_html_text(FILE *out, const char *text)
 {
@@ -49,7 +50,8 @@ void swo_html_notes(FILE *out, const json_t *view, const char *level)
     const json_t *notes = json_object_get(view, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++) {
         const json_t *note = json_array_get(notes, i);
-        if (strcmp(swo_json_get_text(note, "level"), level) != 0)
+        if (strcmp(swo_json_get_text(note, "level"), level) != 0 ||
+            swo_note_is_a_finding(view, note))
             continue;
         fprintf(out, "<p class=\"%s\">", level);
         swo_html_wrap(out, "", swo_json_get_text(note, "text"), "</p>\n");

@@ -20,6 +20,7 @@ const char swo_html_style[] =
     ".badge{display:inline-block;padding:2px 10px;border-radius:12px;vertical-align:3px;"
     "background:var(--green-soft);color:var(--green);font-weight:600}\n"
     ".lossy,.warning{background:var(--amber-soft);color:var(--amber)}\n"
+    ".finding{margin-top:10px}\n"
     ".warning{margin-top:10px;padding:8px 12px;border-radius:6px}\n"
     ".info,footer{margin:6px 0;font-size:13px}\n"
     "footer{margin-top:14px}\n"

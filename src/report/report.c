@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "report/rows.h"
 #include "report/text.h"
+#include "views/findings.h"
 
 /* A profile's long tail says little, and would scroll its head away. */
 #define TEXT_PROFILE_ROWS 30
@@ -35,6 +36,14 @@ static void warn(json_t *summary, bool all)
     }
 }
 
+static void drop_repeated_notes(json_t *summary)
+{
+    json_t *notes = json_object_get(summary, "notes");
+    for (size_t i = json_array_size(notes); i--;)
+        if (swo_note_is_a_finding(summary, json_array_get(notes, i)))
+            json_array_remove(notes, i);
+}
+
 static enum swo_status write_text(struct report *report, struct swo_error *err)
 {
     const struct swo_view_layout *layout = report->layout;
@@ -46,6 +55,7 @@ static enum swo_status write_text(struct report *report, struct swo_error *err)
     swo_view_note_damage(report->recording, report->summary);
     fflush(report->out);
     warn(report->summary, false);
+    drop_repeated_notes(report->summary);
     swo_print_notes(report->out, report->summary);
     return SWO_OK;
 }

@@ -209,11 +209,30 @@ void swo_print_incidents(FILE *out, const char *heading, const json_t *summary)
     fputc('\n', out);
 }
 
+static void print_findings(FILE *out, const json_t *summary)
+{
+    const json_t *findings = json_object_get(summary, "findings");
+    if (!json_array_size(findings))
+        return;
+    swo_print_heading(out, "Findings");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        const char *level = swo_json_get_text(finding, "level");
+        fprintf(out, "  %s",
+                swo_colour(out, strcmp(level, "failure") == 0   ? SWO_RED
+                                : strcmp(level, "warning") == 0 ? SWO_AMBER
+                                                                : SWO_PLAIN));
+        swo_print_wrapped(out, 2, 4, swo_json_get_text(finding, "text"));
+        fputs(swo_colour(out, SWO_PLAIN), out);
+    }
+    fputc('\n', out);
+}
+
 void swo_print_overview(FILE *out, const json_t *summary)
 {
     const json_t *packets = json_object_get(summary, "packets");
     const json_t *facts = json_object_get(summary, "facts");
-    swo_print_incidents(out, "The firmware failed", summary);
+    print_findings(out, summary);
     swo_print_heading(out, "Overview");
     if (json_object_get(facts, "source"))
         swo_print_field(out, "Source", "%s", swo_json_get_text(facts, "source"));

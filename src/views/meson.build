@@ -10,6 +10,7 @@ core_sources += files(
   'exceptions.c',
   'fault_reports.c',
   'faults.c',
+  'findings.c',
   'incident_list.c',
   'incident_samples.c',
   'incidents.c',

@@ -1,4 +1,4 @@
-/* The overview: what the recording holds, and whether any of it was lost. */
+/* The overview: what stands out, what the recording holds, and whether any of it was lost. */
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "query/streams.h"
 #include "views/data.h"
+#include "views/findings.h"
 #include "views/incidents.h"
 #include "views/interruptions.h"
 #include "views/profile.h"
@@ -166,11 +167,11 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     swo_streams_list(&selection, result);
     add_notes(&selection, result);
     swo_interruptions_note(&selection, result);
-    return SWO_OK;
+    return swo_findings_add(recording, query, result, err);
 }
 
 const struct swo_view swo_view_overview = {
     .name = "overview",
-    .help = "What the recording holds, and whether any of it was lost.",
+    .help = "What stands out, what the recording holds, and whether any of it was lost.",
     .summarise = summarise,
 };

@@ -7,9 +7,12 @@
 #include "analysis/traffic.h"
 #include "analysis/turns.h"
 #include "base/alloc.h"
+#include "chip/probes.h"
 #include "query/query.h"
 
 #define FEWEST_SAMPLES 100
+/* A pin up to this many times as fast as one that overflowed is no cure. */
+#define HARDLY_FASTER 1.25
 
 static struct swo_rate measured(double value)
 {
@@ -92,6 +95,37 @@ static void measure_watches(const json_t *data, double seconds, const struct swo
     }
 }
 
+/* Mean rates cannot show a burst, so what overflowed is remembered as it was. */
+static void note_overflow(const struct swo_recording *recording, const json_t *overview,
+                          struct swo_event_rates *rates)
+{
+    const struct swo_settings *recorded = swo_recording_settings(recording);
+    if (!(swo_json_get_number(overview, "overflows") > 0 && recorded->trace.swo_hz > 0))
+        return;
+    double capacity = swo_pin_capacity(recorded->trace.swo_hz, recorded->trace.protocol);
+    rates->overflowed_capacity = HARDLY_FASTER * capacity;
+    rates->overflowed = (struct swo_sources){
+        .pc_interval = recorded->trace.pc_interval,
+        .counters = recorded->trace.counters,
+        .cycle_interval = recorded->trace.cycle_interval,
+        .exceptions = recorded->trace.exceptions,
+        .watch_count = recorded->trace.watch_count,
+        .timestamps = recorded->trace.timestamps,
+        .turn_count = recorded->trace.multiplex,
+    };
+    /* Samples come evenly. If they fit by themselves, fewer will not make room for bursts. */
+    const struct swo_sources ran = rates->overflowed;
+    double samples = ran.pc_interval ? recorded->trace.clock_hz / ran.pc_interval *
+                                           swo_sample_bytes(ran.pc_interval, ran.timestamps)
+                                     : 0;
+    if (!(ran.exceptions || ran.watch_count) || samples > SWO_BUDGET_LIMIT * capacity)
+        return;
+    rates->overflowed.pc_interval = 0;
+    /* A full pin does not show how much more was on its way, so shorter packets promise nothing. */
+    if (swo_json_get_figure(overview, "swo_load").value > SWO_BUDGET_LIMIT)
+        rates->overflowed.timestamps = 0;
+}
+
 /* Replaces each of the assumed `rates` that the recording measured. */
 static enum swo_status measure(struct swo_recording *recording, const struct swo_watch *watches,
                                size_t watch_count, struct swo_event_rates *rates, bool *lossy,
@@ -99,7 +133,10 @@ static enum swo_status measure(struct swo_recording *recording, const struct swo
 {
     struct swo_query query = swo_query_all();
     json_t *view = NULL;
-    SWO_TRY(swo_view_summary(recording, "overview", &query, &view, err));
+    struct swo_query no_findings = query;
+    no_findings.limit = 0;
+    SWO_TRY(swo_view_summary(recording, "overview", &no_findings, &view, err));
+    note_overflow(recording, view, rates);
     double seconds = swo_json_get_number(view, "seconds");
     double cycles = swo_json_to_figure(json_object_get(view, "cycles")).value;
     *lossy = !swo_json_get_bool(view, "lossless");

@@ -502,6 +502,23 @@ static void add_notes(json_t *result, const struct frame *frame)
                       "timeline is only estimated.");
 }
 
+static bool ran_no_handler(const struct swo_selection *selection)
+{
+    const struct swo_exceptions *exceptions =
+        swo_summary_part(selection->summary, SWO_ANALYSIS_EXCEPTIONS);
+    for (unsigned number = 0; number < SWO_EXCEPTION_COUNT; number++)
+        if (exceptions->totals[number])
+            return false;
+    return !swo_exceptions_at_start(exceptions)->depth && !swo_selection_is_lossy(selection);
+}
+
+/* A slice that the window cuts brings its handlers' time in proportion, wherever they ran. */
+static void drop_handler_time(struct swo_task_totals *totals)
+{
+    for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
+        totals->tasks[id].interrupts = totals->tasks[id].entries = 0;
+}
+
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
@@ -520,6 +537,8 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     if (status == SWO_OK)
         status = swo_selection_open(&selection, recording, query->window, err);
     if (status == SWO_OK) {
+        if (tally && ran_no_handler(&selection))
+            drop_handler_time(&tally->totals);
         find_silence(&frame, &selection);
         add_load(result, &frame, &selection);
         add_totals(result, &frame, swo_selection_clock(&selection).value);

@@ -37,7 +37,7 @@ const CHECKS = {
     await shows(value("Pin load"), percent(overview.swo_load.value));
     await shows(part(page, "Overflows"), "Overflows 0 Lossless");
     const contents = await factsOf(page, "Contents");
-    assert.equal(contents["Bytes received"], count(overview.bytes));
+    assert.equal(contents.Bytes, count(overview.bytes));
     assert.equal(contents["Samples asleep"], count(overview.pc_samples.asleep));
     assert.equal(contents["Console bytes"], count(overview.console_bytes));
     assert.deepEqual(
@@ -63,7 +63,7 @@ const CHECKS = {
         ` ${count(wraps)} wrap`,
       );
     }
-    await shows(part(page, "Cycle event"), "unavailable", "--counters cyc");
+    await shows(part(page, "Cycle event"), "unavailable", "“Event counters” cyc");
     await shows(value("Measured CPU load"), percent(cpu_load.value));
     await shows(value("IPC"), ipc.value.toFixed(3));
     await shows(part(page, "Covered"), `${count(cycles.value)} cycles`, "Nothing lost");

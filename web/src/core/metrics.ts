@@ -1,6 +1,6 @@
 /** The views' numbers, typed and labelled by the declaration that the program itself reads. */
 import declared from "../../../src/base/metrics.json";
-import type { Figure } from "./figure";
+import type { Figure, Unit } from "./figure";
 
 type Declared = typeof declared;
 type Head<Key> = Key extends `${infer First}.${string}` ? First : Key;
@@ -23,4 +23,11 @@ export type Row<Table extends Exclude<keyof Declared, "core">> = Nested<Declared
 /** Some of the numbers that are in no table. */
 export type Core<Key extends keyof Nested<Declared["core"]>> = Pick<Nested<Declared["core"]>, Key>;
 
-export const labelOf = (key: keyof Declared["core"]): string => declared.core[key].label;
+export type CoreKey = keyof Declared["core"];
+
+export const labelOf = (key: CoreKey): string => declared.core[key].label;
+
+export function unitOf(key: CoreKey): Unit {
+  const { unit } = declared.core[key];
+  return unit === "cycles" ? "count" : (unit as Unit);
+}

@@ -14,6 +14,8 @@ interface PageProps<T> {
   answer: Answer<T>;
   /** Codes of notes that the view says in its own way, as it does "empty". */
   quiet?: string[];
+  /** Goes ahead of the notes. */
+  lead?: ComponentChildren;
   children: (data: T) => ComponentChildren;
 }
 
@@ -28,6 +30,7 @@ export function Page<T extends Summary>(props: PageProps<T>): JSX.Element {
         {props.tools}
       </header>
       <Problem failure={failure} />
+      {props.lead}
       <Notes
         notes={data?.notes?.filter(({ code }) => code !== "empty" && !props.quiet?.includes(code))}
       />

@@ -8,6 +8,7 @@ import { useView } from "../core/query";
 import type { ViewProps } from "../shell/registry";
 import { CsvLink } from "../ui/Controls";
 import { FigureTile, Tile, trust, Value } from "../ui/Figure";
+import { Prose } from "../ui/Notes";
 import { Empty, Page } from "../ui/Page";
 import { CycleChart, type Breakdown } from "./CycleChart";
 
@@ -126,8 +127,8 @@ export function Counters({ recording }: ViewProps): JSX.Element {
       {(result) =>
         isEmpty(result) ? (
           <Empty icon="counters" title="No counters">
-            Switch on the event counters, or record with <code>--counters all</code>. The sleep
-            counter alone gives the CPU load.
+            <Prose text={result.counters.sleep.count.reason ?? ""} /> The sleep counter alone gives
+            the CPU load, and PC samples estimate it.
           </Empty>
         ) : (
           <>

@@ -198,7 +198,8 @@ export function Exceptions({ recording }: ViewProps): JSX.Element {
     >
       {({ exceptions }) => {
         const rows = exceptions.filter(({ number }) => number > 0);
-        const row = rows.find(({ number }) => String(number) === chosen) ?? rows[0];
+        const row =
+          rows.find(({ number, name }) => [String(number), name].includes(chosen ?? "")) ?? rows[0];
         return !row ? (
           <Empty icon="exceptions" title="No exceptions">
             Switch on <Control flag="exceptions" />. Keep <Control flag="timestamps" /> on to time

@@ -3,17 +3,18 @@ import type { JSX } from "preact";
 import { flagsOf } from "../capture/command";
 import { getRaw } from "../core/api";
 import { COUNTERS } from "../core/counters";
+import type { Figure } from "../core/figure";
 import * as format from "../core/format";
-import type { Core } from "../core/metrics";
+import { labelOf, unitOf, type Core, type CoreKey } from "../core/metrics";
 import { rangeParams, useView } from "../core/query";
 import { useRoute } from "../core/route";
 import type { Recording } from "../core/session";
 import type { ViewProps } from "../shell/registry";
 import { CopyButton } from "../ui/Controls";
 import { FigureTile, Tile, trust, Value } from "../ui/Figure";
-import { Incidents, type Incident } from "../ui/Incidents";
 import { Card, Facts, Page, type Fact } from "../ui/Page";
 import { bestLoad, type CountersResult } from "./Counters";
+import { Findings, type Finding } from "./Findings";
 import { Interruptions, type Interrupted } from "./Interruptions";
 
 interface Result
@@ -30,7 +31,7 @@ interface Result
       | "swo_load"
     >,
     Interrupted {
-  incidents: Incident[];
+  findings: Finding[];
   lossless: boolean;
   cycles: number | null;
   seconds: number | null;
@@ -84,14 +85,20 @@ function Headlines({
         {cycles != null && (seconds == null ? "cycles" : format.plural(cycles, "cycle"))}
       </Tile>
       <FigureTile {...bestLoad(counters)} unit="share" />
-      <Tile label="PC samples" value={format.count(samples.count)}>
+      <Tile label={labelOf("pc_samples.count")} value={format.count(samples.count)}>
         {samples.source && SAMPLE_SOURCES[samples.source]}
         {samples.rate_hz != null && `, ${format.count(samples.rate_hz)} a second`}
       </Tile>
       <Tile
-        label="Pin load"
+        label={labelOf("swo_load")}
         value={
-          <span class={load.value == null ? "" : `toned ${format.loadTone(load.value)}`}>
+          <span
+            class={
+              load.value == null
+                ? ""
+                : `toned ${result.overflows ? "red" : format.loadTone(load.value)}`
+            }
+          >
             <Value figure={load} unit="share" />
           </span>
         }
@@ -102,7 +109,7 @@ function Headlines({
             ? trust(load, "share")
             : `${format.bytes(result.bytes)} in ${format.seconds(seconds)}`}
       </Tile>
-      <Tile label="Overflows" value={format.count(result.overflows)}>
+      <Tile label={labelOf("overflows")} value={format.count(result.overflows)}>
         <span class={result.lossless ? "pill green" : "pill amber"}>
           {result.lossless ? "Lossless" : "Lossy"}
         </span>
@@ -111,17 +118,22 @@ function Headlines({
   );
 }
 
+const tally = (key: CoreKey, count: number): Fact => [labelOf(key), format.count(count)];
+const measure = (key: CoreKey, figure: Figure): Fact => [
+  labelOf(key),
+  <Value figure={figure} unit={unitOf(key)} terse />,
+];
+
 function contents(result: Result): Fact[] {
   const { pc_samples: samples } = result;
   return [
-    ["PC samples", format.count(samples.count)],
-    ["Samples asleep", format.count(samples.asleep)],
-    ["Exception events", format.count(result.exception_events)],
-    ["Data samples", format.count(result.data_samples)],
-    ["Console bytes", format.count(result.console_bytes)],
-    ["Bytes received", format.count(result.bytes)],
-    ["Bytes read from RAM", result.channel_bytes ? format.count(result.channel_bytes) : null],
-    ["Undecoded bytes", format.count(result.undecoded_bytes)],
+    tally("pc_samples.count", samples.count),
+    tally("pc_samples.asleep", samples.asleep),
+    ...(["exception_events", "data_samples", "console_bytes", "bytes"] as const).map((key) =>
+      tally(key, result[key]),
+    ),
+    ...(result.channel_bytes ? [tally("channel_bytes", result.channel_bytes)] : []),
+    tally("undecoded_bytes", result.undecoded_bytes),
     ["Gaps", format.count(result.gaps.length)],
     ["Core clock", known(result.clock_hz, format.rate)],
     ["Pin rate", known(result.swo_hz, format.rate)],
@@ -136,16 +148,11 @@ function contents(result: Result): Fact[] {
 
 function counted(result: CountersResult): Fact[] {
   return [
-    ["Cycles", <Value figure={result.cycles} terse />],
-    ["Instructions", <Value figure={result.instructions} terse />],
-    ["IPC", <Value figure={result.ipc} unit="ratio" terse />],
-    ["IPC while awake", <Value figure={result.ipc_awake} unit="ratio" terse />],
-    ...COUNTERS.map(({ name, label }): Fact => [
-      label,
-      <Value figure={result.counters[name].count} terse />,
-    ]),
-    ["CPU load, measured", <Value figure={result.cpu_load} unit="share" terse />],
-    ["CPU load, sampled", <Value figure={result.cpu_load_sampled} unit="share" terse />],
+    ...(["cycles", "instructions", "ipc", "ipc_awake"] as const).map((key) =>
+      measure(key, result[key]),
+    ),
+    ...COUNTERS.map(({ name }) => measure(`counters.${name}.count`, result.counters[name].count)),
+    ...(["cpu_load", "cpu_load_sampled"] as const).map((key) => measure(key, result[key])),
   ];
 }
 
@@ -170,6 +177,7 @@ function origin({ facts, settings }: Recording): Fact[] {
 export function Overview({ recording }: ViewProps): JSX.Element {
   const answer = useView<Result>("overview");
   const counters = useView<CountersResult>("dwt-counters").data;
+  const findings = answer.data?.findings ?? [];
   const { range } = useRoute();
   const asText = async () =>
     (await getRaw("view/overview", { ...rangeParams(range), format: "text" })).text();
@@ -179,10 +187,11 @@ export function Overview({ recording }: ViewProps): JSX.Element {
       about={format.printable(recording.facts.source ?? "")}
       tools={<CopyButton text={asText} />}
       answer={answer}
+      lead={<Findings findings={findings} />}
+      quiet={findings.map(({ kind }) => kind)}
     >
       {(result) => (
         <>
-          <Incidents heading="The firmware failed." incidents={result.incidents} onTimeline />
           <Headlines result={result} counters={counters} />
           <div class="columns">
             <Card title="Contents">
