@@ -6,8 +6,11 @@
 #ifndef SWO_ANALYSIS_GRID_H
 #define SWO_ANALYSIS_GRID_H
 
+#include <string.h>
+
 #include "base/buffer.h"
 #include "decoders/trace_event.h"
+#include "timeline/variables.h"
 #include "wire/packet.h"
 
 #define SWO_GRID_DEPTHS 4 /* deeper handlers count as this deep */
@@ -18,7 +21,8 @@ enum swo_lane_key {
     /* Lanes of values. */
     SWO_LANE_WATCH = 0,                                         /* + 3 * comparator + log2(size) */
     SWO_LANE_VALUE = SWO_LANE_WATCH + 3 * SWO_COMPARATOR_COUNT, /* + 2 * id + whether a float */
-    SWO_LANE_LAST_LOSS = SWO_LANE_VALUE + 2 * SWO_LABEL_COUNT,  /* breaks included */
+    SWO_LANE_POLLED = SWO_LANE_VALUE + 2 * SWO_LABEL_COUNT, /* + variable; see swo_ordered_bits */
+    SWO_LANE_LAST_LOSS = SWO_LANE_POLLED + SWO_POLL_LIMIT,  /* breaks included */
     /* The only lane that keeps a draw of its PC samples: see `swo_picks`. */
     SWO_LANE_AWAKE,
     /* Lanes of counts and spans. */
@@ -46,11 +50,28 @@ struct swo_sum {
 /* Each of `most` is the largest of the values XORed with that one of swo_extreme_masks. Whether the
  * values prove to be signed, unsigned or floats, their least and greatest are among these four. */
 struct swo_extremes {
-    uint32_t most[4];
-    uint32_t last;
+    uint64_t most[4];
+    uint64_t last;
 };
 
-static const uint32_t swo_extreme_masks[4] = {0, 0xffffffff, 0x80000000, 0x7fffffff};
+static const uint64_t swo_extreme_masks[4] = {0, UINT64_MAX, 0x80000000, ~UINT64_C(0x80000000)};
+
+/* A double as bits that rise with it, so that the first two of `most` give the greatest and the
+ * least. Those of an empty bucket read as NAN. */
+static inline uint64_t swo_ordered_bits(double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
+}
+
+static inline double swo_ordered_number(uint64_t ordered)
+{
+    uint64_t bits = ordered >> 63 ? ordered ^ UINT64_C(1) << 63 : ~ordered;
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
 
 /* A bucket's PC samples: all of them, or a fair draw of SWO_GRID_PICKS. */
 struct swo_picks {

@@ -38,7 +38,7 @@ static uint8_t *put_bucket(uint8_t *at, const struct swo_lane *lane, size_t slot
         at = put(at, cycles);
     if (lane->extremes && bucket.count) {
         const struct swo_extremes *extremes = &lane->extremes[slot];
-        uint32_t previous = extremes->last;
+        uint64_t previous = extremes->last;
         at = put(at, previous);
         for (size_t i = 0; i < SWO_COUNT(extremes->most); i++)
             at = put(at, extremes->most[i] ^ swo_extreme_masks[i] ^ previous);
@@ -106,9 +106,9 @@ static void merge_bucket(struct swo_grid *grid, struct swo_lane *lane, uint64_t 
     struct swo_picks picks = {0};
     if (lane->extremes) {
         bucket.cycles += start;
-        extremes.last = (uint32_t)get(in);
+        extremes.last = get(in);
         for (size_t i = 0; i < SWO_COUNT(extremes.most); i++)
-            extremes.most[i] = (uint32_t)get(in) ^ swo_extreme_masks[i] ^ extremes.last;
+            extremes.most[i] = get(in) ^ swo_extreme_masks[i] ^ extremes.last;
     } else {
         for (size_t i = 0; i < SWO_MIN(bucket.count, SWO_GRID_PICKS); i++)
             picks.addresses[i] = (uint32_t)get(in) << 1 ^ picks.addresses[0];

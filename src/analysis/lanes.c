@@ -21,7 +21,7 @@ static void add_span(const struct swo_lanes *lanes, struct swo_lane_event span, 
     tell(lanes, span);
 }
 
-static inline void add_value(struct swo_grid *grid, uint64_t key, uint64_t cycle, uint32_t value)
+static inline void add_value(struct swo_grid *grid, uint64_t key, uint64_t cycle, uint64_t value)
 {
     size_t slot = swo_grid_slot(grid, cycle);
     struct swo_lane *lane = swo_grid_lane(grid, key);
@@ -186,6 +186,31 @@ static void take_data(struct swo_grid *grid, const struct swo_stretch *stretch)
     }
 }
 
+/* A value that is not finite counts, and has no part in the extremes. */
+static void take_polled(const struct swo_lanes *lanes, const struct swo_batch *batch)
+{
+    struct swo_fields in = swo_polled_values_of(batch->sideband);
+    for (struct swo_polled_value value; swo_polled_value_next(&in, &value);) {
+        uint64_t cycle = swo_polled_cycle(batch->sideband, batch->packets->cycle);
+        uint64_t key = SWO_LANE_POLLED + value.variable;
+        double number = swo_polled_number(value);
+        if (isfinite(number)) {
+            add_value(lanes->grid, key, cycle, swo_ordered_bits(number));
+        } else {
+            size_t slot = swo_grid_slot(lanes->grid, cycle);
+            swo_grid_merge_bucket(lanes->grid, swo_grid_lane(lanes->grid, key), slot,
+                                  (struct swo_sum){1, cycle}, &(struct swo_extremes){0}, NULL,
+                                  false);
+        }
+        if (lanes->listen)
+            tell(lanes, (struct swo_lane_event){.key = key,
+                                                .begin = cycle,
+                                                .end = cycle,
+                                                .number = isfinite(number) ? number : NAN,
+                                                .approximate = true});
+    }
+}
+
 static void take_loss(const struct swo_lanes *lanes, const struct swo_stretch *stretch)
 {
     const struct swo_packet *loss = stretch->loss;
@@ -241,6 +266,8 @@ static void take_stretch(void *context, const struct swo_stretch *stretch)
 {
     const struct swo_lanes *lanes = context;
     const struct swo_grid *grid = lanes->grid;
+    if (stretch->batch.sideband)
+        take_polled(lanes, &stretch->batch);
     if (grid->fixed && stretch->batch.since >> grid->shift >= grid->first + grid->used)
         return;
     take_console(lanes->grid, stretch);

@@ -14,6 +14,7 @@
 struct swo_lane_event {
     uint64_t key, begin, end;
     uint32_t value; /* a value's bits, or an address */
+    double number;  /* a polled value */
     bool approximate;
     const char *text; /* valid during the call; or NULL */
     size_t size;

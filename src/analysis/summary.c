@@ -12,6 +12,7 @@
 #include "analysis/tasks.h"
 #include "analysis/traffic.h"
 #include "analysis/turns.h"
+#include "analysis/variables.h"
 #include "analysis/vector_tables.h"
 #include "analysis/watches.h"
 #include "base/alloc.h"
@@ -29,6 +30,7 @@ static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_POLLED] = &swo_polled_analysis,
     [SWO_ANALYSIS_SAMPLE_SPACING] = &swo_sample_spacing_analysis,
     [SWO_ANALYSIS_WATCHES] = &swo_watches_analysis,
+    [SWO_ANALYSIS_VARIABLES] = &swo_variables_analysis,
     [SWO_ANALYSIS_VECTOR_TABLES] = &swo_vector_tables_analysis,
 };
 
@@ -40,6 +42,7 @@ static const unsigned concerns[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_POLLED] = HOLDS_SIDEBAND,
     [SWO_ANALYSIS_SAMPLE_SPACING] = 1u << SWO_GROUP_SAMPLES,
     [SWO_ANALYSIS_WATCHES] = 1u << SWO_GROUP_DATA,
+    [SWO_ANALYSIS_VARIABLES] = HOLDS_SIDEBAND,
 };
 
 static const uint8_t groups[SWO_KIND_COUNT] = {

@@ -110,6 +110,7 @@ static void update_status(struct swo_capture *capture)
     status->bytes = feed->bytes;
     status->lost_bytes = feed->lost_bytes;
     status->polled_samples = feed->polled_samples;
+    status->variable_samples = feed->variable_samples;
     status->channel_bytes = feed->channel_bytes;
     status->breaks = feed->breaks;
     double carried = capture->source->target_seconds *
@@ -132,8 +133,11 @@ static void tell_of_overflow(struct swo_capture *capture)
     if (load > SWO_BUDGET_LIMIT)
         swo_say(&to, SWO_MESSAGE_WARNING, "overloaded",
                 "the pin overflowed at a load of %s; `swoscope plan` with the same flags and "
-                "--like this recording proposes settings that fit",
-                swo_show_share(load).text);
+                "--like this recording proposes settings that fit%s",
+                swo_show_share(load).text,
+                capture->source->running.trace.watch_count
+                    ? ", and --poll samples a variable without the pin"
+                    : "");
     else
         swo_say(&to, SWO_MESSAGE_WARNING, "bursts",
                 "the pin overflowed at a load of only %s: packets come in bursts, and the core "
@@ -291,7 +295,7 @@ static enum swo_status fail_empty(const struct swo_source *source, struct swo_er
 static enum swo_status judge(struct swo_capture *capture, struct swo_error *err)
 {
     const struct swo_feed *feed = &capture->feed;
-    if (feed->polled_samples || feed->channel_bytes || feed->snapshots)
+    if (feed->polled_samples || feed->variable_samples || feed->channel_bytes || feed->snapshots)
         return SWO_OK;
     if (!feed->bytes)
         return fail_empty(capture->source, err);

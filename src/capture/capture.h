@@ -44,7 +44,8 @@ struct swo_capture_status {
     uint64_t bytes;          /* from the pin or stream */
     uint64_t lost_bytes;     /* that the host could not keep up with */
     uint64_t polled_samples, channel_bytes;
-    uint64_t overflows; /* counted only when there is a recording */
+    uint64_t variable_samples; /* of each variable of --poll */
+    uint64_t overflows;        /* counted only when there is a recording */
     unsigned breaks;
     bool kept; /* a recording is at `path`, even if the run failed */
     char source[200];

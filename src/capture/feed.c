@@ -30,6 +30,7 @@ enum swo_status swo_feed_sideband(struct swo_feed *feed, struct swo_sideband sid
     sideband.host_ns = (uint64_t)(swo_feed_seconds(feed) * 1e9);
     if (sideband.kind == SWO_SIDEBAND_POLLED)
         feed->polled_samples += sideband.size / 4;
+    feed->variable_samples += sideband.kind == SWO_SIDEBAND_VALUES;
     if (sideband.kind == SWO_SIDEBAND_CHANNEL)
         feed->channel_bytes += sideband.size;
     if (sideband.kind == SWO_SIDEBAND_BREAK) {

@@ -12,7 +12,7 @@ struct swo_feed {
     struct swo_wall_clock *wall_clock; /* borrowed from the source */
     double start;                      /* by `wall_clock`; 0 until the capture's time begins */
     bool failed;                       /* the sink failed, so the error is not the link's */
-    uint64_t bytes, lost_bytes, polled_samples, channel_bytes, snapshots;
+    uint64_t bytes, lost_bytes, polled_samples, variable_samples, channel_bytes, snapshots;
     unsigned breaks;
 
     /* With `survey`, running counts of how well the bytes decode. */

@@ -15,6 +15,7 @@ core_sources += files(
   'tap_sleep.c',
   'tap_stacks.c',
   'tap_turns.c',
+  'tap_variables.c',
   'tap_vector_table.c',
   'taps.c',
   'warnings.c',

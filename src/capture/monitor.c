@@ -328,7 +328,11 @@ static enum swo_status inspect(struct swo_monitor *monitor, uint32_t *cyccnt, st
     bool reset = false;
     SWO_TRY(read_cyccnt(monitor, cyccnt, err));
     SWO_TRY(read_state(monitor, err));
-    SWO_TRY(swo_readback_take(session, monitor->ignored, &readback, err));
+    session->link->between_reads = monitor->taps->context.urgent;
+    enum swo_status status = swo_readback_take(session, monitor->ignored, &readback, err);
+    session->link->between_reads = (struct swo_errand){0};
+    SWO_TRY(status);
+    swo_errand_run(monitor->taps->context.urgent);
     SWO_TRY(swo_link_was_reset(session->link, &reset, err));
     SWO_TRY(swo_link_read32(session->link, SWO_CPUID, &cpuid, err));
     /* Some servers answer with junk, and no error, once the probe is gone. */

@@ -103,6 +103,9 @@ enum swo_status swo_source_listen(const struct swo_settings *settings, struct sw
                                   const struct swo_messenger *messenger, struct swo_source **opened,
                                   struct swo_error *err)
 {
+    if (settings->trace.poll_count)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "bad_poll", "add --probe, --openocd or --gdb",
+                             "--poll reads through a probe, and --swo alone only listens");
     if (settings->connection.reset || settings->connection.flash)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "add --probe, --openocd or --gdb",
                              "--swo alone only listens, so it cannot --%s",

@@ -199,7 +199,8 @@ enum swo_status swo_source_probe(const struct swo_settings *settings, struct swo
     prober->monitor = (struct swo_monitor){.session = session, .feed = feed, .taps = &prober->taps};
 
     /* RTT and the recorder's ring have signatures, so a wrong address does them no harm. */
-    bool uses_addresses = settings->trace.stacks_hz || settings->trace.watch_count > 0;
+    bool uses_addresses = settings->trace.stacks_hz || settings->trace.watch_count > 0 ||
+                          settings->trace.poll_count > 0;
     enum swo_status status =
         swo_session_check_elf(session, uses_addresses, &prober->source.elf_check, err);
     if (status == SWO_OK)

@@ -17,6 +17,7 @@ struct swo_tap_context {
     uint64_t cycles;  /* the capture's, at its latest mark */
     double cycles_at; /* the feed's seconds then */
     struct swo_feed *feed;
+    struct swo_errand urgent; /* a tap that keeps a steady rate runs between the others too */
 };
 
 /* The capture's cycle now: by CYCCNT where that keeps the time, and else by the wall clock.

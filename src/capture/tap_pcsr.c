@@ -17,6 +17,7 @@
 #define RECENT_PCS 8
 #define LEAST_MEAN_PAUSE 0.001 /* seconds */
 #define MOST_MEAN_PAUSE 0.003
+#define MEAN_PAUSE_BESIDE_VARIABLES 0.025
 
 /* The two registers are read at different moments, so the core may be awake for one and asleep for
  * the other. DHCSR alone decides the share of sleep, and each awake reading is given a recent PC
@@ -30,14 +31,22 @@ struct poller {
     unsigned pairs; /* read since the samples were last sent */
     unsigned short random[3];
     double link_seconds; /* that the last reading took */
+    bool yields;         /* --poll has the link, but for a reading now and then */
 };
+
+static struct poller *create_poller(const struct swo_session *session)
+{
+    struct poller *poller = swo_alloc(1, sizeof *poller);
+    poller->yields = session->settings.trace.poll_count > 0;
+    return poller;
+}
 
 static enum swo_status open_poller(struct swo_tap_context *context, void **state,
                                    struct swo_error *err)
 {
     (void)err;
     if (context->session->plan.pc_source == SWO_PC_POLLING)
-        *state = swo_alloc(1, sizeof(struct poller));
+        *state = create_poller(context->session);
     return SWO_OK;
 }
 
@@ -54,7 +63,7 @@ static enum swo_status open_beside(struct swo_tap_context *context, void **state
                    swo_symbols_function_named(session->symbols, "swoscope_poll", &function,
                                               &(struct swo_error){0}) == SWO_OK);
     if (wanted && !plan->controls[SWO_CONTROL_PC_POLLING].code)
-        *state = swo_alloc(1, sizeof(struct poller));
+        *state = create_poller(context->session);
     return SWO_OK;
 }
 
@@ -131,7 +140,8 @@ static enum swo_status read_pairs(struct swo_tap_context *context, struct poller
 static enum swo_status poll_burst(struct swo_tap_context *context, void *state,
                                   struct swo_error *err)
 {
-    return read_pairs(context, state, PAIRS, SWO_SIDEBAND_POLLED, err);
+    struct poller *poller = state;
+    return read_pairs(context, poller, poller->yields ? 1 : PAIRS, SWO_SIDEBAND_POLLED, err);
 }
 
 /* The pause leaves the link free for about half the time. It goes by the host's clock, since all
@@ -140,12 +150,21 @@ static enum swo_status poll_one(struct swo_tap_context *context, void *state, st
 {
     struct poller *poller = state;
     double mean = SWO_MIN(SWO_MAX(poller->link_seconds, LEAST_MEAN_PAUSE), MOST_MEAN_PAUSE);
-    swo_sleep(2 * mean * erand48(poller->random));
+    if (!poller->yields)
+        swo_sleep(2 * mean * erand48(poller->random));
     double began = swo_monotonic_seconds();
     SWO_TRY(read_pairs(context, poller, 1, SWO_SIDEBAND_POLLED_BESIDE, err));
     poller->link_seconds = swo_monotonic_seconds() - began;
     return SWO_OK;
 }
 
-const struct swo_tap swo_tap_pcsr = {.open = open_poller, .poll = poll_burst, .close = free};
-const struct swo_tap swo_tap_pcsr_beside = {.open = open_beside, .poll = poll_one, .close = free};
+static double pause_poller(void *state)
+{
+    struct poller *poller = state;
+    return poller->yields ? 2 * MEAN_PAUSE_BESIDE_VARIABLES * erand48(poller->random) : 0;
+}
+
+const struct swo_tap swo_tap_pcsr = {
+    .open = open_poller, .poll = poll_burst, .pause = pause_poller, .close = free};
+const struct swo_tap swo_tap_pcsr_beside = {
+    .open = open_beside, .poll = poll_one, .pause = pause_poller, .close = free};

@@ -10,11 +10,12 @@
 
 extern const struct swo_tap swo_tap_vector_table, swo_tap_pcsr, swo_tap_pcsr_beside,
     swo_tap_channels, swo_tap_rtt, swo_tap_own_itm, swo_tap_sleep, swo_tap_turns, swo_tap_faults,
-    swo_tap_stacks;
+    swo_tap_stacks, swo_tap_variables;
 
 static const struct swo_tap *const table[] = {
-    &swo_tap_pcsr,  &swo_tap_pcsr_beside,  &swo_tap_channels, &swo_tap_rtt,    &swo_tap_own_itm,
-    &swo_tap_turns, &swo_tap_vector_table, &swo_tap_faults,   &swo_tap_stacks, &swo_tap_sleep,
+    &swo_tap_variables, &swo_tap_pcsr,    &swo_tap_pcsr_beside, &swo_tap_channels,
+    &swo_tap_rtt,       &swo_tap_own_itm, &swo_tap_turns,       &swo_tap_vector_table,
+    &swo_tap_faults,    &swo_tap_stacks,  &swo_tap_sleep,
 };
 
 _Static_assert(SWO_COUNT(table) <= SWO_TAP_LIMIT, "raise SWO_TAP_LIMIT");
@@ -78,6 +79,7 @@ enum swo_status swo_taps_poll(struct swo_taps *taps, bool all, struct swo_error 
         double now = swo_wall_seconds(taps->context.session->link->wall_clock);
         if (!all && now < taps->open[i].due)
             continue;
+        swo_errand_run(taps->context.urgent);
         taps->open[i].due = now + taps->open[i].tap->period;
         SWO_TRY(taps->open[i].tap->poll(&taps->context, taps->open[i].state, err));
         if (taps->open[i].tap->pause)

@@ -7,18 +7,18 @@
 #include "base/text.h"
 
 static const struct swo_core cores[] = {
-    {"Cortex-M0", "Armv6-M", 0xc20, 2, false, false, false},
-    {"Cortex-M0+", "Armv6-M", 0xc60, 2, false, false, false},
-    {"Cortex-M1", "Armv6-M", 0xc21, 2, false, false, false},
-    {"Cortex-M3", "Armv7-M", 0xc23, 4, false, true, false},
-    {"Cortex-M4", "Armv7E-M", 0xc24, 4, false, true, false},
-    {"Cortex-M7", "Armv7E-M", 0xc27, 4, false, true, false},
-    {"Cortex-M23", "Armv8-M Baseline", 0xd20, 4, true, false, false},
-    {"Cortex-M33", "Armv8-M Mainline", 0xd21, 4, true, true, false},
-    {"Cortex-M35P", "Armv8-M Mainline", 0xd31, 4, true, true, false},
-    {"Cortex-M52", "Armv8.1-M", 0xd24, 4, true, true, true},
-    {"Cortex-M55", "Armv8.1-M", 0xd22, 4, true, true, true},
-    {"Cortex-M85", "Armv8.1-M", 0xd23, 4, true, true, true},
+    {"Cortex-M0", "Armv6-M", 0xc20, 2, false, false, false, false},
+    {"Cortex-M0+", "Armv6-M", 0xc60, 2, false, false, false, false},
+    {"Cortex-M1", "Armv6-M", 0xc21, 2, false, false, false, false},
+    {"Cortex-M3", "Armv7-M", 0xc23, 4, false, true, false, false},
+    {"Cortex-M4", "Armv7E-M", 0xc24, 4, false, true, false, false},
+    {"Cortex-M7", "Armv7E-M", 0xc27, 4, false, true, false, true},
+    {"Cortex-M23", "Armv8-M Baseline", 0xd20, 4, true, false, false, false},
+    {"Cortex-M33", "Armv8-M Mainline", 0xd21, 4, true, true, false, false},
+    {"Cortex-M35P", "Armv8-M Mainline", 0xd31, 4, true, true, false, false},
+    {"Cortex-M52", "Armv8.1-M", 0xd24, 4, true, true, true, true},
+    {"Cortex-M55", "Armv8.1-M", 0xd22, 4, true, true, true, true},
+    {"Cortex-M85", "Armv8.1-M", 0xd23, 4, true, true, true, true},
 };
 
 struct short_name {
@@ -77,6 +77,6 @@ const struct swo_core *swo_core_of_cpuid(uint32_t cpuid)
 
 const struct swo_core *swo_core_default(void)
 {
-    static const struct swo_core unknown = {"Armv7-M", "Armv7-M", 0, 4, false, true, false};
+    static const struct swo_core unknown = {"Armv7-M", "Armv7-M", 0, 4, false, true, false, false};
     return &unknown;
 }

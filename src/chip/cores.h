@@ -15,6 +15,7 @@ struct swo_core {
     bool armv8;    /* has the Armv8-M comparator encodings */
     bool mainline; /* has the ITM, CYCCNT and the five counters */
     bool pmu;
+    bool data_cache; /* it may have one */
 };
 
 /* "Cortex-M0+", "cortex-m0plus" or "M0+", in any letter case. NULL if unknown. */

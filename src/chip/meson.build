@@ -13,6 +13,7 @@ core_sources += files(
   'plan_traffic.c',
   'plan_turns.c',
   'plan_writes.c',
+  'polls.c',
   'probes.c',
   'watch.c',
 )

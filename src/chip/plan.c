@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "chip/planning.h"
+#include "chip/polls.h"
 
 #define SAMPLING_INTERVAL 16384
 #define SHORTEST_CHOSEN_INTERVAL 1024
@@ -57,7 +58,8 @@ static bool allows(struct swo_plan *plan, enum swo_control_id id, const char *fl
         return true;
     struct swo_refusal *refusal =
         refuse(plan, control->code, "%s cannot run: %s", flag, control->reason);
-    HINT(refusal, "%s", way_out(plan, id));
+    HINT(refusal, "%s%s", way_out(plan, id),
+         id == SWO_CONTROL_WATCHES ? "; --poll samples variables on any core, with no pin" : "");
     refusal->in_controls = true;
     return false;
 }
@@ -145,7 +147,9 @@ static void refuse_unaligned(struct swo_plan *plan, const struct swo_watch *watc
         refuse(plan, "bad_watch",
                "this core watches only aligned powers of two, and %.60s is %u bytes at 0x%08X",
                watch->name, watch->size, watch->address);
-    HINT(refusal, "the nearest range that holds it is --watch 0x%08X:%llu; or watch one member",
+    HINT(refusal,
+         "the nearest range that holds it is --watch 0x%08X:%llu; or watch one member, or use "
+         "--poll",
          (uint32_t)(watch->address / size * size), (unsigned long long)size);
 }
 
@@ -161,7 +165,8 @@ static size_t check_watches(struct swo_plan *plan, size_t count)
             struct swo_refusal *refusal = refuse(
                 plan, "too_many_watches", "%zu watches need %u comparators, and this core has %u%s",
                 count, needed, limit, chip->comparators > limit ? " that can trace" : "");
-            HINT(refusal, "the first %zu fit: remove %zu%s", i, count - i,
+            HINT(refusal, "the first %zu fit: remove %zu, or sample any number with --poll%s", i,
+                 count - i,
                  needed > count ? "; on Armv8-M a range or an address takes an even and odd pair"
                                 : "");
         } else if (!chip->core->armv8 && !swo_watch_is_aligned(watch)) {
@@ -337,10 +342,22 @@ static void choose_ram_reads(struct swo_plan *plan, const struct swo_plan_reques
     bool by_default = plan->has_rtt && !connection->openocd && !connection->gdb;
     plan->reads_rtt = trace->trace_source != SWO_SOURCE_RTT &&
                       (trace->rtt == SWO_RTT_AUTO ? by_default : trace->rtt == SWO_RTT_ON);
-    plan->reads_ram = trace->trace_source != SWO_SOURCE_SWO || trace->rtt == SWO_RTT_ON;
+    plan->reads_ram =
+        trace->trace_source != SWO_SOURCE_SWO || trace->rtt == SWO_RTT_ON || trace->poll_count;
     if (trace->trace_source == SWO_SOURCE_RTT && trace->rtt == SWO_RTT_OFF)
         HINT(refuse(plan, "bad_setting", "--rtt off cannot go with --trace-source rtt"),
              "leave one of them out");
+}
+
+static enum swo_status count_polls(struct swo_plan *plan, const struct swo_plan_request *request,
+                                   struct swo_error *err)
+{
+    struct swo_polls polls;
+    enum swo_status status = swo_polls_resolve(request->settings, request->symbols, &polls, err);
+    plan->polled_values = polls.count;
+    plan->poll_reads = polls.read_count;
+    swo_polls_free(&polls);
+    return status;
 }
 
 enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo_plan *plan,
@@ -370,6 +387,7 @@ enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo
     SWO_TRY(swo_watches_resolve(settings, request->symbols, plan->watches, err));
     swo_watches_allot(plan->watches, settings->trace.watch_count, chip.core->armv8);
 
+    SWO_TRY(count_polls(plan, request, err));
     swo_controls_decide(settings, &chip, &probe, plan->controls);
     choose_ram_reads(plan, request);
     choose_clocks(plan, settings);

@@ -82,6 +82,7 @@ struct swo_plan {
     bool can_yield;             /* a choice that fails leaves a smaller one to try */
     struct swo_watch watches[SWO_WATCH_LIMIT];
     uint32_t itm_ports, itm_tpr;
+    size_t polled_values, poll_reads; /* of --poll, and the requests that one sample takes */
     bool reads_ram; /* a flag asks for that, which is worth a moment's halt to keep RAM awake */
     bool has_rtt;   /* the ELF has a control block */
     bool reads_rtt; /* beside the pin */

@@ -34,7 +34,8 @@ static void warn_of_overflow(struct swo_plan *plan)
             : swo_format("the sources need about %s a second, %s of the %s that it carries",
                          swo_show_bytes(budget->bytes_per_second).text,
                          swo_show_share(budget->share).text, swo_show_bytes(budget->capacity).text);
-    note(plan, WARNING, "will_overflow", "The pin will overflow: %s. %s%s", why,
+    note(plan, WARNING, "will_overflow", "The pin will overflow: %s. %s%s%s", why,
+         plan->sources.watch_count ? "--poll samples a variable without using the pin. " : "",
          !plan->proposal_count ? "Watch less, or use a faster probe."
          : first->guessed      ? "Going by rates that were not measured, this fits: "
                                : "This fits: ",
@@ -66,6 +67,17 @@ static void advise_on_load(struct swo_plan *plan)
              "so a loop that touches a watched variable more than once in %s loses some.",
              swo_show_seconds(8 / budget->capacity).text);
     }
+}
+
+static void advise_on_polls(struct swo_plan *plan)
+{
+    if (plan->polled_values)
+        note(plan, INFO, "polls",
+             "Each sample of the %zu polled value%s takes %zu read%s. The rate falls with the "
+             "number "
+             "of reads, and neighbours in RAM share one.",
+             plan->polled_values, plan->polled_values == 1 ? "" : "s", plan->poll_reads,
+             plan->poll_reads == 1 ? "" : "s");
 }
 
 static const char *basis_of_choice(const struct swo_plan *plan)
@@ -226,4 +238,5 @@ void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings)
     if (plan->level != SWO_PROFILING_OFF)
         advise_on_ports(plan, settings);
     advise_on_chip(plan);
+    advise_on_polls(plan);
 }

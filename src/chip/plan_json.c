@@ -32,6 +32,8 @@ static void add_sources(const struct swo_plan *plan, json_t *result)
     json_t *turns = swo_json_add_array(object, "turns");
     for (unsigned turn = 0; turn < sources->turn_count; turn++)
         json_array_append_new(turns, counter_names(sources->turns[turn]));
+    swo_json_set_count(object, "polled_values", plan->polled_values);
+    swo_json_set_count(object, "poll_reads", plan->poll_reads);
     json_t *watches = swo_json_add_array(object, "watches");
     for (size_t i = 0; i < sources->watch_count; i++) {
         const struct swo_watch *watch = &plan->watches[i];

@@ -66,13 +66,26 @@ static void adopt(struct swo_watch *watch, const struct swo_variable *variable)
     }
 }
 
-static enum swo_status locate(const char *target, struct swo_symbols *symbols,
-                              struct swo_watch *watch, struct swo_error *err)
+enum swo_status swo_watch_parse(const char *specification, struct swo_watch *watch, char **place,
+                                struct swo_error *err)
 {
-    const char *at = strrchr(target, '@'), *place = at ? at + 1 : target;
-    snprintf(watch->name, sizeof watch->name, "%.*s",
-             (int)(at && at > target ? (size_t)(at - target) : strlen(place)),
-             at && at > target ? target : place);
+    *watch = (struct swo_watch){.comparator_count = 1};
+    char *target = swo_strdup(specification), *options = find_separator(target);
+    if (options)
+        *options++ = '\0';
+    enum swo_status status = parse_options(options, watch, err);
+    char *at = strrchr(target, '@');
+    *place = swo_strdup(at ? at + 1 : target);
+    if (at)
+        *at = '\0';
+    snprintf(watch->name, sizeof watch->name, "%s", target[0] ? target : *place);
+    free(target);
+    return status;
+}
+
+static enum swo_status find(const char *place, struct swo_symbols *symbols, struct swo_watch *watch,
+                            struct swo_error *err)
+{
     struct swo_variable variable;
     if (!isdigit((unsigned char)place[0]) && place[0]) {
         if (!swo_symbols_have_elf(symbols))
@@ -92,27 +105,31 @@ static enum swo_status locate(const char *target, struct swo_symbols *symbols,
     if (swo_symbols_variable_at(symbols, watch->address, &variable) &&
         variable.address == watch->address && variable.size <= 4) {
         adopt(watch, &variable);
-        if (!at && watch->size == variable.size)
+        if (strcmp(watch->name, place) == 0 && watch->size == variable.size)
             snprintf(watch->name, sizeof watch->name, "%s", variable.name);
     }
+    return SWO_OK;
+}
+
+enum swo_status swo_watch_locate(const char *place, struct swo_symbols *symbols,
+                                 struct swo_watch *watch, struct swo_error *err)
+{
+    SWO_TRY(find(place, symbols, watch, err));
+    if (!watch->size)
+        watch->size = watch->address % 4 == 0 ? 4 : watch->address % 2 == 0 ? 2 : 1;
+    if (watch->size - 1 > UINT32_MAX - watch->address)
+        return swo_fail(err, SWO_BAD_INPUT, "bad_watch", "it runs past the end of memory");
     return SWO_OK;
 }
 
 static enum swo_status resolve(const char *specification, struct swo_symbols *symbols,
                                struct swo_watch *watch, struct swo_error *err)
 {
-    *watch = (struct swo_watch){.comparator_count = 1};
-    char *target = swo_strdup(specification), *options = find_separator(target);
-    if (options)
-        *options++ = '\0';
-    enum swo_status status = parse_options(options, watch, err);
+    char *place = NULL;
+    enum swo_status status = swo_watch_parse(specification, watch, &place, err);
     if (status == SWO_OK)
-        status = locate(target, symbols, watch, err);
-    free(target);
-    if (!watch->size)
-        watch->size = watch->address % 4 == 0 ? 4 : watch->address % 2 == 0 ? 2 : 1;
-    if (status == SWO_OK && watch->size - 1 > UINT32_MAX - watch->address)
-        status = swo_fail(err, SWO_BAD_INPUT, "bad_watch", "it runs past the end of memory");
+        status = swo_watch_locate(place, symbols, watch, err);
+    free(place);
     if (status != SWO_OK)
         swo_wrap(err, "--watch %s", specification);
     return status;

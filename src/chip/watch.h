@@ -32,6 +32,13 @@ enum swo_status swo_watches_resolve(const struct swo_settings *settings,
                                     struct swo_watch watches[SWO_WATCH_LIMIT],
                                     struct swo_error *err);
 
+/* The two steps of resolving one. The first reads its name and options, and gives the symbol or
+ * address in `*place`, which the caller frees whatever the result. */
+enum swo_status swo_watch_parse(const char *specification, struct swo_watch *watch, char **place,
+                                struct swo_error *err);
+enum swo_status swo_watch_locate(const char *place, struct swo_symbols *symbols,
+                                 struct swo_watch *watch, struct swo_error *err);
+
 /* Gives the comparators out again, in order, for a core of the other architecture. */
 void swo_watches_allot(struct swo_watch *watches, size_t count, bool armv8);
 

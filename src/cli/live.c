@@ -106,7 +106,8 @@ static void print_count(FILE *out, uint64_t count, const char *thing, enum swo_c
 static void print_figures(FILE *out, const struct swo_capture_status *status, double load)
 {
     fprintf(out, "%.1f s", status->seconds);
-    if (status->bytes || !(status->polled_samples || status->channel_bytes)) {
+    if (status->bytes ||
+        !(status->polled_samples || status->variable_samples || status->channel_bytes)) {
         fprintf(out, ", %s", swo_show_bytes((double)status->bytes).text);
         print_count(out, status->overflows, "overflow", SWO_AMBER);
     }
@@ -115,6 +116,9 @@ static void print_figures(FILE *out, const struct swo_capture_status *status, do
                 swo_show_share(load).text, swo_colour(out, SWO_PLAIN));
     if (status->polled_samples)
         print_count(out, status->polled_samples, "polled sample", SWO_PLAIN);
+    if (status->variable_samples && status->seconds > 0)
+        fprintf(out, ", variables read %.0f times a second",
+                (double)status->variable_samples / status->seconds);
     if (status->channel_bytes)
         fprintf(out, ", %s from memory", swo_show_bytes((double)status->channel_bytes).text);
     if (status->lost_bytes)
@@ -149,6 +153,10 @@ static void fill_result(json_t *result, const char *path, const struct swo_captu
     swo_json_set_count(result, "lost_bytes", status->lost_bytes);
     swo_json_set_count(result, "overflows", status->overflows);
     swo_json_set_count(result, "polled_samples", status->polled_samples);
+    swo_json_set_count(result, "variable_samples", status->variable_samples);
+    swo_json_set_number(
+        result, "poll_rate_hz",
+        status->variable_samples ? (double)status->variable_samples / status->seconds : NAN);
     swo_json_set_count(result, "channel_bytes", status->channel_bytes);
     swo_json_set_count(result, "breaks", status->breaks);
 }

@@ -6,8 +6,8 @@
 #include "base/alloc.h"
 
 /* Where two views have one name, the first gives it. */
-static const char *const views[] = {"dwt-counters", "overview", "exceptions",
-                                    "regions",      "tasks",    "profile"};
+static const char *const views[] = {"dwt-counters", "overview", "exceptions", "regions",
+                                    "tasks",        "profile",  "data"};
 
 struct catalogue_walk {
     struct swo_catalogue *catalogue;

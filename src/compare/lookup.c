@@ -20,6 +20,7 @@ static const struct figure_table tables[] = {
     {"tasks", "no recorder was heard", "it was not seen to run"},
     {"spans", "no span was recorded", "it was not seen to run"},
     {"values", "no value was recorded", "it was not recorded"},
+    {"polled", "no variable was polled; record with --poll", "it was not polled"},
 };
 
 static const char *skip_ignored(const char *text)

@@ -133,10 +133,7 @@ static struct swo_cell cell(const struct list_row *row, const char *column)
 
 static double number(const struct list_row *row, const char *column)
 {
-    struct swo_cell found = cell(row, column);
-    return found.type == SWO_CELL_NULL   ? NAN
-           : found.type == SWO_CELL_REAL ? found.real
-                                         : (double)found.integer;
+    return swo_cell_number(cell(row, column));
 }
 
 static void take_region(const struct list_row *row, struct swo_event event)
@@ -160,9 +157,12 @@ static void take_region(const struct list_row *row, struct swo_event event)
 
 static void take_access(const struct list_row *row, struct swo_event event)
 {
-    event.track =
-        swo_events_track(row->events, SWO_TRACK_WATCH, (unsigned)cell(row, "comparator").integer,
-                         cell(row, "name").text);
+    bool polled = cell(row, "comparator").type == SWO_CELL_NULL;
+    event.track = swo_events_track(row->events, polled ? SWO_TRACK_POLLED : SWO_TRACK_WATCH,
+                                   (unsigned)cell(row, polled ? "variable" : "comparator").integer,
+                                   cell(row, "name").text);
+    /* VCD's integers have 32 bits. */
+    event.real |= number(row, "size") > 4;
     event.shape = cell(row, "access").type == SWO_CELL_NULL ? SWO_EVENT_POINT : SWO_EVENT_VALUE;
     event.facts[0] = (struct swo_event_fact){"pc", number(row, "pc")};
     swo_events_emit(row->events, &event);

@@ -16,6 +16,7 @@ enum swo_track_kind {
     SWO_TRACK_WATCH,
     SWO_TRACK_VALUE,      /* from the recorder */
     SWO_TRACK_PORT_VALUE, /* from a port that --port-format describes */
+    SWO_TRACK_POLLED,
     SWO_TRACK_CONSOLE,
     SWO_TRACK_MESSAGES,
     SWO_TRACK_SAMPLES,

@@ -16,7 +16,7 @@ static const char *const kind_names[] = {
     [SWO_TRACK_TASK] = "task",       [SWO_TRACK_EXCEPTION] = "exception",
     [SWO_TRACK_REGION] = "region",   [SWO_TRACK_SPAN] = "span",
     [SWO_TRACK_WATCH] = "watch",     [SWO_TRACK_VALUE] = "value",
-    [SWO_TRACK_PORT_VALUE] = "port",
+    [SWO_TRACK_PORT_VALUE] = "port", [SWO_TRACK_POLLED] = "polled",
 };
 
 struct strip {

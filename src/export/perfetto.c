@@ -38,17 +38,12 @@ static const struct {
     enum group group;
     const char *category;
 } sorts[SWO_TRACK_KIND_COUNT] = {
-    [SWO_TRACK_GAPS] = {GAPS, "gap"},
-    [SWO_TRACK_TASK_GAPS] = {GAPS, "task_gap"},
-    [SWO_TRACK_TASK] = {TASKS, "task"},
-    [SWO_TRACK_EXCEPTION] = {EXCEPTIONS, "exception"},
-    [SWO_TRACK_REGION] = {REGIONS, "region"},
-    [SWO_TRACK_SPAN] = {REGIONS, "span"},
-    [SWO_TRACK_WATCH] = {VALUES, "watch"},
-    [SWO_TRACK_VALUE] = {VALUES, "value"},
-    [SWO_TRACK_PORT_VALUE] = {VALUES, "port"},
-    [SWO_TRACK_CONSOLE] = {CONSOLE, "console"},
-    [SWO_TRACK_MESSAGES] = {CONSOLE, "message"},
+    [SWO_TRACK_GAPS] = {GAPS, "gap"},           [SWO_TRACK_TASK_GAPS] = {GAPS, "task_gap"},
+    [SWO_TRACK_TASK] = {TASKS, "task"},         [SWO_TRACK_EXCEPTION] = {EXCEPTIONS, "exception"},
+    [SWO_TRACK_REGION] = {REGIONS, "region"},   [SWO_TRACK_SPAN] = {REGIONS, "span"},
+    [SWO_TRACK_WATCH] = {VALUES, "watch"},      [SWO_TRACK_VALUE] = {VALUES, "value"},
+    [SWO_TRACK_PORT_VALUE] = {VALUES, "port"},  [SWO_TRACK_POLLED] = {VALUES, "polled"},
+    [SWO_TRACK_CONSOLE] = {CONSOLE, "console"}, [SWO_TRACK_MESSAGES] = {CONSOLE, "message"},
     [SWO_TRACK_SAMPLES] = {CORE, "sample"},
 };
 

@@ -34,7 +34,7 @@ static const char *const scopes[] = {
     [SWO_TRACK_TASK] = "tasks",       [SWO_TRACK_EXCEPTION] = "exceptions",
     [SWO_TRACK_REGION] = "regions",   [SWO_TRACK_SPAN] = "spans",
     [SWO_TRACK_WATCH] = "watches",    [SWO_TRACK_VALUE] = "values",
-    [SWO_TRACK_PORT_VALUE] = "ports",
+    [SWO_TRACK_PORT_VALUE] = "ports", [SWO_TRACK_POLLED] = "polled",
 };
 
 /* Two variables: the value, and a count, which shows what repeats a value or takes no time. */

@@ -99,7 +99,9 @@ enum swo_status swo_link_read_each(struct swo_link *link, const uint32_t *addres
         words[i].address = addresses[i];
     enum swo_status status = SWO_OK;
     for (size_t done = 0, part; done < count && status == SWO_OK; done += part) {
-        part = words_per_request(link, LONE_WORD_SECONDS, count - done);
+        swo_errand_run(link->between_reads);
+        part =
+            link->between_reads.run ? 1 : words_per_request(link, LONE_WORD_SECONDS, count - done);
         status = swo_link_transfer(link, words + done, part, err);
     }
     for (size_t i = 0; i < count; i++)

@@ -29,6 +29,18 @@ struct swo_transfer {
     bool write;
 };
 
+/* Work that cannot wait for a long run of requests to end. `run` may be NULL. */
+struct swo_errand {
+    void (*run)(void *context);
+    void *context;
+};
+
+static inline void swo_errand_run(struct swo_errand errand)
+{
+    if (errand.run)
+        errand.run(errand.context);
+}
+
 struct swo_receiver_request {
     double hz;
     enum swo_protocol protocol;
@@ -80,6 +92,7 @@ struct swo_link {
     /* The longest that one request may keep the server from emptying the probe; 0 for no limit.
      * Reads are split to fit. */
     double request_seconds;
+    struct swo_errand between_reads; /* of swo_link_read_each */
 
     bool reset_seen;        /* a read of DHCSR took its reset flag, since swo_link_was_reset */
     bool interrupts_masked; /* by our C_MASKINTS */

@@ -39,6 +39,14 @@ static inline struct swo_cell swo_text_cell(const char *text)
                 : SWO_NO_CELL;
 }
 
+/* NAN for null. Not for text. */
+static inline double swo_cell_number(struct swo_cell cell)
+{
+    return cell.type == SWO_CELL_NULL   ? NAN
+           : cell.type == SWO_CELL_REAL ? cell.real
+                                        : (double)cell.integer;
+}
+
 /* A single-precision number as its shortest decimal: 0.1, not 0.100000001490116. */
 struct swo_cell swo_float_cell(uint32_t bits);
 

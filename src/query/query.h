@@ -6,6 +6,8 @@
 #ifndef SWO_QUERY_QUERY_H
 #define SWO_QUERY_QUERY_H
 
+#include <math.h>
+
 #include "base/json.h"
 #include "store/recording.h"
 
@@ -14,10 +16,6 @@ enum swo_profile_by {
     SWO_BY_LINE,
     SWO_BY_ADDRESS,
 };
-
-/* A row's position is this times the sequence number of the packet that gave it, plus its place
- * among that packet's rows. */
-#define SWO_POSITIONS_PER_PACKET 4
 
 struct swo_query {
     struct swo_window window;
@@ -29,19 +27,26 @@ struct swo_query {
     uint64_t around; /* half of `limit` rows before this cycle and the rest after; or UINT64_MAX */
 
     enum swo_profile_by by;
-    bool stalls;        /* profile: add IPC and stalls */
-    bool events;        /* list each event, not just the totals */
-    int port;           /* console: one port; -1 for all */
-    int channel;        /* console: one channel, though a port has its number; else -1 */
-    int number;         /* exceptions, data: one exception or comparator; -1 for all */
-    const char *search; /* console: lines that hold this, in any letter case */
-    const char *task;   /* profile, dwt-counters: only while this one ran; or NULL */
-    unsigned width;     /* timeline: at most this many columns; 0 for its default */
+    bool stalls;            /* profile: add IPC and stalls */
+    bool events;            /* list each event, not just the totals */
+    int port;               /* console: one port; -1 for all */
+    int channel;            /* console: one channel, though a port has its number; else -1 */
+    int number;             /* exceptions, data: one exception or comparator; -1 for all */
+    const char *variable;   /* data: only the one of this name, and its parts; or NULL */
+    double rising, falling; /* data: only values that cross these levels; NAN for none */
+    const char *search;     /* console: lines that hold this, in any letter case */
+    const char *task;       /* profile, dwt-counters: only while this one ran; or NULL */
+    unsigned width;         /* timeline: at most this many columns; 0 for its default */
     const char *sql;
     const char *callers;    /* profile: the function whose callers and callees to add; or NULL */
     const char *function;   /* annotate */
     const char *source_dir; /* annotate: where source may be read; NULL for the current folder */
 };
+
+static inline bool swo_query_has_trigger(const struct swo_query *query)
+{
+    return !isnan(query->rising) || !isnan(query->falling);
+}
 
 /* Everything, with no limit. */
 struct swo_query swo_query_all(void);

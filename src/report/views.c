@@ -14,7 +14,7 @@ static const struct swo_view_layout layouts[] = {
     {"exceptions", swo_print_exceptions, "cycle seconds action name depth cycles self_cycles interrupted task", "exceptions"},
     {"tasks", swo_print_tasks, "cycle seconds kind name task cycles value text", "tasks"},
     {"regions", swo_print_regions, "cycle seconds name cycles instructions quality cpi exc sleep lsu fold", "regions"},
-    {"data", swo_print_watches, "cycle seconds name access value text pc address function line", NULL},
+    {"data", swo_print_watches, "cycle seconds name access value text doubt pc address function line", NULL},
     {"console", NULL, "cycle seconds port text", NULL},
     {"timeline", swo_print_timeline, NULL, "lanes"},
     {"packets", NULL, "offset cycle seconds kind detail", NULL},

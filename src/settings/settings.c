@@ -254,6 +254,9 @@ static enum swo_status parse(struct swo_settings *settings, const struct swo_set
                                  "no core has comparators for over %d watches", SWO_WATCH_LIMIT);
         settings->trace.watches[settings->trace.watch_count++] = text;
         return SWO_OK;
+    case SWO_SYNTAX_LIST:
+        ++*(size_t *)member;
+        return SWO_OK;
     case SWO_SYNTAX_PORT_FORMAT:
         return swo_port_format_parse(text, member, err);
     }

@@ -101,6 +101,8 @@ struct swo_trace_setup {
     double stacks_hz; /* 0 is off */
     const char *watches[SWO_WATCH_LIMIT];
     size_t watch_count;
+    size_t poll_count; /* of --poll flags, whose texts are in `given` */
+    double poll_hz;
     uint32_t itm_ports, itm_privilege;
     unsigned timestamps; /* the prescaler; 0 is off */
     unsigned timestamp_bias;

@@ -15,6 +15,7 @@ enum swo_syntax {
     SWO_SYNTAX_COUNTERS,
     SWO_SYNTAX_IMAGE,
     SWO_SYNTAX_WATCH,
+    SWO_SYNTAX_LIST, /* only counted: its texts are in `given` */
     SWO_SYNTAX_PORT_FORMAT,
 };
 

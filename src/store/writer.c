@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/traffic.h"
+#include "analysis/variables.h"
 #include "analysis/verdict.h"
 #include "base/alloc.h"
 #include "os/path.h"
@@ -94,8 +95,11 @@ static enum swo_status publish(struct swo_writer *writer, struct swo_error *err)
 static bool holds_trace(const struct swo_writer *writer)
 {
     struct swo_writer_progress progress = swo_writer_progress(writer);
-    return progress.channel_bytes || (progress.packets + progress.samples > 0 &&
-                                      progress.undecoded_bytes <= progress.bytes / 2);
+    const struct swo_polled_totals *polled =
+        swo_summary_part(writer->indexer.segment, SWO_ANALYSIS_VARIABLES);
+    return progress.channel_bytes || polled->count ||
+           (progress.packets + progress.samples > 0 &&
+            progress.undecoded_bytes <= progress.bytes / 2);
 }
 
 static enum swo_status put_open_chunk(struct swo_writer *writer, struct swo_error *err)

@@ -89,6 +89,8 @@ struct swo_symbols {
     struct swo_variable *variables; /* of all those; made on first use */
     size_t variable_count;
     char *svd_names[SWO_EXCEPTION_COUNT];
+    struct swo_buffer svd_text;
+    struct swo_svd_tree *svd_tree; /* made on first use */
 };
 
 /* A copy that lives as long as the image. Equal texts share one. */
@@ -141,6 +143,9 @@ struct swo_statement {
 
 /* The statements of every source whose path ends in `file`. Free the result. */
 struct swo_statement *swo_statements_of(struct swo_image *image, const char *file, size_t *count);
+
+/* svd_registers.c */
+void swo_svd_tree_free(struct swo_svd_tree *tree);
 
 /* variables.c */
 void swo_variables_free(struct swo_variables *variables);

@@ -19,6 +19,8 @@ void swo_symbols_close(struct swo_symbols *symbols)
         swo_image_close(symbols->given[i]);
     for (size_t i = 0; i < SWO_EXCEPTION_COUNT; i++)
         free(symbols->svd_names[i]);
+    swo_buffer_free(&symbols->svd_text);
+    swo_svd_tree_free(symbols->svd_tree);
     free(symbols->variables);
     free(symbols);
 }

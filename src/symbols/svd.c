@@ -150,7 +150,8 @@ enum swo_status swo_symbols_add_svd(struct swo_symbols *symbols, const char *nam
             "%s, line %lu: %s", name, (unsigned long)XML_GetCurrentLineNumber(reader.parser),
             reader.fault ? reader.fault : XML_ErrorString(XML_GetErrorCode(reader.parser)));
     XML_ParserFree(reader.parser);
-    swo_buffer_free(&text);
+    swo_buffer_free(&symbols->svd_text);
+    symbols->svd_text = text;
     swo_buffer_free(&reader.name);
     swo_buffer_free(&reader.value);
     return status;

@@ -88,6 +88,7 @@ struct swo_variable {
     const char *type_name; /* "int16_t"; NULL without DWARF */
     uint32_t address, size;
     enum swo_value_type type;
+    unsigned bit_offset, bit_size; /* within those bytes; both 0 unless it is a bit-field */
 };
 
 /* A variable, or a path into one: "motor.pid.gain", "samples[3]". An unknown name fails, naming

@@ -52,6 +52,32 @@ static bool member_offset(Dwarf_Die *member, Dwarf_Word *offset)
     return true;
 }
 
+/* DWARF 4 counts bits from the structure's start. DWARF 2 counts from the top of a storage unit,
+ * and goes below zero where a packed field overhangs that. The place becomes the aligned unit of
+ * the field's type if that holds it, since a register must be read at its own width. */
+static void place_bits(Dwarf_Die *member, struct swo_variable_place *place)
+{
+    Dwarf_Word width, first = 0, unit = place->size;
+    Dwarf_Attribute attribute;
+    Dwarf_Sword from_top;
+    if (!number_of(member, DW_AT_bit_size, &width) || !width || width > 64 || !unit || unit > 8)
+        return;
+    if (!number_of(member, DW_AT_data_bit_offset, &first) &&
+        dwarf_formsdata(dwarf_attr(member, DW_AT_bit_offset, &attribute), &from_top) == 0) {
+        Dwarf_Word storage = unit;
+        number_of(member, DW_AT_byte_size, &storage);
+        first = 8 * storage - (Dwarf_Word)from_top - width;
+    }
+    first += 8 * (Dwarf_Word)place->address;
+    if (unit == 8 && first % 32 + width <= 32)
+        unit = 4;
+    bool fits = first % (8 * unit) + width <= 8 * unit;
+    place->bit_offset = (unsigned)(first % (fits ? 8 * unit : 8));
+    place->bit_size = (unsigned)width;
+    place->address = (uint32_t)((first - place->bit_offset) / 8);
+    place->size = fits ? (uint32_t)unit : (place->bit_offset + place->bit_size + 7) / 8;
+}
+
 bool swo_place_next_member(const struct swo_variable_place *place, struct swo_member *member)
 {
     Dwarf_Die bare, *die = &member->die;
@@ -66,7 +92,7 @@ bool swo_place_next_member(const struct swo_variable_place *place, struct swo_me
             continue;
         member->name = dwarf_diename(die);
         member->place = swo_place_of(die, place->address + (uint32_t)offset);
-        member->bit_field = dwarf_hasattr(die, DW_AT_bit_size);
+        place_bits(die, &member->place);
         return true;
     }
     return false;
@@ -196,7 +222,7 @@ enum swo_value_type swo_place_value_type(const struct swo_variable_place *outer)
             break;
         case DW_TAG_structure_type:
         case DW_TAG_class_type:
-            if (!swo_place_next_member(&place, &only) || only.bit_field ||
+            if (!swo_place_next_member(&place, &only) || only.place.bit_size ||
                 only.place.size != place.size)
                 return SWO_VALUE_AGGREGATE;
             place = only.place;

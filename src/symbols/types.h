@@ -8,13 +8,13 @@ struct swo_variable_place {
     uint32_t address, size;
     bool typed;
     Dwarf_Die type;
-    unsigned dimension; /* of an array, how many have been indexed */
+    unsigned dimension;            /* of an array, how many have been indexed */
+    unsigned bit_offset, bit_size; /* as in `swo_variable` */
 };
 
 struct swo_member {
     const char *name; /* NULL for a base class or an anonymous member */
     struct swo_variable_place place;
-    bool bit_field;
     Dwarf_Die die;
 };
 
@@ -32,5 +32,12 @@ enum swo_value_type swo_place_value_type(const struct swo_variable_place *outer)
 /* Of an enum; else none. Free the result. */
 struct swo_enumerator *swo_place_enumerators(const struct swo_variable_place *place, size_t *count);
 void swo_place_type_name(const struct swo_variable_place *place, struct swo_buffer *out);
+
+/* variables.c. The place at a path such as "motor.pid.gain", which may be a bit-field. */
+enum swo_status swo_place_find(struct swo_symbols *symbols, const char *path,
+                               struct swo_image **image, struct swo_variable_place *place,
+                               struct swo_error *err);
+struct swo_variable swo_place_describe(struct swo_image *image,
+                                       const struct swo_variable_place *place, const char *name);
 
 #endif

@@ -101,14 +101,16 @@ static struct swo_variable_place place_of_symbol(struct swo_variables *variables
     return place;
 }
 
-static struct swo_variable describe(struct swo_image *image, const struct swo_variable_place *place,
-                                    const char *name)
+struct swo_variable swo_place_describe(struct swo_image *image,
+                                       const struct swo_variable_place *place, const char *name)
 {
     struct swo_variable variable = {
         .name = swo_image_keep(image, name),
         .address = place->address,
         .size = place->size,
         .type = swo_place_value_type(place),
+        .bit_offset = place->bit_offset,
+        .bit_size = place->bit_size,
     };
     if (place->typed) {
         struct swo_buffer type_name = {0};
@@ -152,9 +154,6 @@ static enum swo_status enter_member(struct swo_variables *variables,
             swo_hint(err, "the nearest is '%s'", wanted.best);
         return SWO_BAD_INPUT;
     }
-    if (member.bit_field)
-        return swo_fail_hint(err, SWO_BAD_INPUT, "bit_field", "give the address of its word",
-                             "'%s' is a bit-field, which has no address", name);
     *place = member.place;
     return SWO_OK;
 }
@@ -200,13 +199,15 @@ static enum swo_status follow(struct swo_variables *variables, struct swo_variab
     return SWO_OK;
 }
 
-static enum swo_status find_place(struct swo_symbols *symbols, const char *path,
-                                  struct swo_image **image, struct swo_variable_place *place,
-                                  struct swo_error *err)
+enum swo_status swo_place_find(struct swo_symbols *symbols, const char *path,
+                               struct swo_image **image, struct swo_variable_place *place,
+                               struct swo_error *err)
 {
     /* A symbol may hold a dot itself, as "count.0" does. */
     size_t size = swo_image_prefix(symbols, path);
     size += strcspn(path + size, ".[");
+    if (path[size] == '.' && strspn(path + size + 1, "0123456789"))
+        size += 1 + strspn(path + size + 1, "0123456789");
     struct swo_found_symbol found;
     if (path[size] && swo_symbol_named(symbols, path, SWO_OBJECT_SYMBOL, &found, NULL) == SWO_OK)
         size = strlen(path);
@@ -229,8 +230,12 @@ enum swo_status swo_symbols_variable_named(struct swo_symbols *symbols, const ch
 {
     struct swo_image *image;
     struct swo_variable_place place;
-    SWO_TRY(find_place(symbols, path, &image, &place, err));
-    *variable = describe(image, &place, path);
+    SWO_TRY(swo_place_find(symbols, path, &image, &place, err));
+    if (place.bit_size)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "bit_field",
+                             "give the address of its word, or read it with --poll",
+                             "'%s' is a bit-field, which has no address", path);
+    *variable = swo_place_describe(image, &place, path);
     return SWO_OK;
 }
 
@@ -239,11 +244,11 @@ bool swo_symbols_pointee_member(struct swo_symbols *symbols, const char *path, c
 {
     struct swo_image *image;
     struct swo_variable_place pointer, place;
-    if (find_place(symbols, path, &image, &pointer, NULL) != SWO_OK ||
+    if (swo_place_find(symbols, path, &image, &pointer, NULL) != SWO_OK ||
         !swo_place_pointee(&pointer, &place) ||
         follow(variables_of(image), &place, steps, NULL) != SWO_OK)
         return false;
-    *member = describe(image, &place, steps);
+    *member = swo_place_describe(image, &place, steps);
     return true;
 }
 
@@ -253,7 +258,7 @@ struct swo_enumerator *swo_symbols_enumerators(struct swo_symbols *symbols, cons
     struct swo_image *image;
     struct swo_variable_place place;
     *count = 0;
-    return find_place(symbols, path, &image, &place, NULL) == SWO_OK
+    return swo_place_find(symbols, path, &image, &place, NULL) == SWO_OK
                ? swo_place_enumerators(&place, count)
                : NULL;
 }
@@ -270,7 +275,7 @@ static bool narrow(struct swo_variable_place *place, uint32_t address, struct sw
         return true;
     }
     for (struct swo_member member = {0}; swo_place_next_member(place, &member);) {
-        if (member.bit_field || address - member.place.address >= member.place.size)
+        if (member.place.bit_size || address - member.place.address >= member.place.size)
             continue;
         if (member.name)
             swo_buffer_printf(name, ".%s", member.name);
@@ -297,7 +302,7 @@ bool swo_symbols_variable_at(struct swo_symbols *symbols, uint32_t address,
     for (unsigned depth = 0; depth < DEPTH_LIMIT; depth++)
         if (swo_place_value_type(&place) != SWO_VALUE_AGGREGATE || !narrow(&place, address, &name))
             break;
-    *variable = describe(image, &place, swo_buffer_text(&name));
+    *variable = swo_place_describe(image, &place, swo_buffer_text(&name));
     swo_buffer_free(&name);
     return true;
 }
@@ -307,7 +312,7 @@ static void list_place(struct swo_variables *variables, const struct swo_variabl
 {
     variables->list = swo_grow(variables->list, &variables->capacity, variables->count + 1,
                                sizeof *variables->list);
-    variables->list[variables->count++] = describe(variables->image, place, name);
+    variables->list[variables->count++] = swo_place_describe(variables->image, place, name);
 }
 
 static void list_members(struct swo_variables *variables, const struct swo_variable_place *place,
@@ -321,7 +326,7 @@ static void list_members(struct swo_variables *variables, const struct swo_varia
         char *path = member.name ? swo_format("%s.%.255s", name, member.name) : swo_strdup(name);
         if (swo_place_value_type(&member.place) == SWO_VALUE_AGGREGATE)
             list_members(variables, &member.place, path, depth + 1);
-        else if (member.name && !member.bit_field)
+        else if (member.name && !member.place.bit_size)
             list_place(variables, &member.place, path);
         free(path);
     }

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "base/units.h"
+#include "chip/polls.h"
 #include "symbols/images.h"
 
 enum {
@@ -21,9 +22,29 @@ enum {
 
 struct flash_block {
     struct swo_resident_bytes part;
-    uint32_t distance; /* from the nearest address in it up to a watched variable; or UINT32_MAX */
+    uint32_t distance; /* from the nearest address in it up to a watched or polled variable; or
+                          UINT32_MAX */
     uint32_t turn;     /* among those of one distance */
 };
+
+/* Those of the watches, and of the first polled variables. */
+struct variable_addresses {
+    uint32_t all[SWO_WATCH_LIMIT + 48];
+    size_t count;
+};
+
+static struct variable_addresses addresses_of(const struct swo_session *session)
+{
+    struct variable_addresses variables = {0};
+    for (size_t i = 0; i < session->plan.sources.watch_count; i++)
+        variables.all[variables.count++] = session->plan.watches[i].address;
+    struct swo_polls polls;
+    swo_polls_resolve(&session->settings, session->symbols, &polls, NULL);
+    for (size_t i = 0; i < polls.count && variables.count < SWO_COUNT(variables.all); i++)
+        variables.all[variables.count++] = polls.all[i].variable.address;
+    swo_polls_free(&polls);
+    return variables;
+}
 
 /* Code has an address as a literal word, or its low half in a MOVW. */
 static uint32_t distance_to(const uint8_t *bytes, uint32_t address)
@@ -36,13 +57,13 @@ static uint32_t distance_to(const uint8_t *bytes, uint32_t address)
     return (address - low) & 0xffff;
 }
 
-static uint32_t nearest_reference(struct swo_resident_bytes part, const struct swo_watch *watches,
-                                  size_t watch_count)
+static uint32_t nearest_reference(struct swo_resident_bytes part,
+                                  const struct variable_addresses *variables)
 {
     uint32_t nearest = ANCHOR_REACH;
-    for (size_t i = 0; i < watch_count; i++)
+    for (size_t i = 0; i < variables->count; i++)
         for (uint32_t at = part.address & 1; at + 4 <= part.size; at += 2)
-            nearest = SWO_MIN(nearest, distance_to(part.bytes + at, watches[i].address));
+            nearest = SWO_MIN(nearest, distance_to(part.bytes + at, variables->all[i]));
     return nearest < ANCHOR_REACH ? nearest : UINT32_MAX;
 }
 
@@ -67,8 +88,8 @@ static int by_distance(const void *left, const void *right)
 
 /* In the order in which to read them. Free the result. */
 static struct flash_block *list_blocks(const struct swo_image *image,
-                                       const struct swo_watch *watches, size_t watch_count,
-                                       size_t budget, size_t *count)
+                                       const struct variable_addresses *variables, size_t budget,
+                                       size_t *count)
 {
     size_t capacity = 0;
     struct flash_block *blocks = swo_grow(NULL, &capacity, 1, sizeof *blocks);
@@ -80,8 +101,8 @@ static struct flash_block *list_blocks(const struct swo_image *image,
                                               (uint32_t)SWO_MIN(section.size - at, BLOCK_BYTES),
                                               section.bytes + at};
             blocks = swo_grow(blocks, &capacity, *count + 1, sizeof *blocks);
-            blocks[*count] = (struct flash_block){
-                part, nearest_reference(part, watches, watch_count), spread(*count)};
+            blocks[*count] =
+                (struct flash_block){part, nearest_reference(part, variables), spread(*count)};
             /* A function's literals follow its code, which may begin in the block before. */
             if (at && blocks[*count].distance < ANCHOR_REACH)
                 blocks[*count - 1].distance =
@@ -147,12 +168,12 @@ static struct swo_elf_check compare(const struct swo_session *session, size_t bu
 {
     struct swo_symbols *symbols = session->symbols;
     struct swo_elf_check check = {0};
+    struct variable_addresses variables = addresses_of(session);
     double compared = 0, total = 0;
     for (size_t i = 0; !check.verdict && i < swo_symbols_image_count(symbols); i++) {
         const struct swo_image *image = swo_symbols_image(symbols, i);
         size_t count, spent = 0;
-        struct flash_block *blocks = list_blocks(image, session->plan.watches,
-                                                 session->plan.sources.watch_count, budget, &count);
+        struct flash_block *blocks = list_blocks(image, &variables, budget, &count);
         for (size_t k = 0; !check.verdict && k < count; k++) {
             struct swo_resident_bytes part = blocks[k].part;
             uint8_t read[BLOCK_BYTES];

@@ -10,5 +10,6 @@ core_sources += files(
   'state.c',
   'stream.c',
   'timeline.c',
+  'variables.c',
   'witness.c',
 )

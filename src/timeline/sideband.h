@@ -55,6 +55,10 @@ enum swo_sideband_kind {
     /* As SWO_SIDEBAND_POLLED, but read one at a time at random moments, beside the pin's samples.
      */
     SWO_SIDEBAND_POLLED_BESIDE = 48,
+    /* Says what polled variable `id` is, ahead of its values; and one reading of such variables,
+     * taken at `cycles`. Their `data` is in timeline/variables.h. */
+    SWO_SIDEBAND_VARIABLE = 56,
+    SWO_SIDEBAND_VALUES = 57,
 };
 
 #define SWO_SPAN_UNKNOWN UINT32_MAX /* as a channel's `value`: at any time before */

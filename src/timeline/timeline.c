@@ -395,6 +395,11 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
     case SWO_SIDEBAND_HALT:
         take_halt(timeline, &reading);
         break;
+    case SWO_SIDEBAND_VALUES:
+        pass_on(timeline, &reading);
+        /* Each value takes two bytes or more, and is a row that needs a position of its own. */
+        timeline->sequence += sideband->size / 2 / SWO_POSITIONS_PER_PACKET;
+        break;
     case SWO_SIDEBAND_SLEEP_POLLS:
         swo_witness_sleep_polls(&timeline->witnesses, sideband);
         break;

@@ -64,6 +64,10 @@ struct swo_evidence {
 
 #define SWO_BATCH_LIMIT 8192
 
+/* In a list, a row's position is this times the sequence number of the packet that gave it, plus
+ * its place among that packet's rows. */
+#define SWO_POSITIONS_PER_PACKET 4
+
 /* Consecutive packets, in order of time. */
 struct swo_batch {
     const struct swo_packet *packets;

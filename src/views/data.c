@@ -2,6 +2,7 @@
 
 #include "analysis/watches.h"
 #include "base/alloc.h"
+#include "base/text.h"
 
 enum swo_status swo_comparators_of(struct swo_recording *recording,
                                    struct swo_comparator comparators[SWO_COMPARATOR_COUNT],
@@ -36,14 +37,20 @@ struct swo_cell swo_data_value_cell(const struct swo_watch *watch, const struct 
                                             : swo_integer_cell(packet->value);
 }
 
-struct swo_cell swo_data_wide_cell(const struct swo_watch *watch, uint64_t bits)
+struct swo_cell swo_data_wide_cell(enum swo_value_type type, uint64_t bits)
 {
     double real;
     memcpy(&real, &bits, sizeof real);
-    if (watch->type == SWO_VALUE_FLOAT)
+    if (type == SWO_VALUE_FLOAT)
         return swo_real_cell(real);
-    return watch->type == SWO_VALUE_UNSIGNED && bits > INT64_MAX ? swo_real_cell((double)bits)
-                                                                 : swo_integer_cell((int64_t)bits);
+    return type == SWO_VALUE_UNSIGNED && bits > INT64_MAX ? swo_real_cell((double)bits)
+                                                          : swo_integer_cell((int64_t)bits);
+}
+
+bool swo_data_is_named(const struct swo_query *query, const char *name)
+{
+    size_t size = query->variable ? strlen(query->variable) : 0;
+    return !size || (strncmp(name, query->variable, size) == 0 && strchr(".[", name[size]));
 }
 
 static const struct swo_watches *counts_of(const struct swo_summary *summary)
@@ -103,9 +110,46 @@ static void describe_watch(const struct swo_selection *selection,
     swo_json_set_count(row, "sample_count", swo_watch_sample_count(selection, watch));
 }
 
+/* Without PCs, nothing in the stream says which word of a wide variable came first. */
+static void note_word_order(const struct swo_comparator *comparators, json_t *result)
+{
+    for (unsigned i = 0; i < SWO_COMPARATOR_COUNT; i++) {
+        const struct swo_watch *watch = &comparators[i].watch;
+        if (!swo_watch_is_wide(watch) || watch->mode >= SWO_WATCH_PC || watch->with_pc)
+            continue;
+        swo_json_note(
+            result, "info", "word_order",
+            "%s is taken to be moved low word first, as compilers nearly always do. Watch "
+            "it with :data-w:pc to have each access checked.",
+            watch->name);
+        return;
+    }
+}
+
+static enum swo_status check_variable(const struct swo_query *query, const json_t *result,
+                                      struct swo_error *err)
+{
+    static const char *const tables[] = {"watches", "polled"};
+    struct swo_nearest nearest = {.word = query->variable};
+    for (size_t k = 0; query->variable && k < SWO_COUNT(tables); k++) {
+        const json_t *rows = json_object_get(result, tables[k]);
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            const char *name = swo_json_get_text(json_array_get(rows, i), "name");
+            if (swo_data_is_named(query, name))
+                return SWO_OK;
+            swo_nearest_offer(&nearest, name);
+        }
+    }
+    return nearest.best ? swo_fail(err, SWO_BAD_INPUT, "unknown_variable",
+                                   "the recording has no variable '%s'; did you mean '%s'?",
+                                   query->variable, nearest.best)
+                        : SWO_OK;
+}
+
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
+    SWO_TRY(swo_data_describe_polled(recording, query->window, result, err));
     struct swo_selection selection;
     SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
     swo_selection_describe(&selection, result);
@@ -124,20 +168,21 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
              swo_watch_sample_count(&everything, &comparators[i].watch)))
             describe_watch(&selection, &comparators[i], swo_json_append_object(watches));
 
-    if (!json_array_size(watches)) {
+    note_word_order(comparators, result);
+    if (!json_array_size(watches) && !json_array_size(json_object_get(result, "polled"))) {
         swo_json_note(result, "info", "empty",
-                      "There is no data trace. Record with --watch VARIABLE.");
-    } else if (swo_selection_is_lossy(&selection)) {
+                      "There is no data trace. Record with --watch VARIABLE or --poll VARIABLE.");
+    } else if (json_array_size(watches) && swo_selection_is_lossy(&selection)) {
         char *loss = swo_selection_describe_loss(&selection);
         swo_json_note(result, "warning", "overflow", "After %s, accesses may be missing.", loss);
         free(loss);
     }
-    return SWO_OK;
+    return check_variable(query, result, err);
 }
 
 const struct swo_view swo_view_data = {
     .name = "data",
-    .help = "Watched variables: each value, and the code that read or wrote it.",
+    .help = "Watched and polled variables: each value, and the code that read or wrote it.",
     .summarise = summarise,
     .list = &swo_data_samples,
 };

@@ -1,20 +1,15 @@
 /* The list of data accesses: each value joined with the PC or address packet that came before it,
  * and the two words of a wide variable joined with each other. */
-#include "views/data.h"
-
-#include <inttypes.h>
-
 #include "base/alloc.h"
+#include "views/data_rows.h"
 
 /* The two words of one access are at most this far apart, even from slow memory. */
 #define WORD_PAIR_CYCLES 64
-/* A JSON reader may round a whole number beyond this. */
-#define EXACT_LIMIT 9007199254740992.0
 
 static const char *const columns[] = {
-    "cycle", "seconds",    "comparator",  "name",    "access",   "size",
-    "value", "raw",        "pc",          "address", "function", "file",
-    "line",  "after_loss", "approximate", "text",    "position", NULL,
+    "cycle",       "seconds", "comparator", "name",     "access",   "size", "value",
+    "raw",         "pc",      "address",    "function", "file",     "line", "after_loss",
+    "approximate", "text",    "variable",   "doubt",    "position", NULL,
 };
 
 /* One packet with those that came before it. */
@@ -23,20 +18,22 @@ struct access {
     uint64_t position;
     struct swo_cell pc, address;
     bool after_loss;
+    bool order_assumed; /* of the two words of a wide variable */
 };
 
 struct watched {
     struct access next; /* what is known of it so far */
     struct access word; /* of a wide variable, which waits for the other */
     bool sends_values, has_word;
-    struct swo_enumerator *enumerators;
-    size_t enumerator_count;
+    struct swo_data_source source;
 };
 
 struct samples {
     struct swo_lister lister;
     struct swo_comparator comparators[SWO_COMPARATOR_COUNT];
     struct watched watched[SWO_COMPARATOR_COUNT];
+    struct swo_polled_rows *polled; /* may be NULL */
+    uint64_t end_cycle;             /* no packet from here on holds a wanted row */
 };
 
 /* A short packet holds the low bits; the comparator has the rest. */
@@ -60,39 +57,15 @@ static void remember(const struct swo_comparator *comparator, struct access *pen
         pending->pc = bare_match ? SWO_NO_CELL : swo_address_cell(complete(comparator, packet));
 }
 
-static const char *enumerator_name(const struct watched *watched, uint64_t bits, unsigned size)
-{
-    uint64_t mask = UINT64_MAX >> (64 - 8 * size);
-    for (size_t i = 0; i < watched->enumerator_count; i++)
-        if ((watched->enumerators[i].bits & mask) == bits)
-            return watched->enumerators[i].name;
-    return NULL;
-}
-
-/* Spells a wide value that a number in JSON cannot hold; else returns NULL. */
-static const char *spell_wide(const struct swo_watch *watch, uint64_t bits, char *text, size_t size)
-{
-    double real;
-    memcpy(&real, &bits, sizeof real);
-    if (watch->type == SWO_VALUE_FLOAT && !isfinite(real))
-        snprintf(text, size, "%g", real);
-    else if (watch->type == SWO_VALUE_SIGNED && fabs((double)(int64_t)bits) >= EXACT_LIMIT)
-        snprintf(text, size, "%" PRId64, (int64_t)bits);
-    else if (watch->type == SWO_VALUE_UNSIGNED && (double)bits >= EXACT_LIMIT)
-        snprintf(text, size, "%" PRIu64, bits);
-    else
-        return NULL;
-    return text;
-}
-
 /* `wide` is both words of a wide variable; or NULL. */
 static void emit(struct samples *samples, unsigned index, const struct access *pending,
                  const uint64_t *wide)
 {
     const struct swo_packet *packet = &pending->packet;
-    int wanted = samples->lister.query->number;
-    if (!swo_lister_wants(&samples->lister, packet->cycle, pending->position) ||
-        (wanted >= 0 && index != (unsigned)wanted))
+    const struct swo_query *query = samples->lister.query;
+    struct swo_data_source *source = &samples->watched[index].source;
+    bool inside = swo_lister_wants(&samples->lister, packet->cycle, pending->position);
+    if (!source->wanted || !(inside || swo_query_has_trigger(query)))
         return;
     const struct swo_comparator *comparator = &samples->comparators[index];
     struct swo_symbols *symbols = swo_recording_symbols(samples->lister.recording);
@@ -110,23 +83,24 @@ static void emit(struct samples *samples, unsigned index, const struct access *p
         address = swo_address_cell(watch.address);
     }
 
+    bool has_value = packet->kind == SWO_DATA_VALUE;
+    unsigned size = wide ? 8 : packet->size;
+    struct swo_cell value = wide ? swo_data_wide_cell(watch.type, *wide)
+                            : has_value && !swo_watch_is_wide(&watch)
+                                ? swo_data_value_cell(&watch, packet)
+                                : SWO_NO_CELL;
+    if (!swo_data_source_triggers(source, query, swo_cell_number(value)) || !inside)
+        return;
+
     struct swo_frame frames[SWO_FRAME_LIMIT];
     if (pending->pc.type == SWO_CELL_NULL ||
         !swo_symbols_frames_at(symbols, (uint32_t)pending->pc.integer, frames))
         frames[0] = (struct swo_frame){0};
-    bool has_value = packet->kind == SWO_DATA_VALUE;
-    unsigned size = wide ? 8 : packet->size;
-    struct swo_cell value = wide ? swo_data_wide_cell(&watch, *wide)
-                            : has_value && !swo_watch_is_wide(&watch)
-                                ? swo_data_value_cell(&watch, packet)
-                                : SWO_NO_CELL;
     char digits[24];
     const char *text =
         has_value && size == watch.size
-            ? enumerator_name(&samples->watched[index], wide ? *wide : packet->value, size)
+            ? swo_data_spell(source, watch.type, wide ? *wide : packet->value, 8 * size, digits)
             : NULL;
-    if (wide && !text)
-        text = spell_wide(&watch, *wide, digits, sizeof digits);
     const struct swo_cell cells[] = {
         swo_cycle_cell(packet),
         swo_seconds_cell(&samples->lister, packet),
@@ -146,6 +120,8 @@ static void emit(struct samples *samples, unsigned index, const struct access *p
         swo_bool_cell(pending->after_loss),
         swo_bool_cell(packet->flags & SWO_APPROXIMATE),
         swo_text_cell(text),
+        SWO_NO_CELL,
+        swo_text_cell(pending->order_assumed ? "word_order" : NULL),
         swo_integer_cell((int64_t)pending->position),
     };
     swo_lister_emit(&samples->lister, cells);
@@ -171,7 +147,8 @@ static bool is_other_word(const struct access *first, const struct access *secon
 }
 
 /* STRD, LDRD and their floating-point forms move the low word first. Address packets, where the
- * stream has them, say which is which. */
+ * stream has them, say which is which. Two separate stores can come in either order, so a value is
+ * marked unless addresses or one PC for both words settle it. */
 static void take_word(struct samples *samples, unsigned index)
 {
     struct watched *watched = &samples->watched[index];
@@ -188,6 +165,10 @@ static void take_word(struct samples *samples, unsigned index)
         second->address.type != SWO_CELL_NULL && first->address.integer > second->address.integer;
     uint64_t bits = high_first ? a << 32 | b : b << 32 | a;
     second->after_loss = first->after_loss;
+    bool addressed = first->address.type != SWO_CELL_NULL && second->address.type != SWO_CELL_NULL;
+    bool one_instruction = first->pc.type != SWO_CELL_NULL && second->pc.type != SWO_CELL_NULL &&
+                           first->pc.integer == second->pc.integer;
+    second->order_assumed = a != b && !addressed && !one_instruction;
     emit(samples, index, second, &bits);
     watched->has_word = false;
 }
@@ -231,43 +212,58 @@ static bool visit(void *context, const struct swo_batch *batch)
         if (swo_is_loss(packet))
             take_loss(samples, (batch->sequence + i) * SWO_POSITIONS_PER_PACKET);
     }
-    return !swo_lister_is_past(&samples->lister, batch);
+    swo_polled_rows_take(samples->polled, batch);
+    const struct swo_lister *lister = &samples->lister;
+    return !lister->stopped && batch->packets[batch->count - 1].cycle < samples->end_cycle &&
+           (batch->sequence + batch->count) * SWO_POSITIONS_PER_PACKET < lister->query->to_position;
+}
+
+static void prepare_watch(struct samples *samples, unsigned index)
+{
+    struct swo_recording *recording = samples->lister.recording;
+    const struct swo_query *query = samples->lister.query;
+    const struct swo_watch *watch = &samples->comparators[index].watch;
+    struct watched *watched = &samples->watched[index];
+    watched->sends_values = swo_watch_sends_values(swo_recording_summary(recording), watch);
+    watched->source.wanted = (query->number < 0 || index == (unsigned)query->number) &&
+                             swo_data_is_named(query, watch->name);
+    struct swo_variable variable;
+    if (watch->type_name &&
+        swo_symbols_variable_at(swo_recording_symbols(recording), watch->address, &variable) &&
+        variable.size == watch->size)
+        watched->source.enumerators = swo_symbols_enumerators(
+            swo_recording_symbols(recording), variable.name, &watched->source.enumerator_count);
 }
 
 static enum swo_status run(struct swo_recording *recording, const struct swo_query *query,
                            const struct swo_rows *rows, struct swo_error *err)
 {
     struct samples samples = {.lister = swo_lister_begin(recording, query, rows, columns)};
-    swo_comparators_of(recording, samples.comparators, NULL);
-    bool any = false;
-    for (size_t i = 0; i < SWO_COMPARATOR_COUNT; i++)
-        samples.watched[i].sends_values =
-            swo_watch_sends_values(swo_recording_summary(recording), &samples.comparators[i].watch);
-    const struct swo_traffic *traffic =
-        swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_TRAFFIC);
+    const struct swo_summary *whole = swo_recording_summary(recording);
+    const struct swo_traffic *traffic = swo_summary_part(whole, SWO_ANALYSIS_TRAFFIC);
+    samples.polled = swo_polled_rows_create(&samples.lister);
+    bool any = samples.polled;
     for (enum swo_kind kind = SWO_DATA_PC; kind <= SWO_DATA_VALUE; kind++)
         any |= traffic->packets[kind] > 0;
     if (!any)
         return SWO_OK;
-    /* Chunks with no data matter only if they may hold a loss. */
-    unsigned groups =
-        1u << SWO_GROUP_DATA | (swo_traffic_losses(traffic) ? 1u << SWO_GROUP_OTHER : 0);
-    struct swo_replay replay = swo_lister_replay(&samples.lister, groups);
+    swo_comparators_of(recording, samples.comparators, NULL);
+    for (unsigned i = 0; i < SWO_COMPARATOR_COUNT; i++)
+        prepare_watch(&samples, i);
+    /* Chunks with no data packets matter only if they may hold a loss or polled values. */
+    bool others = samples.polled || swo_traffic_losses(traffic);
+    struct swo_replay replay = swo_lister_replay(
+        &samples.lister, 1u << SWO_GROUP_DATA | (others ? 1u << SWO_GROUP_OTHER : 0));
+    if (samples.polled)
+        replay.window = swo_polled_packet_window(swo_polled_totals_of(whole), replay.window);
+    samples.end_cycle = replay.window.to;
     replay.lead_in = 1;
     replay.visit = visit;
     replay.context = &samples;
-    struct swo_symbols *symbols = swo_recording_symbols(recording);
-    for (size_t i = 0; i < SWO_COMPARATOR_COUNT; i++) {
-        const struct swo_watch *watch = &samples.comparators[i].watch;
-        struct swo_variable variable;
-        if (watch->type_name && swo_symbols_variable_at(symbols, watch->address, &variable) &&
-            variable.size == watch->size)
-            samples.watched[i].enumerators = swo_symbols_enumerators(
-                symbols, variable.name, &samples.watched[i].enumerator_count);
-    }
     enum swo_status status = swo_recording_replay(recording, &replay, err);
     for (size_t i = 0; i < SWO_COMPARATOR_COUNT; i++)
-        free(samples.watched[i].enumerators);
+        free(samples.watched[i].source.enumerators);
+    swo_polled_rows_destroy(samples.polled);
     return status;
 }
 

@@ -20,6 +20,9 @@ static const struct swo_flag flags[] = {
     {"port", "N", "console: one port only.", 0},
     {"channel", "N", "console: one RTT channel only, where an ITM port has the same number.", 0},
     {"number", "N", "exceptions --events, data: one exception or comparator only.", 0},
+    {"variable", "NAME", "data: only this variable, or the parts of this struct or array.", 0},
+    {"rising", "LEVEL", "data: only values that reach LEVEL from below.", 0},
+    {"falling", "LEVEL", "data: only values that reach LEVEL from above.", 0},
     {"search", "TEXT", "console: only lines that hold TEXT, in any letter case.", 0},
     {"task", "NAME", "profile, stacks, dwt-counters: only the time when this task ran.", 0},
     {"function", "NAME", "annotate: the function, by name or address.", 0},
@@ -42,6 +45,8 @@ struct swo_query swo_query_all(void)
                               .limit = UINT64_MAX,
                               .to_position = UINT64_MAX,
                               .around = UINT64_MAX,
+                              .rising = NAN,
+                              .falling = NAN,
                               .port = -1,
                               .channel = -1,
                               .number = -1};
@@ -119,6 +124,16 @@ static enum swo_status set_index(int *member, unsigned count, const char *name, 
     return SWO_OK;
 }
 
+static enum swo_status set_level(double *member, const char *name, const char *value,
+                                 struct swo_error *err)
+{
+    char *end = NULL;
+    *member = strtod(value, &end);
+    return end > value && !*end && isfinite(*member)
+               ? SWO_OK
+               : refuse(name, value, "give a number, such as 1500 or -0.5", err);
+}
+
 static enum swo_status set_width(struct swo_query *query, const char *value, struct swo_error *err)
 {
     uint64_t width;
@@ -191,6 +206,12 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
     }
     if (strcmp(name, "callers") == 0)
         return set_text(&query->callers, value);
+    if (strcmp(name, "variable") == 0)
+        return set_text(&query->variable, value);
+    if (strcmp(name, "rising") == 0)
+        return set_level(&query->rising, name, value, err);
+    if (strcmp(name, "falling") == 0)
+        return set_level(&query->falling, name, value, err);
     if (strcmp(name, "search") == 0)
         return set_text(&query->search, value);
     if (strcmp(name, "function") == 0)

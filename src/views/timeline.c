@@ -56,6 +56,7 @@ static enum swo_status fill(struct swo_sheet *sheet, const struct swo_query *que
     swo_sheet_add_counters(sheet);
     swo_sheet_add_samples(sheet);
     swo_sheet_add_values(sheet);
+    swo_sheet_add_polled(sheet);
     swo_sheet_add_console(sheet);
     note_loss(&sheet->whole, result);
     if (!json_array_size(sheet->lanes))

@@ -70,6 +70,7 @@ void swo_sheet_add_regions(struct swo_sheet *sheet);
 void swo_sheet_add_samples(struct swo_sheet *sheet);
 void swo_sheet_add_counters(struct swo_sheet *sheet);
 void swo_sheet_add_values(struct swo_sheet *sheet);
+void swo_sheet_add_polled(struct swo_sheet *sheet);
 void swo_sheet_add_console(struct swo_sheet *sheet);
 
 #endif

@@ -39,9 +39,9 @@ static struct spread spread_in(const struct swo_sheet *sheet, const struct swo_w
         if (!lane || !lane->buckets[slot].count)
             continue;
         const struct swo_extremes *extremes = &lane->extremes[slot];
-        double last = number_of(watch, key, extremes->last);
+        double last = number_of(watch, key, (uint32_t)extremes->last);
         for (size_t i = 0; i < SWO_COUNT(extremes->most); i++) {
-            uint32_t bits = extremes->most[i] ^ swo_extreme_masks[i];
+            uint32_t bits = (uint32_t)(extremes->most[i] ^ swo_extreme_masks[i]);
             double number = bits == extremes->last ? last : number_of(watch, key, bits);
             spread.min = fmin(spread.min, number);
             spread.max = fmax(spread.max, number);
@@ -70,12 +70,9 @@ static void ignore_columns(void *context, const char *const *columns, size_t cou
 static bool take_wide(void *context, const struct swo_cell *cells)
 {
     struct wide_values *wide = context;
-    struct swo_cell cell = cells[SWO_DATA_COLUMN_VALUE];
     uint64_t cycle = (uint64_t)cells[SWO_DATA_COLUMN_CYCLE].integer;
     size_t n = SWO_MIN((cycle >> wide->grid->shift) - wide->grid->first, wide->columns);
-    double value = cell.type == SWO_CELL_NULL   ? NAN
-                   : cell.type == SWO_CELL_REAL ? cell.real
-                                                : (double)cell.integer;
+    double value = swo_cell_number(cells[SWO_DATA_COLUMN_VALUE]);
     struct spread *spread = &wide->spreads[n];
     *spread =
         (struct spread){fmin(spread->min, value), fmax(spread->max, value), value, (double)cycle};
