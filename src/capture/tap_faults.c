@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "capture/tap.h"
+#include "kernels/kernel.h"
 #include "unwind/fault.h"
 
 #define POLL_SECONDS 0.1
@@ -22,11 +23,18 @@ struct handler_watch {
     bool reported;
 };
 
+struct fault_tap {
+    struct handler_watch watch;
+    unsigned idle_exception; /* whose handler the kernel idles in; or 0 */
+};
+
 static enum swo_status open_watch(struct swo_tap_context *context, void **state,
                                   struct swo_error *err)
 {
-    (void)context, (void)err;
-    *state = swo_alloc(1, sizeof(struct handler_watch));
+    struct swo_session *session = context->session;
+    struct fault_tap *tap = *state = swo_alloc(1, sizeof *tap);
+    (void)err;
+    tap->idle_exception = swo_kernel_idle_exception(session->symbols);
     return SWO_OK;
 }
 
@@ -68,9 +76,12 @@ static enum swo_status report_hang(struct swo_tap_context *context, struct handl
 static enum swo_status poll_core(struct swo_tap_context *context, void *state,
                                  struct swo_error *err)
 {
-    struct handler_watch *watch = state;
+    struct fault_tap *tap = state;
+    struct handler_watch *watch = &tap->watch;
     struct swo_core_state core;
     SWO_TRY(swo_core_state_read(context->session, &core, err));
+    if (core.exception == tap->idle_exception)
+        core.exception = 0;
     /* A debugger may hold the core in any handler for as long as it likes. */
     if (!core.faulted && (!core.exception || core.asleep || (core.halted && !watch->reported))) {
         *watch = (struct handler_watch){0};
@@ -95,7 +106,7 @@ static enum swo_status poll_core(struct swo_tap_context *context, void *state,
 
 static double pause_watch(void *state)
 {
-    const struct handler_watch *watch = state;
+    const struct handler_watch *watch = &((struct fault_tap *)state)->watch;
     return watch->sightings && !watch->reported ? CLOSER_POLL_SECONDS : POLL_SECONDS;
 }
 
@@ -103,7 +114,7 @@ static void restart_watch(struct swo_tap_context *context, void *state, enum swo
 {
     (void)context;
     if (cause == SWO_BREAK_RESET)
-        *(struct handler_watch *)state = (struct handler_watch){0};
+        ((struct fault_tap *)state)->watch = (struct handler_watch){0};
 }
 
 const struct swo_tap swo_tap_faults = {.open = open_watch,

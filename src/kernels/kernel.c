@@ -121,6 +121,12 @@ enum swo_status swo_kernel_find(struct swo_symbols *symbols, unsigned core,
                          "the ELF shows none of FreeRTOS, Zephyr, ThreadX and RTX5");
 }
 
+unsigned swo_kernel_idle_exception(struct swo_symbols *symbols)
+{
+    struct swo_kernel kernel;
+    return swo_kernel_find(symbols, 0, &kernel, NULL) == SWO_OK ? kernel.kind->idle_exception : 0;
+}
+
 bool swo_firmware_reports_tasks(struct swo_symbols *symbols)
 {
     static const char *const names[] = {"swoscope_start", "SEGGER_SYSVIEW_OnTaskStartExec"};

@@ -26,6 +26,9 @@ struct swo_kernel {
 enum swo_status swo_kernel_find(struct swo_symbols *symbols, unsigned core,
                                 struct swo_kernel *kernel, struct swo_error *err);
 
+/* The exception in whose handler its kernel waits for work, which is no hang; or 0. */
+unsigned swo_kernel_idle_exception(struct swo_symbols *symbols);
+
 /* Whether the firmware has code that reports its own tasks: our recorder, or SystemView. */
 bool swo_firmware_reports_tasks(struct swo_symbols *symbols);
 

@@ -30,7 +30,6 @@ static json_t *result_of(const struct swo_session *session, json_t *fault)
     if (!fault)
         return result;
     swo_json_set(fault, "cycle", json_null());
-    swo_json_set(fault, "task", json_null());
     json_array_append_new(faults, fault);
     if (!swo_symbols_have_elf(session->symbols))
         swo_json_note(result, "info", "no_elf", "Add --elf to see functions and the backtrace.");

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "chip/registers.h"
+#include "kernels/task_block.h"
 #include "link/core.h"
 #include "symbols/frame_data.h"
 #include "unwind/fault.h"
@@ -11,15 +12,13 @@
 #define FAULT_STACK_BYTES 8192
 #define RAM_STEP 1024u /* every RAM begins and ends at a multiple of this */
 #define FRAME_POINTER 7
-#define PERIPHERALS 0x40000000u
-#define EXTERNAL_RAM 0x60000000u
-#define DEVICES 0xa0000000u
 
 struct snapshot_reader {
     struct swo_session *session;
     struct swo_snapshot snapshot;
     uint8_t *free_bytes;
     uint32_t stack_bytes;
+    struct swo_kernel kernel; /* its kind is NULL if there is none */
 };
 
 typedef enum swo_status read_memory_fn(struct snapshot_reader *reader, struct swo_error *err);
@@ -61,12 +60,6 @@ static enum swo_status add_block(struct snapshot_reader *reader, uint32_t addres
     return status;
 }
 
-/* Reading a peripheral can change it, so a wild stack pointer is not followed there. */
-static bool may_be_ram(uint32_t address, uint32_t size)
-{
-    return address < PERIPHERALS - size || (address >= EXTERNAL_RAM && address < DEVICES - size);
-}
-
 /* From `sp` up to the main stack's top, the end of RAM or the limit. */
 static enum swo_status add_stack(struct snapshot_reader *reader, uint32_t sp, bool *found,
                                  struct swo_error *err)
@@ -75,7 +68,7 @@ static enum swo_status add_stack(struct snapshot_reader *reader, uint32_t sp, bo
     sp &= ~3u;
     size = top >= sp ? SWO_MIN(size, (top - sp) & ~3u) : size;
     *found = !size;
-    while (!*found && size && may_be_ram(sp, size)) {
+    while (!*found && size && swo_may_be_memory(sp, size)) {
         SWO_TRY(add_block(reader, sp, size, found, err));
         uint32_t end = (sp + size - 1) / RAM_STEP * RAM_STEP;
         size = end > sp ? end - sp : 0;
@@ -87,6 +80,24 @@ static enum swo_status read_callers(struct snapshot_reader *reader, struct swo_e
 {
     bool found = false;
     return add_stack(reader, reader->snapshot.registers[SWO_SNAPSHOT_SP], &found, err);
+}
+
+static bool read_and_keep(void *context, uint32_t address, void *data, uint32_t size)
+{
+    struct snapshot_reader *reader = context;
+    bool found = false;
+    add_block(reader, address, size, &found, &(struct swo_error){0});
+    if (found)
+        memcpy(data, reader->free_bytes - size, size);
+    return found;
+}
+
+static void add_running_task(struct snapshot_reader *reader)
+{
+    struct swo_task_block task;
+    if (reader->kernel.kind)
+        swo_running_task_read(&reader->kernel, reader->session->symbols,
+                              &(struct swo_memory){read_and_keep, reader}, &task);
 }
 
 static enum swo_status read_fault(struct snapshot_reader *reader, struct swo_error *err)
@@ -107,6 +118,7 @@ static enum swo_status read_fault(struct snapshot_reader *reader, struct swo_err
              at = (at / RAM_STEP + 1) * RAM_STEP)
             SWO_TRY(add_stack(reader, at, &found, err));
     }
+    add_running_task(reader);
     return SWO_OK;
 }
 
@@ -157,6 +169,9 @@ enum swo_status swo_snapshot_fault(struct swo_session *session, struct swo_taken
     uint8_t dhcsr[4];
     SWO_TRY(swo_link_read_block(session->link, SWO_DHCSR, dhcsr, sizeof dhcsr, err));
     struct snapshot_reader reader = {.session = session, .stack_bytes = FAULT_STACK_BYTES};
+    if (swo_kernel_find(session->symbols, session->settings.connection.core_index, &reader.kernel,
+                        NULL) != SWO_OK)
+        reader.kernel.kind = NULL;
     swo_snapshot_add(&reader.snapshot, (struct swo_memory_block){SWO_DHCSR, sizeof dhcsr, dhcsr});
     return take(&reader, numbers, SWO_COUNT(numbers), read_fault, taken, err);
 }

@@ -8,6 +8,8 @@
 #include "unwind/fault_cause.h"
 #include "wire/packet.h"
 
+#define KERNEL_CORES 2
+
 static void add_frame(json_t *frames, const char *kind, struct swo_frame frame, double address)
 {
     json_t *row = swo_json_append_object(frames);
@@ -108,13 +110,40 @@ bool swo_snapshot_is_faulted(const struct swo_snapshot *snapshot)
            swo_exception_is_fault(snapshot->registers[SWO_SNAPSHOT_XPSR] & SWO_IPSR_MASK);
 }
 
+static bool read_snapshot(void *snapshot, uint32_t address, void *data, uint32_t size)
+{
+    const uint8_t *bytes = swo_snapshot_bytes(snapshot, address, size);
+    if (bytes)
+        memcpy(data, bytes, size);
+    return bytes;
+}
+
+/* A snapshot holds the pointer of the core that it is of, and no other's. */
+static bool find_task(struct swo_symbols *symbols, struct swo_snapshot snapshot,
+                      struct swo_task_block *task)
+{
+    struct swo_memory memory = {read_snapshot, &snapshot};
+    struct swo_kernel kernel;
+    for (unsigned core = 0; core < KERNEL_CORES; core++)
+        if (swo_kernel_find(symbols, core, &kernel, NULL) == SWO_OK &&
+            swo_running_task_read(&kernel, symbols, &memory, task))
+            return true;
+    return false;
+}
+
 json_t *swo_fault_describe(struct swo_symbols *symbols, const struct swo_snapshot *snapshot)
 {
+    struct swo_task_block task;
     struct swo_unwinder *unwinder = swo_unwinder_create(symbols);
     struct swo_stack stack;
     swo_unwind(unwinder, snapshot, SWO_UNWIND_EXCEPTIONS, &stack);
-    struct swo_fault_scene scene = {symbols, swo_unwinder_calls(unwinder), snapshot, &stack,
-                                    NULL,    is_locked_up(snapshot)};
+    struct swo_fault_scene scene = {symbols,
+                                    swo_unwinder_calls(unwinder),
+                                    snapshot,
+                                    &stack,
+                                    NULL,
+                                    is_locked_up(snapshot),
+                                    find_task(symbols, *snapshot, &task) ? &task : NULL};
     size_t first = 0;
     while (first < stack.count && !swo_exception_is_fault(stack.entries[first].exception))
         first++;
@@ -127,6 +156,7 @@ json_t *swo_fault_describe(struct swo_symbols *symbols, const struct swo_snapsho
     swo_json_set_text(fault, "name",
                       scene.locked_up ? "Lock-up" : swo_symbols_exception(NULL, exception).name);
     swo_json_set_bool(fault, "locked_up", scene.locked_up);
+    swo_json_set_text(fault, "task", scene.task ? task.name : NULL);
     swo_fault_explain(&scene, fault);
     add_place(&scene, fault);
     json_t *frames = swo_json_add_array(fault, "stack");

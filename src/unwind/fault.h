@@ -9,7 +9,8 @@
 bool swo_snapshot_is_faulted(const struct swo_snapshot *snapshot);
 
 /* A row of the faults view, less what only a recording can tell. Beside both stacks, the snapshot
- * holds DHCSR from before the halt, and the fault status registers that the core has. */
+ * holds DHCSR from before the halt, the fault status registers that the core has, and what
+ * swo_running_task_read reads. */
 json_t *swo_fault_describe(struct swo_symbols *symbols, const struct swo_snapshot *snapshot);
 
 #endif

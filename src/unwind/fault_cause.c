@@ -17,6 +17,9 @@
 #define DACCVIOL (1u << 1)
 #define MSTKERR (1u << 4)
 #define STKOF (1u << 20)
+#define TASK_OVERFLOW_REACH (64u << 10) /* further down, the pointer is more likely corrupt */
+#define SVCALL 11
+#define PENDSV 14
 #define RECURSION_DEPTH 8 /* equal return addresses that are worth a mention */
 
 static const struct status_bit {
@@ -171,9 +174,38 @@ static bool explain_overrun(const struct swo_fault_scene *scene, struct swo_buff
     return true;
 }
 
+static bool is_switching(const struct swo_fault_scene *scene)
+{
+    uint32_t xpsr = 0;
+    if (scene->faulting)
+        swo_snapshot_word(scene->snapshot, scene->faulting->frame + 7 * 4, &xpsr);
+    return (xpsr & SWO_IPSR_MASK) == PENDSV || (xpsr & SWO_IPSR_MASK) == SVCALL;
+}
+
+static bool explain_task_overflow(const struct swo_fault_scene *scene, struct swo_buffer *text)
+{
+    const struct swo_task_block *task = scene->task;
+    uint32_t sp = scene->snapshot->registers[SWO_SNAPSHOT_PSP];
+    if (!task || !sp || sp >= task->stack || task->stack - sp > TASK_OVERFLOW_REACH)
+        return false;
+    /* While the kernel switches, the stack may be the last task's. */
+    if (is_switching(scene))
+        return false;
+    swo_buffer_printf(text, "stack overflow: task %s has grown %u bytes past its stack", task->name,
+                      task->stack - sp);
+    if (task->stack_size)
+        swo_buffer_printf(text, " of %u", task->stack_size);
+    const struct swo_memory_block *block = block_above(scene->snapshot, sp);
+    if (block && !scene->faulting)
+        name_recursion(scene, block, text);
+    return true;
+}
+
 static bool explain_overflow(const struct swo_fault_scene *scene, struct swo_buffer *text)
 {
     uint32_t cfsr = register_at(scene, SWO_CFSR);
+    if (explain_task_overflow(scene, text))
+        return true;
     for (unsigned number = SWO_SNAPSHOT_MSP; number <= SWO_SNAPSHOT_PSP; number++) {
         uint32_t sp = scene->snapshot->registers[number];
         const struct swo_memory_block *block = block_above(scene->snapshot, sp);

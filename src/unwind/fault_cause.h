@@ -3,6 +3,7 @@
 #define SWO_UNWIND_FAULT_CAUSE_H
 
 #include "base/json.h"
+#include "kernels/task_block.h"
 #include "unwind/unwind.h"
 
 struct swo_fault_scene {
@@ -12,6 +13,7 @@ struct swo_fault_scene {
     const struct swo_stack *stack;
     const struct swo_stack_entry *faulting; /* in `stack`; NULL if its frame is lost */
     bool locked_up;
+    const struct swo_task_block *task; /* that was running; NULL if unknown */
 };
 
 /* Adds "causes", "explanation", "address", "imprecise" and "stack_overflow". */

@@ -8,16 +8,23 @@ void swo_snapshot_add(struct swo_snapshot *snapshot, struct swo_memory_block blo
         snapshot->blocks[snapshot->block_count++] = block;
 }
 
-bool swo_snapshot_word(const struct swo_snapshot *snapshot, uint32_t address, uint32_t *word)
+const uint8_t *swo_snapshot_bytes(const struct swo_snapshot *snapshot, uint32_t address,
+                                  uint32_t size)
 {
     for (size_t i = 0; i < snapshot->block_count; i++) {
         const struct swo_memory_block *block = &snapshot->blocks[i];
-        if (address >= block->address && (uint64_t)address - block->address + 4 <= block->size) {
-            *word = swo_little_endian(block->bytes + (address - block->address), 4);
-            return true;
-        }
+        if (address >= block->address && (uint64_t)address - block->address + size <= block->size)
+            return block->bytes + (address - block->address);
     }
-    return false;
+    return NULL;
+}
+
+bool swo_snapshot_word(const struct swo_snapshot *snapshot, uint32_t address, uint32_t *word)
+{
+    const uint8_t *bytes = swo_snapshot_bytes(snapshot, address, 4);
+    if (bytes)
+        *word = swo_little_endian(bytes, 4);
+    return bytes;
 }
 
 void swo_snapshot_save(const struct swo_snapshot *snapshot, struct swo_buffer *out)

@@ -47,6 +47,9 @@ static inline void swo_snapshot_set(struct swo_snapshot *snapshot, unsigned numb
 
 /* Ignores an empty block, and those past the limit. */
 void swo_snapshot_add(struct swo_snapshot *snapshot, struct swo_memory_block block);
+/* NULL unless one block holds them all. */
+const uint8_t *swo_snapshot_bytes(const struct swo_snapshot *snapshot, uint32_t address,
+                                  uint32_t size);
 /* False unless the word was read. */
 bool swo_snapshot_word(const struct swo_snapshot *snapshot, uint32_t address, uint32_t *word);
 

@@ -77,10 +77,13 @@ static void add_before(struct swo_recording *recording, json_t *fault)
     }
 }
 
+/* The kernel's own pointer, where the crash was read with it, is the surest. */
 static void add_task(struct swo_recording *recording, json_t *fault)
 {
     double cycle = swo_json_get_number(fault, "cycle");
     struct swo_task_map map = {0};
+    if (swo_json_get_text(fault, "task")[0])
+        return;
     bool known =
         isfinite(cycle) &&
         swo_task_map_load(recording, (struct swo_window){(uint64_t)cycle, (uint64_t)cycle + 1},
