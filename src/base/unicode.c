@@ -9,7 +9,7 @@
 /* Enough for a mark or an ASCII character in any of the encodings. With more, one stray byte in a
  * comment would count against UTF-8. */
 #define DECIDING_BYTES 4
-#define ENCODINGS "UTF-8 UTF-16LE UTF-16BE"
+#define NO_EVIDENCE 10 /* the confidence that ICU gives UTF-16 for any bytes at all */
 #define MARK "\xef\xbb\xbf"
 
 struct swo_unicode {
@@ -26,13 +26,11 @@ struct swo_unicode *swo_unicode_open(const void *head, size_t size)
     unicode->to = ucnv_open("UTF-8", &code);
     UCharsetDetector *detector = ucsdet_open(&code);
     ucsdet_setText(detector, size ? head : "", (int32_t)SWO_MIN(size, DECIDING_BYTES), &code);
-    int32_t count = 0;
-    const UCharsetMatch **likeliest = ucsdet_detectAll(detector, &count, &code);
-    for (int32_t i = 0; i < count && !unicode->from; i++) {
-        const char *name = ucsdet_getName(likeliest[i], &code);
-        if (strstr(ENCODINGS, name))
-            unicode->from = ucnv_open(name, &code);
-    }
+    const UCharsetMatch *match = ucsdet_detect(detector, &code);
+    bool sure = match && ucsdet_getConfidence(match, &code) > NO_EVIDENCE;
+    const char *name = sure ? ucsdet_getName(match, &code) : "";
+    code = U_ZERO_ERROR;
+    unicode->from = ucnv_open(strncmp(name, "UTF-16", 6) == 0 ? name : "UTF-8", &code);
     ucsdet_close(detector);
     return unicode;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/names.h"
 #include "base/units.h"
 #include "chip/model.h"
 #include "link/core.h"
@@ -137,25 +138,28 @@ static enum swo_status find_regions(const struct swo_stat_request *request,
 /* The notes of several regions: each text once, after the names of those that have it. */
 static void gather_notes(const json_t *rows, json_t *result)
 {
-    json_t *by_text = json_object(), *note = NULL;
-    const char *text = NULL;
+    struct swo_names texts = {0};
+    json_t *notes = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i), *notes = json_object_get(row, "notes");
-        for (size_t k = 0; k < json_array_size(notes); k++) {
-            text = swo_json_get_text(json_array_get(notes, k), "text");
-            if (!json_object_get(by_text, text))
-                json_object_set_new(by_text, text, json_copy(json_array_get(notes, k)));
-            note = json_object_get(by_text, text);
+        const json_t *row = json_array_get(rows, i), *own = json_object_get(row, "notes");
+        for (size_t k = 0; k < json_array_size(own); k++) {
+            size_t place = swo_names_add(&texts, swo_json_get_text(json_array_get(own, k), "text"));
+            if (place == json_array_size(notes))
+                json_array_append_new(notes, json_copy(json_array_get(own, k)));
+            json_t *note = json_array_get(notes, place);
             const char *names = swo_json_get_text(note, "names");
             swo_json_set(note, "names",
                          swo_json_printf("%s%s%s", names, names[0] ? ", " : "",
                                          swo_json_get_text(row, "name")));
         }
     }
-    json_object_foreach (by_text, text, note)
+    for (size_t i = 0; i < texts.count; i++) {
+        const json_t *note = json_array_get(notes, i);
         swo_json_note(result, swo_json_get_text(note, "level"), swo_json_get_text(note, "code"),
-                      "%s: %s", swo_json_get_text(note, "names"), text);
-    json_decref(by_text);
+                      "%s: %s", swo_json_get_text(note, "names"), swo_names_text(&texts, i));
+    }
+    json_decref(notes);
+    swo_names_free(&texts);
 }
 
 /* With one region, its fields and notes are also the result's own. */

@@ -72,16 +72,6 @@ const char *swo_image_name(const struct swo_image *image)
     return image->name;
 }
 
-struct Elf *swo_image_elf(const struct swo_image *image)
-{
-    return image->elf;
-}
-
-struct Dwarf *swo_image_dwarf(const struct swo_image *image)
-{
-    return image->dwarf;
-}
-
 bool swo_image_next_resident(const struct swo_image *image, size_t *cursor,
                              struct swo_resident_bytes *resident)
 {

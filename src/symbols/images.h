@@ -49,8 +49,5 @@ bool swo_image_next_resident(const struct swo_image *image, size_t *cursor,
 
 /* The file's name, without its folder. */
 const char *swo_image_name(const struct swo_image *image);
-struct Elf *swo_image_elf(const struct swo_image *image);
-/* NULL without debug information. */
-struct Dwarf *swo_image_dwarf(const struct swo_image *image);
 
 #endif

@@ -28,6 +28,7 @@ def watched(result):
     BOARD.replace("\n", " ; why\n\t  ").replace("clock", "--CLOCK"),
     BOARD.replace("= ", '= "').replace("\n", '" # why\n'),
     BOARD.replace(" = ", ": ").rstrip(),
+    "# F\xfcr den Motor\n".encode("cp1252") + BOARD.encode(),
     "# caf\xe9\n".encode("latin-1") + BOARD.encode() + b"trace_clock =\n",
     "; " + "long " * 2000 + "\n" + BOARD + "elf = " + "./" * 300 + "motor.elf\n",
 ], ids=range(11))

@@ -123,7 +123,8 @@ def test_a_ring_that_overflows_gives_gaps_and_no_invented_slices(tmp_path, sourc
     elf = build(tmp_path / "flood.elf", "cases.c", "-DCASE=endless_flood")
     with VirtualBoard(elf, clock=16_000_000) as board:
         path = record_until(board, tmp_path / "flood.swodb", source,
-                            lambda path: query("tasks", path)["gaps"] > 3, "--elf", elf)
+                            lambda path: (seen := query("tasks", path))["gaps"] > 3
+                            and seen["switches"] > 200, "--elf", elf)
     view = query("tasks", path, "--events")
     assert view[counted] > 0 and view["busy"]["quality"] == "lower_bound"
     ids = {task["name"]: task["id"] for task in view["tasks"]}
