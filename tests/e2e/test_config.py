@@ -31,7 +31,7 @@ def watched(result):
     "# F\xfcr den Motor\n".encode("cp1252") + BOARD.encode(),
     "# caf\xe9\n".encode("latin-1") + BOARD.encode() + b"trace_clock =\n",
     "; " + "long " * 2000 + "\n" + BOARD + "elf = " + "./" * 300 + "motor.elf\n",
-], ids=range(11))
+], ids=range(12))
 @pytest.mark.sanitized
 def test_files_as_people_save_them(tmp_path, text):
     shutil.copy(FIRMWARE / "motor.elf", tmp_path)
