@@ -26,11 +26,16 @@ struct swo_unicode *swo_unicode_open(const void *head, size_t size)
     unicode->to = ucnv_open("UTF-8", &code);
     UCharsetDetector *detector = ucsdet_open(&code);
     ucsdet_setText(detector, size ? head : "", (int32_t)SWO_MIN(size, DECIDING_BYTES), &code);
-    const UCharsetMatch *match = ucsdet_detect(detector, &code);
-    bool sure = match && ucsdet_getConfidence(match, &code) > NO_EVIDENCE;
-    const char *name = sure ? ucsdet_getName(match, &code) : "";
-    code = U_ZERO_ERROR;
-    unicode->from = ucnv_open(strncmp(name, "UTF-16", 6) == 0 ? name : "UTF-8", &code);
+    int32_t count = 0;
+    const UCharsetMatch **matches = ucsdet_detectAll(detector, &count, &code);
+    const char *encoding = "UTF-8";
+    for (int32_t i = count; i--;) {
+        const char *name = ucsdet_getName(matches[i], &code);
+        if (strncmp(name, "UTF-16", 6) == 0 &&
+            ucsdet_getConfidence(matches[i], &code) > NO_EVIDENCE)
+            encoding = name;
+    }
+    unicode->from = ucnv_open(encoding, &code);
     ucsdet_close(detector);
     return unicode;
 }
