@@ -10,6 +10,7 @@
 #include "capture/capture.h"
 #include "os/path.h"
 #include "os/thread.h"
+#include "os/wait.h"
 #include "store/writer.h"
 
 #define MESSAGE_LIMIT 20
@@ -30,6 +31,7 @@ struct swo_runner {
     struct swo_path_info replaced; /* the file that had that name before */
     char *shown_before;            /* the recording that was open; or NULL */
     unsigned runs;
+    double listening_since;
     bool opened;
     json_t *messages;
 };
@@ -42,6 +44,11 @@ static void publish(struct swo_runner *runner, const char *phase, const struct s
     swo_json_set_text(result, "phase", phase);
     swo_json_set_text(result, "path", runner->path);
     swo_json_set_number(result, "seconds", status.seconds);
+    /* A stream's own seconds begin with its first byte. */
+    runner->listening_since =
+        strcmp(phase, "starting") == 0 ? swo_monotonic_seconds() : runner->listening_since;
+    swo_json_set_number(result, "listened_seconds",
+                        swo_monotonic_seconds() - runner->listening_since);
     swo_json_set_number(result, "load", status.load);
     swo_json_set_number(result, "mean_load", status.mean_load);
     swo_json_set_count(result, "bytes", status.bytes);

@@ -119,24 +119,25 @@ test("after an overflow, a bound reads as one", async () => {
   await shows(part(page, "Overflows"), "Overflows 1 Lossy");
   await visit(page, "Event Counters");
   await shows(page.locator(".note.amber"), "1 overflow");
-  // Eleven wraps prove 10 × 256 + 1 cycles asleep, which is 5.68 % of 11 × 4,096.
+  // Eleven wraps prove 10 × 256 + 1 cycles asleep.
   await shows(part(page, "Sleep"), "at least 2,561", "11 wraps");
-  await shows(part(page, "Measured CPU load"), "at most 94.4 %");
+  // The overflow may have swallowed timestamps, and no second clock says how many.
+  await shows(part(page, "Measured CPU load"), "at most 100.0 %");
   await shows(part(page, "CPI"), "unavailable");
 });
 
-test("an empty view names the setting that would fill it", async () => {
+test("an empty view names the control that would fill it", async () => {
   const empty = page.locator(".empty");
   await openRecording(page, "bare.swodb");
   await visit(page, "ITM Console");
-  await shows(empty, "--itm-ports");
+  await shows(empty, "“Ports on”");
 
   await openRecording(page, "talk.swodb");
   const settings = {
-    "Event Counters": "--counters all",
-    Profiler: "--pc-interval",
-    "Exception Trace": "--exceptions",
-    "Data Trace": "--watch",
+    "Event Counters": "“Event counters”",
+    Profiler: "“Sample interval”",
+    "Exception Trace": "“Trace exceptions”",
+    "Data Trace": "“Watches”",
   };
   for (const [title, setting] of Object.entries(settings)) {
     await visit(page, title);

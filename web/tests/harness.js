@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -42,11 +42,34 @@ export const runJson = (...args) => JSON.parse(run(...args, "--json"));
 export const query = (view, recording, ...args) =>
   runJson("query", view, "--recording", recording, ...args);
 
-/** Starts `view` or `demo`. Returns its `url`, and `stop`, which gives the exit status. */
+/** Runs firmware on the board alone with these trace registers, and imports what its pin sent. */
+export function recordOnBoard(name, elf, cycles, registers, ...settings) {
+  const itm = "E000EDFC=0x1000000 E00400F0=2 E0040010=0 E0040304=0x100 E0000E80=0x1000B";
+  const writes = `${itm} ${registers}`.split(" ").map((write) => `--write=0x${write}`);
+  const board = [
+    firmware(elf),
+    "--cycles",
+    cycles,
+    "--fifo=64",
+    "--swo-out",
+    `${name}.bin`,
+    ...writes,
+  ];
+  execFileSync(join(ROOT, "build/swoscope-board"), board, { cwd: folder });
+  run("import", `${name}.bin`, "-o", name, "--elf", firmware(elf), "--clock=4M", ...settings);
+}
+
+/** Imports a stream that is spelled in hex. */
+export function recordHex(name, hex, ...settings) {
+  writeFileSync(join(folder, `${name}.bin`), Buffer.from(hex, "hex"));
+  run("import", `${name}.bin`, "-o", name, "--format=raw", ...settings);
+}
+
+/** Starts `view` or `demo`. Returns its `url`, its `pid`, and `stop`, which gives the exit status. */
 export async function serve(args, options = {}) {
   const child = spawn(SWOSCOPE, [...args, "--port", "0", "--no-open"], { cwd: folder, ...options });
   const exited = once(child, "exit").then(([status]) => status);
-  const server = { stop: () => (child.kill("SIGINT"), exited) };
+  const server = { pid: child.pid, stop: () => (child.kill("SIGINT"), exited) };
   servers.push(server);
   let log = "";
   child.stderr.on("data", (text) => (log += text));
@@ -54,13 +77,19 @@ export async function serve(args, options = {}) {
   throw new Error(`swoscope exited with ${await exited}: ${log}`);
 }
 
-/** A page 1280 pixels wide. An exception, or a request that leaves the server, fails the tests. */
-export async function open(url, options = {}) {
+/**
+ * A page 1280 pixels wide; with `sharing`, another tab beside that page. An exception, or a request
+ * that leaves the server, fails the tests.
+ */
+export async function open(url, { sharing, ...options } = {}) {
   browser ??= launch();
   const permissions = ["clipboard-read", "clipboard-write"];
-  const page = await (
-    await browser
-  ).newPage({ viewport: { width: 1280, height: 800 }, permissions, ...options });
+  const context =
+    sharing?.context() ??
+    (await (
+      await browser
+    ).newContext({ viewport: { width: 1280, height: 800 }, permissions, ...options }));
+  const page = await context.newPage();
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on(
@@ -136,7 +165,7 @@ export async function openRecording(page, path) {
   await button(page, "Open").click();
   await page.getByRole("combobox", { name: "Recording" }).fill(path);
   await page.keyboard.press("Enter");
-  await shows(page.locator(".file-name"), path);
+  await shows(page.locator(".file-name"), basename(path));
 }
 
 export const count = (number) => Math.round(number).toLocaleString("en-US");

@@ -63,7 +63,7 @@ const CHECKS = {
         ` ${count(wraps)} wrap`,
       );
     }
-    await shows(part(page, "Cycle event"), "unavailable", "“Event counters” cyc");
+    await shows(part(page, "Cycle event"), "unavailable", "“Cycle event” on");
     await shows(value("Measured CPU load"), percent(cpu_load.value));
     await shows(value("IPC"), ipc.value.toFixed(3));
     await shows(part(page, "Covered"), `${count(cycles.value)} cycles`, "Nothing lost");

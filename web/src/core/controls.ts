@@ -44,6 +44,10 @@ const PHRASES: [RegExp, string][] = [
   [/[`']swoscope plan(?: --like)?[`']/g, "“Pin budget” in Capture"],
   [/--from and --to tell/g, "a range on the time strip tells"],
   [/--core-index picks/g, "“Core” in the top bar picks"],
+  [/\bscan (?=reads)/g, "“Scan Target” "],
+  [/--counters all\b/g, "all five --counters"],
+  [/--counters cyc(?![\w,])/g, "“Cycle event” on"],
+  [/--counters sleep(?![\w,])/g, "“Sleep” on"],
   [/(--[a-z-]+)=no\b/g, "$1 off"],
 ];
 

@@ -27,6 +27,7 @@ export interface Capture {
   phase: "starting" | "running" | "ended";
   path: string;
   seconds: number;
+  listened_seconds: number;
   load: number | null;
   mean_load: number | null;
   bytes: number;

@@ -63,12 +63,12 @@ const SILENT_SECONDS = 3;
 
 function Silence(): JSX.Element | null {
   const { capture } = useStore(session);
-  if (capture?.phase !== "running" || capture.seconds < SILENT_SECONDS) return null;
+  if (capture?.phase !== "running" || capture.listened_seconds < SILENT_SECONDS) return null;
   if (capture.bytes + capture.polled_samples + capture.channel_bytes > 0) return null;
   const investigate = () => (go("capture"), diagnose());
   return (
     <Notice tone="amber" action={<button onClick={investigate}>Stop and find out why</button>}>
-      Nothing has arrived in {Math.floor(capture.seconds)} seconds.
+      Nothing has arrived in {Math.floor(capture.listened_seconds)} seconds.
     </Notice>
   );
 }

@@ -30,7 +30,12 @@ function useLines(sheet: Sheet | undefined): Line[] {
   const bytes = sheet ? lanesOf(sheet, "console").reduce((sum, { count }) => sum + count, 0) : 0;
   const wanted = sheet?.detailed && bytes > 0 && bytes <= LEGIBLE_BYTES;
   const range = wanted ? { from: sheet.from, to: sheet.to } : null;
-  return useView<{ lines: Line[] }>("console", range && {}, range).data?.lines ?? NO_LINES;
+  const inside = useView<{ lines: Line[] }>("console", range && {}, range).data?.lines;
+  // Where nothing was printed, the last line before says what the firmware was doing.
+  const silent = sheet?.detailed && sheet.from > 0 && !bytes && lanesOf(sheet, "console").length;
+  const before = silent ? { from: 0, to: sheet.from } : null;
+  const last = useView<{ lines: Line[] }>("console", before && { tail: true, limit: 1 }, before);
+  return inside ?? (last.stale ? undefined : last.data?.lines) ?? NO_LINES;
 }
 
 function Group(props: { name: string; rows: Row[]; backdrop: Backdrop }): JSX.Element {

@@ -1,5 +1,6 @@
 /** Rows of values and of text. */
 import * as format from "../core/format";
+import { showMoment } from "../core/time";
 import type { Painter } from "./painter";
 import { BAR, colourOf, keyOf, nearest, ROW_HEIGHT } from "./row";
 import type { Detail, Hit, Row, Scene } from "./row";
@@ -106,7 +107,12 @@ export function tickRow(scene: Scene, lane: Lane, group: string, noun: string): 
     texts.forEach((line, i) => {
       const room = { from: line.from, to: texts[i + 1]?.from ?? Infinity };
       painter.ink(colour).box(line, BAR.top, BAR.height, 1.5);
-      painter.ink("text").label(format.printable(line.text), room, BAR.top + BAR.height / 2);
+      const earlier = line.from < sheet.from;
+      const text =
+        (earlier ? `Last, at ${showMoment(scene.recording, line.from)}: ` : "") + line.text;
+      painter
+        .ink(earlier ? "muted" : "text")
+        .label(format.printable(text), room, BAR.top + BAR.height / 2);
     });
   }
 

@@ -7,6 +7,7 @@ import { useSize } from "./size";
 export const ROW_HEIGHT = 22;
 const HEAD_HEIGHT = 26;
 const SPARE_ROWS = 8;
+const NARROW_PIXELS = 1000;
 
 export interface Column<Row> {
   title: string;
@@ -14,6 +15,8 @@ export interface Column<Row> {
   width?: number;
   /** Never cut short: the grid scrolls sideways instead. */
   whole?: boolean;
+  /** Left out of a narrow grid. */
+  minor?: boolean;
   right?: boolean;
   mono?: boolean;
   help?: string;
@@ -52,9 +55,11 @@ interface Internals<Row> {
 const classOf = <Row,>({ right, mono }: Column<Row>) =>
   `${right ? "right" : ""} ${mono ? "mono" : ""}`;
 
-function trackOf<Row>({ width, right, whole, mono }: Column<Row>): string {
+function trackOf<Row>({ title, width, right, whole, mono }: Column<Row>): string {
   if (!width) return whole || right ? "minmax(max-content, 1fr)" : "minmax(120px, 1fr)";
-  return right ? "max-content" : `minmax(${mono ? width : width / 2}px, ${width}px)`;
+  // On a narrow page, bars give way first, then text; an address never does.
+  const least = mono ? width : title ? width / 2 : width / 4;
+  return right ? "max-content" : `minmax(${least}px, ${width}px)`;
 }
 
 function bringIntoView(element: HTMLElement, index: number, centred: boolean): void {
@@ -66,10 +71,11 @@ function bringIntoView(element: HTMLElement, index: number, centred: boolean): v
 }
 
 export function Grid<Row>(props: GridProps<Row> & Internals<Row>): JSX.Element {
-  const { columns, rows, keyOf, onSelect, onOpen, reveal } = props;
+  const { rows, keyOf, onSelect, onOpen, reveal } = props;
   const own = useRef<HTMLDivElement>(null);
   const scroller = props.scroller ?? own;
-  const { height } = useSize(scroller);
+  const { width, height } = useSize(scroller);
+  const columns = props.columns.filter(({ minor }) => !minor || !width || width >= NARROW_PIXELS);
   const [scrolled, setScrolled] = useState(0);
   const [cursor, setCursor] = useState<string | number | null>(null);
   const id = useId();

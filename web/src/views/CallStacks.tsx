@@ -7,6 +7,7 @@ import { useView } from "../core/query";
 import { setParams, useRoute } from "../core/route";
 import { CsvLink } from "../ui/Controls";
 import type { Column } from "../ui/Grid";
+import { Control } from "../ui/Notes";
 import { Card, Empty, Page } from "../ui/Page";
 import { estimateColumns, Table, textColumn } from "../ui/Table";
 import { FlameGraph } from "./FlameGraph";
@@ -64,7 +65,7 @@ function Graph({ result }: { result: Stacks }): JSX.Element {
   return (
     <>
       <FlameGraph title="Flame graph" root={root} />
-      {name && <NeighbourPanes name={name} />}
+      {name && <NeighbourPanes key={name} name={name} />}
     </>
   );
 }
@@ -74,7 +75,7 @@ export function CallStacks(): JSX.Element {
   const taken = answer.data?.stack_samples?.count ?? 0;
   const about =
     answer.data &&
-    `From ${format.count(answer.data.samples)} PC samples and ${format.count(taken)} stacks`;
+    `From ${format.plural(answer.data.samples, "PC sample")} and ${format.plural(taken, "stack")}`;
   return (
     <Page title="Call Stacks" about={about} tools={<CsvLink view="stacks" />} answer={answer}>
       {(result) =>
@@ -82,7 +83,8 @@ export function CallStacks(): JSX.Element {
           <Graph result={result} />
         ) : (
           <Empty icon="stacks" title="No samples">
-            Set Profiling Source to Sampling, and give Call stacks a rate, such as 20 a second.
+            Set <Control flag="profiling" /> to Sampling, and give <Control flag="stacks" /> a rate,
+            such as 20 a second.
           </Empty>
         )
       }

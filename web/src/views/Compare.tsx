@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 
 import { apiUrl, get } from "../core/api";
 import { showFigure, showRange, type Figure, type Unit } from "../core/figure";
@@ -142,7 +143,7 @@ function Changes({ changes }: { changes: Change[] }): JSX.Element {
   );
   const about = all ? "Named as swoscope check spells them" : "By 1 % or more, with ranges apart";
   return (
-    <Card title="Figures" about={about} tools={tools}>
+    <Card class="changes" title="Figures" about={about} tools={tools}>
       <Table
         label="Figures"
         columns={COLUMNS}
@@ -161,8 +162,8 @@ function StackChanges({ id }: { id: string }): JSX.Element | null {
       get<Stacks>("view/stacks", { baseline: true }, signal),
     ]),
   );
-  if (!data?.every(({ stacks }) => stacks.length)) return null;
-  const root = treeOf(data[0].stacks, data[1].stacks);
+  const root = useMemo(() => data && treeOf(data[0].stacks, data[1].stacks), [data]);
+  if (!root || !data?.every(({ stacks }) => stacks.length)) return null;
   return <FlameGraph title="Flame graph of differences" root={root} compared />;
 }
 
@@ -187,11 +188,24 @@ function Comparison({ recording }: ViewProps): JSX.Element {
       about={`From ${format.baseName(baseline.path)} to ${format.baseName(recording.path)}, each as a whole`}
       tools={<button onClick={() => openRecording("", true)}>Change the baseline</button>}
       answer={answer}
+      lead={
+        answer.data && (
+          <>
+            <Incidents
+              heading="The later firmware failed."
+              incidents={answer.data.after.incidents}
+              onTimeline
+            />
+            <Incidents
+              heading="The earlier firmware failed."
+              incidents={answer.data.before.incidents}
+            />
+          </>
+        )
+      }
     >
-      {({ before, after, changes }) => (
+      {({ changes }) => (
         <>
-          <Incidents heading="The later firmware failed." incidents={after.incidents} onTimeline />
-          <Incidents heading="The earlier firmware failed." incidents={before.incidents} />
           <Headlines changes={changes} />
           <Reasons changes={changes} />
           <Changes changes={changes} />

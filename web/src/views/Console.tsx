@@ -5,6 +5,7 @@ import { useView } from "../core/query";
 import { setParams, useRoute } from "../core/route";
 import type { ViewProps } from "../shell/registry";
 import type { Column } from "../ui/Grid";
+import { Control } from "../ui/Notes";
 import { Empty, Page } from "../ui/Page";
 import { LossPill, PagedList, timeColumn, type Timed } from "../ui/PagedList";
 
@@ -80,8 +81,8 @@ export function Console({ recording }: ViewProps): JSX.Element {
       {(result) =>
         !result.ports.length ? (
           <Empty icon="console" title="No console output">
-            Firmware prints by writing to an ITM port that <code>--itm-ports</code> switches on, as{" "}
-            <code>ITM_SendChar</code> does. For RTT, record with <code>--trace-source rtt</code>.
+            Firmware prints by writing to an ITM port that <Control flag="itm-ports" /> switches on,
+            as <code>ITM_SendChar</code> does. For RTT, set <Control flag="trace-source" /> to RTT.
           </Empty>
         ) : (
           <PagedList

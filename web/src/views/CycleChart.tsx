@@ -8,7 +8,7 @@ import { useRoute } from "../core/route";
 import type { Recording } from "../core/session";
 import { token } from "../core/theme";
 import { showMoment, showSpan, wholeRange } from "../core/time";
-import { counterStack, sampleStack, stallLanes, type Stack } from "../timeline/shares";
+import { counterStack, sampleCount, sampleStack, stallLanes, type Stack } from "../timeline/shares";
 import { lanesOf, lossesOf, useSheet, type Sheet } from "../timeline/sheet";
 import { Swatch } from "../timeline/Track";
 import { Value } from "../ui/Figure";
@@ -91,7 +91,7 @@ export function CycleChart(props: { recording: Recording; breakdown: Breakdown }
     ? "; hatched cycles ran instructions or lost their wraps"
     : "";
   const source = counted ? `From the counters' wraps${hatched}` : "From the PC samples";
-  if (stack && !stack.layers.length)
+  if (sheet && !counted && !sampleCount(sheet))
     return (
       <div ref={legend}>
         <Notice>
@@ -103,7 +103,7 @@ export function CycleChart(props: { recording: Recording; breakdown: Breakdown }
   return (
     <Card
       title="Where the cycles went"
-      class="grow"
+      class="grow chart"
       about={bin ? `${showSpan(recording, bin)} from ${showMoment(recording, bin.from)}` : source}
     >
       <Problem failure={failure} />

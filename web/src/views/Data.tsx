@@ -7,6 +7,7 @@ import type { Recording } from "../core/session";
 import type { ViewProps } from "../shell/registry";
 import { Segments } from "../ui/Controls";
 import type { Column } from "../ui/Grid";
+import { Control } from "../ui/Notes";
 import { Empty, Page } from "../ui/Page";
 import { lossColumn, PagedList, timeColumn, type Timed } from "../ui/PagedList";
 import { textColumn } from "../ui/Table";
@@ -65,8 +66,8 @@ export function Data({ recording }: ViewProps): JSX.Element {
         );
         return !watches.length ? (
           <Empty icon="data" title="No watches">
-            Add a watch, or record with <code>--watch VARIABLE</code>. With{" "}
-            <code>--watch VARIABLE:data-w:pc</code> each value says who wrote it.
+            Add a variable to <Control flag="watch" />. With its PC box ticked, each value says who
+            wrote it.
           </Empty>
         ) : (
           <>

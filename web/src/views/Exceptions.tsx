@@ -58,6 +58,7 @@ function handlerColumns(time: Durations): Column<Handler>[] {
     {
       ...time.column<Handler>("Total", (row) => row.total_cycles, 102),
       help: "With the handlers that pre-empted it",
+      minor: true,
     },
     {
       ...time.column<Handler>("Self", (row) => row.self_cycles, 102),
@@ -65,9 +66,9 @@ function handlerColumns(time: Durations): Column<Handler>[] {
     },
     time.column("Min", (row) => row.min_cycles, 76),
     time.column("Mean", (row) => row.mean_cycles, 76),
-    time.column("99 %", (row) => row.p99_cycles, 76),
+    { ...time.column<Handler>("99 %", (row) => row.p99_cycles, 76), minor: true },
     time.column("Max", (row) => row.max_cycles, 76),
-    time.column("Period", (row) => row.period_cycles, 86),
+    { ...time.column<Handler>("Period", (row) => row.period_cycles, 86), minor: true },
   ];
 }
 
@@ -105,6 +106,7 @@ function Detail({
       <Card title="Pattern">
         <Facts
           facts={[
+            ["99 % take up to", length(row.p99_cycles)],
             ["Period", length(row.period_cycles)],
             ["Jitter", length(row.jitter_cycles)],
             ["Pre-empted", format.count(row.preempted)],

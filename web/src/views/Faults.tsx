@@ -2,11 +2,15 @@ import type { JSX } from "preact";
 
 import * as format from "../core/format";
 import { useView } from "../core/query";
-import { jumpTo } from "../core/route";
+import { jumpTo, useRoute } from "../core/route";
+import type { Recording } from "../core/session";
+import { showMoment } from "../core/time";
+import type { ViewProps } from "../shell/registry";
 import type { Column } from "../ui/Grid";
 import { Icon } from "../ui/Icon";
 import { Notice } from "../ui/Notes";
 import { Card, Facts, Page } from "../ui/Page";
+import { timeColumn, type Timed } from "../ui/PagedList";
 import { Table, textColumn } from "../ui/Table";
 
 interface Frame {
@@ -17,16 +21,13 @@ interface Frame {
   kind: string;
 }
 
-interface PastEvent {
-  cycle: number | null;
-  seconds: number | null;
+interface PastEvent extends Timed {
   description: string;
 }
 
 interface Fault {
   name: string;
   cycle: number | null;
-  seconds: number | null;
   approximate?: boolean;
   explanation: string;
   causes: string[];
@@ -44,17 +45,27 @@ const unsorted = <Row,>(columns: Column<Row>[]) =>
 const FRAME_COLUMNS = unsorted<Frame>([
   textColumn("Function", (frame) => frame.function ?? "(unknown)"),
   textColumn("Line", ({ file, line }) => file && `${format.baseName(file)}:${line ?? ""}`),
-  textColumn("Address", ({ address }) => (address == null ? "" : format.hex(address)), 110),
+  {
+    ...textColumn<Frame>(
+      "Address",
+      ({ address }) => (address == null ? "" : format.hex(address)),
+      96,
+    ),
+    mono: true,
+  },
   textColumn("How", ({ kind }) => (kind === "unknown" ? "" : kind), 100),
 ]);
 
-const EVENT_COLUMNS = unsorted<PastEvent>([
-  textColumn("Time", ({ seconds }) => (seconds == null ? "" : format.seconds(seconds)), 110),
-  textColumn("Event", ({ description }) => description),
-]);
+const eventColumns = (recording: Recording) =>
+  unsorted<PastEvent>([timeColumn(recording), textColumn("Event", (event) => event.description)]);
 
 /** Rows that may be equal, told apart by their places. */
-function Listing<Row>(props: { title: string; columns: Column<Row>[]; rows: Row[] }) {
+function Listing<Row>(props: {
+  title: string;
+  columns: Column<Row>[];
+  rows: Row[];
+  onOpen?: (row: Row) => void;
+}) {
   return (
     props.rows.length > 0 && (
       <Card title={props.title}>
@@ -62,24 +73,25 @@ function Listing<Row>(props: { title: string; columns: Column<Row>[]; rows: Row[
           label={props.title}
           columns={props.columns}
           rows={props.rows}
-          keyOf={(row) => `${props.rows.indexOf(row)}`}
+          keyOf={(row) => props.rows.indexOf(row)}
+          onOpen={props.onOpen}
         />
       </Card>
     )
   );
 }
 
-function Report({ fault }: { fault: Fault }): JSX.Element {
-  const { name, cycle, seconds, causes, pc, instruction, task } = fault;
+function Report({ recording, fault }: ViewProps & { fault: Fault }): JSX.Element {
+  const { name, cycle, causes, pc, instruction, task } = fault;
   const when =
-    seconds != null && `${fault.approximate ? "Noticed at" : "At"} ${format.seconds(seconds)}`;
+    cycle != null && `${fault.approximate ? "Noticed at" : "At"} ${showMoment(recording, cycle)}`;
   const jump = cycle != null && <button onClick={() => jumpTo(cycle)}>Show on the timeline</button>;
   return (
     <>
       <Notice tone="red" action={jump}>
         <strong>{name}:</strong> {format.printable(fault.explanation)}.
       </Notice>
-      <Card title={name} about={when}>
+      <Card title={name} about={when} class="prose">
         <Facts
           facts={[
             ["Status bits", causes.length ? causes.join(", ") : null],
@@ -91,22 +103,35 @@ function Report({ fault }: { fault: Fault }): JSX.Element {
           ]}
         />
       </Card>
-      <Listing title="Backtrace" columns={FRAME_COLUMNS} rows={fault.stack} />
-      <Listing title="Last events before it" columns={EVENT_COLUMNS} rows={fault.before} />
+      <div class="fault-lists">
+        <Listing title="Backtrace" columns={FRAME_COLUMNS} rows={fault.stack} />
+        <Listing
+          title="Last events before it"
+          columns={eventColumns(recording)}
+          rows={fault.before}
+          onOpen={(event) => event.cycle != null && jumpTo(event.cycle)}
+        />
+      </div>
     </>
   );
 }
 
-export function Faults(): JSX.Element {
+export function Faults({ recording }: ViewProps): JSX.Element {
+  const { range } = useRoute();
   return (
-    <Page title="Faults" answer={useView<{ faults: Fault[] }>("faults")}>
+    <Page
+      title="Faults"
+      about="Why the core crashed, and what led up to it"
+      quiet={["fault"]}
+      answer={useView<{ faults: Fault[] }>("faults")}
+    >
       {({ faults }) =>
         faults.length ? (
-          faults.map((fault) => <Report fault={fault} />)
+          faults.map((fault) => <Report recording={recording} fault={fault} />)
         ) : (
           <div class="empty stack">
             <Icon name="check" />
-            <h2>No fault was seen</h2>
+            <h2>No fault was seen{range && " in this range"}</h2>
             <p>A capture through a probe notices a core that crashes, and reads why.</p>
           </div>
         )

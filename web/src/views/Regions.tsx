@@ -10,6 +10,7 @@ import type { ViewProps } from "../shell/registry";
 import { CsvLink } from "../ui/Controls";
 import { FigureTile, Value } from "../ui/Figure";
 import type { Column } from "../ui/Grid";
+import { Control } from "../ui/Notes";
 import { Card, Empty, Page } from "../ui/Page";
 import { PagedList, timeColumn, type Timed } from "../ui/PagedList";
 import { countColumn, figureColumn, Table, textColumn } from "../ui/Table";
@@ -108,7 +109,7 @@ export function Regions({ recording }: ViewProps): JSX.Element {
         return !region ? (
           <Empty icon="regions" title="No regions">
             Put the begin and end markers of <code>swoscope_counters.h</code> around the code to
-            measure, and record with <code>--counters all</code>.
+            measure, and record with all five <Control flag="counters" />.
           </Empty>
         ) : (
           <>

@@ -7,7 +7,7 @@ import type { ViewProps } from "../shell/registry";
 import { CsvLink } from "../ui/Controls";
 import { FigureTile, Tile } from "../ui/Figure";
 import type { Column } from "../ui/Grid";
-import { Notice } from "../ui/Notes";
+import { Control, Notice } from "../ui/Notes";
 import { Card, Empty, Page } from "../ui/Page";
 import { PagedList, timeColumn, type Timed } from "../ui/PagedList";
 import { barColumn, countColumn, figureColumn, jumpColumn, Table, textColumn } from "../ui/Table";
@@ -143,8 +143,8 @@ export function Tasks({ recording }: ViewProps): JSX.Element {
         !result.available ? (
           <Empty icon="tasks" title="No tasks">
             Tasks come from the recorder, a small library in the firmware with hooks for FreeRTOS
-            and Zephyr. Add it, and choose what carries it with <code>--trace-source</code>. To see
-            one at work, run <code>swoscope demo --firmware tasks</code>.
+            and Zephyr. Add it, and choose what carries it with <Control flag="trace-source" />. To
+            see one at work, run <code>swoscope demo --firmware tasks</code>.
           </Empty>
         ) : (
           <>
