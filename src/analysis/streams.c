@@ -122,6 +122,20 @@ static void take_comparators(struct swo_streams *streams, const struct swo_stret
     }
 }
 
+static void hear(struct swo_streams *streams, const struct swo_stretch *stretch)
+{
+    const struct swo_sideband *record = stretch->batch.sideband;
+    const struct binding *binding =
+        record->id < SWO_STREAM_COUNT ? streams->bindings[record->id] : NULL;
+    if (!binding || !binding->decoder || !binding->decoder->hear)
+        return;
+    streams->decoding = true;
+    stretch->events->stream = record->id;
+    stretch->events->at = 0;
+    binding->decoder->hear(binding->state, &(struct swo_fields){record->data, record->size, false},
+                           stretch->batch.packets, stretch->events);
+}
+
 static void lose(struct swo_streams *streams, const struct swo_stretch *stretch)
 {
     stretch->events->at = stretch->batch.count - 1;
@@ -170,6 +184,8 @@ static void feed(void *self, const struct swo_stretch *stretch)
     struct swo_stream_identity declared;
     if (stretch->batch.sideband && swo_stream_declared_by(stretch->batch.sideband, &declared))
         bind_stream(streams, declared);
+    if (stretch->batch.sideband && stretch->batch.sideband->kind == SWO_SIDEBAND_FOR_DECODER)
+        hear(streams, stretch);
     guess_text(streams, stretch);
     size_t next_value = 0;
     for (size_t i = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {

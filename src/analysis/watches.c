@@ -1,5 +1,6 @@
 #include "analysis/watches.h"
 
+#include "analysis/streams.h"
 #include "base/alloc.h"
 
 static void *create(const struct swo_settings *settings)
@@ -13,6 +14,8 @@ static void feed(void *self, const struct swo_stretch *stretch)
     struct swo_watches *watches = self;
     for (size_t i = 0; i < stretch->count[SWO_GROUP_DATA]; i++) {
         const struct swo_packet *packet = swo_stretch_at(stretch, SWO_GROUP_DATA, i);
+        if (swo_streams_decoder(stretch->streams, swo_stream_of(packet)))
+            continue;
         watches->counts[packet->id][packet->kind - SWO_DATA_PC + (packet->flags & SWO_WRITE)]++;
     }
 }

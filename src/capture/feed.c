@@ -24,6 +24,11 @@ static enum swo_status outcome(struct swo_feed *feed, enum swo_status status)
     return status;
 }
 
+static const struct swo_sink *outlet(const struct swo_feed *feed)
+{
+    return feed->filter.context ? &feed->filter : &feed->sink;
+}
+
 enum swo_status swo_feed_sideband(struct swo_feed *feed, struct swo_sideband sideband,
                                   struct swo_error *err)
 {
@@ -37,7 +42,7 @@ enum swo_status swo_feed_sideband(struct swo_feed *feed, struct swo_sideband sid
         feed->breaks++;
         swo_buffer_clear(&feed->partial);
     }
-    return outcome(feed, feed->sink.sideband(feed->sink.context, &sideband, err));
+    return outcome(feed, outlet(feed)->sideband(outlet(feed)->context, &sideband, err));
 }
 
 enum swo_status swo_feed_loss(struct swo_feed *feed, enum swo_blame blame, uint64_t cycles,
@@ -64,7 +69,7 @@ static enum swo_status take_bytes(void *context, const uint8_t *bytes, size_t si
     swo_buffer_append(&feed->head, bytes, SWO_MIN(size, HEAD_LIMIT - feed->head.size));
     if (feed->survey)
         survey(feed, bytes, size);
-    return outcome(feed, feed->sink.bytes(feed->sink.context, bytes, size, err));
+    return outcome(feed, outlet(feed)->bytes(outlet(feed)->context, bytes, size, err));
 }
 
 static enum swo_status take_sideband(void *context, const struct swo_sideband *sideband,

@@ -9,6 +9,7 @@
 /* Set `sink`, and zero the rest. */
 struct swo_feed {
     struct swo_sink sink;
+    struct swo_sink filter; /* if set, it gets everything first, and passes that on to `sink` */
     struct swo_wall_clock *wall_clock; /* borrowed from the source */
     double start;                      /* by `wall_clock`; 0 until the capture's time begins */
     bool failed;                       /* the sink failed, so the error is not the link's */

@@ -17,7 +17,9 @@ core_sources += files(
   'tap_turns.c',
   'tap_variables.c',
   'tap_vector_table.c',
+  'tap_tasks.c',
   'taps.c',
+  'task_table.c',
   'warnings.c',
 )
 core_libraries += dependency('inih')

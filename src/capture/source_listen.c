@@ -103,6 +103,10 @@ enum swo_status swo_source_listen(const struct swo_settings *settings, struct sw
                                   const struct swo_messenger *messenger, struct swo_source **opened,
                                   struct swo_error *err)
 {
+    if (settings->trace.tasks)
+        return swo_fail_hint(
+            err, SWO_BAD_INPUT, "bad_setting", "add --probe, --openocd or --gdb",
+            "--tasks reads the tasks through a probe, and --swo alone only listens");
     if (settings->trace.poll_count)
         return swo_fail_hint(err, SWO_BAD_INPUT, "bad_poll", "add --probe, --openocd or --gdb",
                              "--poll reads through a probe, and --swo alone only listens");

@@ -47,8 +47,11 @@ static enum swo_status give_up(struct prober *prober, struct swo_error *err)
     if (feed->failed)
         return err->status;
     swo_feed_pump(feed, prober->session->drain, NULL);
-    if (err->status != SWO_SYSTEM)
+    if (err->status != SWO_SYSTEM) {
+        if (feed->filter.context) /* which holds records until a mark or a break */
+            swo_feed_host_mark(feed, 0, NULL);
         return err->status;
+    }
     struct swo_sideband lost = {
         .kind = SWO_SIDEBAND_BREAK, .id = SWO_BREAK_PROBE_LOST, .cycles = SWO_NO_CYCLES};
     swo_feed_sideband(feed, lost, NULL);
@@ -183,6 +186,18 @@ static void describe(struct swo_source *source, const struct swo_session *sessio
              session->link->description);
 }
 
+/* Tasks that nobody asked for are no reason to refuse a capture. */
+static enum swo_status drop_unasked_tasks(struct prober *prober, struct swo_error *err)
+{
+    struct swo_session *session = prober->session;
+    if (session->settings.trace.tasks || !session->plan.kernel.kind ||
+        (prober->source.elf_check.verdict != SWO_ELF_DIFFERS &&
+         swo_comparators_check(session, &(struct swo_error){0}) == SWO_OK))
+        return SWO_OK;
+    swo_settings_set(&session->settings, "tasks", "no", NULL);
+    return swo_session_plan(session, err);
+}
+
 enum swo_status swo_source_probe(const struct swo_settings *settings, struct swo_feed *feed,
                                  const struct swo_messenger *messenger, struct swo_source **opened,
                                  struct swo_error *err)
@@ -200,9 +215,11 @@ enum swo_status swo_source_probe(const struct swo_settings *settings, struct swo
 
     /* RTT and the recorder's ring have signatures, so a wrong address does them no harm. */
     bool uses_addresses = settings->trace.stacks_hz || settings->trace.watch_count > 0 ||
-                          settings->trace.poll_count > 0;
+                          settings->trace.poll_count > 0 || settings->trace.tasks;
     enum swo_status status =
         swo_session_check_elf(session, uses_addresses, &prober->source.elf_check, err);
+    if (status == SWO_OK)
+        status = drop_unasked_tasks(prober, err);
     if (status == SWO_OK)
         status = swo_session_prepare(session, err);
     if (status == SWO_OK)

@@ -10,6 +10,7 @@ core_sources += files(
   'plan_advice.c',
   'plan_fit.c',
   'plan_json.c',
+  'plan_tasks.c',
   'plan_traffic.c',
   'plan_turns.c',
   'plan_writes.c',

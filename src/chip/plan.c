@@ -220,6 +220,7 @@ static void take_named_sources(struct swo_plan *plan, const struct swo_settings 
     }
     if (settings->trace.watch_count && allows(plan, SWO_CONTROL_WATCHES, "--watch"))
         sources->watch_count = check_watches(plan, settings->trace.watch_count);
+    swo_plan_take_tasks(plan, settings);
     if (settings->trace.pc_interval ? !sources->pc_interval : !available(plan, SWO_CONTROL_CONSOLE))
         poll(plan, settings);
 }
@@ -228,6 +229,7 @@ static void take_named_sources(struct swo_plan *plan, const struct swo_settings 
 static void choose_sources(struct swo_plan *plan, const struct swo_settings *settings)
 {
     bool samples = available(plan, SWO_CONTROL_PC_SAMPLING) && plan->uses_pin;
+    swo_plan_take_tasks(plan, settings);
     if (plan->uses_pin) {
         bool counters =
             available(plan, SWO_CONTROL_COUNTERS) && !swo_settings_given(settings, "counters");
@@ -236,6 +238,7 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
             .counters = counters ? SWO_FIVE_COUNTERS : 0,
             .exceptions = available(plan, SWO_CONTROL_EXCEPTIONS) &&
                           !swo_settings_given(settings, "exceptions"),
+            .watch_count = plan->sources.watch_count,
             .timestamps = settings->trace.timestamps,
         };
         struct swo_traffic_model model = swo_plan_traffic(plan, settings);
@@ -256,8 +259,10 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
 static void take_sources(struct swo_plan *plan, const struct swo_settings *settings)
 {
     plan->sources.timestamps = settings->trace.timestamps;
-    if (plan->level == SWO_PROFILING_OFF)
+    if (plan->level == SWO_PROFILING_OFF) {
+        swo_plan_take_tasks(plan, settings);
         return;
+    }
     if (plan->level == SWO_PROFILING_ON_CHIP && swo_names_a_source(settings))
         take_named_sources(plan, settings);
     else if (plan->level == SWO_PROFILING_ON_CHIP)
@@ -388,6 +393,8 @@ enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo
     swo_watches_allot(plan->watches, settings->trace.watch_count, chip.core->armv8);
 
     SWO_TRY(count_polls(plan, request, err));
+    SWO_TRY(swo_plan_find_kernel(plan, request, err));
+
     swo_controls_decide(settings, &chip, &probe, plan->controls);
     choose_ram_reads(plan, request);
     choose_clocks(plan, settings);
@@ -448,6 +455,8 @@ void swo_plan_settings(const struct swo_plan *plan, const struct swo_settings *a
         swo_settings_set(running, "multiplex", "no", NULL);
     if (asked->trace.vary_interval && !plan->sources.vary_interval)
         swo_settings_set(running, "vary-interval", "no", NULL);
+    if (plan->task_source)
+        swo_settings_set(running, "tasks", "yes", NULL);
     if (plan->level == SWO_PROFILING_OFF)
         return; /* the rest describe what the firmware set up */
 

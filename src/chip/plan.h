@@ -5,11 +5,18 @@
 
 #include "chip/budget.h"
 #include "chip/capabilities.h"
+#include "kernels/kernel.h"
 
 enum swo_pc_source {
     SWO_PC_NONE,
     SWO_PC_SWO,
     SWO_PC_POLLING,
+};
+
+enum swo_task_source {
+    SWO_TASKS_OFF,
+    SWO_TASKS_WATCHED, /* by the last of the plan's watches */
+    SWO_TASKS_POLLED,
 };
 
 /* In the order of the writes. */
@@ -82,6 +89,8 @@ struct swo_plan {
     bool can_yield;             /* a choice that fails leaves a smaller one to try */
     struct swo_watch watches[SWO_WATCH_LIMIT];
     uint32_t itm_ports, itm_tpr;
+    struct swo_kernel kernel; /* its kind is NULL unless tasks are wanted */
+    enum swo_task_source task_source;
     size_t polled_values, poll_reads; /* of --poll, and the requests that one sample takes */
     bool reads_ram; /* a flag asks for that, which is worth a moment's halt to keep RAM awake */
     bool has_rtt;   /* the ELF has a control block */

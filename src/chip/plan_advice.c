@@ -61,7 +61,7 @@ static void advise_on_load(struct swo_plan *plan)
              "to leave and the core queues only a few packets, so shorter handlers that run back "
              "to back lose some.",
              bytes, swo_show_seconds(bytes / budget->capacity).text);
-    } else if (plan->sources.watch_count) {
+    } else if (plan->sources.watch_count > (plan->task_source == SWO_TASKS_WATCHED)) {
         note(plan, WARNING, "bursts",
              "Bursts can overflow the pin at any average load: the core queues only a few packets, "
              "so a loop that touches a watched variable more than once in %s loses some.",
@@ -100,9 +100,9 @@ static void advise_on_choice(struct swo_plan *plan, const struct swo_settings *s
     if (sources->pc_interval)
         snprintf(interval, sizeof interval, "%u", sources->pc_interval);
     note(plan, INFO, "sources_chosen",
-         "No source is named, so %s run: --counters %s%s --pc-interval %s%s.%s",
+         "No source is named, so %s run: --counters %s%s%s --pc-interval %s%s.%s",
          all ? "all" : "those that fit the pin", swo_show_counters(sources->counters).text,
-         sources->exceptions ? " --exceptions" : "", interval,
+         sources->exceptions ? " --exceptions" : "", plan->task_source ? " --tasks" : "", interval,
          sources->timestamps != settings->trace.timestamps ? " --timestamps off" : "",
          basis_of_choice(plan));
 }
@@ -230,6 +230,11 @@ void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings)
         return;
     advise_on_level(plan, settings);
     advise_on_load(plan);
+    if (plan->task_source == SWO_TASKS_POLLED)
+        note(plan, INFO, "tasks_polled",
+             "%s's current task is polled, which gives estimates of the shares. Slices and "
+             "switches need a free comparator, the SWO pin and timestamps.",
+             plan->kernel.kind->name);
     if (plan->sources_chosen)
         advise_on_choice(plan, settings);
     if (settings->trace.multiplex)

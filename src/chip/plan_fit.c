@@ -75,8 +75,8 @@ struct swo_sources swo_sources_that_fit(const struct swo_traffic_model *model,
 bool swo_sources_yield(struct swo_sources *wanted, struct swo_sources chosen,
                        const struct swo_settings *settings)
 {
-    bool needs_timestamps =
-        swo_settings_given(settings, "timestamps") || settings->trace.vary_interval;
+    bool needs_timestamps = swo_settings_given(settings, "timestamps") ||
+                            settings->trace.vary_interval || chosen.watch_count;
     if (chosen.pc_interval && chosen.pc_interval < SWO_LONGEST_INTERVAL) {
         wanted->pc_interval = SWO_MIN(4 * chosen.pc_interval, SWO_LONGEST_INTERVAL);
     } else if (chosen.counters && (wanted->pc_interval || wanted->exceptions)) {

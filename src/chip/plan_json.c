@@ -34,6 +34,9 @@ static void add_sources(const struct swo_plan *plan, json_t *result)
         json_array_append_new(turns, counter_names(sources->turns[turn]));
     swo_json_set_count(object, "polled_values", plan->polled_values);
     swo_json_set_count(object, "poll_reads", plan->poll_reads);
+    static const char *const task_sources[] = {NULL, "comparator", "polling"};
+    swo_json_set_text(object, "tasks", task_sources[plan->task_source]);
+    swo_json_set_text(object, "kernel", plan->task_source ? plan->kernel.kind->name : NULL);
     json_t *watches = swo_json_add_array(object, "watches");
     for (size_t i = 0; i < sources->watch_count; i++) {
         const struct swo_watch *watch = &plan->watches[i];

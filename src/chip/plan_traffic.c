@@ -14,7 +14,7 @@ bool swo_names_a_source(const struct swo_settings *settings)
 {
     return settings->trace.pc_interval || settings->trace.exceptions || settings->trace.counters ||
            swo_wanted_counters(settings) || settings->trace.cycle_interval ||
-           settings->trace.watch_count;
+           settings->trace.watch_count || settings->trace.tasks;
 }
 
 uint32_t swo_own_ports(const struct swo_settings *settings)

@@ -22,6 +22,12 @@ bool swo_sources_yield(struct swo_sources *wanted, struct swo_sources chosen,
  * the settings leave it free, PC samples stand in for the sleep counter and timestamps give way. */
 struct swo_sources swo_plan_turns(const struct swo_plan *plan, const struct swo_settings *settings);
 
+/* Sets `kernel` if --tasks is given, or on-chip names no source and nothing else reports tasks. */
+enum swo_status swo_plan_find_kernel(struct swo_plan *plan, const struct swo_plan_request *request,
+                                     struct swo_error *err);
+/* Comes after the watches are taken. */
+void swo_plan_take_tasks(struct swo_plan *plan, const struct swo_settings *settings);
+
 /* Each fills its part of a plan that is otherwise complete. */
 void swo_plan_propose(struct swo_plan *plan, const struct swo_settings *settings);
 void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings);

@@ -95,6 +95,10 @@ static void note_sources(const struct swo_writer *writer, const struct swo_impor
 static enum swo_status fill(struct swo_writer *writer, struct swo_import *import,
                             struct swo_error *err)
 {
+    if (import->settings->trace.tasks)
+        swo_json_note(import->result, "warning", "tasks_need_probe",
+                      "--tasks reads the tasks through a probe, so it has no effect here; "
+                      "--watch names the pointer's values.");
     import->sink = swo_writer_sink(writer);
     SWO_TRY(swo_input_next(import->input, err));
     SWO_TRY(swo_import_run(import, err));

@@ -25,6 +25,9 @@ struct swo_decoder {
     size_t state_size;
     /* Takes up to four bytes. False if they are not its format's, and so are console data. */
     bool (*take)(void *state, const struct swo_packet *packet, struct swo_trace_events *out);
+    /* Takes the data of a SWO_SIDEBAND_FOR_DECODER, which may be damaged. May be NULL. */
+    void (*hear)(void *state, struct swo_fields *data, const struct swo_packet *packet,
+                 struct swo_trace_events *out);
     /* At a break, and for a stream on the pin at every loss there. */
     void (*lose)(void *state, const struct swo_packet *loss, struct swo_trace_events *out);
     void (*save)(const void *state, struct swo_buffer *out);

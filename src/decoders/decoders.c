@@ -1,8 +1,10 @@
 #include "decoders/decoder.h"
+#include "decoders/task_pointer.h"
 
 extern const struct swo_decoder swo_recorder_decoder;
 
 const struct swo_decoder *const swo_decoders[] = {
     &swo_recorder_decoder,
+    &swo_task_pointer_decoder,
     NULL,
 };

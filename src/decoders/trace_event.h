@@ -48,14 +48,24 @@ enum swo_block_reason {
 #define SWO_PRIORITY_INHERITED 1     /* it is in force, but is not the task's own */
 #define SWO_PRIORITY_LOW_IS_URGENT 2 /* in this kernel */
 
+/* What tells of the tasks. */
+enum swo_task_origin {
+    SWO_TASKS_BY_RECORDER,
+    SWO_TASKS_BY_POINTER, /* the kernel's, to its current task */
+    SWO_TASKS_BY_CHOICE,  /* its pointer to the task that is about to run */
+    SWO_TASKS_BY_SYSTEMVIEW,
+    SWO_TASK_ORIGIN_COUNT,
+};
+
 enum swo_trace_kind {
     /* These have no time: */
     /* The stream has shown itself to be a source of tasks. `id`: an exception whose handler counts
-     * as a task's time, because the kernel idles in it; or 0. */
+     * as a task's time, because the kernel idles in it; or 0. `count`: enum swo_task_origin. */
     SWO_TRACE_PRESENT,
     SWO_TRACE_HISTORY, /* the same, and what follows is older than the capture */
     SWO_TRACE_LOG,     /* `data`, for the decoder's `render`. It is dated by its packet. */
-    /* Task `id` has a stack of `count` bytes, or 0 if unknown, and has used `value`, or -1. */
+    /* Task `id` has a stack of `count` bytes, or 0 if unknown, and has used `value`, or -1.
+     * `measured`: that was read as the capture ended. */
     SWO_TRACE_STACK,
     SWO_TRACE_POLLS, /* task `id`, or SWO_NO_TASK, was running at `count` random moments */
 

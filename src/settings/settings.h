@@ -95,6 +95,7 @@ struct swo_trace_setup {
     unsigned recorder_port, marker_port;
     unsigned pc_interval, cycle_interval; /* cycles; 0 is off or not given */
     bool exceptions;
+    bool tasks;        /* follow the kernel's current task */
     unsigned counters; /* bit n is enum swo_counter n */
     bool multiplex;    /* the counters take turns */
     bool vary_interval;
@@ -147,7 +148,7 @@ void swo_settings_copy_without(struct swo_settings *copy, const struct swo_setti
                                const char *names);
 
 /* The flags that name an on-chip source. */
-#define SWO_SOURCE_FLAGS "pc-interval exceptions counters multiplex cycle-interval watch"
+#define SWO_SOURCE_FLAGS "pc-interval exceptions counters multiplex cycle-interval watch tasks"
 
 /* Whether `word` is in a list that spaces separate. */
 bool swo_is_listed(const char *word, const char *list);

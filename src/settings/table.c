@@ -141,6 +141,15 @@ static const struct swo_setting table[] = {
      SWO_SYNTAX_RATE,
      0,
      NULL},
+    {{"tasks", NULL,
+      "Follow the current task of FreeRTOS, Zephyr, ThreadX or RTX5 with one comparator, or with "
+      "no "
+      "pin by polling. Needs no change to the firmware.",
+      0},
+     AT(trace.tasks),
+     SWO_SYNTAX_SWITCH,
+     0,
+     NULL},
     {{"itm-ports", "MASK", "Which ITM ports are on; bit n is port n. Default: all.", 0},
      AT(trace.itm_ports),
      SWO_SYNTAX_NUMBER,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "chip/registers.h"
 #include "link/core.h"
 #include "wire/itm.h"
 
@@ -157,7 +158,7 @@ static enum swo_status measure_interrupts(struct swo_session *session, struct sw
     return SWO_OK;
 }
 
-/* It leaves the comparators on, so it comes last. */
+/* Stopping the sources leaves the comparators on, and the next plan may not want them. */
 static enum swo_status measure_watches(struct swo_session *session, struct swo_error *err)
 {
     struct swo_sources sources = {.watch_count = session->plan.sources.watch_count};
@@ -168,6 +169,9 @@ static enum swo_status measure_watches(struct swo_session *session, struct swo_e
         double packets = 0;
         for (unsigned n = 0; n < watch->comparator_count; n++)
             packets += trial.accesses[watch->comparator + n];
+        SWO_TRY(swo_journal_write(&session->journal,
+                                  swo_core_register(SWO_DWT_FUNCTION(watch->comparator)), 0, ~0u,
+                                  err));
         take_rate(&session->rates.accesses[i], packets / (1 + watch->with_pc) / trial.seconds,
                   &trial);
     }

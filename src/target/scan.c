@@ -77,7 +77,7 @@ enum swo_status swo_scan_rates(const struct swo_settings *settings, bool with_wa
     struct swo_settings plain;
     struct swo_session *session = NULL;
     swo_settings_copy_without(&plain, settings,
-                              with_watches ? UNMEASURED_FLAGS : UNMEASURED_FLAGS " watch");
+                              with_watches ? UNMEASURED_FLAGS : UNMEASURED_FLAGS " watch tasks");
     swo_settings_set(&plain, "profiling", "on-chip", NULL);
     enum swo_status status = swo_session_open(&plain, NULL, &session, err);
     if (status == SWO_OK && session->plan.uses_pin)

@@ -59,6 +59,8 @@ enum swo_sideband_kind {
      * taken at `cycles`. Their `data` is in timeline/variables.h. */
     SWO_SIDEBAND_VARIABLE = 56,
     SWO_SIDEBAND_VALUES = 57,
+    /* What the host read for the decoder of stream `id`. `data` is in that decoder's terms. */
+    SWO_SIDEBAND_FOR_DECODER = 64,
 };
 
 #define SWO_SPAN_UNKNOWN UINT32_MAX /* as a channel's `value`: at any time before */

@@ -13,13 +13,16 @@ enum swo_status swo_comparators_of(struct swo_recording *recording,
         snprintf(comparators[i].watch.name, sizeof comparators[i].watch.name, "comparator %u", i);
     }
     const struct swo_settings *settings = swo_recording_settings(recording);
+    for (unsigned i = 0; i < SWO_COMPARATOR_COUNT; i++)
+        comparators[i].follows_tasks = settings->trace.tasks; /* unless a watch has it */
     struct swo_watch watches[SWO_WATCH_LIMIT];
     if (settings->trace.watch_count)
         SWO_TRY(swo_watches_resolve(settings, swo_recording_symbols(recording), watches, err));
     for (size_t i = 0; i < settings->trace.watch_count; i++)
         for (unsigned k = 0; k < watches[i].comparator_count; k++)
             if (watches[i].comparator + k < SWO_COMPARATOR_COUNT)
-                comparators[watches[i].comparator + k] = (struct swo_comparator){true, watches[i]};
+                comparators[watches[i].comparator + k] =
+                    (struct swo_comparator){.described = true, .watch = watches[i]};
     return SWO_OK;
 }
 

@@ -11,6 +11,7 @@
 struct swo_comparator {
     bool described; /* by a --watch; otherwise only `name` and `comparator` are set */
     struct swo_watch watch;
+    bool follows_tasks; /* its values are switches, and no data */
 };
 
 /* The second of an Armv8-M pair gets a copy of the first's. A --watch that cannot be resolved

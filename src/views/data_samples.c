@@ -207,7 +207,8 @@ static bool visit(void *context, const struct swo_batch *batch)
     struct samples *samples = context;
     for (size_t i = 0; i < batch->count; i++) {
         const struct swo_packet *packet = &batch->packets[i];
-        if (packet->kind >= SWO_DATA_PC && packet->kind <= SWO_DATA_VALUE)
+        if (packet->kind >= SWO_DATA_PC && packet->kind <= SWO_DATA_VALUE &&
+            !samples->comparators[packet->id].follows_tasks)
             take(samples, packet, (batch->sequence + i) * SWO_POSITIONS_PER_PACKET);
         if (swo_is_loss(packet))
             take_loss(samples, (batch->sequence + i) * SWO_POSITIONS_PER_PACKET);
