@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "os/path.h"
 #include "serve/routes.h"
+#include "symbols/parts.h"
 
 #define ENTRY_LIMIT 2000
 
@@ -38,6 +39,20 @@ enum swo_status swo_route_files(void *context, const struct swo_request *request
     return SWO_OK;
 }
 
+static json_t *list_variables(const struct swo_variable *variables, size_t count)
+{
+    json_t *result = swo_json_result(), *rows = swo_json_add_array(result, "variables");
+    for (size_t i = 0; i < count; i++) {
+        json_t *row = swo_json_append_object(rows);
+        swo_json_set_text(row, "name", variables[i].name);
+        swo_json_set_text(row, "type", variables[i].type_name);
+        swo_json_set_count(row, "address", variables[i].address);
+        swo_json_set_count(row, "size", variables[i].size);
+        swo_json_set_bool(row, "has_parts", variables[i].type == SWO_VALUE_AGGREGATE);
+    }
+    return result;
+}
+
 enum swo_status swo_route_variables(void *context, const struct swo_request *request,
                                     struct swo_reply *reply, struct swo_error *err)
 {
@@ -55,17 +70,16 @@ enum swo_status swo_route_variables(void *context, const struct swo_request *req
         status = swo_settings_open_symbols(&settings, &symbols, err);
     swo_settings_free(&settings);
     SWO_TRY(status);
-    size_t count = 0;
-    const struct swo_variable *variables = swo_symbols_variables(symbols, &count);
-    reply->json = swo_json_result();
-    json_t *rows = swo_json_add_array(reply->json, "variables");
-    for (size_t i = 0; i < count; i++) {
-        json_t *row = swo_json_append_object(rows);
-        swo_json_set_text(row, "name", variables[i].name);
-        swo_json_set_text(row, "type", variables[i].type_name);
-        swo_json_set_count(row, "address", variables[i].address);
-        swo_json_set_count(row, "size", variables[i].size);
-    }
+    const char *parent = swo_request_parameter(request, "parent");
+    struct swo_variable_list parts = {0};
+    if (parent)
+        status = swo_symbols_parts(symbols, parent, ENTRY_LIMIT, &parts, err);
+    size_t count = parts.count;
+    const struct swo_variable *variables =
+        parent ? parts.all : swo_symbols_variables(symbols, &count);
+    if (status == SWO_OK)
+        reply->json = list_variables(variables, count);
+    free(parts.all);
     swo_symbols_close(symbols);
-    return SWO_OK;
+    return status;
 }

@@ -8,6 +8,7 @@ import { Card } from "../ui/Page";
 import { ChoiceSetting, Group, Reason, Switch, TextSetting, type Options } from "./fields";
 import { change, isOn, text } from "./form";
 import { obstacle, type Plan, type PlanProps } from "./plan";
+import { Polls } from "./Polls";
 import { changeSources, currentSources, FIVE } from "./sources";
 import { Watches } from "./Watches";
 
@@ -182,6 +183,7 @@ export function SourceGroups({ plan }: PlanProps): JSX.Element {
       <Exceptions plan={plan} />
       <Counters plan={plan} />
       <Watches plan={plan} />
+      <Polls />
       <Itm plan={plan} />
       <Protocol plan={plan} />
     </Card>

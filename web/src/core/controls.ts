@@ -25,6 +25,8 @@ export const CONTROLS: Record<string, string | undefined> = {
   multiplex: "Take turns on a slow pin",
   "cycle-interval": "One cycle event every",
   watch: "Watches",
+  poll: "Polled variables",
+  "poll-rate": "Samples a second",
   "itm-ports": "Ports on",
   "itm-privilege": "Unprivileged ports",
   timestamps: "Timestamps",

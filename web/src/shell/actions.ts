@@ -26,6 +26,19 @@ export async function toggleRecording(): Promise<void> {
   asking = false;
 }
 
+/** Starts a capture with the form as it stands, once any that runs has stopped. */
+export async function recordAfresh(): Promise<void> {
+  if (isCapturing(session.value)) {
+    await toggleRecording();
+    await new Promise<void>((resolve) => {
+      const look = () => isCapturing(session.value) || (unsubscribe(), resolve());
+      const unsubscribe = session.subscribe(look);
+      look();
+    });
+  }
+  await toggleRecording();
+}
+
 /** While a capture runs, the views are its own. */
 export const offerToOpen = (): void => dialog.set(isCapturing(session.value) ? null : "open");
 

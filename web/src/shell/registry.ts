@@ -2,6 +2,7 @@
 import type { ComponentType } from "preact";
 
 import type { Recording } from "../core/session";
+import { Scope } from "../scope/Scope";
 import { SHORTCUTS } from "../timeline/keys";
 import { Timeline } from "../timeline/Timeline";
 import type { IconName } from "../ui/Icon";
@@ -43,6 +44,7 @@ export const VIEWS: ViewEntry[] = [
   { group: "Explore", id: "stacks", title: "Call Stacks", icon: "stacks", component: CallStacks },
   { group: "Explore", id: "exceptions", title: "Exception Trace", icon: "exceptions", key: "5", component: Exceptions },
   { group: "Explore", id: "data", title: "Data Trace", icon: "data", key: "6", component: Data },
+  { group: "Explore", id: "scope", title: "Scope", icon: "scope", component: Scope },
   { group: "Explore", id: "console", title: "ITM Console", icon: "console", key: "7", component: Console },
   { group: "Firmware", id: "tasks", title: "CPU and Tasks", icon: "tasks", key: "8", component: Tasks },
   { group: "Firmware", id: "regions", title: "Regions", icon: "regions", key: "9", component: Regions },

@@ -68,7 +68,7 @@ export function colourOf(sheet: Sheet, lane: Lane): string {
   if (lane.kind === "loss" || lane.kind === "task_gap") return "amber";
   if (lane.kind === "break" || lane.kind === "halt") return "red";
   if (lane.kind === "function" && lane.address == null) return "faint";
-  if (lane.kind === "watch" || lane.kind === "access") return seriesToken(lane.id);
+  if (["watch", "polled", "access"].includes(lane.kind)) return seriesToken(lane.id);
   if (lane.kind === "console" || lane.kind === "message") return "cyc";
   const peers = lanesOf(sheet, lane.kind).filter(({ idle }) => !idle);
   return seriesToken((PALETTE_STARTS[lane.kind] ?? 0) + peers.indexOf(lane));

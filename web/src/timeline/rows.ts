@@ -18,7 +18,7 @@ export function rowsOf(scene: Scene): Row[] {
     ...spans("Spans and regions", "span", "region"),
     ...(nested ? spans("Exceptions", "nesting", "exception") : spans("Exceptions", "exception")),
     ...cycleRows(scene),
-    ...lanes("watch", "value").map((lane) => valueRow(scene, lane)),
+    ...lanes("watch", "polled", "value").map((lane) => valueRow(scene, lane)),
     ...ticks("Values", "access", "accesses"),
     ...ticks("Console", "console", "bytes"),
     ...ticks("Console", "message", "messages"),

@@ -10,7 +10,7 @@ export type Numbers = Float64Array;
 // prettier-ignore
 export type Kind =
   | "loss" | "break" | "halt" | "running" | "task" | "task_gap" | "span" | "region" | "nesting"
-  | "exception" | "counter" | "samples" | "asleep" | "function" | "watch" | "access" | "value"
+  | "exception" | "counter" | "samples" | "asleep" | "function" | "watch" | "polled" | "access" | "value"
   | "console" | "message";
 
 export interface Events extends Partial<Record<"id" | "depth" | "value" | "address", Numbers>> {

@@ -65,7 +65,10 @@ export function valueRow(scene: Scene, lane: Lane): Row {
     ) as [number, number, number];
     const details: Detail[] = [["Last value", isNaN(held) ? "not known" : format.real(held)]];
     if (most > least) details.push(["Values", `${format.real(least)} to ${format.real(most)}`]);
-    details.push(["Updates", format.count(numberAt(columns.count, n))]);
+    details.push([
+      lane.kind === "polled" ? "Samples" : "Updates",
+      format.count(numberAt(columns.count, n)),
+    ]);
     return { title, colour, range: binOf(sheet, n), details };
   }
 

@@ -10,6 +10,8 @@ const PATHS = {
   stacks: "M2 3.5h12M2 8h5.5m2 0H13M2 12.5h3m4.5 0H11",
   exceptions: "M9 1.5 3.5 9H8l-1 5.5L12.5 7H8z",
   data: "M1.5 11h3V5h3.5v4h3V3.5h3.5",
+  scope: "M1.5 8c1.5-6.5 3.5-6.5 5.5-1.5s3.5 9 7.5 1",
+  expand: "m6 4 4 4-4 4",
   console: "M2.5 4.5 6 8l-3.5 3.5M8 12h5.5",
   tasks: "M4 4h8v8H4zM6.5 1.5V4m3-2.5V4m-3 8v2.5m3-2.5v2.5M1.5 6.5H4m-2.5 3H4m8-3h2.5m-2.5 3h2.5",
   regions: "M5 2.5H2.5v11H5m6-11h2.5v11H11M6 8h4",

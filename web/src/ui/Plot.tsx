@@ -27,6 +27,12 @@ interface Props {
   showValue: (value: number) => string;
   /** Stretches in which packets were lost. */
   losses: Range[];
+  /** Adds an axis for the series whose scale is "right". */
+  rightAxis?: boolean;
+  /** Plots in one group share a cursor. */
+  cursorGroup?: string;
+  /** Draws over the series. */
+  annotate?: (plot: uPlot) => void;
   onHover?: (index: number | null) => void;
 }
 
@@ -56,14 +62,35 @@ function optionsFor(latest: () => Props): Omit<uPlot.Options, "width" | "height"
   };
   const marks = (plot: uPlot) =>
     ticks(latest().recording, latest().range, plot.width / TICK_PIXELS);
-  const { series, bands, limits } = latest();
+  const { series, bands, limits, rightAxis, cursorGroup } = latest();
+  const values: uPlot.Axis = {
+    ...axis,
+    size: 60,
+    space: 28,
+    values: (_, splits) => splits.map(latest().showValue),
+  };
+  const sync = cursorGroup
+    ? { key: cursorGroup, filters: { pub: (type: string) => /move|leave/.test(type) } }
+    : undefined;
   return {
-    padding: [10, 20, 0, 0],
+    // An axis with no series takes no room, and plots that share a cursor must line up.
+    padding: [
+      10,
+      (_, __, sides) => (sides[1] ? 0 : rightAxis ? 60 : 20),
+      0,
+      (_, __, sides) => (sides[3] ? 0 : 60),
+    ],
     legend: { show: false },
-    cursor: { y: false, points: { show: false }, drag: { x: true, dist: 3, setScale: false } },
+    cursor: {
+      y: false,
+      points: { show: false },
+      drag: { x: true, dist: 3, setScale: false },
+      ...(sync && { sync }),
+    },
     scales: {
       x: { time: false, range: () => [latest().range.from, latest().range.to] },
       y: limits ? { range: limits } : {},
+      right: {},
     },
     axes: [
       {
@@ -72,12 +99,14 @@ function optionsFor(latest: () => Props): Omit<uPlot.Options, "width" | "height"
         splits: (plot) => marks(plot).map(({ cycle }) => cycle),
         values: (plot) => marks(plot).map(({ label }) => label),
       },
-      { ...axis, size: 60, space: 28, values: (_, splits) => splits.map(latest().showValue) },
+      values,
+      ...(rightAxis ? [{ ...values, scale: "right", side: 1, grid: { show: false } }] : []),
     ],
     series: [{}, ...series()],
     bands,
     hooks: {
       drawAxes: [(plot) => markLosses(plot, latest().losses)],
+      draw: [(plot) => latest().annotate?.(plot)],
       setCursor: [(plot) => latest().onHover?.(plot.cursor.idx ?? null)],
       setSelect: [
         (plot) => {

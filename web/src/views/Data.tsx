@@ -4,6 +4,7 @@ import * as format from "../core/format";
 import { useView } from "../core/query";
 import { setParams, useRoute } from "../core/route";
 import type { Recording } from "../core/session";
+import type { Polled } from "../scope/Scope";
 import type { ViewProps } from "../shell/registry";
 import { Segments } from "../ui/Controls";
 import type { Column } from "../ui/Grid";
@@ -25,16 +26,29 @@ interface Access extends Timed {
   file: string | null;
   line: number | null;
   after_loss: boolean;
+  comparator: number | null;
+  doubt: "torn" | "word_order" | null;
 }
 
 const showValue = ({ value, text }: Access) =>
   text ?? (typeof value === "number" ? format.real(value) : value);
 
+const DOUBTS = {
+  torn: "It spans two words, so the firmware may have written between their reads",
+  word_order: "Its low word is taken to have come first",
+};
+
 const columnsFor = (recording: Recording): Column<Access>[] => [
   timeColumn(recording),
   textColumn("Watch", (row) => row.name, 160),
-  textColumn("Access", (row) => row.access, 68),
-  { title: "Value", width: 120, right: true, cell: showValue },
+  textColumn("Access", (row) => (row.comparator == null ? "polled" : row.access), 68),
+  {
+    title: "Value",
+    width: 120,
+    right: true,
+    cell: (row) =>
+      row.doubt ? <span title={DOUBTS[row.doubt]}>~{showValue(row)}</span> : showValue(row),
+  },
   {
     title: "Raw",
     width: 104,
@@ -56,26 +70,33 @@ const columnsFor = (recording: Recording): Column<Access>[] => [
 ];
 
 export function Data({ recording }: ViewProps): JSX.Element {
-  const answer = useView<{ watches: Watch[] }>("data", { limit: 0 });
+  const answer = useView<{ watches: Watch[]; polled: Polled[] }>("data", { limit: 0 });
   const chosen = useRoute().params.watch ?? "";
   return (
-    <Page title="Data Trace" about="Each access to a watched variable" answer={answer} fills>
-      {({ watches }) => {
+    <Page
+      title="Data Trace"
+      about="Each access to a watched variable, and each polled sample"
+      answer={answer}
+      fills
+    >
+      {({ watches, polled }) => {
         const choices = watches.map(
           ({ comparator, name }) => [String(comparator), format.printable(name)] as const,
         );
-        return !watches.length ? (
+        return !watches.length && !polled.length ? (
           <Empty icon="data" title="No watches">
             Add a variable to <Control flag="watch" />. With its PC box ticked, each value says who
             wrote it.
           </Empty>
         ) : (
           <>
-            {recording.cycles > 0 && <WatchPlots recording={recording} watches={watches} />}
+            {recording.cycles > 0 && watches.length > 0 && (
+              <WatchPlots recording={recording} watches={watches} />
+            )}
             <PagedList
               title="Accesses"
               tools={
-                watches.length > 1 && (
+                watches.length + Math.min(polled.length, 1) > 1 && (
                   <Segments<string>
                     label="Which watch"
                     options={[["", "All"], ...choices]}

@@ -24,7 +24,7 @@ export interface Watch {
 }
 
 /** Each column's greatest and least value, or else the one that it holds. */
-function envelopeOf(sheet: Sheet, { columns }: Lane): uPlot.AlignedData {
+export function envelopeOf(sheet: Sheet, { columns }: Lane): uPlot.AlignedData {
   const places = [...columns.count.keys(), sheet.columns - 1];
   const edge = (numbers?: Numbers) =>
     places.map((n) => {
@@ -36,13 +36,16 @@ function envelopeOf(sheet: Sheet, { columns }: Lane): uPlot.AlignedData {
 }
 
 /** The values with a gap after them, which may have no line to show them. */
-const unjoined = (values: ArrayLike<number | null | undefined>): number[] =>
+export const unjoined = (values: ArrayLike<number | null | undefined>): number[] =>
   Array.from(values).flatMap((value, i) => (value != null && values[i + 1] === null ? [i] : []));
 
-const showBetween = (low?: number | null, high?: number | null): string | null =>
+export const showBetween = (low?: number | null, high?: number | null): string | null =>
   low == null || high == null
     ? null
     : [...new Set([low, high])].map((value) => format.real(value)).join(" to ");
+
+export const showOnAxis = (value: number): string =>
+  Math.abs(value) < 1e5 ? format.real(value) : format.compact(value);
 
 interface Props {
   recording: Recording;
@@ -87,7 +90,7 @@ function WatchPlot({ recording, range, sheet, lane, watch }: Props): JSX.Element
         data={data}
         series={() => [line(), line()]}
         bands={[{ series: [1, 2], fill: () => `${colour()}55` }]}
-        showValue={(value) => (Math.abs(value) < 1e5 ? format.real(value) : format.compact(value))}
+        showValue={showOnAxis}
         losses={lossesOf(sheet)}
         onHover={setIndex}
       />
