@@ -11,12 +11,16 @@ firmware_cores = {
   'm33': ['-mcpu=cortex-m33', '-mfloat-abi=hard', '-mfpu=fpv5-sp-d16'],
 }
 
+scheduler = files('demo/scheduler.c', 'recorder/swoscope_recorder.c', 'recorder/swoscope_rtt.c')
 task_demo = {
-  'sources': files('demo/tasks.c', 'demo/scheduler.c', 'recorder/swoscope_recorder.c',
-                   'recorder/swoscope_rtt.c'),
-  'headers': files('demo/scheduler.h', 'recorder/swoscope_recorder.h', 'recorder/swoscope_port.h'),
+  'sources': files('demo/tasks.c') + scheduler,
+  'headers': files('demo/scheduler.h', 'recorder/swoscope_recorder.h', 'recorder/swoscope_port.h',
+                   'recorder/swoscope_thumb2.h', 'recorder/swoscope_waits.h'),
 }
-task_flags = ['-DSWOSCOPE_RING_WORDS=1024', '-DSWOSCOPE_ANNOUNCE_CYCLES=1000000']
+ring_flags = ['-DSWOSCOPE_RING_WORDS=1024', '-DSWOSCOPE_ANNOUNCE_CYCLES=1000000']
+task_flags = ring_flags + '-DSWOSCOPE_WAITS=0'
+wait_demo = task_demo + {'sources': files('demo/inversion.c') + scheduler}
+wait_flags = ring_flags + '-DTICK_HZ=1000'
 
 # Each has `sources`, and may have `headers`, `flags` and `cores`.
 demos = {
@@ -27,6 +31,8 @@ demos = {
   'crash': {'sources': files('demo/crash.c'), 'cores': ['m4', 'm0plus']},
   'regions': {'sources': files('demo/regions.c'), 'headers': files('swoscope_counters.h')},
   'tasks': task_demo + {'flags': task_flags, 'cores': ['m4', 'm0plus']},
+  'inversion': wait_demo + {'flags': wait_flags},
+  'deadlock': wait_demo + {'flags': wait_flags + '-DDEADLOCKS'},
   'busy-wait': task_demo + {'flags': task_flags + '-DIDLE_SPINS'},
 }
 

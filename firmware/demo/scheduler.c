@@ -1,7 +1,7 @@
 #include "scheduler.h"
 
 #include "chip.h"
-#include "recorder/swoscope_recorder.h"
+#include "recorder/swoscope_port.h"
 
 #define TASK_LIMIT 5
 #define STACK_WORDS 512
@@ -17,7 +17,10 @@ struct task {
     struct frame *saved;
     void (*run)(void);
     uint32_t period; /* 0 for the idle task */
-    volatile uint32_t due;
+    uint32_t due;
+    bool asleep;
+    struct channel *awaited;
+    int own_priority, priority;
     unsigned id;
 };
 
@@ -30,10 +33,12 @@ struct frame *switch_task(struct frame *saved);
 
 static struct task *most_urgent(void)
 {
-    struct task *task = tasks;
-    while (task->period && (int32_t)(ticks - task->due) < 0)
-        task++;
-    return task;
+    struct task *best = &tasks[task_count - 1]; /* the idle task */
+    for (struct task *task = tasks; task->period; task++) {
+        if (!task->asleep && !task->awaited && task->priority > best->priority)
+            best = task;
+    }
+    return best;
 }
 
 static void reschedule(void)
@@ -43,14 +48,30 @@ static void reschedule(void)
     __asm volatile("dsb\n\tisb" ::: "memory");
 }
 
+/* Leaves a critical section. A switch that is due happens here. */
+static void leave(uint32_t primask)
+{
+    reschedule();
+    swoscope_restore_interrupts(primask);
+    __asm volatile("isb" ::: "memory");
+}
+
+static void sleep_until_due(struct task *task)
+{
+    uint32_t primask = swoscope_mask_interrupts();
+    task->due += task->period;
+    task->asleep = (int32_t)(ticks - task->due) < 0;
+    if (task->asleep)
+        swoscope_task_block(task->id, SWOSCOPE_SLEEPS);
+    leave(primask);
+}
+
 static void task_loop(struct task *task)
 {
     for (;;) {
         task->run();
-        if (task->period) {
-            task->due += task->period;
-            reschedule();
-        }
+        if (task->period)
+            sleep_until_due(task);
     }
 }
 
@@ -62,12 +83,63 @@ static void add(unsigned id, void (*run)(void), uint32_t period)
     frame->pc = (uintptr_t)task_loop & ~1U;
     frame->xpsr = 1U << 24;
     *task = (struct task){.saved = frame, .run = run, .period = period, .id = id};
+    task->priority = task->own_priority = period ? TASK_LIMIT - (int)task_count : 0;
+    swoscope_task_priority(id, task->priority);
+    swoscope_task_ready(id);
 }
 
 void scheduler_add(const char *name, void (*run)(void), uint32_t period)
 {
     if (task_count + 1 < TASK_LIMIT)
         add(swoscope_task_create(name), run, period);
+}
+
+void channel_create(struct channel *channel, enum swoscope_object kind, const char *name,
+                    uint32_t items)
+{
+    *channel = (struct channel){items, kind, 0, swoscope_object_create(kind, channel)};
+    swoscope_object_name(channel->id, name);
+}
+
+static void set_priority(struct task *task, int priority)
+{
+    task->priority = priority;
+    swoscope_task_inherit(task->id, priority);
+}
+
+void channel_take(struct channel *channel)
+{
+    uint32_t primask = swoscope_mask_interrupts();
+    while (!channel->items) {
+        running->awaited = channel;
+        swoscope_object_wait(channel->id);
+        if (channel->kind == SWOSCOPE_MUTEX && channel->holder->priority < running->priority)
+            set_priority(channel->holder, running->priority);
+        leave(primask);
+        swoscope_mask_interrupts();
+    }
+    channel->holder = running;
+    swoscope_object_take(channel->id, --channel->items);
+    swoscope_restore_interrupts(primask);
+}
+
+void channel_give(struct channel *channel)
+{
+    uint32_t primask = swoscope_mask_interrupts();
+    swoscope_object_give(channel->id, ++channel->items);
+    /* The holder keeps what the waiters of its other mutexes lend it. */
+    int priority = running->own_priority;
+    for (struct task *task = tasks; task->period; task++) {
+        if (task->awaited == channel) {
+            task->awaited = 0;
+            swoscope_task_ready(task->id);
+        } else if (task->awaited && task->awaited->kind == SWOSCOPE_MUTEX &&
+                   task->awaited->holder == running && task->priority > priority) {
+            priority = task->priority;
+        }
+    }
+    set_priority(running, priority);
+    leave(primask);
 }
 
 __attribute__((used)) struct frame *switch_task(struct frame *saved)
@@ -105,6 +177,12 @@ void SysTick_Handler(void)
 {
     ticks++;
     swoscope_poll();
+    for (struct task *task = tasks; task->period; task++) {
+        if (task->asleep && (int32_t)(ticks - task->due) >= 0) {
+            task->asleep = false;
+            swoscope_task_ready(task->id);
+        }
+    }
     reschedule();
 }
 

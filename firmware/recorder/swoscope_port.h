@@ -19,6 +19,25 @@
 #ifndef SWOSCOPE_NAMES
 #define SWOSCOPE_NAMES 32 /* tasks and labels together */
 #endif
+#ifndef SWOSCOPE_WAITS
+#define SWOSCOPE_WAITS 1 /* 0 leaves out states, priorities and objects */
+#endif
+#ifndef SWOSCOPE_OBJECT_EVENTS
+#define SWOSCOPE_OBJECT_EVENTS SWOSCOPE_WAITS /* 0 leaves out each give and take */
+#endif
+#ifndef SWOSCOPE_NOTIFY_EVENTS
+#define SWOSCOPE_NOTIFY_EVENTS SWOSCOPE_WAITS /* the same for notifications */
+#endif
+#ifndef SWOSCOPE_OBJECTS
+#define SWOSCOPE_OBJECTS 32
+#endif
+#ifndef SWOSCOPE_LOW_IS_URGENT
+#ifdef __ZEPHYR__
+#define SWOSCOPE_LOW_IS_URGENT 1
+#else
+#define SWOSCOPE_LOW_IS_URGENT 0 /* which way the kernel numbers priorities */
+#endif
+#endif
 #ifndef SWOSCOPE_NAME_SIZE
 #define SWOSCOPE_NAME_SIZE 16
 #endif
@@ -73,6 +92,14 @@ SWOSCOPE_INLINE uint32_t swoscope_mask_interrupts(void)
 SWOSCOPE_INLINE void swoscope_restore_interrupts(uint32_t primask)
 {
     __asm__ volatile("msr primask, %0" : : "r"(primask) : "memory");
+}
+
+/* The exception that is being handled, or 0. */
+SWOSCOPE_INLINE uint32_t swoscope_exception(void)
+{
+    uint32_t ipsr;
+    __asm__ volatile("mrs %0, ipsr" : "=r"(ipsr));
+    return ipsr;
 }
 
 /* The probe must see data before the offset that covers it. A baseline core never reorders. */

@@ -17,6 +17,7 @@ _Static_assert(SWOSCOPE_RECORDER_PORT < 32, "the port must be one of the first 3
 #define DATA_WORD 0xc1000000u
 #define TIME_WORD 0xc2000000u
 #define SYNC_WORD 0xc3315753u
+#define WAITS_SYNC_WORD 0xc3325753u /* the stream has short events too */
 #define TIME_BITS 20
 #define TIME_MASK 0xfffffu
 
@@ -29,7 +30,12 @@ enum kind {
     SPAN_END,
     INTEGER,
     REAL,
-    MESSAGE
+    MESSAGE,
+    PROMPT_EVENT,
+    QUEUED_EVENT,
+    TASK_STATUS,
+    OBJECT_STATUS,
+    WAITS_PAUSED
 };
 enum use {
     UNUSED,
@@ -43,6 +49,7 @@ enum use {
 #define NO_TASK 0xffu
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ENTERED (-1)
+#define PAUSED INT32_MAX
 #define RING_MASK (SWOSCOPE_RING_WORDS - 1u)
 #define FLUSH_PATIENCE 1000u /* tries: about as long as a word takes at 100 kbaud and 170 MHz */
 
@@ -64,9 +71,10 @@ struct swoscope_ring {
     volatile uint32_t answered;
     volatile uint32_t tail; /* `head` when the request was answered; the pin advances it */
 
-    /* Switches that may be stored with no further check, or ENTERED. */
+    /* Words that may be stored with no further check, or ENTERED. */
     volatile int32_t credit;
-    uint32_t time; /* of the last record */
+    int32_t reserve; /* the credit that waits must leave for switches, or PAUSED */
+    uint32_t time;   /* of the last record */
     uint32_t task;
     uint32_t to_pin;
     volatile uint32_t *write_offset; /* RTT's, while that is the source; else `unused_offset` */
@@ -77,10 +85,12 @@ struct swoscope_ring {
     uint32_t reported; /* of those dropped */
     struct swoscope_rtt_buffer *rtt;
     uint32_t next_name;
-    bool polled, stalled, owns_itm;
+    bool polled, stalled, owns_itm, has_waits;
+    /* Each object's last give or take, with the task that ran in the top byte. */
+    uint32_t last_use[SWOSCOPE_OBJECT_EVENTS ? SWOSCOPE_OBJECTS + 1 : 1];
+    volatile uint32_t words[SWOSCOPE_RING_WORDS];
     uint8_t uses[SWOSCOPE_NAMES];
     char names[SWOSCOPE_NAMES][SWOSCOPE_NAME_SIZE];
-    volatile uint32_t words[SWOSCOPE_RING_WORDS];
 };
 
 /* Not static: the host looks for this symbol. */
@@ -195,7 +205,7 @@ static void put_state(uint32_t now, enum kind kind)
 {
     const uint32_t payload[2] = {ring->dropped, SWOSCOPE_CLOCK_STEP};
     ring->reported = payload[0];
-    put(SYNC_WORD);
+    put(ring->has_waits ? WAITS_SYNC_WORD : SYNC_WORD);
     put_time(now);
     put_record(now, kind, ring->task, payload, 7);
 }
@@ -254,6 +264,11 @@ static void follow_reader(uint32_t now)
     ring->answered = request;
 }
 
+/* From swoscope_waits.h, which needs all that is here. */
+static void resume_waits(uint32_t now);
+static void restate_task(uint32_t now, unsigned task);
+static bool restate_next_object(uint32_t now);
+
 /* Waiting for half the ring keeps these from crowding out records, or from coming between each. */
 static void do_chores(uint32_t now)
 {
@@ -264,13 +279,21 @@ static void do_chores(uint32_t now)
         return;
     if (ring->dropped != ring->reported) {
         put_state(now, RESUME);
-    } else if (ring->next_name < SWOSCOPE_NAMES) {
+        return;
+    }
+    if (SWOSCOPE_WAITS && UNLIKELY(ring->reserve == PAUSED && ring->has_waits))
+        resume_waits(now);
+    if (ring->next_name < SWOSCOPE_NAMES) {
         unsigned slot = ring->next_name;
         while (slot < SWOSCOPE_NAMES && ring->uses[slot] == UNUSED)
             slot++;
-        if (slot < SWOSCOPE_NAMES)
-            put_name(now, slot++);
+        if (slot < SWOSCOPE_NAMES) {
+            put_name(now, slot);
+            restate_task(now, FIRST_ID + slot++);
+        }
         ring->next_name = slot;
+    } else if (restate_next_object(now)) {
+        return;
     } else if (now - ring->announced_at >= SWOSCOPE_ANNOUNCE_CYCLES) {
         ring->announced_at = now;
         ring->next_name = 0;
@@ -304,7 +327,7 @@ static void leave(void)
 {
     feed_pin();
     bool plain = ring->polled && ring->dropped == ring->reported &&
-                 (!feeds_pin() || ring->tail == ring->head);
+                 (USES_CYCCNT || !feeds_pin() || ring->tail == ring->head);
     int32_t credit = plain ? (int32_t)room() : 0;
     __asm__ volatile("" : : : "memory");
     ring->credit = credit;
@@ -330,13 +353,13 @@ SWOSCOPE_INLINE uint32_t switch_word(unsigned task, uint32_t now)
     return SWITCH_WORD | task << TIME_BITS | (now & TIME_MASK);
 }
 
-static __attribute__((noinline)) void switch_slowly(unsigned task)
+static __attribute__((noinline, used)) void switch_slowly(unsigned task)
 {
     if (task >= TASK_ID_LIMIT)
         task = SWOSCOPE_OTHER;
     if (enter()) {
-        uint32_t now = read_clock();
-        if (admit(now, 1)) {
+        if (admit(read_clock(), 1)) {
+            uint32_t now = read_clock(); /* after any chores, as the switch itself is */
             if (now - ring->time > TIME_MASK)
                 put_time(now);
             ring->time = now;
@@ -349,7 +372,17 @@ static __attribute__((noinline)) void switch_slowly(unsigned task)
     ring->task = task;
 }
 
-/* In an order that spares registers: this is the one path that has to be fast. */
+static void send_slowly(uint32_t data);
+
+#if USES_CYCCNT
+#include "swoscope_thumb2.h"
+
+void swoscope_task_switch(unsigned task)
+{
+    switch_quickly(task, ring);
+}
+#else
+/* In an order that spares registers: this path has to be fast. */
 SWOSCOPE_INLINE bool switch_quickly(unsigned task)
 {
     int32_t credit = ring->credit - 1;
@@ -383,6 +416,9 @@ void swoscope_task_switch(unsigned task)
         switch_slowly(task);
     swoscope_restore_interrupts(primask);
 }
+#endif
+
+#include "swoscope_waits.h"
 
 void swoscope_start(void)
 {
@@ -396,6 +432,7 @@ void swoscope_start(void)
     ring->name_size = SWOSCOPE_NAME_SIZE;
     ring->uses_cyccnt = USES_CYCCNT;
     ring->task = NO_TASK;
+    ring->reserve = PAUSED;
     ring->answered = ~ring->request;
     enable_trace();
     swoscope_order_stores();
@@ -416,13 +453,20 @@ void swoscope_poll(void)
     swoscope_restore_interrupts(primask);
 }
 
+bool swoscope_feed(void)
+{
+    uint32_t primask = swoscope_mask_interrupts();
+    if (enter())
+        leave();
+    swoscope_restore_interrupts(primask);
+    return feeds_pin() && ring->tail != ring->head;
+}
+
 void swoscope_flush(void)
 {
     for (unsigned patience = FLUSH_PATIENCE; feeds_pin() && ring->tail != ring->head; patience--) {
-        uint32_t primask = swoscope_mask_interrupts(), tail = ring->tail;
-        if (enter())
-            leave();
-        swoscope_restore_interrupts(primask);
+        uint32_t tail = ring->tail;
+        swoscope_feed();
         if (ring->tail != tail) {
             patience = FLUSH_PATIENCE;
         } else if (ring->stalled || !patience) {
@@ -497,8 +541,11 @@ void swoscope_task_rename(unsigned task, const char *name)
 
 void swoscope_task_delete(unsigned task)
 {
-    if (task - FIRST_ID < SWOSCOPE_NAMES)
-        ring->uses[task - FIRST_ID] = DELETED_TASK;
+    if (task - FIRST_ID >= SWOSCOPE_NAMES)
+        return;
+    if (ring->has_waits)
+        swoscope_task_block(task, SWOSCOPE_ENDED);
+    ring->uses[task - FIRST_ID] = DELETED_TASK;
 }
 
 unsigned swoscope_label(const char *name)

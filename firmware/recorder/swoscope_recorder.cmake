@@ -29,6 +29,8 @@ function(swoscope_add_recorder target)
 
   if(WITH_ZEPHYR)
     target_sources(${target} PRIVATE ${here}/zephyr/swoscope_zephyr.c)
+    # The kernel's sources must find our tracing_user.h ahead of Zephyr's.
+    target_include_directories(zephyr_interface BEFORE INTERFACE ${here}/zephyr/include)
     if(NOT CONFIG_ARMV7_M_ARMV8_M_MAINLINE)
       target_compile_definitions(${target} PRIVATE SWOSCOPE_CONFIG="zephyr/swoscope_zephyr_clock.h")
     endif()

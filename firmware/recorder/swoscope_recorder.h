@@ -1,4 +1,4 @@
-/* Records task switches, spans, values and messages for swoscope, on a Cortex-M0 to M33.
+/* Records task switches, waits, spans, values and messages for swoscope, on a Cortex-M0 to M33.
  *
  * It allocates nothing and, apart from swoscope_flush, never waits. Any privileged code may call
  * it, handlers included. Records go to a ring in RAM, and from there to the SWO pin or to the
@@ -35,6 +35,9 @@ void swoscope_poll(void);
  * them. Call it before sleeping. */
 void swoscope_flush(void);
 
+/* Gives the pin what it will take now. True if more is waiting for it. */
+bool swoscope_feed(void);
+
 /* Only for a host that merely listens: swoscope's --trace-source selects through the probe. */
 void swoscope_select(enum swoscope_source source);
 
@@ -50,6 +53,49 @@ static inline void swoscope_idle(void)
 {
     swoscope_task_switch(SWOSCOPE_IDLE);
 }
+
+/* Why tasks wait: see docs/waits.md. Report every change between ready and blocked, or none. */
+
+enum swoscope_block {
+    SWOSCOPE_SLEEPS = 0,
+    SWOSCOPE_SUSPENDED = 1,
+    SWOSCOPE_BLOCKED = 2, /* for something that is no object */
+    SWOSCOPE_ENDED = 3,
+};
+
+enum swoscope_object {
+    SWOSCOPE_MUTEX = 1,
+    SWOSCOPE_SEMAPHORE = 2,
+    SWOSCOPE_QUEUE = 3,
+    SWOSCOPE_EVENT_GROUP = 4,
+    SWOSCOPE_STREAM = 5,
+};
+
+/* The object that stands for a task's notifications. It needs no creating. */
+#define SWOSCOPE_NOTIFICATION(task) (192u + (task))
+#define SWOSCOPE_UNCOUNTED 0x1fffu /* in place of a number of items */
+
+/* From -128 to 127: the task's own, and the one in force while it inherits or once it stops. */
+void swoscope_task_priority(unsigned task, int priority);
+void swoscope_task_inherit(unsigned task, int priority);
+/* Records nothing if the task is ready already. */
+void swoscope_task_ready(unsigned task);
+void swoscope_task_block(unsigned task, enum swoscope_block reason);
+
+/* Returns the object's id. If it gets no name, the host looks `address` up in the ELF. */
+unsigned swoscope_object_create(enum swoscope_object kind, const void *address);
+/* The name is not copied, and must last until the object is deleted. */
+void swoscope_object_name(unsigned object, const char *name);
+/* The next object of the same kind at the same address takes over its id and its figures. */
+void swoscope_object_delete(unsigned object);
+/* The running task blocks until it can take from the object, or until that has room. */
+void swoscope_object_wait(unsigned object);
+void swoscope_object_wait_for_room(unsigned object);
+/* `items` is what the object holds afterwards. A mutex holds 1 while it is free. */
+void swoscope_object_take(unsigned object, unsigned items);
+void swoscope_object_give(unsigned object, unsigned items);
+void swoscope_notify(unsigned task);
+void swoscope_notification_take(unsigned task);
 
 /* Returns an id for a span or a value; the same name gives the same id. Keep it: this searches. */
 unsigned swoscope_label(const char *name);

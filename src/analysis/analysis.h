@@ -17,6 +17,7 @@
 enum swo_analysis_id {
     SWO_ANALYSIS_STREAMS, /* it always runs */
     SWO_ANALYSIS_TASKS,
+    SWO_ANALYSIS_WAITS,
     SWO_ANALYSIS_REGIONS,
     SWO_ANALYSIS_TRAFFIC,
     SWO_ANALYSIS_COUNTERS,

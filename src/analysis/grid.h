@@ -21,8 +21,9 @@ enum swo_lane_key {
     /* Lanes of values. */
     SWO_LANE_WATCH = 0,                                         /* + 3 * comparator + log2(size) */
     SWO_LANE_VALUE = SWO_LANE_WATCH + 3 * SWO_COMPARATOR_COUNT, /* + 2 * id + whether a float */
-    SWO_LANE_POLLED = SWO_LANE_VALUE + 2 * SWO_LABEL_COUNT, /* + variable; see swo_ordered_bits */
-    SWO_LANE_LAST_LOSS = SWO_LANE_POLLED + SWO_POLL_LIMIT,  /* breaks included */
+    SWO_LANE_DEPTH = SWO_LANE_VALUE + 2 * SWO_LABEL_COUNT,      /* + 2 * object */
+    SWO_LANE_POLLED = SWO_LANE_DEPTH + 2 * SWO_OBJECT_COUNT, /* + variable; see swo_ordered_bits */
+    SWO_LANE_LAST_LOSS = SWO_LANE_POLLED + SWO_POLL_LIMIT,   /* breaks included */
     /* The only lane that keeps a draw of its PC samples: see `swo_picks`. */
     SWO_LANE_AWAKE,
     /* Lanes of counts and spans. */
@@ -31,12 +32,17 @@ enum swo_lane_key {
     SWO_LANE_BREAK,
     SWO_LANE_HALT,
     SWO_LANE_TASK_GAP,
+    SWO_LANE_WAIT_GAP,
+    SWO_LANE_INVERSION,
     SWO_LANE_MESSAGE,
     SWO_LANE_COUNTER,                                         /* + enum swo_counter */
     SWO_LANE_MATCH = SWO_LANE_COUNTER + SWO_COUNTER_COUNT,    /* + comparator: PCs, addresses */
     SWO_LANE_CONSOLE = SWO_LANE_MATCH + SWO_COMPARATOR_COUNT, /* + port */
     SWO_LANE_TASK = SWO_LANE_CONSOLE + SWO_PORT_COUNT,        /* + id */
-    SWO_LANE_SPAN = SWO_LANE_TASK + SWO_TASK_COUNT,           /* + id */
+    SWO_LANE_READY = SWO_LANE_TASK + SWO_TASK_COUNT,          /* + id */
+    SWO_LANE_BLOCKED = SWO_LANE_READY + SWO_TASK_COUNT,       /* + id */
+    SWO_LANE_WAKE = SWO_LANE_BLOCKED + SWO_TASK_COUNT,        /* + id */
+    SWO_LANE_SPAN = SWO_LANE_WAKE + SWO_TASK_COUNT,           /* + id */
     SWO_LANE_EXCEPTION = SWO_LANE_SPAN + SWO_LABEL_COUNT,     /* + DEPTHS * number + depth - 1 */
     SWO_LANE_REGION = SWO_LANE_EXCEPTION + SWO_GRID_DEPTHS * SWO_EXCEPTION_COUNT, /* + address */
 };

@@ -36,7 +36,7 @@ struct swo_duration swo_histogram_quantile(const struct swo_histogram *histogram
     return (struct swo_duration){SWO_MAX(value, low), low, high};
 }
 
-static void save_buckets(const struct swo_bucket *buckets, struct swo_buffer *out)
+void swo_buckets_save(const struct swo_bucket *buckets, struct swo_buffer *out)
 {
     for (size_t i = 0; i < SWO_HISTOGRAM_BUCKETS; i++) {
         if (!buckets[i].count)
@@ -49,7 +49,7 @@ static void save_buckets(const struct swo_bucket *buckets, struct swo_buffer *ou
     swo_put_number(out, 0);
 }
 
-static void merge_buckets(struct swo_bucket *buckets, struct swo_fields *in)
+void swo_buckets_merge(struct swo_bucket *buckets, struct swo_fields *in)
 {
     for (uint64_t place; (place = swo_get_at_most(in, SWO_HISTOGRAM_BUCKETS));) {
         struct swo_bucket more;
@@ -65,11 +65,11 @@ void swo_histogram_save(const struct swo_histogram *histogram, struct swo_buffer
     swo_put_number(out, histogram->most_under);
     swo_put_number(out, histogram->most_over);
     swo_put_number(out, histogram->imprecise);
-    save_buckets(histogram->precise, out);
+    swo_buckets_save(histogram->precise, out);
     if (!histogram->imprecise)
         return;
-    save_buckets(histogram->lows, out);
-    save_buckets(histogram->highs, out);
+    swo_buckets_save(histogram->lows, out);
+    swo_buckets_save(histogram->highs, out);
 }
 
 void swo_histogram_merge(struct swo_histogram *histogram, struct swo_fields *in)
@@ -79,9 +79,9 @@ void swo_histogram_merge(struct swo_histogram *histogram, struct swo_fields *in)
     histogram->most_under = SWO_MAX(histogram->most_under, under);
     histogram->most_over = SWO_MAX(histogram->most_over, over);
     histogram->imprecise += imprecise;
-    merge_buckets(histogram->precise, in);
+    swo_buckets_merge(histogram->precise, in);
     if (!imprecise)
         return;
-    merge_buckets(histogram->lows, in);
-    merge_buckets(histogram->highs, in);
+    swo_buckets_merge(histogram->lows, in);
+    swo_buckets_merge(histogram->highs, in);
 }

@@ -39,6 +39,9 @@ static inline void swo_buckets_add(struct swo_bucket *buckets, uint64_t duration
                    (struct swo_bucket){1, cycles, cycles});
 }
 
+void swo_buckets_save(const struct swo_bucket *buckets, struct swo_buffer *out);
+void swo_buckets_merge(struct swo_bucket *buckets, struct swo_fields *in);
+
 /* `step` is the timestamps' resolution in cycles. A duration is precise if it is known to within
  * that at each end, and a bucket's width. */
 static inline void swo_histogram_add(struct swo_histogram *histogram, struct swo_duration one,

@@ -7,6 +7,7 @@
 #include "analysis/regions.h"
 #include "analysis/tasks.h"
 #include "analysis/traffic.h"
+#include "analysis/waits.h"
 #include "base/alloc.h"
 
 static void tell(const struct swo_lanes *lanes, struct swo_lane_event event)
@@ -97,6 +98,29 @@ static void take_task_event(void *context, const struct swo_task_event *given)
         break;
     }
     add_span(lanes, event, given->kind != SWO_TASK_SLICE || given->switched);
+}
+
+static void take_wait_event(void *context, const struct swo_wait_event *wait)
+{
+    const struct swo_lanes *lanes = context;
+    struct swo_lane_event event = {
+        .begin = wait->begin, .end = wait->end, .approximate = wait->approximate};
+    if (wait->kind == SWO_WAIT_STATE && wait->state != SWO_STATE_RUNNING) {
+        event.key =
+            (wait->state == SWO_STATE_READY ? SWO_LANE_READY : SWO_LANE_BLOCKED) + wait->task;
+        event.value = wait->object | wait->reason << 8;
+        add_span(lanes, event, !wait->began_earlier);
+    } else if (wait->kind == SWO_WAIT_LATENCY && !wait->unfinished) {
+        event.key = SWO_LANE_WAKE + wait->task;
+        event.value = wait->other | wait->exception << 8;
+        swo_grid_count(lanes->grid, event.key, event.end, 1);
+        tell(lanes, event);
+    } else if (wait->kind == SWO_WAIT_INVERSION || wait->kind == SWO_WAIT_LOSS) {
+        event.key = wait->kind == SWO_WAIT_LOSS ? SWO_LANE_WAIT_GAP : SWO_LANE_INVERSION;
+        add_span(lanes, event, true);
+    } else if (wait->items >= 0) {
+        take_task_value(lanes, event, SWO_LABEL_COUNT + wait->object, (double)wait->items);
+    }
 }
 
 static void take_region(void *context, const struct swo_region_run *run, uint64_t sequence,
@@ -294,5 +318,6 @@ void swo_lanes_attach(struct swo_lanes *lanes, struct swo_summary *summary)
     regions->listen = take_region;
     regions->context = lanes;
     swo_tasks_listen(swo_summary_part(summary, SWO_ANALYSIS_TASKS), take_task_event, lanes);
+    swo_waits_listen(swo_summary_part(summary, SWO_ANALYSIS_WAITS), take_wait_event, lanes);
     swo_summary_observe(summary, take_stretch, lanes);
 }

@@ -7,14 +7,17 @@
 #include "analysis/summary.h"
 
 /* The analyses that it needs to be fed. */
-#define SWO_LANE_ANALYSES \
-    (1u << SWO_ANALYSIS_TASKS | 1u << SWO_ANALYSIS_REGIONS | 1u << SWO_ANALYSIS_EXCEPTIONS)
+#define SWO_LANE_ANALYSES                                                               \
+    (1u << SWO_ANALYSIS_TASKS | 1u << SWO_ANALYSIS_WAITS | 1u << SWO_ANALYSIS_REGIONS | \
+     1u << SWO_ANALYSIS_EXCEPTIONS)
 
 /* A span, a value, a PC sample or a message. */
 struct swo_lane_event {
     uint64_t key, begin, end;
-    uint32_t value; /* a value's bits, or an address */
-    double number;  /* a polled value */
+    /* A value's bits, or an address. In the low byte and above it: a blocked task's object and
+     * reason, or the task and the exception that woke one. */
+    uint32_t value;
+    double number; /* a polled value */
     bool approximate;
     const char *text; /* valid during the call; or NULL */
     size_t size;

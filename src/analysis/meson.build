@@ -24,5 +24,8 @@ core_sources += files(
   'variables.c',
   'vector_tables.c',
   'verdict.c',
+  'wait_state.c',
+  'wait_totals.c',
+  'waits.c',
   'watches.c',
 )

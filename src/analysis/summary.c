@@ -14,12 +14,14 @@
 #include "analysis/turns.h"
 #include "analysis/variables.h"
 #include "analysis/vector_tables.h"
+#include "analysis/waits.h"
 #include "analysis/watches.h"
 #include "base/alloc.h"
 
 static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_STREAMS] = &swo_streams_analysis,
     [SWO_ANALYSIS_TASKS] = &swo_tasks_analysis,
+    [SWO_ANALYSIS_WAITS] = &swo_waits_analysis,
     [SWO_ANALYSIS_REGIONS] = &swo_regions_analysis,
     [SWO_ANALYSIS_TRAFFIC] = &swo_traffic_analysis,
     [SWO_ANALYSIS_COUNTERS] = &swo_counters_analysis,

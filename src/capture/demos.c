@@ -32,6 +32,10 @@ static const struct swo_demo demos[] = {
      "firmware/tasks.elf", {{"core", "Cortex-M4"}}, TASK_SOURCES},
     {"busy-wait", "The same with an idle task that spins",
      "firmware/busy-wait.elf", {{"core", "Cortex-M4"}}, TASK_SOURCES},
+    {"inversion", "A control loop that a priority inversion makes late",
+     "firmware/inversion.elf", {{"core", "Cortex-M4"}}, {{"exceptions", "yes"}}},
+    {"deadlock", "The same with mutexes, which two tasks take in opposite orders",
+     "firmware/deadlock.elf", {{"core", "Cortex-M4"}}, {{"exceptions", "yes"}}},
     {"tasks-m0plus", "The tasks on a Cortex-M0+, over RTT",
      "firmware/tasks-m0plus.elf", {{"core", "Cortex-M0+"}, {"trace-source", "rtt"}}, {{0}}},
 };

@@ -25,7 +25,8 @@ static enum swo_status check_flags_fit(const struct swo_args *args, const struct
         {"by stalls", "profile", "the profile view"},
         {"port search", "console", "the console view"},
         {"number", "exceptions data", "the exceptions and data views"},
-        {"task", "profile dwt-counters", "the profile and dwt-counters views"},
+        {"task", "profile dwt-counters waits", "the profile, dwt-counters and waits views"},
+        {"object", "waits", "the waits view"},
         {"function source-dir", "annotate", "the annotate view"},
         {"width", "timeline", "the timeline view"},
     };

@@ -7,7 +7,7 @@
 
 /* Where two views have one name, the first gives it. */
 static const char *const views[] = {"dwt-counters", "overview", "exceptions", "regions",
-                                    "tasks",        "profile",  "data"};
+                                    "tasks",        "waits",    "profile",    "data"};
 
 struct catalogue_walk {
     struct swo_catalogue *catalogue;
@@ -165,6 +165,8 @@ enum swo_status swo_catalogue_load(struct swo_catalogue *catalogue, struct swo_r
     for (size_t i = 0; i < SWO_COUNT(views); i++) {
         json_t *summary = NULL;
         SWO_TRY(swo_view_summary(recording, views[i], &query, &summary, err));
+        if (strcmp(views[i], "waits") == 0)
+            json_object_del(summary, "tasks"); /* the tasks view has the same figures */
         swo_json_set(catalogue->summaries, views[i], summary);
     }
     struct swo_selection selection;

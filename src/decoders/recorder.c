@@ -5,7 +5,7 @@
 #include "decoders/record_clock.h"
 
 struct recorder_stream {
-    bool synced;
+    enum swo_recorder_sync sync;
     struct swo_recorder words;
     struct swo_record_clock clock;
     bool knows_dropped;
@@ -33,7 +33,80 @@ static double record_value(const struct swo_record *record)
     return record->kind == SWO_RECORD_REAL ? (double)real : (double)(int32_t)bits;
 }
 
-static void describe(const struct swo_record *record, struct swo_trace_event *event)
+/* Adds the priorities, and leaves `event` as the task's state. */
+static void describe_task(const struct swo_record *record, struct swo_trace_event *event,
+                          struct swo_trace_events *out)
+{
+    enum {
+        UNTOLD,
+        READY,
+        FIRST_REASON
+    };
+    enum {
+        HAS_PRIORITY = 1,
+        LOW_IS_URGENT = 2
+    };
+    unsigned state = swo_record_number(record, 0, 1), flags = swo_record_number(record, 4, 1);
+    for (unsigned inherited = 0; flags & HAS_PRIORITY && inherited < 2; inherited++) {
+        struct swo_trace_event priority = *event;
+        priority.kind = SWO_TRACE_PRIORITY;
+        priority.value = (int8_t)swo_record_number(record, 2 + inherited, 1);
+        priority.count = (inherited ? SWO_PRIORITY_INHERITED : 0) |
+                         (flags & LOW_IS_URGENT ? SWO_PRIORITY_LOW_IS_URGENT : 0);
+        swo_trace_events_add(out, &priority);
+        event->elapsed = 0;
+    }
+    if (state == UNTOLD)
+        return;
+    event->kind = state == READY ? SWO_TRACE_READY : SWO_TRACE_BLOCKED;
+    event->count = state == READY ? 0 : state - FIRST_REASON;
+    event->object = swo_record_number(record, 1, 1);
+    event->restated = true;
+}
+
+static void describe_wait(const struct swo_record *record, struct swo_trace_event *event)
+{
+    bool gives = record->kind == SWO_RECORD_GIVE;
+    event->id = SWO_NO_TASK;
+    event->object = record->id;
+    if (record->kind == SWO_RECORD_WAIT) {
+        event->kind = SWO_TRACE_BLOCKED;
+        event->count = record->detail ? SWO_BLOCK_TO_GIVE : SWO_BLOCK_TO_TAKE;
+    } else {
+        event->kind = gives ? SWO_TRACE_GIVE : SWO_TRACE_TAKE;
+        event->count = record->in_handler;
+        event->value = record->detail == SWO_RECORDER_UNCOUNTED ? -1.0 : record->detail + gives;
+    }
+}
+
+/* Adds the declaration, and leaves `event` as the object's last use. */
+static void describe_object(const struct swo_record *record, struct swo_trace_event *event,
+                            struct swo_trace_events *out)
+{
+    const size_t name_at = 9;
+    if (record->size < name_at)
+        return;
+    struct swo_trace_event declared = *event;
+    declared.kind = SWO_TRACE_OBJECT;
+    declared.object = record->id;
+    declared.value = swo_record_number(record, 0, 4);
+    declared.count = swo_record_number(record, 8, 1);
+    declared.data = record->payload + name_at;
+    declared.size = record->size - name_at;
+    swo_trace_events_add(out, &declared);
+    event->elapsed = 0;
+
+    struct swo_record last = swo_recorder_event(swo_record_number(record, 4, 3));
+    if (last.kind != SWO_RECORD_TAKE && last.kind != SWO_RECORD_GIVE)
+        return;
+    describe_wait(&last, event);
+    event->id = swo_record_number(record, 7, 1);
+    event->count |= event->id == SWO_NO_TASK; /* before any task ran, so none holds it */
+    event->restated = true;
+}
+
+static void describe(const struct swo_record *record, struct swo_trace_event *event,
+                     struct swo_trace_events *out)
 {
     event->id = record->id;
     switch (record->kind) {
@@ -63,6 +136,33 @@ static void describe(const struct swo_record *record, struct swo_trace_event *ev
         event->data = record->payload;
         event->size = record->size;
         break;
+    case SWO_RECORD_TASK_STATUS:
+        describe_task(record, event, out);
+        break;
+    case SWO_RECORD_OBJECT_STATUS:
+        describe_object(record, event, out);
+        break;
+    case SWO_RECORD_WAITS_PAUSED:
+        event->kind = SWO_TRACE_WAITS_LOST;
+        break;
+    case SWO_RECORD_READY:
+    case SWO_RECORD_BLOCK:
+        event->kind = record->kind == SWO_RECORD_READY ? SWO_TRACE_READY : SWO_TRACE_BLOCKED;
+        event->count = record->detail;
+        break;
+    case SWO_RECORD_WAIT:
+    case SWO_RECORD_TAKE:
+    case SWO_RECORD_GIVE:
+        describe_wait(record, event);
+        break;
+    case SWO_RECORD_INHERIT:
+        event->kind = SWO_TRACE_PRIORITY;
+        event->count = SWO_PRIORITY_INHERITED;
+        event->value = (int8_t)record->detail;
+        break;
+    case SWO_RECORD_PROMPT_HEAD:
+    case SWO_RECORD_QUEUED_HEAD:
+        break;
     }
 }
 
@@ -84,7 +184,7 @@ static void take_record(struct recorder_stream *stream, const struct swo_record 
         swo_trace_events_add(out, &gap);
         stream->overwritten = event.elapsed = 0;
     }
-    describe(record, &event);
+    describe(record, &event, out);
     swo_trace_events_add(out, &event);
 }
 
@@ -114,8 +214,8 @@ static bool take(void *state, const struct swo_packet *packet, struct swo_trace_
 {
     struct recorder_stream *stream = state;
     struct swo_record record;
-    bool was_synced = stream->synced;
-    if (!swo_recorder_claims(&stream->synced, packet))
+    bool was_synced = stream->sync;
+    if (!swo_recorder_claims(&stream->sync, packet))
         return false;
     if (!was_synced)
         swo_trace_events_add(out, &(struct swo_trace_event){.kind = SWO_TRACE_PRESENT});
@@ -142,8 +242,8 @@ static void lose(void *state, const struct swo_packet *loss, struct swo_trace_ev
 static void save(const void *state, struct swo_buffer *out)
 {
     const struct recorder_stream *stream = state;
-    swo_put_number(out, stream->synced);
-    if (!stream->synced)
+    swo_put_number(out, stream->sync);
+    if (!stream->sync)
         return;
     swo_put_number(out, stream->knows_dropped);
     swo_put_number(out, stream->dropped);
@@ -155,8 +255,8 @@ static void save(const void *state, struct swo_buffer *out)
 static void load(void *state, struct swo_fields *in)
 {
     struct recorder_stream *stream = state;
-    stream->synced = swo_get_at_most(in, 1);
-    if (!stream->synced)
+    stream->sync = swo_get_at_most(in, SWO_RECORDER_SYNCED_WITH_WAITS);
+    if (!stream->sync)
         return;
     stream->knows_dropped = swo_get_at_most(in, 1);
     stream->dropped = swo_get_at_most(in, UINT32_MAX);

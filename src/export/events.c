@@ -221,6 +221,7 @@ enum swo_status swo_events_walk(struct swo_events *events, struct swo_error *err
 {
     SWO_TRY(swo_events_walk_pin(events, err));
     SWO_TRY(walk_recorder(events, err));
+    SWO_TRY(swo_events_walk_waits(events, err));
     SWO_TRY(walk_list(events, "regions", take_region, err));
     SWO_TRY(walk_list(events, "data", take_access, err));
     return walk_list(events, "console", take_line, err);

@@ -20,6 +20,8 @@ enum swo_track_kind {
     SWO_TRACK_CONSOLE,
     SWO_TRACK_MESSAGES,
     SWO_TRACK_SAMPLES,
+    SWO_TRACK_TASK_STATE, /* ready or blocked */
+    SWO_TRACK_FINDINGS,   /* inversions, deadlocks and gaps in the waits */
     SWO_TRACK_KIND_COUNT,
 };
 
@@ -34,11 +36,13 @@ enum swo_event_shape {
     SWO_EVENT_SLICE,
     SWO_EVENT_POINT,
     SWO_EVENT_VALUE,
+    SWO_EVENT_WAKE, /* `cause` woke a task at `begin`, and it ran at `end` */
     SWO_EVENT_EDGE, /* one exception packet. Runs come again as slices, and the rest as points */
 };
 
 struct swo_event {
     struct swo_track *track;
+    struct swo_track *cause;
     enum swo_event_shape shape;
     uint64_t begin, end; /* cycles; equal but for a slice */
     bool approximate;
@@ -75,6 +79,8 @@ void swo_events_destroy(struct swo_events *events);
 
 /* For the walks. The pin's gives gaps, exceptions and samples. */
 enum swo_status swo_events_walk_pin(struct swo_events *events, struct swo_error *err);
+/* It comes after the tasks and exceptions that its wake-ups name. */
+enum swo_status swo_events_walk_waits(struct swo_events *events, struct swo_error *err);
 struct swo_track *swo_events_track(struct swo_events *events, enum swo_track_kind kind, unsigned id,
                                    const char *name);
 void swo_events_emit(struct swo_events *events, const struct swo_event *event);

@@ -3,6 +3,7 @@ core_sources += files(
   'destination.c',
   'events.c',
   'events_pin.c',
+  'events_waits.c',
   'export.c',
   'folded.c',
   'html.c',

@@ -40,6 +40,7 @@ static const struct {
 } sorts[SWO_TRACK_KIND_COUNT] = {
     [SWO_TRACK_GAPS] = {GAPS, "gap"},           [SWO_TRACK_TASK_GAPS] = {GAPS, "task_gap"},
     [SWO_TRACK_TASK] = {TASKS, "task"},         [SWO_TRACK_EXCEPTION] = {EXCEPTIONS, "exception"},
+    [SWO_TRACK_TASK_STATE] = {TASKS, "state"},  [SWO_TRACK_FINDINGS] = {TASKS, "finding"},
     [SWO_TRACK_REGION] = {REGIONS, "region"},   [SWO_TRACK_SPAN] = {REGIONS, "span"},
     [SWO_TRACK_WATCH] = {VALUES, "watch"},      [SWO_TRACK_VALUE] = {VALUES, "value"},
     [SWO_TRACK_PORT_VALUE] = {VALUES, "port"},  [SWO_TRACK_POLLED] = {VALUES, "polled"},
@@ -155,6 +156,21 @@ static void put_slice_or_point(struct perfetto_writer *writer, const struct swo_
     put_facts(out, event);
 }
 
+/* A flow binds each of its ends to the slice that encloses it. */
+static void put_wake(struct perfetto_writer *writer, const struct swo_event *event)
+{
+    const struct swo_track *tracks[] = {event->cause, event->track};
+    uint64_t flow = writer->count;
+    for (size_t end = 0; end < 2 && event->cause->data && event->track->data; end++) {
+        open_event(writer, end ? 'f' : 's', sorts[tracks[end]->kind].group, "wakes",
+                   strlen("wakes"));
+        put_time(writer->out, "ts",
+                 swo_export_ticks(writer->export, end ? event->end : event->begin, 1e9));
+        fprintf(writer->out, ",\"cat\":\"wake\",\"bp\":\"e\",\"id\":%" PRIu64 ",\"tid\":%u}", flow,
+                ((const struct lane *)tracks[end]->data)->thread);
+    }
+}
+
 static bool take_event(void *context, const struct swo_event *event)
 {
     struct perfetto_writer *writer = context;
@@ -167,6 +183,8 @@ static bool take_event(void *context, const struct swo_event *event)
         point.text = "not finite";
         point.size = strlen(point.text);
         put_slice_or_point(writer, &point);
+    } else if (event->shape == SWO_EVENT_WAKE) {
+        put_wake(writer, event);
     } else if (event->shape != SWO_EVENT_EDGE) {
         put_slice_or_point(writer, event);
     }

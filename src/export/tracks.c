@@ -15,6 +15,8 @@ struct swo_track *swo_events_track(struct swo_events *events, enum swo_track_kin
 
 void swo_events_emit(struct swo_events *events, const struct swo_event *event)
 {
-    if (!events->stopped && (events->kinds >> event->track->kind & 1))
+    enum swo_track_kind kind =
+        event->shape == SWO_EVENT_WAKE ? SWO_TRACK_TASK_STATE : event->track->kind;
+    if (!events->stopped && (events->kinds >> kind & 1))
         events->stopped = !events->take(events->context, event);
 }

@@ -54,7 +54,7 @@ static enum swo_status check(const struct swo_ring *ring, struct swo_error *err)
         return corrupt(ring, err, "it has %u names of %u bytes", name_count(block),
                        name_size(block));
     if (block->words_at % 4 || block->words_at - ring->address > 1u << 16 ||
-        block->names_at - ring->address > 1u << 16)
+        block->names_at - ring->address > (1u << 16) + 4 * count)
         return corrupt(ring, err, "it puts its ring at 0x%08x and its names at 0x%08x",
                        block->words_at, block->names_at);
     return SWO_OK;

@@ -7,5 +7,7 @@ core_sources += files(
   'task_events.c',
   'task_map.c',
   'task_selection.c',
+  'wait_events.c',
+  'wait_list.c',
   'walk.c',
 )

@@ -36,6 +36,7 @@ struct swo_query {
     double rising, falling; /* data: only values that cross these levels; NAN for none */
     const char *search;     /* console: lines that hold this, in any letter case */
     const char *task;       /* profile, dwt-counters: only while this one ran; or NULL */
+    const char *object;     /* waits: a kernel object; or NULL */
     unsigned width;         /* timeline: at most this many columns; 0 for its default */
     const char *sql;
     const char *callers;    /* profile: the function whose callers and callees to add; or NULL */

@@ -1,6 +1,7 @@
 /* The recorder's events, replayed and listed. */
 #include <stdio.h>
 
+#include "analysis/waits.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "query/list.h"
@@ -9,6 +10,13 @@
 const struct swo_task_totals *swo_recording_tasks(const struct swo_recording *recording)
 {
     return swo_tasks_totals(swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_TASKS));
+}
+
+bool swo_task_is_seen(const struct swo_recording *recording, unsigned task)
+{
+    return swo_recording_tasks(recording)->tasks[task].slices ||
+           swo_waits_totals(swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_WAITS))
+               ->tasks[task];
 }
 
 struct replay {
@@ -90,7 +98,7 @@ enum swo_status swo_task_find(const struct swo_recording *recording, const char 
     struct swo_nearest nearest = {.word = name};
     for (*task = 0; *task < SWO_TASK_COUNT; ++*task) {
         char by_id[8];
-        if (!totals->tasks[*task].slices)
+        if (!swo_task_is_seen(recording, *task))
             continue;
         names[*task] = swo_task_name(totals, *task);
         snprintf(by_id, sizeof by_id, "#%u", *task);

@@ -12,6 +12,9 @@ extern const struct swo_list swo_task_events_list;
 /* Of the whole recording. Take names from these, with swo_task_name. */
 const struct swo_task_totals *swo_recording_tasks(const struct swo_recording *recording);
 
+/* Whether it ever ran, or was said to be ready or blocked. */
+bool swo_task_is_seen(const struct swo_recording *recording, unsigned task);
+
 /* Visits, in the order of their ends, the slices and gaps that overlap the window, uncut, and the
  * other events that end in it. `visit` returns false to stop. Events completed by packets before
  * `from_sequence` may be skipped. */

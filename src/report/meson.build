@@ -23,6 +23,7 @@ core_sources += files(
   'text_stalls.c',
   'text_tasks.c',
   'text_timeline.c',
+  'text_waits.c',
   'text_watches.c',
   'top.c',
   'views.c',

@@ -31,6 +31,7 @@ void swo_print_faults(FILE *out, const json_t *summary);
 void swo_print_annotation(FILE *out, const json_t *summary);
 void swo_print_exceptions(FILE *out, const json_t *summary);
 void swo_print_tasks(FILE *out, const json_t *summary);
+void swo_print_waits(FILE *out, const json_t *summary);
 void swo_print_regions(FILE *out, const json_t *summary);
 void swo_print_timeline(FILE *out, const json_t *summary);
 void swo_print_watches(FILE *out, const json_t *summary);

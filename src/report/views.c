@@ -13,6 +13,7 @@ static const struct swo_view_layout layouts[] = {
     {"annotate", swo_print_annotation, NULL, "instructions"},
     {"exceptions", swo_print_exceptions, "cycle seconds action name depth cycles self_cycles interrupted task", "exceptions"},
     {"tasks", swo_print_tasks, "cycle seconds kind name task cycles value text", "tasks"},
+    {"waits", swo_print_waits, "cycle seconds kind task object other cycles items", "objects"},
     {"regions", swo_print_regions, "cycle seconds name cycles instructions quality cpi exc sleep lsu fold", "regions"},
     {"data", swo_print_watches, "cycle seconds name access value text doubt pc address function line", NULL},
     {"console", NULL, "cycle seconds port text", NULL},

@@ -256,17 +256,16 @@ static json_t *describe_run(const struct swo_selection *selection, const struct 
     return worst;
 }
 
-static void add_histogram(const struct swo_histogram *histogram, json_t *row)
+void swo_describe_buckets(const struct swo_bucket *buckets, json_t *row)
 {
-    swo_json_set_count(row, "imprecise_runs", histogram->imprecise);
-    json_t *buckets = swo_json_add_array(row, "histogram");
-    for (size_t i = 0; i < SWO_HISTOGRAM_BUCKETS; i++) {
-        if (!histogram->precise[i].count)
+    json_t *rows = swo_json_add_array(row, "histogram");
+    for (size_t i = 0; buckets && i < SWO_HISTOGRAM_BUCKETS; i++) {
+        if (!buckets[i].count)
             continue;
-        json_t *bucket = swo_json_append_object(buckets);
-        swo_json_set_count(bucket, "min", histogram->precise[i].min);
-        swo_json_set_count(bucket, "max", histogram->precise[i].max);
-        swo_json_set_count(bucket, "count", histogram->precise[i].count);
+        json_t *bucket = swo_json_append_object(rows);
+        swo_json_set_count(bucket, "min", buckets[i].min);
+        swo_json_set_count(bucket, "max", buckets[i].max);
+        swo_json_set_count(bucket, "count", buckets[i].count);
     }
 }
 
@@ -302,7 +301,8 @@ static void describe(const struct swo_selection *selection, unsigned number,
                      ? describe_run(selection, &time->run, false)
                  : totals->total.count ? describe_run(selection, &totals->worst, true)
                                        : json_null());
-    add_histogram(&totals->histogram, row);
+    swo_json_set_count(row, "imprecise_runs", totals->histogram.imprecise);
+    swo_describe_buckets(totals->histogram.precise, row);
 }
 
 static void note_hung(const json_t *row, json_t *result)

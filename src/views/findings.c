@@ -163,12 +163,8 @@ static void add_worst_inversion(const struct findings *all, const json_t *waits)
     const char *task = swo_json_get_text(worst, "task");
     add_finding(all, (struct finding){"inversion", "warning", "waits", task, cycle, cycles.value},
                 swo_json_printf(
-                    "Priority inversion%s: %s waited for %s, which %s held, while %s "
-                    "ran for %s%s.%s",
-                    show_moment(all, cycle).text, task, swo_json_get_text(worst, "object"),
-                    swo_json_get_text(worst, "holder"), swo_json_get_text(worst, "ran_instead"),
-                    cycles.low < 0.999 * cycles.value || isinf(cycles.high) ? "at least " : "",
-                    show_length(all, cycles.low, cycle).text,
+                    "Priority inversion%s: %s.%s", show_moment(all, cycle).text,
+                    swo_json_get_text(worst, "text"),
                     json_array_size(inversions) > 1 ? " This was the longest of several." : ""));
 }
 

@@ -7,7 +7,8 @@
 #include "views/exception_edges.h"
 #include "views/incidents.h"
 
-static const char *const kind_names[] = {"fault", "lockup", "hang", "reset"};
+static const char *const kind_names[] = {"fault", "lockup",   "hang",
+                                         "reset", "deadlock", "inversion"};
 
 bool swo_incidents_may_be_noise(const struct swo_selection *selection)
 {

@@ -121,6 +121,7 @@ json_t *swo_incidents_of(const struct swo_selection *selection)
     swo_visit_crash_records(selection, SWO_SIDEBAND_HANG, add_hang, &list);
     add_resets(&list);
     add_lockup(&list);
+    swo_incidents_add_deadlocks(&list);
     if (selection->recording)
         swo_incidents_add_sampled(&list);
     return list.rows;

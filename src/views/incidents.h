@@ -11,6 +11,8 @@ enum swo_incident_kind {
     SWO_INCIDENT_LOCKUP,
     SWO_INCIDENT_HANG, /* of a handler */
     SWO_INCIDENT_RESET,
+    SWO_INCIDENT_DEADLOCK,
+    SWO_INCIDENT_INVERSION,
 };
 
 struct swo_incident {
@@ -24,6 +26,10 @@ struct swo_incident {
 /* The window's, earliest first: [{"kind", "name", "exception", "cycle", "seconds", "certain",
  * "text"}]. The caller releases it. */
 json_t *swo_incidents_of(const struct swo_selection *selection);
+
+/* Rows of the same form, for the longest priority inversion of each task and lock. Firmware lives
+ * through these, so they fail no `check` by themselves. From wait_findings.c. */
+json_t *swo_inversions_of(const struct swo_selection *selection);
 
 /* Whether a row is a fault or a lock-up. */
 bool swo_incident_is_fault(const json_t *incident);
@@ -42,6 +48,9 @@ void swo_incident_add(const struct swo_incident_list *list, struct swo_incident 
 
 /* Whether bytes were garbled or dropped, so that a lone packet may be no real one. */
 bool swo_incidents_may_be_noise(const struct swo_selection *selection);
+
+/* From wait_findings.c. */
+void swo_incidents_add_deadlocks(const struct swo_incident_list *list);
 
 /* incident_samples.c: those that the PC samples show. */
 void swo_incidents_add_sampled(const struct swo_incident_list *list);

@@ -24,7 +24,9 @@ static const struct swo_flag flags[] = {
     {"rising", "LEVEL", "data: only values that reach LEVEL from below.", 0},
     {"falling", "LEVEL", "data: only values that reach LEVEL from above.", 0},
     {"search", "TEXT", "console: only lines that hold TEXT, in any letter case.", 0},
-    {"task", "NAME", "profile, stacks, dwt-counters: only the time when this task ran.", 0},
+    {"task", "NAME",
+     "profile, stacks, dwt-counters: only the time when this task ran. waits: its worst cases.", 0},
+    {"object", "NAME", "waits: the worst cases of this mutex, semaphore or queue.", 0},
     {"function", "NAME", "annotate: the function, by name or address.", 0},
     {"source-dir", "DIR", "annotate: the folder that holds the source. Default: the current one.",
      SWO_FLAG_NEEDS_TRUST},
@@ -204,6 +206,8 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
         query->task = value && value[0] ? value : NULL;
         return SWO_OK;
     }
+    if (strcmp(name, "object") == 0)
+        return set_text(&query->object, value);
     if (strcmp(name, "callers") == 0)
         return set_text(&query->callers, value);
     if (strcmp(name, "variable") == 0)

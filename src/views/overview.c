@@ -162,6 +162,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     for (size_t i = 0; i < json_array_size(incidents); i++)
         faults += swo_incident_is_fault(json_array_get(incidents, i));
     swo_json_set(result, "incidents", incidents);
+    swo_json_set(result, "inversions", swo_inversions_of(&selection));
     swo_json_set_count(result, "faults", faults);
     add_origin(recording, result);
     swo_streams_list(&selection, result);

@@ -10,6 +10,7 @@
 #include "views/counters.h"
 #include "views/exception_edges.h"
 #include "views/profile.h"
+#include "views/wait_figures.h"
 
 /* Entering and leaving a handler: the trace does not say on which side of its packets they fall. */
 #define EXCEPTION_OVERHEAD_CYCLES (12 + 10)
@@ -44,6 +45,7 @@ struct tally {
 struct frame {
     struct swo_recording *recording;
     const struct swo_task_totals *totals, *whole;
+    struct swo_wait_reading *waits;
     double covered; /* by slices */
     double unseen;  /* at most; the gaps and both ends of the window */
     /* The window's part of the time after the last record, if the recorder fell silent. It counts
@@ -284,6 +286,7 @@ static void add_task(json_t *rows, const struct frame *frame, unsigned id)
     const struct swo_task_ending *ending = &frame->whole->ending;
     add_longest(row, "longest_cycles", frame, task->longest, task->longest_end,
                 ending->task_1 == id + 1 ? ending->run + 1 : 0);
+    swo_waits_describe_task(frame->waits, id, row);
 }
 
 static double own_cycles(const struct frame *frame, unsigned id)
@@ -300,7 +303,7 @@ static void add_tasks(json_t *result, const struct frame *frame, uint64_t limit)
     json_t *rows = swo_json_add_array(result, "tasks");
     unsigned order[SWO_TASK_COUNT], count = 0;
     for (unsigned id = 0; id < SWO_TASK_COUNT; id++) {
-        if (!tasks[id].slices && !own_cycles(frame, id))
+        if (!frame->waits->totals.tasks[id] && !tasks[id].slices && !own_cycles(frame, id))
             continue;
         unsigned at = count++;
         for (; at && own_cycles(frame, order[at - 1]) < own_cycles(frame, id); at--)
@@ -533,6 +536,8 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     }
     struct frame frame = frame_of(recording, totals, query->window);
     swo_json_set_bool(result, "available", frame.whole->any);
+    if (status == SWO_OK)
+        status = swo_wait_reading_make(recording, query->window, &frame.waits, err);
     struct swo_selection selection;
     if (status == SWO_OK)
         status = swo_selection_open(&selection, recording, query->window, err);
@@ -546,6 +551,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
         add_labels(result, &frame);
         add_notes(result, &frame);
     }
+    swo_wait_reading_free(frame.waits);
     free(tally);
     return status;
 }

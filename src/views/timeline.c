@@ -51,6 +51,7 @@ static enum swo_status fill(struct swo_sheet *sheet, const struct swo_query *que
     sheet->lanes = swo_json_add_array(result, "lanes");
     swo_sheet_add_losses(sheet);
     swo_sheet_add_tasks(sheet);
+    swo_sheet_add_waits(sheet);
     swo_sheet_add_regions(sheet);
     swo_sheet_add_exceptions(sheet);
     swo_sheet_add_counters(sheet);

@@ -66,6 +66,7 @@ struct swo_lane_events swo_sheet_put_events(struct swo_sheet *sheet, json_t *lan
 void swo_sheet_add_losses(struct swo_sheet *sheet);
 void swo_sheet_add_exceptions(struct swo_sheet *sheet);
 void swo_sheet_add_tasks(struct swo_sheet *sheet);
+void swo_sheet_add_waits(struct swo_sheet *sheet);
 void swo_sheet_add_regions(struct swo_sheet *sheet);
 void swo_sheet_add_samples(struct swo_sheet *sheet);
 void swo_sheet_add_counters(struct swo_sheet *sheet);

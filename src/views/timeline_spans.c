@@ -5,7 +5,7 @@
 #include "analysis/exceptions.h"
 #include "analysis/regions.h"
 #include "base/alloc.h"
-#include "query/task_events.h"
+#include "query/wait_events.h"
 #include "views/counters.h"
 #include "views/regions.h"
 #include "views/timeline_sheet.h"
@@ -108,7 +108,7 @@ void swo_sheet_add_tasks(struct swo_sheet *sheet)
         add_turns(sheet, swo_sheet_add_lane(sheet, "running", "Running", 0),
                   (struct swo_keys){SWO_LANE_TASK, SWO_TASK_COUNT, 1});
     for (unsigned id = 0; id < SWO_TASK_COUNT; id++) {
-        if (!totals->tasks[id].slices)
+        if (!swo_task_is_seen(sheet->whole.recording, id))
             continue;
         json_t *lane =
             add_plain(sheet, "task", swo_task_name(totals, id).text, id, SWO_LANE_TASK + id, true);

@@ -1,6 +1,6 @@
 /* The timeline's lanes of values: watches, and the values that the recorder sends. */
 #include "base/alloc.h"
-#include "query/task_events.h"
+#include "query/wait_events.h"
 #include "views/data.h"
 #include "views/timeline_sheet.h"
 
@@ -121,9 +121,10 @@ static bool ends_in_loss(const struct swo_sheet *sheet, size_t slot)
 }
 
 /* Whether the recorder lost records in a column. */
-static bool has_gap(const struct swo_sheet *sheet, size_t slot)
+static bool has_gap(const struct swo_sheet *sheet, struct swo_keys keys, size_t slot)
 {
-    const struct swo_lane *gaps = swo_grid_find(sheet->grid, SWO_LANE_TASK_GAP);
+    const struct swo_lane *gaps = swo_grid_find(
+        sheet->grid, keys.first < SWO_LANE_DEPTH ? SWO_LANE_TASK_GAP : SWO_LANE_WAIT_GAP);
     return gaps && gaps->buckets[slot].cycles;
 }
 
@@ -149,7 +150,7 @@ static void put_values(struct swo_sheet *sheet, json_t *lane, const struct swo_w
         most = fmax(most, maxes[n] = spread.max);
         value = isnan(spread.last_cycle) ? value : spread.last;
         bool lost = lost_since(sheet, slot, spread.last_cycle) || ends_in_loss(sheet, slot) ||
-                    (!watch && isnan(spread.last_cycle) && has_gap(sheet, slot));
+                    (!watch && isnan(spread.last_cycle) && has_gap(sheet, keys, slot));
         held[n] = value = lost ? NAN : value;
     }
     swo_json_set_number(lane, "min", least);
@@ -195,4 +196,10 @@ void swo_sheet_add_values(struct swo_sheet *sheet)
             put_values(sheet,
                        swo_sheet_add_lane(sheet, "value", swo_task_name(totals, id).text, id), NULL,
                        (struct swo_keys){SWO_LANE_VALUE + 2 * id, 2, 1});
+    for (unsigned id = 0; id < SWO_OBJECT_COUNT; id++)
+        if (swo_object_has_depth(sheet->whole.recording, id))
+            put_values(sheet,
+                       swo_sheet_add_lane(sheet, "depth",
+                                          swo_object_name(sheet->whole.recording, id).text, id),
+                       NULL, swo_one_key(SWO_LANE_DEPTH + 2 * id));
 }

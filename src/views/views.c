@@ -17,6 +17,7 @@
     X(faults) \
     X(exceptions) \
     X(tasks) \
+    X(waits) \
     X(regions) \
     X(data) \
     X(console) \

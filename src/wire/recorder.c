@@ -10,27 +10,37 @@
 #define DATA_WORD 0xc1000000u
 #define TIME_WORD 0xc2000000u
 #define SYNC_WORD 0xc3315753u
+#define WAITS_SYNC_WORD 0xc3325753u
+#define SHORT_WORD 0xf0000000u
+#define SHORT_TIME_BITS 14
+#define EVENT_COUNT 6
 #define SEQUENCE_SHIFT 26
 #define SEQUENCE_BITS (7u << SEQUENCE_SHIFT)
 #define TYPE_BITS 0xe3000000u
 #define TIME_BITS 20
 #define TIME_MASK 0xfffffu
 
-bool swo_recorder_claims(bool *synced, const struct swo_packet *packet)
+bool swo_recorder_claims(enum swo_recorder_sync *sync, const struct swo_packet *packet)
 {
     uint32_t word = packet->value;
+    enum swo_recorder_sync shown = SWO_RECORDER_UNSYNCED;
     if (packet->size != 4 || word < SWITCH_WORD)
         return false;
+    if (word >= SHORT_WORD)
+        return *sync == SWO_RECORDER_SYNCED_WITH_WAITS && (word >> 22 & 7) < EVENT_COUNT;
     if (swo_is_host_word(word)) {
         if (packet->kind != SWO_CHANNEL_DATA || word >> 24 > SWO_WORD_HISTORY >> 24)
             return false;
-        *synced = true;
+        shown = SWO_RECORDER_SYNCED_WITH_WAITS; /* nothing else writes to the ring */
+    } else if ((word & ~SEQUENCE_BITS) == WAITS_SYNC_WORD) {
+        shown = SWO_RECORDER_SYNCED_WITH_WAITS;
     } else if ((word & TYPE_BITS) == (SYNC_WORD & TYPE_BITS)) {
         if ((word & ~SEQUENCE_BITS) != SYNC_WORD)
             return false;
-        *synced = true;
+        shown = SWO_RECORDER_SYNCED;
     }
-    return *synced;
+    *sync = shown > *sync ? shown : *sync;
+    return *sync != SWO_RECORDER_UNSYNCED;
 }
 
 void swo_recorder_lose(struct swo_recorder *recorder)
@@ -58,8 +68,32 @@ static void date(struct swo_recorder *recorder, uint32_t low, struct swo_record 
     recorder->timed = true;
 }
 
+static bool is_event_head(unsigned kind)
+{
+    return kind == SWO_RECORD_PROMPT_HEAD || kind == SWO_RECORD_QUEUED_HEAD;
+}
+
+struct swo_record swo_recorder_event(uint32_t data)
+{
+    return (struct swo_record){.kind = SWO_RECORD_READY + (data >> 8 & 7),
+                               .id = data & 0xff,
+                               .detail = data >> 11 & 0xfff,
+                               .in_handler = data >> 23 & 1};
+}
+
+static bool take_event(struct swo_recorder *recorder, uint32_t data, uint32_t time,
+                       struct swo_record *record)
+{
+    *record = swo_recorder_event(data);
+    recorder->in_record = false;
+    date(recorder, time, record);
+    return true;
+}
+
 static bool take_data(struct swo_recorder *recorder, uint32_t word, struct swo_record *record)
 {
+    if (is_event_head(recorder->kind))
+        return take_event(recorder, word, recorder->head_time, record);
     for (unsigned shift = 0; shift < 24; shift += 8)
         recorder->bytes[recorder->filled++] = (uint8_t)(word >> shift);
     if (recorder->filled < 2 + recorder->bytes[1])
@@ -77,8 +111,9 @@ static bool take_data(struct swo_recorder *recorder, uint32_t word, struct swo_r
 
 bool swo_recorder_decode(struct swo_recorder *recorder, uint32_t word, struct swo_record *record)
 {
-    unsigned sequence = (word & SEQUENCE_BITS) >> SEQUENCE_SHIFT;
-    uint32_t type = word < HEAD_WORD ? SWITCH_WORD : word & TYPE_BITS;
+    bool is_short = word >= SHORT_WORD;
+    unsigned sequence = word >> (SEQUENCE_SHIFT - is_short) & 7;
+    uint32_t type = word < HEAD_WORD ? SWITCH_WORD : is_short ? SHORT_WORD : word & TYPE_BITS;
     if (!recorder->in_step || sequence != recorder->sequence ||
         (type == DATA_WORD) != recorder->in_record)
         swo_recorder_lose(recorder);
@@ -94,12 +129,23 @@ bool swo_recorder_decode(struct swo_recorder *recorder, uint32_t word, struct sw
         };
         date(recorder, word & TIME_MASK, record);
         return true;
+    case SHORT_WORD: {
+        uint32_t elapsed = (word - recorder->clock) % (1u << SHORT_TIME_BITS);
+        /* After a loss its few bits of time cannot be placed, so the loss goes on. */
+        return recorder->timed && take_event(recorder, word >> SHORT_TIME_BITS & 0x7ff,
+                                             (recorder->clock + elapsed) & TIME_MASK, record);
+    }
     case HEAD_WORD:
         recorder->in_record = true;
         recorder->kind = (word >> TIME_BITS) & 15;
         recorder->head_time = word & TIME_MASK;
         recorder->filled = 0;
-        return false;
+        if (!is_event_head(recorder->kind))
+            return false;
+        *record = (struct swo_record){.kind = recorder->kind,
+                                      .prompt = recorder->kind == SWO_RECORD_PROMPT_HEAD};
+        date(recorder, recorder->head_time, record);
+        return true;
     case DATA_WORD:
         return recorder->in_record && take_data(recorder, word, record);
     case TIME_WORD:

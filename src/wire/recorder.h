@@ -26,13 +26,30 @@ enum swo_record_kind {
     SWO_RECORD_INTEGER,
     SWO_RECORD_REAL,
     SWO_RECORD_MESSAGE,
+    SWO_RECORD_PROMPT_HEAD, /* these two tell the time of the event that follows */
+    SWO_RECORD_QUEUED_HEAD,
+    SWO_RECORD_TASK_STATUS,
+    SWO_RECORD_OBJECT_STATUS,
+    SWO_RECORD_WAITS_PAUSED,
     /* Kinds up to 15 are for later recorders, and still tell the time. */
     SWO_RECORD_SWITCH = 16,
+
+    /* Events, in the order of their numbers. */
+    SWO_RECORD_READY,   /* detail: the exception that woke it */
+    SWO_RECORD_BLOCK,   /* detail: why */
+    SWO_RECORD_WAIT,    /* detail: 1 for room */
+    SWO_RECORD_TAKE,    /* detail: the items left */
+    SWO_RECORD_GIVE,    /* detail: the items before */
+    SWO_RECORD_INHERIT, /* detail: the priority, as a signed byte */
 };
+
+#define SWO_RECORDER_UNCOUNTED 0xfff /* in place of a number of items */
 
 struct swo_record {
     enum swo_record_kind kind;
     unsigned id;
+    unsigned detail;        /* of an event */
+    bool in_handler;        /* likewise */
     const uint8_t *payload; /* valid until the next word */
     size_t size;
     uint32_t elapsed; /* cycles since the record before; 0 after a loss */
@@ -43,8 +60,14 @@ struct swo_record {
 };
 
 /* Whether a packet on the recorder's port is the recorder's. Nothing is, until its sync word has
- * come; `*synced`, false at first, remembers that. */
-bool swo_recorder_claims(bool *synced, const struct swo_packet *packet);
+ * come; `*sync` remembers that. */
+enum swo_recorder_sync {
+    SWO_RECORDER_UNSYNCED,
+    SWO_RECORDER_SYNCED,
+    SWO_RECORDER_SYNCED_WITH_WAITS, /* short events are its words too */
+};
+
+bool swo_recorder_claims(enum swo_recorder_sync *sync, const struct swo_packet *packet);
 
 /* Zero-initialise. */
 struct swo_recorder {
@@ -62,6 +85,8 @@ bool swo_recorder_decode(struct swo_recorder *recorder, uint32_t word, struct sw
 /* Words may be missing here, although their sequence numbers may not show it. */
 void swo_recorder_lose(struct swo_recorder *recorder);
 
+/* An event from its 24 bits, with no time. */
+struct swo_record swo_recorder_event(uint32_t data);
 /* The little-endian number in `size` bytes of the payload; 0 if the payload is too short. */
 uint32_t swo_record_number(const struct swo_record *record, size_t at, size_t size);
 
@@ -71,7 +96,7 @@ void swo_recorder_append_word(struct swo_buffer *out, uint32_t word);
 
 static inline bool swo_is_host_word(uint32_t word)
 {
-    return word >= SWO_WORD_OFFSET_LOW;
+    return word >> 28 == SWO_WORD_OFFSET_LOW >> 28;
 }
 
 void swo_recorder_save(const struct swo_recorder *recorder, struct swo_buffer *out);

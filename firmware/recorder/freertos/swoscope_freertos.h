@@ -5,6 +5,7 @@
 
 #if !defined(__ASSEMBLER__) && !defined(__IASMARM__)
 
+#include "swoscope_port.h"
 #include "swoscope_recorder.h"
 
 #if !defined(configUSE_TRACE_FACILITY) || configUSE_TRACE_FACILITY != 1
@@ -24,7 +25,9 @@ static inline unsigned swoscope_freertos_id(const char *name, unsigned priority,
     swoscope_start();
     if (priority == 0 && !name[same] && (!idle_name[same] || same + 1 == name_size))
         return SWOSCOPE_IDLE;
-    return swoscope_task_create(name);
+    unsigned task = swoscope_task_create(name);
+    swoscope_task_priority(task, (int)priority);
+    return task;
 }
 
 /* These expand inside tasks.c, which alone sees the task control block. */
@@ -34,6 +37,91 @@ static inline unsigned swoscope_freertos_id(const char *name, unsigned priority,
 #define traceTASK_DELETE(task) swoscope_task_delete((task)->uxTaskNumber)
 #define traceTASK_SWITCHED_IN() swoscope_task_switch(pxCurrentTCB->uxTaskNumber)
 #define traceTASK_INCREMENT_TICK(count) swoscope_poll()
+
+#if SWOSCOPE_WAITS
+
+/* Events come in bursts that the ITM cannot take at once, so the idle task sends the rest. Only the
+ * kernel's own files define this MPU_ name. */
+#if defined(MPU_WRAPPERS_INCLUDED_FROM_API_FILE) && !configUSE_IDLE_HOOK
+#undef configUSE_IDLE_HOOK
+#define configUSE_IDLE_HOOK 1
+#define vApplicationIdleHook swoscope_flush
+#endif
+
+#define SWOSCOPE_CURRENT (pxCurrentTCB->uxTaskNumber)
+#define traceMOVED_TASK_TO_READY_STATE(task) swoscope_task_ready((task)->uxTaskNumber)
+#define traceTASK_DELAY() swoscope_task_block(SWOSCOPE_CURRENT, SWOSCOPE_SLEEPS)
+#define traceTASK_DELAY_UNTIL(...) traceTASK_DELAY()
+#define traceTASK_SUSPEND(task) swoscope_task_block((task)->uxTaskNumber, SWOSCOPE_SUSPENDED)
+#define traceTASK_PRIORITY_SET(task, to) swoscope_task_priority((task)->uxTaskNumber, (int)(to))
+#define traceTASK_PRIORITY_INHERIT(task, to) swoscope_task_inherit((task)->uxTaskNumber, (int)(to))
+#define traceTASK_PRIORITY_DISINHERIT(task, to) traceTASK_PRIORITY_INHERIT(task, to)
+#define traceTASK_NOTIFY_TAKE_BLOCK(...) \
+    swoscope_object_wait(SWOSCOPE_NOTIFICATION(SWOSCOPE_CURRENT))
+#define traceTASK_NOTIFY_WAIT_BLOCK(...) traceTASK_NOTIFY_TAKE_BLOCK()
+
+/* Inside queue.c, where mutexes and semaphores are queues too. */
+#define SWOSCOPE_QUEUE_KIND(type)                                                                  \
+    ((type) == queueQUEUE_TYPE_MUTEX || (type) == queueQUEUE_TYPE_RECURSIVE_MUTEX ? SWOSCOPE_MUTEX \
+     : (type) == queueQUEUE_TYPE_BINARY_SEMAPHORE || (type) == queueQUEUE_TYPE_COUNTING_SEMAPHORE  \
+         ? SWOSCOPE_SEMAPHORE                                                                      \
+         : SWOSCOPE_QUEUE)
+#define traceQUEUE_CREATE(queue) \
+    ((queue)->uxQueueNumber =    \
+         swoscope_object_create(SWOSCOPE_QUEUE_KIND((queue)->ucQueueType), queue))
+#define traceQUEUE_DELETE(queue) swoscope_object_delete((queue)->uxQueueNumber)
+#define traceQUEUE_REGISTRY_ADD(queue, name) \
+    swoscope_object_name(((Queue_t *)(queue))->uxQueueNumber, name)
+#define traceBLOCKING_ON_QUEUE_RECEIVE(queue) swoscope_object_wait((queue)->uxQueueNumber)
+#define traceBLOCKING_ON_QUEUE_PEEK(queue) traceBLOCKING_ON_QUEUE_RECEIVE(queue)
+#define traceBLOCKING_ON_QUEUE_SEND(queue) swoscope_object_wait_for_room((queue)->uxQueueNumber)
+
+/* Inside event_groups.c. */
+#define SWOSCOPE_GROUP(group) (((EventGroup_t *)(group))->uxEventGroupNumber)
+#define traceEVENT_GROUP_CREATE(group) \
+    (SWOSCOPE_GROUP(group) = swoscope_object_create(SWOSCOPE_EVENT_GROUP, group))
+#define traceEVENT_GROUP_DELETE(group) swoscope_object_delete(SWOSCOPE_GROUP(group))
+#define traceEVENT_GROUP_WAIT_BITS_BLOCK(group, ...) swoscope_object_wait(SWOSCOPE_GROUP(group))
+#define traceEVENT_GROUP_SYNC_BLOCK(group, ...) swoscope_object_wait(SWOSCOPE_GROUP(group))
+
+#endif
+
+#if SWOSCOPE_OBJECT_EVENTS
+
+/* The kernel calls these before it changes the count. A full queue is being written over. */
+#define traceQUEUE_SEND(queue)                        \
+    swoscope_object_give((queue)->uxQueueNumber,      \
+                         (queue)->uxMessagesWaiting + \
+                             ((queue)->uxMessagesWaiting < (queue)->uxLength))
+#define traceQUEUE_RECEIVE(queue) \
+    swoscope_object_take((queue)->uxQueueNumber, (queue)->uxMessagesWaiting - 1)
+#define traceQUEUE_SEND_FROM_ISR(queue) traceQUEUE_SEND(queue)
+#define traceQUEUE_RECEIVE_FROM_ISR(queue) traceQUEUE_RECEIVE(queue)
+
+#define traceEVENT_GROUP_SET_BITS(group, bits) swoscope_object_give(SWOSCOPE_GROUP(group), 1)
+#define traceEVENT_GROUP_WAIT_BITS_END(group, bits, timed_out) \
+    ((timed_out) ? (void)0 : swoscope_object_take(SWOSCOPE_GROUP(group), 0))
+#define traceEVENT_GROUP_SYNC_END(group, set, bits, timed_out) \
+    traceEVENT_GROUP_WAIT_BITS_END(group, bits, timed_out)
+
+#endif
+
+#if SWOSCOPE_NOTIFY_EVENTS
+
+/* From version 10.4 a task has an array of notifications, and these macros get an index. */
+#define SWOSCOPE_NOTIFIED_IF(type, member, test, ...)               \
+    (((volatile type *)&pxCurrentTCB->member)[__VA_ARGS__ + 0] test \
+         ? swoscope_notification_take(pxCurrentTCB->uxTaskNumber)   \
+         : (void)0)
+#define traceTASK_NOTIFY_TAKE(...) \
+    SWOSCOPE_NOTIFIED_IF(uint32_t, ulNotifiedValue, != 0, __VA_ARGS__)
+#define traceTASK_NOTIFY_WAIT(...) \
+    SWOSCOPE_NOTIFIED_IF(uint8_t, ucNotifyState, == taskNOTIFICATION_RECEIVED, __VA_ARGS__)
+#define traceTASK_NOTIFY(...) swoscope_notify(pxTCB->uxTaskNumber)
+#define traceTASK_NOTIFY_FROM_ISR(...) traceTASK_NOTIFY()
+#define traceTASK_NOTIFY_GIVE_FROM_ISR(...) traceTASK_NOTIFY()
+
+#endif
 
 #endif
 

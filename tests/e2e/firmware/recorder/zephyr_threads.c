@@ -1,11 +1,11 @@
 /* Calls the Zephyr hooks as the kernel would. */
 #include "zephyr/kernel.h"
 
-struct k_thread *current_thread;
+struct z_kernel _kernel;
 
 static void run(struct k_thread *thread)
 {
-    current_thread = thread;
+    _kernel.cpus[0].current = thread;
     sys_trace_thread_switched_in_user();
     for (unsigned i = 0; i < 20; i++)
         sys_trace_isr_exit_user();

@@ -7,7 +7,9 @@
 #define CONFIG_TRACING_USER 1
 #define CONFIG_THREAD_NAME 1
 #define K_IDLE_PRIO 15
+#define _THREAD_PENDING (1 << 1)
 #define _THREAD_DEAD (1 << 3)
+#define _THREAD_QUEUED (1 << 7)
 
 struct k_thread {
     struct {
@@ -17,9 +19,17 @@ struct k_thread {
     const char *name;
 };
 
-extern struct k_thread *current_thread;
+struct k_mutex {
+    struct k_thread *owner;
+    unsigned lock_count;
+};
 
-#define k_sched_current_thread_query() current_thread
+extern struct z_kernel {
+    struct {
+        struct k_thread *current;
+    } cpus[1];
+} _kernel;
+
 #define k_thread_name_get(thread) ((thread)->name)
 #define irq_lock() 0U
 #define irq_unlock(key) (void)(key)
