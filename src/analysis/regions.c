@@ -40,6 +40,9 @@ struct swo_region swo_region_of_run(const struct swo_counts *counts)
 
 static void add_alike(struct swo_region *region, const struct swo_region *more)
 {
+    region->uncounted_between |=
+        region->uncounted_last || more->uncounted_first || more->uncounted_between;
+    region->uncounted_last = more->uncounted_last;
     region->uncounted_runs += more->uncounted_runs;
     region->runs += more->runs;
     region->exact_runs += more->exact_runs;
@@ -60,10 +63,13 @@ void swo_region_add(struct swo_region *region, const struct swo_region *more)
     const struct swo_region *other = better ? region : more;
     if (!sum.name[0])
         memcpy(sum.name, other->name, sizeof sum.name);
-    if (other->counters_on == sum.counters_on)
+    if (other->counters_on == sum.counters_on) {
         add_alike(&sum, other);
-    else
+    } else {
         sum.uncounted_runs += other->runs + other->uncounted_runs;
+        sum.uncounted_first |= better;
+        sum.uncounted_last |= !better;
+    }
     *region = sum;
 }
 
@@ -173,6 +179,9 @@ static void save_totals(const void *part, struct swo_buffer *out)
         swo_put_number(out, region.runs);
         swo_put_number(out, region.exact_runs);
         swo_put_number(out, region.uncounted_runs);
+        swo_put_number(out, region.uncounted_first);
+        swo_put_number(out, region.uncounted_last);
+        swo_put_number(out, region.uncounted_between);
         swo_put_number(out, region.counters_on);
         swo_put_number(out, region.marker_cycles);
         for (unsigned figure = 0; figure < SWO_COUNTS_FIGURES; figure++)
@@ -203,6 +212,9 @@ static void merge_totals(void *part, struct swo_fields *in)
         region.runs = swo_get_number(in);
         region.exact_runs = swo_get_number(in);
         region.uncounted_runs = swo_get_number(in);
+        region.uncounted_first = swo_get_at_most(in, 1);
+        region.uncounted_last = swo_get_at_most(in, 1);
+        region.uncounted_between = swo_get_at_most(in, 1);
         region.counters_on = (unsigned)swo_get_at_most(in, SWO_COUNTER_COUNT);
         region.marker_cycles = (unsigned)swo_get_number(in);
         for (unsigned figure = 0; figure < SWO_COUNTS_FIGURES; figure++)

@@ -15,6 +15,8 @@ struct swo_region {
      * them off would make every total unavailable. */
     unsigned counters_on;
     uint64_t runs, exact_runs, uncounted_runs;
+    /* Where those lie: before the first run that counts, after the last, or between two. */
+    bool uncounted_first, uncounted_last, uncounted_between;
     unsigned marker_cycles; /* subtracted from each run; the most */
     struct swo_counts total;
     struct swo_figure min_cycles, max_cycles, min_instructions, max_instructions;

@@ -38,12 +38,24 @@ static bool is_premature(const struct swo_record_clock *clock, uint32_t elapsed,
     return elapsed > INT32_MAX && elapsed / 2 > most;
 }
 
+/* Two switches cannot fall in one cycle, so firmware has stopped CYCCNT. */
+static bool stands_still(struct swo_record_clock *clock, const struct swo_record *record)
+{
+    if (record->kind <= SWO_RECORD_RESUME)
+        clock->counts_cycles = swo_record_number(record, 4, 3) == 1;
+    bool still = clock->at_switch && !record->elapsed && !record->after_loss;
+    bool is_switch = record->kind == SWO_RECORD_SWITCH;
+    clock->at_switch = still || is_switch;
+    return still && is_switch && clock->counts_cycles;
+}
+
 bool swo_record_clock_advance(struct swo_record_clock *clock, const struct swo_record *record,
                               const struct swo_packet *packet)
 {
     uint64_t before = clock->cycle;
     bool agrees = true, bounded = !(packet->flags & (SWO_UNBOUNDED | SWO_UNTIMED));
-    if (!record->after_loss && is_premature(clock, record->elapsed, packet)) {
+    if (stands_still(clock, record) ||
+        (!record->after_loss && is_premature(clock, record->elapsed, packet))) {
         clock->cycle = SWO_MAX(back_from(packet->cycle, packet->slack), before);
         clock->placed = clock->has_offset = false;
         return false;
@@ -73,8 +85,9 @@ bool swo_record_clock_advance(struct swo_record_clock *clock, const struct swo_r
 
 void swo_record_clock_save(const struct swo_record_clock *clock, struct swo_buffer *out)
 {
-    const uint64_t numbers[] = {clock->cycle,   clock->slack,      clock->placed,
-                                clock->history, clock->has_offset, clock->offset};
+    const uint64_t numbers[] = {clock->cycle,         clock->slack,      clock->placed,
+                                clock->history,       clock->has_offset, clock->offset,
+                                clock->counts_cycles, clock->at_switch};
     for (size_t i = 0; i < SWO_COUNT(numbers); i++)
         swo_put_number(out, numbers[i]);
 }
@@ -87,4 +100,6 @@ void swo_record_clock_load(struct swo_record_clock *clock, struct swo_fields *in
     clock->history = swo_get_at_most(in, 1);
     clock->has_offset = swo_get_at_most(in, 1);
     clock->offset = swo_get_at_most(in, UINT32_MAX);
+    clock->counts_cycles = swo_get_at_most(in, 1);
+    clock->at_switch = swo_get_at_most(in, 1);
 }

@@ -16,11 +16,13 @@ struct swo_record_clock {
     bool placed;
     bool history; /* the records are older than the capture, and are laid out from its start */
     bool has_offset;
-    uint32_t offset; /* the axis minus the recorder's clock */
+    uint32_t offset;    /* the axis minus the recorder's clock */
+    bool counts_cycles; /* the recorder's clock has a step of one cycle */
+    bool at_switch;     /* it has not moved since the last switch */
 };
 
 /* Moves on to `record`, which `packet` completed. False if the ITM's time contradicts the record's,
- * as when the core was halted or CYCCNT was written. */
+ * as when the core was halted or CYCCNT was written, or if the recorder's clock stood still. */
 bool swo_record_clock_advance(struct swo_record_clock *clock, const struct swo_record *record,
                               const struct swo_packet *packet);
 

@@ -94,6 +94,11 @@ static void examine_samples(struct swo_aliasing *aliasing, const struct swo_sele
     bool varied = selection->settings->trace.vary_interval;
     swo_aliasing_find_locks(aliasing, reader->samples, reader->count,
                             varied ? (double)profile->samples / aliasing->shifts : 0, symbols);
+    /* Polled samples, where there are any, show such a bias without a guess. */
+    const struct swo_profile *polled = swo_summary_part(selection->whole, SWO_ANALYSIS_POLLED);
+    struct swo_repeat single = {0};
+    if (!varied && !polled->samples)
+        single = swo_aliasing_find_addresses(reader->samples, reader->count, symbols);
     free(reader);
 
     double worst = 0;
@@ -109,6 +114,11 @@ static void examine_samples(struct swo_aliasing *aliasing, const struct swo_sele
                 aliasing->matters && aliasing->exception ? aliasing->points : lock->points;
             aliasing->matters = true;
         }
+    }
+    if (single.doubt > aliasing->common_doubt) {
+        aliasing->common_doubt = single.doubt;
+        aliasing->points = aliasing->matters ? aliasing->points : single.points;
+        aliasing->matters = true;
     }
 }
 

@@ -22,7 +22,7 @@ struct swo_aliasing {
     double shifts;       /* how many times --vary-interval moved the points, plus 1 */
     double sleep_doubt;  /* about the share that is asleep */
     double worst_doubt;  /* about any one function's share */
-    double common_doubt; /* about every share, from the exception trace */
+    double common_doubt; /* about every share */
 
     bool matters;       /* some share is less sure than its number of samples suggests */
     bool stuck;         /* every sample is the same */
@@ -59,5 +59,9 @@ void swo_aliasing_describe(const struct swo_aliasing *aliasing, struct swo_symbo
 #define SWO_ALIASING_MISSING 3u
 void swo_aliasing_find_locks(struct swo_aliasing *aliasing, const uint32_t *samples, size_t count,
                              double samples_per_shift, struct swo_symbols *symbols);
+/* From the same samples. Its `doubt` is the share of those that fall on single instructions in step
+ * with them, whose time may be anyone's. */
+struct swo_repeat swo_aliasing_find_addresses(const uint32_t *samples, size_t count,
+                                              struct swo_symbols *symbols);
 
 #endif

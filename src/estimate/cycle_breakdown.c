@@ -206,9 +206,11 @@ struct swo_cycle_breakdown swo_cycle_breakdown_of_clean(const struct swo_selecti
         swo_clean_sum_of(swo_summary_part(selection->summary, SWO_ANALYSIS_CLEAN));
     double stretches = (double)sum.stretches, cycles = (double)sum.cycles;
     double slack = stretches * fmax(selection->settings->trace.timestamps - 1.0, 0);
+    double noisy = (double)swo_selection_traffic(selection)->noisy_cycles;
     struct swo_cycle_breakdown breakdown = {
-        .cycles = swo_bounded(cycles, cycles - slack, cycles + slack,
-                              "timestamps count in steps of the prescaler")};
+        .cycles = swo_bounded(cycles, fmax(cycles - slack - noisy, 0), cycles + slack,
+                              noisy > slack ? "a timestamp beside a loss may be false"
+                                            : "timestamps count in steps of the prescaler")};
     for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++) {
         double value = SWO_WRAP * (double)sum.wraps[counter], doubt = SWO_WRAP * stretches;
         breakdown.counts[counter] =

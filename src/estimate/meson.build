@@ -1,5 +1,6 @@
 core_sources += files(
   'aliasing.c',
+  'aliasing_addresses.c',
   'aliasing_locks.c',
   'call_shares.c',
   'call_stacks.c',

@@ -46,9 +46,11 @@ static void count_lost(const struct swo_selection *selection, struct swo_samplin
     struct swo_figure elapsed = swo_selection_elapsed(selection);
     double interval = swo_sampling_interval(selection);
     bool lossy = swo_selection_is_lossy(selection);
-    bool uneven = !interval && is_stamped(selection) &&
-                  swo_sample_spacing_is_known(
-                      swo_summary_part(selection->whole, SWO_ANALYSIS_SAMPLE_SPACING));
+    bool uneven =
+        !interval && is_stamped(selection) &&
+        (swo_sample_spacing_is_known(
+             swo_summary_part(selection->whole, SWO_ANALYSIS_SAMPLE_SPACING)) ||
+         (sampling->samples && falls_short(selection, sampling->samples, LONGEST_INTERVAL)));
     /* Pauses that we make ourselves come at random moments, and spoil nothing. */
     if (!lossy && (selection->part || selection->settings->trace.vary_interval ||
                    !(uneven || (interval && falls_short(selection, sampling->samples, interval)))))

@@ -12,6 +12,8 @@ enum {
     ESTABLISHED = 24,
     /* Packets at a new phase that show it to last. */
     LASTING = 2,
+    /* An overflow that could not be judged is taken to be like the others, given this many. */
+    CROSSED_PER_UNJUDGED = 3,
     /* Cycles by which a prompt timestamp may be off, beside the prescaler's step. */
     JITTER = 8,
     /* A stream with no steady interval is searched for this many packets, then left for a while. */
@@ -63,12 +65,14 @@ void swo_periodic_restart(struct swo_periodic *periodic)
 bool swo_periodic_vouches(const struct swo_periodic *periodic)
 {
     /* If only periodic packets have timestamps, a lost one leaves the phase as it was. */
-    return periodic->active && periodic->mixed && !periodic->unchecked;
+    return periodic->active && periodic->mixed && !periodic->unchecked &&
+           periodic->crossed / CROSSED_PER_UNJUDGED >= periodic->unjudged;
 }
 
 static void take_in_step(struct swo_periodic *periodic, uint64_t cycle)
 {
     periodic->mixed |= !periodic->overflowed && periodic->stamps > periodic->unplaced + 2;
+    periodic->crossed += periodic->overflowed && periodic->crossed < UINT16_MAX;
     periodic->in_step += periodic->in_step < ESTABLISHED;
     periodic->active |= periodic->in_step == ESTABLISHED;
     start_at(periodic, cycle);
@@ -81,6 +85,7 @@ static void take_first(struct swo_periodic *periodic, uint64_t cycle)
     uint64_t interval = (gap + INTERVAL_STEP / 2) / INTERVAL_STEP * INTERVAL_STEP;
     /* Overflows before the first interval is known are judged by those that follow. */
     periodic->unchecked |= periodic->overflowed && periodic->active;
+    periodic->unjudged += periodic->overflowed && periodic->unjudged < UINT16_MAX;
     if (periodic->last && !periodic->overflowed && interval <= SWO_LONGEST_INTERVAL)
         periodic->interval = interval;
     periodic->in_step = periodic->last ? 0 : periodic->in_step;
@@ -191,9 +196,9 @@ size_t swo_periodic_review(struct swo_periodic *periodic, unsigned prescaler,
 #define ONE(name) SWO_MEMBER(struct swo_periodic, name)
 
 static const struct swo_state_member members[] = {
-    ONE(active),        ONE(interval), ONE(last),      ONE(in_step),    ONE(stray),
-    ONE(strays),        ONE(unplaced), ONE(stamps),    ONE(overflowed), ONE(paused),
-    ONE(sampled_sleep), ONE(mixed),    ONE(unchecked), ONE(searched),   ONE(rest),
+    ONE(active),    ONE(interval), ONE(last),       ONE(in_step), ONE(stray),         ONE(strays),
+    ONE(unplaced),  ONE(stamps),   ONE(overflowed), ONE(paused),  ONE(sampled_sleep), ONE(mixed),
+    ONE(unchecked), ONE(searched), ONE(rest),       ONE(crossed), ONE(unjudged),
 };
 
 void swo_periodic_save(const struct swo_periodic *periodic, struct swo_buffer *out)

@@ -39,6 +39,8 @@ struct swo_periodic {
     bool sampled_sleep;        /* so samples do not stop in sleep */
     bool mixed;                /* other packets have timestamps too */
     bool unchecked;            /* some loss took time, or could not be judged */
+    unsigned crossed;          /* overflows across which the packets stayed in step */
+    unsigned unjudged;         /* overflows that came before the interval was known */
     unsigned searched;         /* packets looked at without finding the interval */
     unsigned rest;             /* batches to pass over before looking again */
 };

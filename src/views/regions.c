@@ -94,7 +94,8 @@ static void add_open_runs(const struct swo_selection *selection, struct swo_regi
                           size_t count, json_t *result)
 {
     const struct swo_regions *whole = regions_of(selection->whole);
-    bool guessed = swo_selection_elapsed(selection).quality == SWO_ESTIMATE;
+    struct swo_figure elapsed = swo_selection_elapsed(selection);
+    bool guessed = elapsed.quality == SWO_ESTIMATE;
     double until = (double)SWO_MIN(selection->to, swo_surely_traced_until(selection));
     for (unsigned slot = 0; whole->has_ending && slot < SWO_MARKER_SLOTS; slot++) {
         const struct swo_open_region *open = &whole->ending[slot];
@@ -105,7 +106,9 @@ static void add_open_runs(const struct swo_selection *selection, struct swo_regi
         if (open->cycle_1 && region < end && !swo_selection_is_timed(selection))
             doubt_extent(region);
         double longest = region < end ? region->max_cycles.high : 0;
-        bool outlasts = low > longest, may = guessed && cycles * COARSEST_PRESCALER > longest;
+        /* A loss may have taken any amount of the run's time. */
+        bool outlasts = low > longest, may = (guessed && cycles * COARSEST_PRESCALER > longest) ||
+                                             (open->lossy && cycles >= 0 && isinf(elapsed.high));
         if (!open->cycle_1 || !(outlasts || may))
             continue;
         if (open->lossy || !outlasts) {
@@ -183,17 +186,22 @@ static void allow_for_missing(json_t *row)
         rewrite(member, "share", SWO_ESTIMATE, INFINITY, -INFINITY);
     }
     json_object_foreach (per_run, key, member) {
-        rewrite(member, "mean", SWO_ESTIMATE, swo_json_get_figure(member, "min").low,
-                swo_json_get_figure(member, "max").high);
+        /* A run that never ended may be among those that were lost. */
+        rewrite(member, "mean", SWO_ESTIMATE, swo_json_get_figure(member, "min").low, INFINITY);
         rewrite(member, "min", SWO_UPPER_BOUND, 0, -INFINITY);
         rewrite(member, "max", SWO_LOWER_BOUND, INFINITY, INFINITY);
     }
 }
 
 /* Markers wait for room, so an overflow spares them. */
-static bool misses_runs(const struct swo_selection *selection)
+static bool misses_runs(const struct swo_selection *selection, const struct swo_region *region)
 {
     const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    /* Runs with counters off at either end lie outside the measurement. Others are a hole in it. */
+    const struct swo_regions *whole = regions_of(selection->whole);
+    for (size_t i = 0; region->uncounted_runs && i < whole->count; i++)
+        if (whole->regions[i].uncounted_between)
+            return true;
     return regions_of(selection->summary)->runs.lost || traffic->packets[SWO_BREAK] ||
            swo_traffic_losses(traffic) > traffic->packets[SWO_OVERFLOW];
 }
@@ -297,7 +305,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     for (size_t i = 0; i < count && (i < query->limit || query->events); i++) {
         json_t *row = swo_json_append_object(rows);
         add_region(row, &regions[i], swo_selection_clock(&selection));
-        if (misses_runs(&selection))
+        if (misses_runs(&selection, &regions[i]))
             allow_for_missing(row);
     }
     swo_json_set_count(result, "lost_runs", found->runs.lost);

@@ -315,7 +315,8 @@ class Facts:
     def region(self, row):
         tables = []
         for runs in self.marked(*REGION):
-            if row["uncounted_runs"]:  # the view leaves out those after CYCCNT stopped
+            # The view ends where CYCCNT stopped for good. An open total stands for every run.
+            if row["uncounted_runs"] and row["cycles"]["high"] is not None:
                 runs = runs[:row["runs"]]
             facts = self.counts({name: total([run[name] for run in runs]) for name in TOTALS})
             facts["seconds"] = ratio(facts["cycles"], just(self.case.clock))
