@@ -8,12 +8,33 @@
 /* Over all lanes. */
 #define EVENT_LIMIT 100000
 
+/* The recorder's announcements cut a long run into slices, whose `value` says that they carry on.
+ */
+static bool extend_run(struct swo_sheet *sheet, const struct swo_lane_event *slice)
+{
+    if (slice->key < SWO_LANE_TASK || slice->key >= SWO_LANE_SPAN || !slice->value)
+        return false;
+    for (size_t i = sheet->event_count; i--;) {
+        struct swo_lane_event *run = &sheet->events[i];
+        if (run->key < SWO_LANE_TASK || run->key >= SWO_LANE_SPAN)
+            continue;
+        if (run->key != slice->key || run->end != slice->begin)
+            return false;
+        run->end = slice->end;
+        run->approximate |= slice->approximate;
+        return true;
+    }
+    return false;
+}
+
 void swo_sheet_keep_event(void *context, const struct swo_lane_event *event)
 {
     struct swo_sheet *sheet = context;
     if (event->end < sheet->window.from || event->begin >= sheet->window.to)
         return;
     uint32_t *heard = &sheet->heard[SWO_MIN(event->key, SWO_LANE_REGION)];
+    if (*heard <= sheet->event_limit && extend_run(sheet, event))
+        return;
     if (sheet->event_count == EVENT_LIMIT)
         *heard = (uint32_t)sheet->event_limit;
     if (++*heard > sheet->event_limit)

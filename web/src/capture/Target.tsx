@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
 import { failureOf, post, type Failure } from "../core/api";
+import { forThePage } from "../core/controls";
 import * as format from "../core/format";
 import { isCapturing, session } from "../core/session";
 import { useStore } from "../core/store";
@@ -150,7 +151,7 @@ export function Target({ plan }: PlanProps): JSX.Element {
                 {plan.core}, {format.plural(plan.comparators, "comparator")}
                 {plan.swo_pin && `, SWO on ${plan.swo_pin}`}
               </strong>
-              <span class="muted">: {plan.capability_line}.</span>
+              <span class="muted">: {forThePage(plan.capability_line)}.</span>
             </p>
           )}
         </div>

@@ -46,6 +46,7 @@ const PHRASES: [RegExp, string][] = [
   [/[`']swoscope plan(?: --like)?[`']/g, "“Pin budget” in Capture"],
   [/--from and --to tell/g, "a range on the time strip tells"],
   [/--core-index picks/g, "“Core” in the top bar picks"],
+  [/say so with --counters/g, "say so with `swoscope import --counters`"],
   [/\bscan (?=reads)/g, "“Scan Target” "],
   [/--counters all\b/g, "all five --counters"],
   [/--counters cyc(?![\w,])/g, "“Cycle event” on"],

@@ -37,8 +37,10 @@ function hashOf({ view, range, at, params }: Route): string {
 export const route = new Store(parse(location.hash));
 export const useRoute = (): Route => useStore(route);
 
+const URL_REST_MS = 150;
 let pending: number | undefined;
 let written = location.hash;
+let writtenAt = -Infinity;
 
 function writeUrl(): void {
   clearTimeout(pending);
@@ -47,15 +49,17 @@ function writeUrl(): void {
   if (location.hash !== written) return;
   history.replaceState(null, "", hashOf(route.value));
   written = location.hash;
+  writtenAt = performance.now();
 }
 
-addEventListener("beforeunload", writeUrl);
 addEventListener("hashchange", () => route.set(parse((written = location.hash))));
 
 /** Changes the route without a step in the history. It may be called on every frame. */
 export function amend(change: Partial<Route>): void {
   route.set({ ...route.value, ...change });
-  pending ??= setTimeout(writeUrl, 150); // browsers limit how often the URL may change
+  // Browsers limit how often the URL may change.
+  if (performance.now() - writtenAt > URL_REST_MS) writeUrl();
+  else pending ??= setTimeout(writeUrl, URL_REST_MS);
 }
 
 function push(next: Route): void {

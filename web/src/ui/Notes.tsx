@@ -32,7 +32,15 @@ export function Prose({ text }: { text: string }): JSX.Element {
     .map(printable)
     .join("\n")
     .split(COMMAND_OR_FLAG);
-  const named = (part: string) => (part.startsWith("--") ? <Control flag={part.slice(2)} /> : part);
+  // Only the terminal imports, so advice on importing keeps its flags.
+  const named = (part: string) =>
+    !part.startsWith("--") ? (
+      <code class="quoted">{part.slice(1, -1)}</code>
+    ) : /\bimport it\b/i.test(text) ? (
+      <span class="flag">{part}</span>
+    ) : (
+      <Control flag={part.slice(2)} />
+    );
   return <>{parts.map((part, i) => (i % 2 ? named(part) : part))}</>;
 }
 

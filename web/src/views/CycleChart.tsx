@@ -62,8 +62,8 @@ function hatching(): CanvasPattern | string {
 export function CycleChart(props: { recording: Recording; breakdown: Breakdown }): JSX.Element {
   const { recording, breakdown } = props;
   const range = useRoute().range ?? wholeRange(recording);
-  const legend = useRef<HTMLDivElement>(null);
-  const { data: sheet, failure } = useSheet(recording, range, useSize(legend).width / BIN_PIXELS);
+  const box = useRef<HTMLDivElement>(null);
+  const { data: sheet, failure } = useSheet(recording, range, useSize(box).width / BIN_PIXELS);
   const stack = useMemo(() => sheet && stackOf(sheet), [sheet]);
   const data = useMemo(() => stack && edgesOf(stack), [stack]);
   const [index, setIndex] = useState<number | null>(null);
@@ -93,7 +93,7 @@ export function CycleChart(props: { recording: Recording; breakdown: Breakdown }
   const source = counted ? `From the counters' wraps${hatched}` : "From the PC samples";
   if (sheet && !counted && !sampleCount(sheet))
     return (
-      <div ref={legend}>
+      <div ref={box} class="stack">
         <Notice>
           To see where the cycles went over time, record with <Control flag="counters" /> or a{" "}
           <Control flag="pc-interval" />.
@@ -101,33 +101,35 @@ export function CycleChart(props: { recording: Recording; breakdown: Breakdown }
       </div>
     );
   return (
-    <Card
-      title="Where the cycles went"
-      class="grow chart"
-      about={bin ? `${showSpan(recording, bin)} from ${showMoment(recording, bin.from)}` : source}
-    >
-      <Problem failure={failure} />
-      <div ref={legend} class="legend row">
-        {stack?.layers.map((layer) => (
-          <span class="row">
-            <Swatch colour={layer.colour} />
-            {layer.label} <strong>{shareOf(layer)}</strong>
-          </span>
-        ))}
-      </div>
-      {sheet && data && (
-        <Plot
-          label="Shares of the cycles over time"
-          recording={recording}
-          range={range}
-          data={data}
-          series={series}
-          limits={[0, 1]}
-          showValue={(share) => `${Math.round(100 * share)} %`}
-          losses={lossesOf(sheet)}
-          onHover={setIndex}
-        />
-      )}
-    </Card>
+    <div ref={box} class="stack grow chart">
+      <Card
+        title="Where the cycles went"
+        class="grow"
+        about={bin ? `${showSpan(recording, bin)} from ${showMoment(recording, bin.from)}` : source}
+      >
+        <Problem failure={failure} />
+        <div class="legend row">
+          {stack?.layers.map((layer) => (
+            <span class="row">
+              <Swatch colour={layer.colour} />
+              {layer.label} <strong>{shareOf(layer)}</strong>
+            </span>
+          ))}
+        </div>
+        {sheet && data && (
+          <Plot
+            label="Shares of the cycles over time"
+            recording={recording}
+            range={range}
+            data={data}
+            series={series}
+            limits={[0, 1]}
+            showValue={(share) => `${Math.round(100 * share)} %`}
+            losses={lossesOf(sheet)}
+            onHover={setIndex}
+          />
+        )}
+      </Card>
+    </div>
   );
 }
