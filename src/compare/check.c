@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "query/selection.h"
+
+#define LARGEST_PRESCALER 64
 
 /* The rule's limit in the unit of the figure. */
 static enum swo_status limit_for(const struct swo_rule *rule, const struct swo_entry *entry,
@@ -35,6 +38,24 @@ static enum swo_status limit_for(const struct swo_rule *rule, const struct swo_e
     return SWO_OK;
 }
 
+/* A view gives the range that holds if the prescaler is 1, as it mostly is. A verdict must hold for
+ * any. A larger one lengthens a time, and moves what is divided by a time either way. */
+static struct swo_figure for_any_prescaler(const struct swo_catalogue *catalogue,
+                                           const struct swo_entry *entry, struct swo_figure figure)
+{
+    const char *basis =
+        swo_json_get_text(swo_catalogue_view(catalogue, "overview"), "prescaler_basis");
+    if (figure.quality != SWO_ESTIMATE || strcmp(basis, "assumed") != 0)
+        return figure;
+    bool is_time = entry->metric->in_cycles || entry->metric->unit == SWO_UNIT_SECONDS;
+    if (!is_time && strcmp(figure.reason ? figure.reason : "", SWO_PRESCALER_GUESSED) != 0)
+        return figure;
+    figure = swo_ranged(SWO_ESTIMATE, figure.value, figure.low / (is_time ? 1 : LARGEST_PRESCALER),
+                        (figure.high + entry->metric->in_cycles) * LARGEST_PRESCALER,
+                        SWO_PRESCALER_GUESSED);
+    return entry->metric->unit == SWO_UNIT_SHARE ? swo_clamp(figure, 0, 1) : figure;
+}
+
 static void add_limit(const struct swo_trial *trial, const char *spelled,
                       const struct swo_rule *rule, const struct swo_entry *entry, double limit)
 {
@@ -46,8 +67,8 @@ static void add_limit(const struct swo_trial *trial, const char *spelled,
         swo_json_set_text(row, "unit", swo_unit_name(SWO_UNIT_SECONDS));
         return;
     }
-    json_t *row =
-        swo_trial_add(trial, spelled, entry, entry->figure, rule->relation, swo_exact(limit));
+    struct swo_figure figure = for_any_prescaler(catalogue, entry, entry->figure);
+    json_t *row = swo_trial_add(trial, spelled, entry, figure, rule->relation, swo_exact(limit));
     if (converted)
         swo_json_set_number(row, "limit_seconds", rule->limit);
 }

@@ -166,8 +166,7 @@ static struct swo_figure given_prescaler(const struct swo_selection *selection,
                           "check --timestamps and the interval");
     if (evidence.prescaler_basis == SWO_PRESCALER_ASSUMED)
         return swo_ranged(SWO_ESTIMATE, figure.value, figure.low, figure.high,
-                          "the timestamps' prescaler is taken to be 1, which this stream cannot "
-                          "show; state it with --timestamps");
+                          SWO_PRESCALER_GUESSED);
     return figure;
 }
 

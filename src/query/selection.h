@@ -76,6 +76,10 @@ struct swo_window swo_selection_sources_on(const struct swo_selection *selection
 struct swo_figure swo_selection_elapsed(const struct swo_selection *selection);
 /* The same in seconds. */
 struct swo_figure swo_selection_elapsed_seconds(const struct swo_selection *selection);
+/* The reason of a figure that is an estimate only for this. */
+#define SWO_PRESCALER_GUESSED                                                                   \
+    "the timestamps' prescaler is taken to be 1, which this stream cannot show; state it with " \
+    "--timestamps"
 /* Makes an estimate of each figure in `result`, all of them measured by timestamps, if those rest
  * on an assumption. */
 void swo_selection_qualify_durations(const struct swo_selection *selection, json_t *result);
