@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "capture/warnings.h"
 #include "cli/live.h"
 #include "link/link.h"
 #include "os/terminal.h"
@@ -37,6 +38,7 @@ struct top {
      */
     char *warnings[KEPT_WARNINGS];
     size_t warning_count;
+    struct swo_warnings gaps;
 };
 
 static void say(void *context, enum swo_message_level level, const char *code, const char *text)
@@ -128,10 +130,23 @@ static enum swo_status begin(void *context, const struct swo_settings *running,
     return SWO_OK;
 }
 
+/* A capture learns of gaps from its recording, and here there is none. */
+static void tell_of_gap(struct top *top)
+{
+    const struct swo_traffic *traffic = swo_live_traffic(top->live);
+    if (!traffic->gap_count)
+        return;
+    struct swo_writer_progress progress = {.gaps = traffic->packets[SWO_HOST_LOSS],
+                                           .last_gap = traffic->gaps[traffic->gap_count - 1]};
+    top->gaps.onward = (struct swo_messenger){say, top};
+    swo_warnings_tell_of_gap(&top->gaps, &progress, swo_capture_status(top->capture).clock_hz);
+}
+
 static void tick(void *context)
 {
     struct top *top = context;
     swo_live_slice(top->live, swo_capture_status(top->capture).clock_hz);
+    tell_of_gap(top);
     for (int key; (key = swo_screen_key(&top->screen));) {
         if (key == 'q' || key == 'Q')
             swo_capture_stop(top->capture);
@@ -163,9 +178,11 @@ static enum swo_status watch(struct top *top, double duration, struct swo_error 
     top->warning_count = 0;
     if (status == SWO_OK && top->live) {
         swo_live_finish(top->live, swo_capture_status(top->capture).clock_hz);
+        tell_of_gap(top);
         top->whole = true;
         show(top);
     }
+    swo_warnings_free(&top->gaps);
     swo_live_destroy(top->live);
     swo_capture_destroy(top->capture);
     return status;

@@ -132,6 +132,11 @@ void swo_live_finish(struct swo_live *live, double clock_hz)
     swo_live_slice(live, clock_hz);
 }
 
+const struct swo_traffic *swo_live_traffic(const struct swo_live *live)
+{
+    return swo_summary_part(live->whole, SWO_ANALYSIS_TRAFFIC);
+}
+
 /* Returns when the window began. */
 static struct live_time gather_recent(struct swo_live *live)
 {

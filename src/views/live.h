@@ -2,6 +2,7 @@
 #ifndef SWO_VIEWS_LIVE_H
 #define SWO_VIEWS_LIVE_H
 
+#include "analysis/traffic.h"
 #include "base/json.h"
 #include "settings/settings.h"
 #include "symbols/symbols.h"
@@ -22,6 +23,9 @@ struct swo_sink swo_live_sink(struct swo_live *live);
 void swo_live_slice(struct swo_live *live, double clock_hz);
 /* The stream has ended. */
 void swo_live_finish(struct swo_live *live, double clock_hz);
+
+/* Of all the slices that have ended. */
+const struct swo_traffic *swo_live_traffic(const struct swo_live *live);
 
 /* {"whole", "cycles", "seconds", "overflows", "counters", "profile", "exceptions", "console"}: the
  * first two views as `query` gives them, the interrupts busiest first, and the latest lines. */
