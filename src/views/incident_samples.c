@@ -22,6 +22,8 @@ enum {
     /* ...and all but one in this many, which interrupts of a higher priority may take. */
     STAY_STRAY = 50,
     CALL_DEPTH = 3,
+    /* How many instructions may lie between masking interrupts and the loop. */
+    MASK_REACH = 4,
 };
 
 #define STAY_SECONDS 0.05
@@ -33,6 +35,7 @@ struct suspect {
     enum swo_incident_kind kind;
     unsigned exception;
     bool must_stay; /* it also runs in healthy firmware */
+    bool masked;    /* it is an endless loop with interrupts masked */
 };
 
 struct sighting {
@@ -183,6 +186,11 @@ static void examine(const struct swo_incident_list *list, const struct swo_tally
     else if (!suspect.must_stay)
         swo_incident_add(list, incident, "the core took this fault; %s PC samples are in %s",
                          swo_show_count((double)samples).text, suspect.name);
+    else if (suspect.kind == SWO_INCIDENT_HANG && suspect.masked)
+        swo_incident_add(list, incident,
+                         "the firmware masked interrupts and stays in an endless loop at 0x%08x, "
+                         "as after an error or a failed assertion",
+                         suspect.address);
     else if (suspect.kind == SWO_INCIDENT_HANG)
         swo_incident_add(list, incident, "the PC samples stay in %s", suspect.name);
     else
@@ -263,6 +271,46 @@ static void examine_endless_loops(const struct swo_incident_list *list,
     }
 }
 
+/* Whether the code just before `address` masks interrupts: CPSID i or f, or an MSR to BASEPRI that
+ * barriers follow, as in FreeRTOS's configASSERT (Armv7-M ARM, B5.2). */
+static bool follows_masking(struct swo_symbols *symbols, uint32_t address, uint32_t function)
+{
+    bool barrier = false;
+    for (unsigned skipped = 0; skipped <= MASK_REACH && address - function >= 2; skipped++) {
+        size_t size = 0;
+        const uint8_t *code = swo_symbols_bytes_at(symbols, address - 4, &size);
+        if (size < 4)
+            return false;
+        unsigned first = code[0] | code[1] << 8, last = code[2] | code[3] << 8;
+        if ((last & 0xfffc) == 0xb670 || (barrier && (first & 0xfff0) == 0xf380 && last == 0x8811))
+            return true;
+        bool is_barrier = first == 0xf3bf && (last & 0xff8f) == 0x8f0f;
+        bool is_spill = last >> 11 == 0x12 || (last & 0xf838) == 0x6038; /* to the frame, at -O0 */
+        if (!is_barrier && !is_spill && last != 0xbf00)
+            return false;
+        barrier |= is_barrier;
+        address -= is_barrier ? 4 : 2;
+    }
+    return false;
+}
+
+/* Nothing but a reset ends such a loop. ST's Error_Handler is one, and is often inlined. */
+static void examine_masked_loops(const struct swo_incident_list *list,
+                                 const struct swo_tally *tally)
+{
+    struct swo_symbols *symbols = swo_selection_symbols(list->selection);
+    for (uint32_t i = 0; i < tally->capacity && !lists_fault(list->rows); i++) {
+        uint32_t address = tally->slots[i].key;
+        if (!tally->slots[i].count || !is_endless_loop(symbols, address))
+            continue;
+        const struct swo_function *function = swo_symbols_function_at(symbols, address);
+        if (function && follows_masking(symbols, address, function->address))
+            examine(list, tally,
+                    (struct suspect){address, 4, function->name, SWO_INCIDENT_HANG,
+                                     .must_stay = true, .masked = true});
+    }
+}
+
 static void add_addresses(struct swo_tally *tally, const struct swo_profile *profile)
 {
     for (uint32_t i = 0; i < profile->addresses.capacity; i++)
@@ -285,6 +333,7 @@ void swo_incidents_add_sampled(const struct swo_incident_list *list)
             handlers[number] = swo_symbols_exception(symbols, number).function;
         examine_handlers(list, &tally, handlers);
         examine_endless_loops(list, &tally, handlers);
+        examine_masked_loops(list, &tally);
     }
     for (size_t i = 0; i < SWO_COUNT(lockup_addresses); i++)
         if (swo_tally_get(&tally, lockup_addresses[i]) >= SAMPLES_BEYOND_NOISE)

@@ -38,6 +38,8 @@ def check(recording, *flags, status):
     ([CRASH, "-DON_FAULT=give_up()"], False, "fault", "give_up"),
     (["-DMISHAP=for(;;)sink++"], True, "hang", "SysTick"),
     (["-DMISHAP=for(;;)sink++"], False, "hang", "SysTick"),
+    (['-DMISHAP=give_up()', '-DMASK="cpsid i"'], False, "hang", "give_up"),
+    (['-DMISHAP=give_up()', '-DMASK="msr basepri, r0; isb; dsb"'], False, "hang", "give_up"),
 ])
 def test_an_incident_fails_with_no_rule_written(capture, flags, traced, kind, name):
     good, bad = capture(traced=traced), capture(*flags, traced=traced)

@@ -41,6 +41,9 @@ CALLED void newcomer(void)
 
 CALLED void give_up(void)
 {
+#ifdef MASK
+    __asm volatile(MASK);
+#endif
     for (;;)
         ;
 }
