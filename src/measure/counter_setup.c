@@ -48,6 +48,7 @@ enum swo_status swo_counter_setup_open(struct swo_counter_setup *setup,
     }
     swo_settings_set(&setup->session->settings, "flash", "no", NULL); /* or it would reset again */
     setup->link = setup->session->link;
+    setup->given_hz = setup->session->settings.trace.clock_hz;
     setup->chip = &setup->session->capabilities;
     if (settings->trace.data_path == SWO_PATH_POLLING ||
         settings->trace.trace_source != SWO_SOURCE_SWO ||
@@ -118,14 +119,14 @@ static enum swo_status try_pin(struct swo_counter_setup *setup, struct swo_error
 static enum swo_status prepare(struct swo_counter_setup *setup, struct swo_error *err)
 {
     struct swo_session *session = setup->session;
-    const double given = session->settings.trace.clock_hz;
     session->held = true;
+    setup->declared_hz = swo_clock_declared(session);
     if (!setup->no_pin[0])
         SWO_TRY(try_pin(setup, err));
     setup->clock_hz = session->settings.trace.clock_hz;
-    setup->clock_given = given > 0 && setup->clock_hz == given;
+    setup->clock_given = setup->given_hz > 0 && setup->clock_hz == setup->given_hz;
     if (setup->clock_hz <= 0)
-        setup->clock_hz = swo_clock_declared(session);
+        setup->clock_hz = setup->declared_hz;
     if (setup->wraps)
         return SWO_OK;
     session->probe.swo = false;
@@ -138,6 +139,33 @@ enum swo_status swo_counter_setup_arm(struct swo_counter_setup *setup, struct sw
         SWO_TRY(prepare(setup, err));
     setup->prepared = true;
     return apply_plan(setup->session, err);
+}
+
+double swo_counter_setup_new_clock(const struct swo_counter_setup *setup)
+{
+    double hz = swo_clock_declared(setup->session);
+    return setup->declared_hz && hz != setup->declared_hz ? hz : 0;
+}
+
+enum swo_status swo_counter_setup_follow_clock(struct swo_counter_setup *setup,
+                                               struct swo_error *err)
+{
+    if (!setup->prepared)
+        return SWO_OK;
+    /* Where the pin is in use it tells, since it would now be received at the wrong rate. */
+    bool same = !swo_counter_setup_new_clock(setup);
+    if (setup->wraps && swo_pin_follows_core(setup->session)) {
+        struct swo_wrap_totals totals;
+        SWO_TRY(apply_plan(setup->session, err));
+        SWO_TRY(swo_wraps_fence(setup->wraps, setup->link, &totals, &same, err));
+    }
+    if (same)
+        return SWO_OK;
+    swo_wraps_stop(setup->wraps);
+    setup->wraps = NULL;
+    setup->prepared = false;
+    swo_session_set_rate(setup->session, "clock", 0);
+    return swo_session_plan(setup->session, err);
 }
 
 enum swo_status swo_counter_setup_count(struct swo_counter_setup *setup, unsigned counters,

@@ -17,6 +17,8 @@ struct swo_counter_setup {
     bool prepared;
     double clock_hz;         /* 0 if unknown */
     bool clock_given;        /* else it was measured, or read from the firmware */
+    double given_hz;         /* by the user; or 0 */
+    double declared_hz;      /* the firmware's SystemCoreClock when the clock was found; or 0 */
     struct swo_wraps *wraps; /* NULL with no pin */
     char no_pin[400];        /* why; empty while it is wanted */
 };
@@ -31,6 +33,11 @@ void swo_counter_setup_close(struct swo_counter_setup *setup, bool resume);
 /* For a halted core: the first call finds the clock and tries the pin, and later ones put back what
  * a reset or the firmware changed. A pin that does not work is no failure. */
 enum swo_status swo_counter_setup_arm(struct swo_counter_setup *setup, struct swo_error *err);
+/* The clock that the firmware now declares, if it has changed since it was found; else 0. */
+double swo_counter_setup_new_clock(const struct swo_counter_setup *setup);
+/* For a halted core: has the next arming find the clock again, if it has changed. */
+enum swo_status swo_counter_setup_follow_clock(struct swo_counter_setup *setup,
+                                               struct swo_error *err);
 /* Runs these counters from zero. `*control` is the bits that DWT_CTRL must keep. */
 enum swo_status swo_counter_setup_count(struct swo_counter_setup *setup, unsigned counters,
                                         uint32_t *control, struct swo_error *err);

@@ -9,6 +9,8 @@
 #define CYCLES_PER_STEP 2
 /* A pin this much slower than the core seldom carries even one counter. */
 #define HOPELESS_PIN_RATIO 64
+/* Beside a region of more cycles than this, one run of a handler is small. */
+#define SHORT_REGION_CYCLES 100000
 
 /* The counters that may have wrapped unseen in some run. */
 static unsigned counters_in_doubt(const struct swo_stat_session *session)
@@ -43,7 +45,7 @@ static bool merge_counter(struct swo_stat_session *session, const struct swo_sta
                       "Counting one counter a pass needs runs that are alike, but one took %lld "
                       "cycles and another %lld.%s",
                       (long long)session->runs[run].span.cycles, (long long)again[run].span.cycles,
-                      session->request->mask_interrupts ? "" : " --mask-interrupts may help.");
+                      swo_stat_masks_interrupts(session) ? "" : " --mask-interrupts may help.");
         return false;
     }
     for (unsigned run = 0; run < session->request->repeat; run++) {
@@ -124,19 +126,45 @@ static enum swo_status count_by_stepping(struct swo_stat_session *session,
     return SWO_OK;
 }
 
+/* An interrupt that came during our halt runs as the region begins, which it would not have done
+ * without us. A short region is measured again with interrupts masked. */
+static enum swo_status leave_out_pending(struct swo_stat_session *session, unsigned counters,
+                                         struct swo_stat_run *again, bool *repeatable,
+                                         struct swo_error *err)
+{
+    struct swo_stat_findings *found = &session->found;
+    bool taken = !counters, is_short = true;
+    for (unsigned run = 0; run < session->request->repeat; run++) {
+        struct swo_counts counts = swo_stat_counts(session, &session->runs[run]);
+        taken |= counters && counts.counters[SWO_EXC].high > 0;
+        is_short &= session->runs[run].span.cycles <= SHORT_REGION_CYCLES &&
+                    !(counters && counts.counters[SWO_SLEEP].low > 0);
+    }
+    if (!found->began_pending || !taken || session->request->mask_interrupts)
+        return SWO_OK;
+    found->held_off = is_short;
+    if (is_short)
+        SWO_TRY(swo_stat_try_pass(session, counters, again, repeatable, err));
+    found->held_off = is_short && *repeatable;
+    if (found->held_off)
+        memcpy(session->runs, again, session->request->repeat * sizeof *again);
+    found->has_extra_handler = !found->held_off;
+    return SWO_OK;
+}
+
 enum swo_status swo_stat_measure(struct swo_stat_session *session, struct swo_error *err)
 {
     const struct swo_capabilities *chip = session->setup.chip;
     if (!chip->cycle_counter)
         return swo_stat_pass(session, SWO_STAT_STEPPING, session->runs, err);
-    SWO_TRY(swo_stat_pass(session, chip->profiling_counters ? SWO_FIVE_COUNTERS : 0, session->runs,
-                          err));
+    const unsigned counters = chip->profiling_counters ? SWO_FIVE_COUNTERS : 0;
+    SWO_TRY(swo_stat_pass(session, counters, session->runs, err));
     struct swo_stat_run *again = swo_alloc(session->request->repeat, sizeof *again);
-    enum swo_status status = SWO_OK;
     const struct swo_counter_setup *setup = &session->setup;
     const bool halted_time_counts = session->halt_cost.cycles_run_on;
     bool repeatable = true;
-    if (setup->wraps && !halted_time_counts &&
+    enum swo_status status = leave_out_pending(session, counters, again, &repeatable, err);
+    if (status == SWO_OK && repeatable && setup->wraps && !halted_time_counts &&
         (swo_stat_pacing_obstacle(session) ||
          setup->session->plan.pin.hz * HOPELESS_PIN_RATIO > setup->clock_hz))
         status = count_one_by_one(session, again, &repeatable, err);

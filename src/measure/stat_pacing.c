@@ -92,7 +92,7 @@ static void note_difference(struct swo_stat_session *session, const struct swo_s
 {
     struct swo_counts first = swo_stat_counts(session, run),
                       again = swo_stat_counts(session, paced);
-    bool interrupted = paced->span.least[SWO_EXC] && !session->request->mask_interrupts;
+    bool interrupted = paced->span.least[SWO_EXC] && !swo_stat_masks_interrupts(session);
     swo_json_note(session->found.result, "warning", "passes_differ",
                   "Pacing needs runs that are alike, but the first took %s cycles, and the paced "
                   "one about %s cycles and %s instructions.%s%s",

@@ -10,6 +10,9 @@
 #define HALT_TRIALS 8
 #define SECONDS_PER_PACED_HALT 0.1 /* added to the time-out */
 #define FASTEST_CLOCK_HZ 2e9
+#define HELD_OFF_SECONDS 2.0 /* a short region that takes longer is waiting for an interrupt */
+#define ICSR_VECTPENDING(icsr) ((icsr) >> 12 & 0x1ffu)
+#define FIRST_IRQ 16
 
 enum swo_status swo_stat_reset(struct swo_stat_session *session, struct swo_error *err)
 {
@@ -99,8 +102,9 @@ static enum swo_status finish(struct swo_stat_session *session, const struct swo
                               double more_seconds, struct swo_error *err)
 {
     struct swo_run_control *control = &session->control;
-    const double seconds = session->request->end_timeout + more_seconds;
-    control->mask_interrupts = session->request->mask_interrupts;
+    const double seconds =
+        (session->found.held_off ? HELD_OFF_SECONDS : session->request->end_timeout) + more_seconds;
+    control->mask_interrupts = swo_stat_masks_interrupts(session);
     control->unmasked_handlers = 0;
     enum swo_status status =
         swo_region_run(control, &session->region, exit,
@@ -171,6 +175,9 @@ static enum swo_status start_counting(struct swo_stat_session *session, unsigned
                                       uint32_t *enables, struct swo_error *err)
 {
     struct swo_run_control *control = &session->control;
+    if (!session->found.clock_checked)
+        SWO_TRY(swo_counter_setup_follow_clock(&session->setup, err));
+    session->found.clock_checked = true;
     SWO_TRY(swo_counter_setup_arm(&session->setup, err));
     SWO_TRY(swo_counter_setup_count(&session->setup, counters, enables, err));
     if (!session->halt_measured) {
@@ -203,12 +210,18 @@ static enum swo_status count_run(struct swo_stat_session *session, unsigned coun
     uint32_t enables = 0;
     SWO_TRY(start_counting(session, counters, &enables, err));
     SWO_TRY(read_edge(setup, &first, err));
+    /* SysTick stops in a halt, but peripherals do not. */
+    uint32_t icsr = 0;
+    SWO_TRY(swo_link_read32(control->link, SWO_ICSR, &icsr, err));
+    session->found.began_pending |= ICSR_VECTPENDING(icsr) >= FIRST_IRQ;
     control->cycles = first.reading.cycles;
     double began = swo_wall_seconds(session->control.link->wall_clock);
     SWO_TRY(finish(session, exit, 0, err));
     double seconds = swo_wall_seconds(session->control.link->wall_clock) - began;
     SWO_TRY(read_edge(setup, &last, err));
     swo_run_control_update_cycles(control, last.reading.cycles);
+    if (!session->found.passes && !session->found.end_clock_hz)
+        session->found.end_clock_hz = swo_counter_setup_new_clock(setup);
     bool possible =
         (double)(control->cycles - first.reading.cycles) < (seconds + 1) * FASTEST_CLOCK_HZ;
     if ((last.reading.control & enables) != enables || !possible)
@@ -313,6 +326,8 @@ enum swo_status swo_stat_try_pass(struct swo_stat_session *session, unsigned cou
     *made = status == SWO_OK;
     if (!never_came(session, status, err))
         return status;
+    if (session->found.held_off && session->found.passes == 1)
+        return SWO_OK; /* the result says that it needs its interrupts */
     swo_json_note(session->found.result, "warning", "no_second_pass",
                   "Another pass would narrow the range, but the region did not run again.%s",
                   session->may_reset ? "" : " With --reset, each pass starts from reset.");

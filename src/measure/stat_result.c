@@ -63,8 +63,10 @@ static const struct swo_counts *median_run(const struct swo_counts *runs, size_t
     return runs;
 }
 
-static struct swo_figure seconds_of(const struct swo_counter_setup *setup, struct swo_figure cycles)
+static struct swo_figure seconds_of(const struct swo_stat_session *session,
+                                    struct swo_figure cycles)
 {
+    const struct swo_counter_setup *setup = &session->setup;
     if (!swo_available(cycles))
         return cycles;
     if (setup->clock_hz <= 0)
@@ -74,6 +76,10 @@ static struct swo_figure seconds_of(const struct swo_counter_setup *setup, struc
         clock = swo_ranged(SWO_ESTIMATE, clock.value, clock.value * (1 - MEASURED_CLOCK_TOLERANCE),
                            clock.value * (1 + MEASURED_CLOCK_TOLERANCE),
                            "the clock was measured or read from the firmware; give --clock");
+    const double end_hz = session->found.end_clock_hz;
+    if (end_hz)
+        clock = swo_ranged(SWO_ESTIMATE, clock.value, fmin(clock.low, end_hz),
+                           fmax(clock.high, end_hz), "the region changes the clock");
     return swo_divide(cycles, clock);
 }
 
@@ -115,7 +121,7 @@ static void add_pin(const struct swo_stat_session *session, bool needed)
 /* Stepping always does. */
 static bool masks_interrupts(const struct swo_stat_session *session)
 {
-    return (session->request->mask_interrupts && !session->found.mask_failed) ||
+    return (swo_stat_masks_interrupts(session) && !session->found.mask_failed) ||
            !session->setup.chip->cycle_counter;
 }
 
@@ -139,6 +145,14 @@ static void add_notes(const struct swo_stat_session *session, const struct swo_c
                           ? ""
                           : ", and any handler or task that runs first; --mask-interrupts leaves "
                             "those out");
+    if (session->found.held_off)
+        swo_json_note(result, "info", "held_off",
+                      "An interrupt came while the core was halted at the start, and would have "
+                      "been counted. So the region was measured again with interrupts masked.");
+    if (session->found.has_extra_handler)
+        swo_json_note(result, "warning", "pending_interrupt",
+                      "An interrupt came while the core was halted at the start, and its handler "
+                      "is among those counted. --mask-interrupts leaves them all out.");
     if (session->found.cycles_disputed)
         swo_json_note(result, "warning", "cycle_events",
                       "The pin's cycle events disagree with CYCCNT: the probe dropped bytes, or "
@@ -179,7 +193,9 @@ static void add_set_up(const struct swo_stat_session *session)
     swo_json_set_number(region, "stop", session->region.is_function ? NAN : session->region.stop);
     swo_json_set_bool(region, "handler", session->found.leaves_handler);
     swo_json_set_text(result, "core", setup->chip->core->name);
-    swo_json_set_number(result, "clock_hz", setup->clock_hz > 0 ? setup->clock_hz : NAN);
+    swo_json_set_number(result, "clock_hz",
+                        setup->clock_hz > 0 && !session->found.end_clock_hz ? setup->clock_hz
+                                                                            : NAN);
     swo_json_set_text(result, "interrupts", masks_interrupts(session) ? "masked" : "included");
     const struct swo_halt_cost *cost = &session->halt_cost;
     swo_json_set_figure(result, "halt_cycles",
@@ -208,7 +224,7 @@ void swo_stat_conclude(const struct swo_stat_session *session)
                                                           : "one_pass");
     swo_json_set_count(result, "passes", session->found.passes);
     swo_counts_json(shown, result);
-    swo_json_set_figure(result, "seconds", seconds_of(&session->setup, shown->cycles));
+    swo_json_set_figure(result, "seconds", seconds_of(session, shown->cycles));
     add_set_up(session);
     add_pin(session, unseen);
 

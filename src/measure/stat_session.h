@@ -17,9 +17,14 @@ struct swo_stat_run {
 
 /* What has been learnt of the region that is being measured. */
 struct swo_stat_findings {
-    json_t *result;       /* takes the notes */
-    bool between_runs;    /* no call of it can be under way */
-    bool reset_every_run; /* it runs once after reset */
+    json_t *result;         /* takes the notes */
+    bool between_runs;      /* no call of it can be under way */
+    bool reset_every_run;   /* it runs once after reset */
+    bool clock_checked;     /* at its start */
+    double end_clock_hz;    /* if a run changed the clock; else 0 */
+    bool began_pending;     /* an interrupt came while we had the core halted at its start */
+    bool held_off;          /* so its runs are made with interrupts masked */
+    bool has_extra_handler; /* or else they include that interrupt */
     bool leaves_handler, cycles_disputed, mask_failed;
     enum swo_program_end ended; /* if that is how a run ended */
     unsigned passes;
@@ -39,6 +44,11 @@ struct swo_stat_session {
     struct swo_stat_findings found;
     struct swo_stat_run *runs; /* `repeat` of them, with what every pass added */
 };
+
+static inline bool swo_stat_masks_interrupts(const struct swo_stat_session *session)
+{
+    return session->request->mask_interrupts || session->found.held_off;
+}
 
 /* Takes the core through the region `repeat` times with these counters, or in one of three ways. */
 #define SWO_STAT_STEPPING (1u << 30)

@@ -19,9 +19,14 @@ static void keep_settings(const json_t *result, const struct swo_settings *given
         if (swo_is_listed(given->given[i].name, "elf svd device"))
             swo_settings_set(kept, given->given[i].name, given->given[i].value, NULL);
     swo_settings_set(kept, "core", swo_json_get_text(result, "core"), NULL);
+    /* A recording has one clock, which must be that of every region. */
+    const json_t *rows = json_object_get(result, "regions");
+    double hz = swo_json_get_number(result, "clock_hz");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        hz = swo_json_get_number(json_array_get(rows, i), "clock_hz") == hz ? hz : 0;
     char clock[32];
-    snprintf(clock, sizeof clock, "%.0f", swo_json_get_number(result, "clock_hz"));
-    if (swo_json_get_number(result, "clock_hz") > 0)
+    snprintf(clock, sizeof clock, "%.0f", hz);
+    if (hz > 0)
         swo_settings_set(kept, "clock", clock, NULL);
 }
 
