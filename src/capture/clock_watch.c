@@ -13,6 +13,7 @@
 #define PACE_SECONDS 1.0
 #define PACE_STEADY 0.01
 #define PACE_CHANGE 0.15
+#define PACE_DECLARED 0.05
 #define SLOWEST_NOTICE (4 * PACE_SECONDS)
 #define FIRST_BACKOFF 2.0
 
@@ -46,40 +47,83 @@ static double new_pace(struct swo_clock_watch *clock_watch, double clock_hz,
         return 0;
     double hz = (double)(now.cycles - clock_watch->paced.cycles) / span;
     bool steady = fabs(hz - clock_watch->last_pace_hz) < hz * PACE_STEADY;
+    steady &= hz > clock_hz || now.halted_seconds == clock_watch->paced.halted_seconds;
     clock_watch->paced = now;
     clock_watch->last_pace_hz = hz;
     return steady && clock_hz && fabs(hz - clock_hz) > clock_hz * PACE_CHANGE ? hz : 0;
 }
 
-static void keep_last_sound(struct swo_clock_watch *clock_watch, double clock_hz,
-                            struct swo_capture_totals now)
+static double running_seconds(struct swo_capture_totals from, struct swo_capture_totals to)
+{
+    return to.seconds - from.seconds - (to.halted_seconds - from.halted_seconds);
+}
+
+static bool is_on_pace(double counted_hz, double clock_hz)
+{
+    return fabs(counted_hz - clock_hz) < clock_hz * PACE_CHANGE;
+}
+
+/* Returns the count's rate since the last check, or NAN. */
+static double keep_last_sound(struct swo_clock_watch *clock_watch, double clock_hz,
+                              struct swo_capture_totals now)
 {
     struct swo_capture_totals before = clock_watch->latest;
-    double due = (now.seconds - before.seconds) * clock_hz;
-    if (now.counting && fabs((double)(now.cycles - before.cycles) - due) < due * PACE_CHANGE)
+    double span = running_seconds(before, now);
+    double hz = now.counting && span > 0 ? (double)(now.cycles - before.cycles) / span : NAN;
+    if (is_on_pace(hz, clock_hz)) {
+        clock_watch->before_pace = before;
         clock_watch->on_pace = now;
+    }
     if (now.bytes != before.bytes && now.invalid_packets == before.invalid_packets)
         clock_watch->intact = now;
     clock_watch->latest = now;
+    return hz;
 }
 
-uint64_t swo_clock_watch_last_sound(const struct swo_clock_watch *clock_watch)
+uint64_t swo_clock_watch_date_change(const struct swo_clock_watch *clock_watch, double old_hz,
+                                     double new_hz, struct swo_capture_totals now)
 {
     /* A count that stops in sleep is never on pace. */
     bool recent = clock_watch->latest.seconds - clock_watch->on_pace.seconds < SLOWEST_NOTICE;
-    return (recent && clock_watch->on_pace.cycles > clock_watch->began) ||
-                   !clock_watch->latest.bytes
-               ? clock_watch->on_pace.cycles
-               : clock_watch->intact.cycles;
+    bool paced = (recent && clock_watch->on_pace.cycles > clock_watch->began) ||
+                 clock_watch->counted_hz || clock_watch->boot_hz;
+    if (!paced || !now.counting || !old_hz || old_hz == new_hz)
+        return paced || !clock_watch->latest.bytes ? clock_watch->on_pace.cycles
+                                                   : clock_watch->intact.cycles;
+    /* Only one moment makes the cycles at the two clocks add up to the count. */
+    struct swo_capture_totals from = clock_watch->before_pace;
+    double counted = (double)(now.cycles - from.cycles);
+    double at_old = (new_hz * running_seconds(from, now) - counted) / (new_hz - old_hz);
+    return from.cycles + (uint64_t)fmin(fmax(at_old * old_hz, 0), counted);
+}
+
+/* The quickest sign: the count has left the clock for the one that the firmware now declares, or
+ * fell behind while the core booted. */
+static bool left_clock(struct swo_clock_watch *clock_watch, struct swo_session *session,
+                       double counted_hz)
+{
+    double clock_hz = session->settings.trace.clock_hz;
+    bool off_pace = clock_hz && !isnan(counted_hz) && !is_on_pace(counted_hz, clock_hz);
+    if (!off_pace || (counted_hz > clock_hz) != (clock_watch->boot_hz > clock_hz))
+        clock_watch->boot_hz = 0;
+    if (!off_pace)
+        return false;
+    double declared = swo_clock_declared(session);
+    if (!is_on_pace(declared, clock_hz) && fabs(counted_hz - declared) < declared * PACE_DECLARED)
+        clock_watch->counted_hz = declared;
+    clock_watch->declared =
+        clock_watch->counted_hz || (clock_watch->boot_hz && declared == clock_hz);
+    return clock_watch->counted_hz || clock_watch->boot_hz;
 }
 
 bool swo_clock_watch_suspects_change(struct swo_clock_watch *clock_watch,
-                                     const struct swo_session *session,
-                                     struct swo_capture_totals now)
+                                     struct swo_session *session, struct swo_capture_totals now)
 {
     double clock_hz = session->settings.trace.clock_hz,
            pace_hz = new_pace(clock_watch, clock_hz, now);
-    keep_last_sound(clock_watch, clock_hz, now);
+    double counted_hz = keep_last_sound(clock_watch, clock_hz, now);
+    if (now.seconds >= clock_watch->quiet_until && left_clock(clock_watch, session, counted_hz))
+        return true;
     bool testable = swo_pin_testable(session);
     bool pin_wrong = garbled(clock_watch, now);
     pin_wrong = silenced(clock_watch, &session->plan.sources, now) || pin_wrong;
@@ -110,6 +154,8 @@ void swo_clock_watch_restart(struct swo_clock_watch *clock_watch, struct swo_cap
         .paced = now,
         .latest = now,
         .on_pace = now,
+        /* The clock may have changed again since it was seen, while trace was re-armed. */
+        .before_pace = clock_watch->declared ? clock_watch->latest : now,
         .intact = now,
         .began = now.cycles,
         .quiet_until = now.seconds + backoff,

@@ -1,5 +1,5 @@
 /* Watches for signs that the core's clock has changed. A cycle count that falls behind the host is
- * not one: a halt or sleep does the same. */
+ * not one by itself: a halt or sleep does the same. */
 #ifndef SWO_CAPTURE_CLOCK_WATCH_H
 #define SWO_CAPTURE_CLOCK_WATCH_H
 
@@ -8,7 +8,8 @@
 /* The capture's totals at one moment. */
 struct swo_capture_totals {
     double seconds;
-    bool counting; /* `cycles` come from CYCCNT, and not from the host's clock */
+    double halted_seconds; /* of those, at most */
+    bool counting;         /* `cycles` come from CYCCNT, and not from the host's clock */
     uint64_t cycles, bytes, packets, invalid_packets;
 };
 
@@ -20,19 +21,22 @@ struct swo_clock_watch {
     struct swo_capture_totals latest;
     struct swo_capture_totals
         on_pace; /* when the count last ran at the clock since the check before */
-    struct swo_capture_totals intact; /* when bytes last came, and all decoded */
-    uint64_t began;                   /* the cycle of the last restart */
+    struct swo_capture_totals before_pace; /* the check before that one */
+    struct swo_capture_totals intact;      /* when bytes last came, and all decoded */
+    uint64_t began;                        /* the cycle of the last restart */
     double last_pace_hz;
     double quiet_until, backoff; /* after false alarms */
     bool said_slow;
-    double counted_hz; /* the new clock, where only the count can tell it; else 0 */
+    bool declared;     /* the firmware declares the clock that the count suggests */
+    double counted_hz; /* the new clock, where the count tells it; else 0 */
+    double boot_hz; /* from a reset until the count is on pace: the clock that the core starts at */
 };
 
 bool swo_clock_watch_suspects_change(struct swo_clock_watch *clock_watch,
-                                     const struct swo_session *session,
-                                     struct swo_capture_totals now);
-/* The last cycle that surely came before the change that it suspects. */
-uint64_t swo_clock_watch_last_sound(const struct swo_clock_watch *clock_watch);
+                                     struct swo_session *session, struct swo_capture_totals now);
+/* The cycle at which the change that it suspects came, or else the last that was surely before. */
+uint64_t swo_clock_watch_date_change(const struct swo_clock_watch *clock_watch, double old_hz,
+                                     double new_hz, struct swo_capture_totals now);
 void swo_clock_watch_restart(struct swo_clock_watch *clock_watch, struct swo_capture_totals now,
                              bool false_alarm);
 

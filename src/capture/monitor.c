@@ -12,6 +12,7 @@
 #define FASTEST_CORE_HZ 1.2e9
 #define READING_SLACK 0.2  /* seconds */
 #define STARTING_PACKETS 8 /* more than switching on can send from a halted core */
+#define RATE_MARGIN 0.02   /* of the 3 % that a UART allows */
 #define OVERWRITE_REPORT_LIMIT 3
 #define PIN_TEST_ATTEMPTS 3
 #define WITHHELD_MARK_LIMIT 20
@@ -28,6 +29,7 @@ static enum swo_status read_cyccnt(struct swo_monitor *monitor, uint32_t *cyccnt
                                    struct swo_error *err)
 {
     *cyccnt = 0;
+    monitor->asked_at = swo_feed_seconds(monitor->feed);
     return monitor->counting ? swo_link_read32(monitor->session->link, SWO_DWT_CYCCNT, cyccnt, err)
                              : SWO_OK;
 }
@@ -43,7 +45,7 @@ static void tell_taps_the_time(struct swo_monitor *monitor)
 /* Why CYCCNT cannot keep the time after all, or NULL. */
 static const char *cyccnt_fault(const struct swo_monitor *monitor, uint32_t counted, double elapsed)
 {
-    if (monitor->counts_in_halt)
+    if (monitor->counts_in_halt || monitor->taps->context.counts_in_halt)
         return "counts on while the core is halted";
     if (counted > (elapsed + READING_SLACK) * FASTEST_CORE_HZ)
         return "jumped, as it does when firmware writes it";
@@ -53,6 +55,15 @@ static const char *cyccnt_fault(const struct swo_monitor *monitor, uint32_t coun
         monitor->feed->packets > STARTING_PACKETS)
         return "does not move when read through the probe";
     return NULL;
+}
+
+/* The seconds for which the taps have halted the core since it was last asked. */
+static double take_stopped_seconds(struct swo_monitor *monitor)
+{
+    double seconds = monitor->taps->context.stopped_seconds - monitor->stopped_seconds;
+    monitor->stopped_seconds += seconds;
+    monitor->halted_seconds += seconds;
+    return seconds;
 }
 
 /* Moves the time on to a reading, and returns the seconds of that for which the core was halted. */
@@ -67,11 +78,14 @@ static double advance(struct swo_monitor *monitor, uint32_t cyccnt)
                 "CYCCNT %s, so it no longer keeps the time", fault);
         monitor->counting = false;
     }
+    elapsed = fmax(elapsed - take_stopped_seconds(monitor), 0);
     double halted =
         swo_halt_watch_seconds(&monitor->halt_watch, monitor->dhcsr, elapsed,
                                monitor->counting && clock_hz ? counted / clock_hz : NAN);
     monitor->cycles += monitor->counting ? counted : (uint64_t)((elapsed - halted) * clock_hz);
+    monitor->halted_seconds += halted;
     monitor->cyccnt = cyccnt;
+    monitor->cyccnt_at = monitor->asked_at;
     monitor->read_at = now;
     tell_taps_the_time(monitor);
     return halted;
@@ -141,6 +155,7 @@ static enum swo_status switch_on(struct swo_monitor *monitor, uint32_t *doubt,
 
     uint32_t before = 0, after = 0;
     SWO_TRY(read_cyccnt(monitor, &before, err));
+    monitor->cyccnt_at = monitor->asked_at;
     SWO_TRY(swo_session_apply(session, SWO_PHASE_ITM, err));
     SWO_TRY(swo_session_apply(session, SWO_PHASE_SOURCES, err));
     SWO_TRY(read_cyccnt(monitor, &after, err));
@@ -152,8 +167,26 @@ static enum swo_status switch_on(struct swo_monitor *monitor, uint32_t *doubt,
 static struct swo_capture_totals totals_so_far(const struct swo_monitor *monitor)
 {
     const struct swo_feed *feed = monitor->feed;
-    return (struct swo_capture_totals){monitor->read_at, monitor->counting, monitor->cycles,
-                                       feed->bytes,      feed->packets,     feed->invalid_packets};
+    return (struct swo_capture_totals){
+        monitor->cyccnt_at, monitor->halted_seconds, monitor->counting,    monitor->cycles,
+        feed->bytes,        feed->packets,           feed->invalid_packets};
+}
+
+/* The pin is set for the clock that the firmware had before its reset, which it must set up anew.
+ */
+static enum swo_status release(struct swo_monitor *monitor, struct swo_error *err)
+{
+    struct swo_session *session = monitor->session;
+    if (!session->held)
+        return SWO_OK;
+    struct swo_capture_totals start = totals_so_far(monitor);
+    start.seconds = swo_feed_seconds(monitor->feed);
+    SWO_TRY(swo_session_release(session, err));
+    start.seconds = (start.seconds + swo_feed_seconds(monitor->feed)) / 2;
+    swo_clock_watch_restart(&monitor->clock_watch, start, false);
+    double boot_hz = session->link->known_clock_hz ? 0 : swo_clock_at_boot(session);
+    monitor->clock_watch.boot_hz = boot_hz == session->settings.trace.clock_hz ? 0 : boot_hz;
+    return SWO_OK;
 }
 
 enum swo_status swo_monitor_arm(struct swo_monitor *monitor, struct swo_error *err)
@@ -166,7 +199,7 @@ enum swo_status swo_monitor_arm(struct swo_monitor *monitor, struct swo_error *e
     tell_taps_the_time(monitor);
     SWO_TRY(mark(monitor, SWO_MARK_ARMED, doubt, err));
     SWO_TRY(read_back(monitor, err));
-    return swo_session_release(monitor->session, err);
+    return release(monitor, err);
 }
 
 static enum swo_status switch_off(struct swo_monitor *monitor, uint32_t *cyccnt,
@@ -215,8 +248,15 @@ static enum swo_status retune(struct swo_monitor *monitor, struct swo_error *err
     if (!swo_pin_testable(session))
         return swo_session_apply(session, SWO_PHASE_PIN, err);
 
-    enum swo_pin_verdict verdict = SWO_PIN_UNTESTED;
     session->kept_turns = session->plan.sources;
+    /* Testing the pin takes long, and is needless where the clock is known and the rate holds. */
+    if (monitor->cause == SWO_BREAK_CLOCK_CHANGE && monitor->clock_watch.declared) {
+        SWO_TRY(swo_session_plan(session, err));
+        if (!session->plan.refusal_count &&
+            fabs(session->plan.pin.hz - session->receiver_hz) < session->receiver_hz * RATE_MARGIN)
+            return swo_session_apply(session, SWO_PHASE_PIN, err);
+    }
+    enum swo_pin_verdict verdict = SWO_PIN_UNTESTED;
     SWO_TRY(swo_tune(session, &verdict, err));
     if (verdict == SWO_PIN_FAILS)
         report_lost_pin(monitor);
@@ -229,6 +269,7 @@ static void bridge_gap(struct swo_monitor *monitor, uint32_t before)
     double now = swo_feed_seconds(monitor->feed), elapsed = now - monitor->read_at;
     double clock_hz = monitor->session->settings.trace.clock_hz;
     uint32_t counted = monitor->cyccnt - before;
+    elapsed = fmax(elapsed - take_stopped_seconds(monitor), 0);
     /* CYCCNT runs through a change of clock, but a reset or new settings may stop or clear it. */
     if (monitor->counting && monitor->cause == SWO_BREAK_CLOCK_CHANGE &&
         !cyccnt_fault(monitor, counted, elapsed))
@@ -264,8 +305,8 @@ static enum swo_status rearm(struct swo_monitor *monitor, struct swo_error *err)
     struct swo_session *session = monitor->session;
     double old_hz = session->settings.trace.clock_hz;
     bool clock_suspect = monitor->cause == SWO_BREAK_CLOCK_CHANGE;
-    uint64_t sound =
-        clock_suspect ? swo_clock_watch_last_sound(&monitor->clock_watch) : monitor->cycles;
+    double boot_hz = clock_suspect ? monitor->clock_watch.boot_hz : 0;
+    uint64_t sound = monitor->cycles;
     uint32_t before = monitor->cyccnt, cyccnt = 0, doubt = 0;
     SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
     SWO_TRY(swo_comparators_yield(session, err));
@@ -275,16 +316,29 @@ static enum swo_status rearm(struct swo_monitor *monitor, struct swo_error *err)
     bridge_gap(monitor, before);
 
     double hz = session->settings.trace.clock_hz;
+    if (boot_hz) {
+        swo_say(&session->messenger, SWO_MESSAGE_WARNING, "clock_change",
+                "the core starts at %s, and not at the %s that it had before its reset; trace is "
+                "re-armed",
+                swo_show_rate(boot_hz).text, swo_show_rate(old_hz).text);
+        SWO_TRY(send_break(monitor, monitor->clock_watch.began, boot_hz, err));
+        old_hz = boot_hz;
+    }
+    if (clock_suspect)
+        sound =
+            swo_clock_watch_date_change(&monitor->clock_watch, old_hz, hz, totals_so_far(monitor));
     if (hz != old_hz)
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "clock_change",
                 "the core's clock changed from %s to %s; trace is re-armed",
                 swo_show_rate(old_hz).text, swo_show_rate(hz).text);
     /* If the clock is as it was, the pin was at fault, and testing it cost some packets. */
-    bool false_alarm = clock_suspect && hz == old_hz;
+    bool false_alarm = clock_suspect && hz == old_hz && !boot_hz;
     monitor->broken = false;
     swo_clock_watch_restart(&monitor->clock_watch, totals_so_far(monitor), false_alarm);
-    SWO_TRY(false_alarm ? swo_feed_loss(monitor->feed, SWO_BLAME_PIN, time_of(monitor), err)
-                        : send_break(monitor, sound, hz != old_hz ? hz : 0, err));
+    if (false_alarm)
+        SWO_TRY(swo_feed_loss(monitor->feed, SWO_BLAME_PIN, time_of(monitor), err));
+    else if (hz != old_hz || !boot_hz)
+        SWO_TRY(send_break(monitor, sound, hz != old_hz ? hz : 0, err));
     SWO_TRY(mark(monitor, SWO_MARK_REARMED, doubt, err));
     swo_taps_restart(monitor->taps, monitor->cause);
     return SWO_OK;

@@ -14,12 +14,16 @@ struct swo_monitor {
     struct swo_feed *feed;
     struct swo_taps *taps;
 
-    bool counting;       /* CYCCNT keeps the time */
-    uint32_t cyccnt;     /* as last read */
-    uint64_t cycles;     /* since the capture began, at that reading */
-    double read_at;      /* the feed's seconds then */
-    uint32_t dhcsr;      /* as last read */
-    bool counts_in_halt; /* CYCCNT was seen to */
+    bool counting;          /* CYCCNT keeps the time */
+    uint32_t cyccnt;        /* as last read */
+    uint64_t cycles;        /* since the capture began, at that reading */
+    double read_at;         /* the feed's seconds then */
+    double cyccnt_at;       /* the same, less the round trips that followed that of CYCCNT */
+    double asked_at;        /* when CYCCNT was last asked for, as a reading or not */
+    uint32_t dhcsr;         /* as last read */
+    bool counts_in_halt;    /* CYCCNT was seen to */
+    double halted_seconds;  /* in all, up to that reading */
+    double stopped_seconds; /* the part of that for which the taps halted it */
     struct swo_halt_watch halt_watch;
     uint64_t drain_progress; /* as of the last mark */
     unsigned withheld;       /* marks held back in a row, because the drain made no progress */

@@ -14,8 +14,10 @@ struct swo_tap_context {
     /* The capture's cycle minus CYCCNT, modulo 2^32. It changes at a break. */
     uint32_t cycle_offset;
     bool cycle_offset_known;
-    uint64_t cycles;  /* the capture's, at its latest mark */
-    double cycles_at; /* the feed's seconds then */
+    uint64_t cycles;        /* the capture's, at its latest mark */
+    double cycles_at;       /* the feed's seconds then */
+    double stopped_seconds; /* for which taps have halted the core, at most */
+    bool counts_in_halt;    /* they saw CYCCNT do so */
     struct swo_feed *feed;
     struct swo_errand urgent; /* a tap that keeps a steady rate runs between the others too */
 };

@@ -48,6 +48,9 @@ static enum swo_status poll_sampler(struct swo_tap_context *context, void *state
     SWO_TRY(swo_snapshot_callers(context->session, sampler->stack_bytes, &sampler->taken, err));
     if (sampler->taken.was_halted)
         return SWO_OK;
+    context->stopped_seconds += sampler->taken.seconds;
+    context->counts_in_halt = sampler->taken.counts_in_halt;
+    context->cycle_offset_known &= !context->counts_in_halt;
     /* The core runs again by now. Later stops read more if this one read too little. */
     struct swo_snapshot snapshot = swo_taken_snapshot_load(&sampler->taken);
     struct swo_stack stack;

@@ -3,12 +3,11 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/bytes.h"
 #include "link/backends.h"
 #include "link/openocd.h"
 #include "os/locate.h"
 #include "os/path.h"
-#include "symbols/symbols.h"
+#include "symbols/first_clock.h"
 
 #define DEFAULT_CLOCK_HZ 16e6
 #define SLOWEST_CLOCK_HZ 1e4
@@ -56,18 +55,6 @@ struct start {
     bool clock_lasts, halted;
 };
 
-/* What the firmware's SystemCoreClock starts as, so that its timers run true. */
-static double first_clock(struct swo_symbols *symbols)
-{
-    struct swo_variable variable;
-    const uint8_t *bytes = NULL;
-    size_t size = 0;
-    if (swo_symbols_variable_named(symbols, "SystemCoreClock", &variable, NULL) == SWO_OK)
-        bytes = swo_symbols_bytes_at(symbols, variable.address, &size);
-    uint32_t hz = bytes && size >= 4 ? swo_little_endian(bytes, 4) : 0;
-    return hz >= SLOWEST_CLOCK_HZ ? hz : DEFAULT_CLOCK_HZ;
-}
-
 static bool has_function(struct swo_symbols *symbols, const char *name)
 {
     const struct swo_function *function;
@@ -80,7 +67,9 @@ static struct start choose_start(const struct swo_settings *settings, bool halte
     struct swo_symbols *symbols = NULL;
     struct start start = {DEFAULT_CLOCK_HZ, .clock_lasts = true};
     if (swo_symbols_open(settings->presentation.elf, NULL, &symbols, NULL) == SWO_OK) {
-        start.clock_hz = first_clock(symbols);
+        /* So that the firmware's timers run true. */
+        uint32_t hz = swo_symbols_first_clock(symbols);
+        start.clock_hz = hz >= SLOWEST_CLOCK_HZ ? hz : DEFAULT_CLOCK_HZ;
         start.clock_lasts =
             !settings->trace.device || !(has_function(symbols, "HAL_RCC_ClockConfig") ||
                                          has_function(symbols, "SystemClock_Config"));

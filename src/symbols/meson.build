@@ -3,6 +3,7 @@ core_sources += files(
   'disassembly.c',
   'dwarf.c',
   'effect.c',
+  'first_clock.c',
   'frame_data.c',
   'functions.c',
   'image.c',

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "chip/registers.h"
+#include "symbols/first_clock.h"
 
 #define SPANS 3
 #define SPAN_SECONDS 0.12
@@ -79,6 +80,12 @@ double swo_clock_declared(struct swo_session *session)
             SWO_OK ||
         variable.size != 4 || swo_link_read32(session->link, variable.address, &hz, NULL) != SWO_OK)
         return 0;
+    return hz >= SLOWEST_HZ && hz <= FASTEST_HZ ? hz : 0;
+}
+
+double swo_clock_at_boot(struct swo_session *session)
+{
+    double hz = swo_symbols_first_clock(session->symbols);
     return hz >= SLOWEST_HZ && hz <= FASTEST_HZ ? hz : 0;
 }
 

@@ -16,6 +16,8 @@ enum swo_status swo_clock_count(struct swo_session *session, struct swo_counted_
 
 /* What the firmware's SystemCoreClock holds, or 0. */
 double swo_clock_declared(struct swo_session *session);
+/* What it starts as in the ELF, or 0. */
+double swo_clock_at_boot(struct swo_session *session);
 
 /* The number with the fewest digits within `doubt`, a share, of `hz`. */
 double swo_clock_round(double hz, double doubt);

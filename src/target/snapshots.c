@@ -122,6 +122,19 @@ static enum swo_status read_fault(struct snapshot_reader *reader, struct swo_err
     return SWO_OK;
 }
 
+static enum swo_status read_cyccnt(struct swo_link *link, struct swo_taken_snapshot *taken,
+                                   struct swo_error *err)
+{
+    SWO_TRY(swo_link_read32(link, SWO_DWT_CYCCNT, &taken->cyccnt, err));
+    if (taken->halt_examined || taken->was_halted) /* someone else may resume it meanwhile */
+        return SWO_OK;
+    uint32_t again = 0;
+    SWO_TRY(swo_link_read32(link, SWO_DWT_CYCCNT, &again, err));
+    taken->halt_examined = true;
+    taken->counts_in_halt = again != taken->cyccnt;
+    return SWO_OK;
+}
+
 static enum swo_status read_halted(struct snapshot_reader *reader, const unsigned *numbers,
                                    size_t count, read_memory_fn *read_memory,
                                    struct swo_taken_snapshot *taken, struct swo_error *err)
@@ -132,7 +145,7 @@ static enum swo_status read_halted(struct snapshot_reader *reader, const unsigne
     for (size_t i = 0; i < count; i++)
         swo_snapshot_set(&reader->snapshot, numbers[i], values[i]);
     if (reader->session->capabilities.cycle_counter)
-        SWO_TRY(swo_link_read32(link, SWO_DWT_CYCCNT, &taken->cyccnt, err));
+        SWO_TRY(read_cyccnt(link, taken, err));
     return read_memory(reader, err);
 }
 

@@ -12,6 +12,8 @@ struct swo_taken_snapshot {
     bool was_halted;         /* by someone else */
     double seconds;          /* for which we stopped the core, at most */
     uint32_t cyccnt;         /* during the halt; 0 on a core that has none */
+    bool halt_examined;      /* the first halt shows whether... */
+    bool counts_in_halt;     /* ...CYCCNT counts on in one */
 };
 
 /* Its blocks last until `taken` changes. */

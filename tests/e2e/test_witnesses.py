@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import FIRMWARE, holds, import_bytes, query
+from harness import FIRMWARE, holds, import_bytes, query, run, run_json
 from itm_packets import OVERFLOW, after, handler_run, sample, text
 from recording import Recorder
 from standalone import CYCCNT, EXCEPTIONS, TIMESTAMPS, assemble, run_board, trace_setup
@@ -114,6 +114,23 @@ def test_a_guessed_or_contradicted_prescaler_gives_nothing_exact(tmp_path, motor
     assert holds(systick(recording)["max_cycles"], 16 * guessed["value"])
 
 
+def test_no_rule_passes_only_on_a_guessed_prescaler(tmp_path, motor):
+    pin = motor(16, SAMPLES_EVERY_4096).pin
+    true = systick(import_bytes(tmp_path, pin, "--timestamps", 16))["max_cycles"]["low"]
+    recording = import_bytes(tmp_path, pin)
+    for limit, status in (true, 4), (true * 16, 0), (true // 64, 1):
+        result = run_json("check", "--recording", recording, "--require",
+                          f"exceptions.SysTick.max_cycles < {limit}", status=status)
+        assert status != 4 or "--timestamps" in result["checks"][0]["reason"]
+
+
+def test_top_warns_of_a_gap():
+    whole = PERIOD * 200
+    assert not run("top", "--swo", "-", stdin=b"".join(whole)).stderr
+    assert "went missing" in run("top", "--swo", "-",
+                                 stdin=b"".join(whole[:200] + whole[241:])).stderr
+
+
 def test_a_cut_at_any_byte_leaves_a_lower_bound(tmp_path, motor):
     pin = motor(1, SAMPLES_EVERY_4096 | SLEEP_EVENTS).pin
     for start in range(5000, 5012):
@@ -209,3 +226,13 @@ def test_a_halt_is_no_loss_on_a_core_that_counts_in_it(tmp_path):
             recorder.stop()
     overview = query("overview", out)
     assert overview["lossless"] and overview["halted_seconds"] > 0.5
+
+
+def test_stack_samples_are_no_loss_on_a_core_that_counts_in_a_halt(tmp_path):
+    out = tmp_path / "run.swodb"
+    with VirtualBoard(MOTOR, "stlink", clock=4_000_000, flags=["--quirk=counts-in-halt"]) as board:
+        with capture(board, out, "--elf", MOTOR, "--stacks=20", "--duration=1s") as recorder:
+            recorder.finish()
+    overview = query("overview", out)
+    assert overview["lossless"] and overview["halted_seconds"] > 0.2
+    assert overview["cycles"] == pytest.approx(overview["pc_samples"]["count"] * 16384, rel=0.1)

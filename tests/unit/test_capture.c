@@ -133,9 +133,13 @@ static bool suspects(bool uses_pin, double pace, double invalid_share)
     struct swo_clock_watch suspicion = {0};
     bool aroused = false;
     for (uint64_t step = 1; step <= 50 && !aroused; step++) {
-        struct swo_capture_totals now = {
-            0.1 * (double)step, true,       (uint64_t)(4.8e6 * pace) * step,
-            1500 * step,        300 * step, (uint64_t)(300 * invalid_share) * step};
+        struct swo_capture_totals now = {0.1 * (double)step,
+                                         0,
+                                         true,
+                                         (uint64_t)(4.8e6 * pace) * step,
+                                         1500 * step,
+                                         300 * step,
+                                         (uint64_t)(300 * invalid_share) * step};
         aroused = swo_clock_watch_suspects_change(&suspicion, &session, now);
     }
     return aroused;
