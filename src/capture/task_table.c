@@ -59,7 +59,7 @@ enum swo_status swo_task_table_announce(struct swo_task_table *table, struct swo
 {
     const struct swo_kernel *kernel = table->kernel;
     const uint64_t fields[] = {SWO_TASK_RECORD_KERNEL,
-                               kernel->watches_choice ? SWO_NULL_IS_IDLE : kernel->kind->null_task,
+                               kernel->kind->null_task,
                                kernel->kind->idle_exception,
                                kernel->kind->variables[SWO_KERNEL_STARTED][0] != NULL,
                                kernel->watches_choice,
@@ -167,7 +167,7 @@ enum swo_status swo_task_table_judge(struct swo_task_table *table, struct swo_er
         SWO_TRY(send_polls(table, block->id, &block->polls, err));
     }
     unsigned null =
-        table->kernel->kind->null_task >= SWO_NULL_IS_IDLE ? SWO_TASK_IDLE : SWO_NO_TASK;
+        table->kernel->kind->null_task == SWO_NULL_IS_IDLE ? SWO_TASK_IDLE : SWO_NO_TASK;
     table->doubtful_rounds -= table->doubtful_rounds > 0;
     table->round++;
     return send_polls(table, null, &table->null_polls, err);

@@ -70,7 +70,7 @@ static size_t slot_of(const struct pointer_stream *stream, uint32_t address)
 static unsigned task_at(const struct pointer_stream *stream, uint32_t pointer)
 {
     if (!pointer)
-        return stream->null_task >= SWO_NULL_IS_IDLE ? SWO_TASK_IDLE : SWO_NO_TASK;
+        return stream->null_task == SWO_NULL_IS_IDLE ? SWO_TASK_IDLE : SWO_NO_TASK;
     size_t slot = slot_of(stream, pointer);
     return slot < SWO_TASK_SLOT_COUNT ? stream->ids[slot] : SWO_NO_TASK;
 }
@@ -122,10 +122,9 @@ static bool take(void *state, const struct swo_packet *packet, struct swo_trace_
         begin_gap(stream);
         return true;
     }
-    bool passing = stream->null_task == SWO_NULL_IS_ENDING ||
-                   (stream->null_task == SWO_NULL_TWICE_IS_IDLE && before_1 != 1);
+    bool passing = !pointer && stream->null_task == SWO_NULL_IS_ENDING;
     unsigned task = task_at(stream, pointer);
-    if ((pointer || !passing) && stream->task_1 != task + 1) {
+    if (!passing && stream->task_1 != task + 1) {
         /* A kernel may choose the same task again, so after a loss this may be no switch. */
         bool switched = stream->task_1 || (before_1 && before_1 != stream->pointer_1);
         run(stream, task, switched, packet->cycle, packet->slack, out);

@@ -4,11 +4,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/bytes.h"
-#include "symbols/frame_data.h"
-
-#define THUMB_WFI 0xbf30
-#define HANDLER_BYTES 256 /* more than an idling handler takes; assembly often states no size */
 
 /* Leaves the path that it was found by in `path`. */
 static bool find_variable(struct swo_symbols *symbols, const char *const spellings[SWO_SPELLINGS],
@@ -53,17 +48,6 @@ static struct swo_member_layout find_member(struct swo_symbols *symbols, const c
     return (struct swo_member_layout){0};
 }
 
-static bool handler_sleeps(struct swo_symbols *symbols, unsigned exception)
-{
-    size_t size = 0;
-    const uint8_t *code =
-        swo_symbols_bytes_at(symbols, swo_symbols_vector(symbols, exception) & ~1u, &size);
-    for (size_t at = 0; code && at + 2 <= SWO_MIN(size, HANDLER_BYTES); at += 2)
-        if (swo_little_endian(code + at, 2) == THUMB_WFI)
-            return true;
-    return false;
-}
-
 static bool find_typed(struct swo_symbols *symbols, unsigned core, struct swo_kernel *kernel)
 {
     const struct swo_kernel_kind *kind = kernel->kind;
@@ -76,7 +60,7 @@ static bool find_typed(struct swo_symbols *symbols, unsigned core, struct swo_ke
     for (size_t i = 0; i < SWO_KERNEL_VARIABLE_COUNT; i++)
         find_variable(symbols, kind->variables[i], core, path, &kernel->variables[i]);
     kernel->watched = kernel->pointer;
-    if (kind->chosen && !handler_sleeps(symbols, kind->idle_exception) &&
+    if (kind->chosen &&
         find_variable(symbols, (const char *[SWO_SPELLINGS]){kind->chosen}, core, path,
                       &kernel->watched)) {
         kernel->watches_choice = true;

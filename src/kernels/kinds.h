@@ -11,7 +11,6 @@ enum swo_null_task {
     SWO_NULL_IS_START,  /* the firmware is clearing its RAM */
     SWO_NULL_IS_ENDING, /* the task has ended, and the next follows at once */
     SWO_NULL_IS_IDLE,
-    SWO_NULL_TWICE_IS_IDLE, /* every switch writes it once */
     SWO_NULL_TASK_COUNT,
 };
 
@@ -57,9 +56,9 @@ struct swo_kernel_kind {
     uint32_t fill;  /* of a stack's unused words */
     uint32_t guard; /* that its lowest word may hold instead */
 
-    /* A kernel that idles in this exception's handler; or 0. If that handler does not sleep, it
-     * writes the pointer without pause, and `chosen` is watched in its place. */
-    unsigned idle_exception;
+    unsigned idle_exception; /* in whose handler it idles; or 0 */
+    /* A pointer to the task that is about to run, to watch in place of one that is written more
+     * often than a pin can carry: ThreadX's is, twice in each switch and all through its idling. */
     const char *chosen;
 
     /* For a kernel that comes as a library with no types, and whose layout is fixed. */
