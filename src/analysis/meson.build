@@ -17,6 +17,7 @@ core_sources += files(
   'span.c',
   'streams.c',
   'summary.c',
+  'task_readings.c',
   'task_totals.c',
   'tasks.c',
   'traffic.c',

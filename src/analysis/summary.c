@@ -9,6 +9,7 @@
 #include "analysis/regions.h"
 #include "analysis/sample_spacing.h"
 #include "analysis/streams.h"
+#include "analysis/task_readings.h"
 #include "analysis/tasks.h"
 #include "analysis/traffic.h"
 #include "analysis/turns.h"
@@ -22,6 +23,7 @@ static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_STREAMS] = &swo_streams_analysis,
     [SWO_ANALYSIS_TASKS] = &swo_tasks_analysis,
     [SWO_ANALYSIS_WAITS] = &swo_waits_analysis,
+    [SWO_ANALYSIS_TASK_READINGS] = &swo_task_readings_analysis,
     [SWO_ANALYSIS_REGIONS] = &swo_regions_analysis,
     [SWO_ANALYSIS_TRAFFIC] = &swo_traffic_analysis,
     [SWO_ANALYSIS_COUNTERS] = &swo_counters_analysis,

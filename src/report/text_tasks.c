@@ -32,6 +32,28 @@ static void print_tasks(FILE *out, const json_t *summary)
     swo_table_print(table, out);
 }
 
+static void print_stacks(FILE *out, const json_t *rows)
+{
+    struct swo_table *table = NULL;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        struct swo_figure used = swo_json_get_figure(row, "stack_used");
+        if (!swo_available(used))
+            continue;
+        table = table ? table : swo_table_create("Task|>Priority|>Stack bytes|>Used|>Share used");
+        swo_table_cell(table, "%s", swo_json_get_text(row, "name"));
+        swo_table_cell(table, "%.0f", swo_json_get_number(row, "priority"));
+        swo_table_count(table, row, "stack_size");
+        swo_table_figure(table, row, "stack_used", SWO_UNIT_COUNT);
+        swo_table_cell(table, "%s",
+                       swo_show_share(used.value / swo_json_get_number(row, "stack_size")).text);
+    }
+    if (!table)
+        return;
+    fputc('\n', out);
+    swo_table_print(table, out);
+}
+
 static void print_spans(FILE *out, const json_t *rows)
 {
     static const char *const keys[] = {"runs", "total_cycles", "min_cycles", "max_cycles", NULL};
@@ -85,6 +107,7 @@ void swo_print_tasks(FILE *out, const json_t *summary)
     if (json_array_size(json_object_get(summary, "tasks"))) {
         print_load(out, summary);
         print_tasks(out, summary);
+        print_stacks(out, json_object_get(summary, "tasks"));
     }
     if (json_array_size(spans))
         print_spans(out, spans);

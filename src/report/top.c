@@ -149,6 +149,19 @@ static void put_counters(struct page *page, const json_t *view)
         end_line(page);
 }
 
+/* The busiest, as far as the line goes. */
+static void put_tasks(struct page *page, const json_t *rows)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        put(page, i ? SWO_PLAIN : SWO_BOLD, i ? "  " : "Task");
+        put(page, SWO_DIM, " %s ", TEXT(row, "name"));
+        put(page, SWO_PLAIN, "%s", swo_show_figure(FIGURE(row, "share"), SWO_UNIT_SHARE).text);
+    }
+    if (json_array_size(rows))
+        end_line(page);
+}
+
 static void put_header(struct page *page, const json_t *frame)
 {
     const json_t *capture = json_object_get(frame, "capture");
@@ -174,6 +187,7 @@ static void put_header(struct page *page, const json_t *frame)
     }
     put_load(page, counters);
     put_counters(page, counters);
+    put_tasks(page, json_object_get(frame, "tasks"));
 }
 
 static void put_empty(struct page *page, const char *text)

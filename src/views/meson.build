@@ -29,6 +29,7 @@ core_sources += files(
   'sql_tables.c',
   'stacks.c',
   'stalls.c',
+  'task_readings.c',
   'tasks.c',
   'time_spent.c',
   'timeline.c',

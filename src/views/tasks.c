@@ -10,6 +10,7 @@
 #include "views/counters.h"
 #include "views/exception_edges.h"
 #include "views/profile.h"
+#include "views/task_readings.h"
 #include "views/wait_figures.h"
 
 /* Entering and leaving a handler: the trace does not say on which side of its packets they fall. */
@@ -441,6 +442,8 @@ static void add_load(json_t *result, const struct frame *frame,
         frame->whole->any ? share_of(frame, rest_of(frame, idle),
                                      frame->silent_task == SWO_TASK_IDLE ? 0 : frame->silence)
                           : swo_unavailable("no recorder was heard; " SWO_NO_RECORDER_HINT);
+    struct swo_figure polled = swo_polled_busy(selection);
+    busy = swo_available(polled) ? polled : busy;
     struct swo_figure load = swo_cycle_breakdown_counted(selection).cpu_load;
     struct swo_shares shares = swo_shares_of(selection);
     struct swo_figure sampled = swo_shares_cpu_load(&shares);
@@ -550,6 +553,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
         add_tasks(result, &frame, query->limit);
         add_labels(result, &frame);
         add_notes(result, &frame);
+        swo_task_readings_describe(&selection, frame.waits, query->limit, result);
     }
     swo_wait_reading_free(frame.waits);
     free(tally);
@@ -558,7 +562,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
 
 const struct swo_view swo_view_tasks = {
     .name = "tasks",
-    .help = "Time and share for each task, from the firmware's recorder.",
+    .help = "Time and share for each task, from --tasks, the recorder or SystemView.",
     .summarise = summarise,
     .list = &swo_task_events_list,
     .list_on_request = true,
