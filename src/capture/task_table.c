@@ -58,12 +58,10 @@ void swo_task_table_restart(struct swo_task_table *table)
 enum swo_status swo_task_table_announce(struct swo_task_table *table, struct swo_error *err)
 {
     const struct swo_kernel *kernel = table->kernel;
-    const uint64_t fields[] = {SWO_TASK_RECORD_KERNEL,
-                               kernel->kind->null_task,
-                               kernel->kind->idle_exception,
-                               kernel->kind->variables[SWO_KERNEL_STARTED][0] != NULL,
-                               kernel->watches_choice,
-                               kernel->kind->low_is_urgent};
+    const uint64_t fields[] = {
+        SWO_TASK_RECORD_KERNEL,       kernel->kind->null_task,
+        kernel->kind->idle_exception, kernel->kind->variables[SWO_KERNEL_STARTED][0] != NULL,
+        kernel->watches_choice,       kernel->kind->low_is_urgent};
     return send(table, fields, SWO_COUNT(fields), NULL, err);
 }
 

@@ -60,9 +60,8 @@ static bool find_typed(struct swo_symbols *symbols, unsigned core, struct swo_ke
     for (size_t i = 0; i < SWO_KERNEL_VARIABLE_COUNT; i++)
         find_variable(symbols, kind->variables[i], core, path, &kernel->variables[i]);
     kernel->watched = kernel->pointer;
-    if (kind->chosen &&
-        find_variable(symbols, (const char *[SWO_SPELLINGS]){kind->chosen}, core, path,
-                      &kernel->watched)) {
+    if (kind->chosen && find_variable(symbols, (const char *[SWO_SPELLINGS]){kind->chosen}, core,
+                                      path, &kernel->watched)) {
         kernel->watches_choice = true;
         memcpy(kernel->watched_name, path, sizeof path);
     }
