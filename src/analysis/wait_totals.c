@@ -23,10 +23,18 @@ static struct swo_bucket *buckets_of(struct swo_wait_times *times)
     return times->buckets;
 }
 
+/* Of two that tie, one that was seen whole says more. */
+static void keep_longest(struct swo_wait_times *times, const struct swo_wait_event *event)
+{
+    const struct swo_wait_event *kept = &times->longest;
+    if (!swo_wait_times_any(times) || event->cycles > kept->cycles ||
+        (event->cycles == kept->cycles && kept->began_earlier))
+        times->longest = *event;
+}
+
 static void add_time(struct swo_wait_times *times, const struct swo_wait_event *event)
 {
-    if (event->cycles > times->longest.cycles || !swo_wait_times_any(times))
-        times->longest = *event;
+    keep_longest(times, event);
     if (event->began_earlier || event->unfinished) {
         times->partial++;
         return;
@@ -210,8 +218,7 @@ static void merge_times(struct swo_wait_times *times, struct swo_fields *in)
         return;
     times->sum += swo_get_number(in);
     struct swo_wait_event longest = load_event(in);
-    if (longest.cycles > times->longest.cycles || !swo_wait_times_any(times))
-        times->longest = longest;
+    keep_longest(times, &longest);
     times->count += count;
     times->partial += partial;
     if (count)

@@ -294,8 +294,7 @@ static bool runs_instead(const struct swo_wait_state *state, unsigned runner, un
 static void charge_inversions(struct swo_wait_state *state, uint64_t cycles)
 {
     unsigned runner = state->running_1 - 1;
-    if (!is_followed(runner) || !state->tasks[runner].has_priority ||
-        state->tasks[runner].blocked.open)
+    if (!is_followed(runner) || !state->tasks[runner].has_priority)
         return;
     for (uint64_t left = state->lock_waiters; left; left &= left - 1) {
         unsigned id = (unsigned)__builtin_ctzll(left), slot = 0;

@@ -18,6 +18,7 @@ import { Packets } from "../views/Packets";
 import { Profiler } from "../views/Profiler";
 import { Regions } from "../views/Regions";
 import { Tasks } from "../views/Tasks";
+import { Waits } from "../views/Waits";
 
 /** A view is mounted afresh for each recording. */
 export interface ViewProps {
@@ -47,6 +48,7 @@ export const VIEWS: ViewEntry[] = [
   { group: "Explore", id: "scope", title: "Scope", icon: "scope", component: Scope },
   { group: "Explore", id: "console", title: "ITM Console", icon: "console", key: "7", component: Console },
   { group: "Firmware", id: "tasks", title: "CPU and Tasks", icon: "tasks", key: "8", component: Tasks },
+  { group: "Firmware", id: "waits", title: "Waits", icon: "waits", component: Waits },
   { group: "Firmware", id: "regions", title: "Regions", icon: "regions", key: "9", component: Regions },
   { group: "Firmware", id: "faults", title: "Faults", icon: "warning", component: Faults },
   { group: "Tools", id: "compare", title: "Compare", icon: "compare", component: Compare },

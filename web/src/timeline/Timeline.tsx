@@ -12,12 +12,14 @@ import { Incidents, type Incident } from "../ui/Incidents";
 import { Control, Notes, Problem } from "../ui/Notes";
 import { Empty, Page } from "../ui/Page";
 import { useSize } from "../ui/size";
+import { Arrows } from "./Arrows";
 import { useKeys } from "./keys";
 import { usePointer } from "./pointer";
 import type { Line, Row } from "./row";
 import { rowsOf } from "./rows";
 import { placeOf, Ruler, styleOf, ticksOf } from "./Ruler";
 import { lanesOf, stretchesOf, useSheet, type Kind, type Sheet } from "./sheet";
+import { arrowsOf } from "./stateRows";
 import { Tip } from "./Tip";
 import { Track, type Backdrop } from "./Track";
 import { keptBehind, useViewport, type Viewport } from "./viewport";
@@ -63,7 +65,7 @@ function Group(props: { name: string; rows: Row[]; backdrop: Backdrop }): JSX.El
 }
 
 function Lanes({ recording, wanted }: { recording: Recording; wanted: Viewport }): JSX.Element {
-  const { range } = useRoute();
+  const { range, params } = useRoute();
   const axis = useRef<HTMLDivElement>(null);
   const { width } = useSize(axis);
   const { data: sheet, failure } = useSheet(recording, wanted.view, 2 * width, true);
@@ -74,6 +76,7 @@ function Lanes({ recording, wanted }: { recording: Recording; wanted: Viewport }
     () => (sheet ? rowsOf({ recording, sheet, lines, width }) : []),
     [sheet, lines, width],
   );
+  const arrows = useMemo(() => (sheet ? arrowsOf({ recording, sheet, lines, width }) : []), [rows]);
   const marks = ticksOf(recording, view, width);
   const backdrop = useMemo((): Backdrop => {
     const all = (kind: Kind) =>
@@ -120,6 +123,10 @@ function Lanes({ recording, wanted }: { recording: Recording; wanted: Viewport }
           ))}
           {sheet && !rows.length && <Nothing />}
           <div class="overlays">
+            <Arrows
+              {...{ arrows, view, width }}
+              layout={`${params.closed} ${rows.map(({ key, height }) => key + height).join()}`}
+            />
             {Object.entries(overlays).map(
               ([name, style]) => style && <div class={name} style={style} />,
             )}

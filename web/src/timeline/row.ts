@@ -65,8 +65,8 @@ const PALETTE_STARTS: Partial<Record<Lane["kind"], number>> = {
 
 export function colourOf(sheet: Sheet, lane: Lane): string {
   if (lane.idle || lane.kind === "asleep") return "sleep";
-  if (lane.kind === "loss" || lane.kind === "task_gap") return "amber";
-  if (lane.kind === "break" || lane.kind === "halt") return "red";
+  if (["loss", "task_gap", "wait_gap"].includes(lane.kind)) return "amber";
+  if (["break", "halt", "inversion"].includes(lane.kind)) return "red";
   if (lane.kind === "function" && lane.address == null) return "faint";
   if (["watch", "polled", "access"].includes(lane.kind)) return seriesToken(lane.id);
   if (lane.kind === "console" || lane.kind === "message") return "cyc";

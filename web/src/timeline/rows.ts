@@ -2,6 +2,7 @@ import type { Row, Scene } from "./row";
 import { cycleRows, sampleRows } from "./shareRows";
 import { lanesOf, type Kind } from "./sheet";
 import { spanRow } from "./spanRows";
+import { withStates } from "./stateRows";
 import { tickRow, valueRow } from "./valueRows";
 
 /** Every row, from the top down. */
@@ -14,11 +15,12 @@ export function rowsOf(scene: Scene): Row[] {
   const nested = lanes("nesting").length > 1;
   return [
     ...spans("", "loss", "break", "halt"),
-    ...spans("Tasks", "running", "task", "task_gap"),
+    ...spans("Tasks", "running", "task").map((row) => withStates(scene, row)),
+    ...spans("Tasks", "inversion", "task_gap", "wait_gap"),
     ...spans("Spans and regions", "span", "region"),
     ...(nested ? spans("Exceptions", "nesting", "exception") : spans("Exceptions", "exception")),
     ...cycleRows(scene),
-    ...lanes("watch", "polled", "value").map((lane) => valueRow(scene, lane)),
+    ...lanes("watch", "polled", "value", "depth").map((lane) => valueRow(scene, lane)),
     ...ticks("Values", "access", "accesses"),
     ...ticks("Console", "console", "bytes"),
     ...ticks("Console", "message", "messages"),

@@ -11,9 +11,11 @@ export type Numbers = Float64Array;
 export type Kind =
   | "loss" | "break" | "halt" | "running" | "task" | "task_gap" | "span" | "region" | "nesting"
   | "exception" | "counter" | "samples" | "asleep" | "function" | "watch" | "polled" | "access" | "value"
-  | "console" | "message";
+  | "console" | "message" | "ready" | "blocked" | "wake" | "inversion" | "wait_gap" | "depth";
 
-export interface Events extends Partial<Record<"id" | "depth" | "value" | "address", Numbers>> {
+export interface Events extends Partial<
+  Record<"id" | "depth" | "value" | "address" | "task" | "exception", Numbers>
+> {
   begin: Numbers;
   end: Numbers;
   approximate: Numbers;

@@ -13,6 +13,8 @@ const COUNTED: Partial<Record<Kind, string>> = {
   break: "Breaks",
   halt: "Halts",
   task_gap: "Gaps",
+  wait_gap: "Gaps",
+  inversion: "Inversions",
   running: "Switches",
   task: "Switches in",
   nesting: "Entries",
@@ -71,7 +73,7 @@ export function spanRow(scene: Scene, lane: Lane, group: string): Row {
   const { columns, events } = lane;
   const ownerOf = owners(scene, lane);
   const turns = lane.kind in MEMBERS;
-  const missing = ["loss", "break", "halt", "task_gap"].includes(lane.kind);
+  const missing = ["loss", "break", "halt", "task_gap", "wait_gap"].includes(lane.kind);
   const few = events && events.begin.length * PIXELS_AN_EVENT <= width;
   const runs = few ? stretchesOf(sheet, lane) : null;
   const nameOf = (i: number) =>
@@ -136,7 +138,9 @@ export function spanRow(scene: Scene, lane: Lane, group: string): Row {
   }
 
   const bound = lanesOf(sheet, "loss", "break").some(({ count }) => count) ? "≥ " : "";
-  const recorded = ["running", "task", "task_gap", "span"].includes(lane.kind);
+  const recorded = ["running", "task", "task_gap", "span", "inversion", "wait_gap"].includes(
+    lane.kind,
+  );
   const gaps = lanesOf(sheet, "task_gap").some(({ cycles }) => cycles) ? "≥ " : "";
   const time = format.share((lane.cycles ?? 0) / (sheet.to - sheet.from));
   return {

@@ -14,6 +14,7 @@ const PATHS = {
   expand: "m6 4 4 4-4 4",
   console: "M2.5 4.5 6 8l-3.5 3.5M8 12h5.5",
   tasks: "M4 4h8v8H4zM6.5 1.5V4m3-2.5V4m-3 8v2.5m3-2.5v2.5M1.5 6.5H4m-2.5 3H4m8-3h2.5m-2.5 3h2.5",
+  waits: "M4 2h8M4 14h8M5 2v2.5l6 7V14M11 2v2.5l-6 7V14",
   regions: "M5 2.5H2.5v11H5m6-11h2.5v11H11M6 8h4",
   compare: "M2.5 5h10l-2.5-2.5M13.5 11h-10l2.5 2.5",
   table: "M2 3h12v10H2zM2 6.5h12M6 6.5V13",
