@@ -118,3 +118,11 @@ test("naming an M0+ part replaces the demo's core, and its counters are not miss
   });
   assert.equal(amber, false);
 });
+
+test("the flame graph of firmware that sleeps is of its time awake, until asked", async () => {
+  await visit(page, "Call Stacks");
+  await frame("awake").waitFor();
+  assert.equal(await frame("(sleep)").count(), 0);
+  await button(page, "Show sleep").click();
+  await frame("(sleep)").waitFor();
+});

@@ -117,8 +117,8 @@ export function Budget({ plan, earlier }: { plan: Plan; earlier: Recording | nul
             <span class="small">Take the clock and rates from the open recording</span>
           </Switch>
         )}
-        <Notes notes={plan.notes} />
         <Proposals plan={plan} />
+        <Notes notes={plan.notes} />
         {capacity > 0 && (
           <details class="small">
             <summary>Assumptions</summary>

@@ -75,6 +75,7 @@ function SourceFolder({ file }: { file: string }): JSX.Element {
   const [folder, setFolder] = useState(file.replace(/[^/]*$/, ""));
   return (
     <div class="row">
+      <span class="muted small">Source folder</span>
       <PathPicker
         label="Source folder"
         match={/^$/}
@@ -100,7 +101,9 @@ function hottestLine({ lines, instructions }: Listing): number | null {
 }
 
 function Panes({ listing, focus }: { listing: Listing; focus?: Focus }): JSX.Element {
-  const { lines, instructions, samples, file, notes } = listing;
+  const { lines, instructions, samples, file } = listing;
+  // The page around it has the notes on the whole recording.
+  const notes = listing.notes.filter(({ code }) => /^(source_|no_lines|inlined_only)/.test(code));
   // Chosen once, so that it stays put while the capture goes on.
   const [chosen, choose] = useState(() => {
     const start = instructions.find(({ address, line, inlined }) =>

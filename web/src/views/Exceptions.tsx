@@ -82,7 +82,7 @@ function Detail({
   time: Durations;
 }): JSX.Element {
   const { worst } = row;
-  const length = (cycles: Figure) => <Value figure={time.figure(cycles)} unit={time.unit} />;
+  const length = (cycles: Figure) => <Value figure={time.figure(cycles)} unit={time.unit} terse />;
   const culprits = worst?.preempted_by.map(
     ({ name, count, cycles }) => `${name}${count > 1 ? ` ×${count}` : ""} (${time.show(cycles)})`,
   );
@@ -106,7 +106,7 @@ function Detail({
       <Card title="Pattern">
         <Facts
           facts={[
-            ["99 % take up to", length(row.p99_cycles)],
+            ["99 %", length(row.p99_cycles)],
             ["Period", length(row.period_cycles)],
             ["Jitter", length(row.jitter_cycles)],
             ["Pre-empted", format.count(row.preempted)],

@@ -4,7 +4,7 @@ import * as format from "../core/format";
 import { setParams, useRoute } from "../core/route";
 import { Card } from "../ui/Page";
 import "./flames.css";
-import { matchedShare, place, type Flame } from "./flames";
+import { matchedShare, place, withoutSleep, type Flame } from "./flames";
 
 const ROW_PIXELS = 21;
 const SERIES = 8;
@@ -36,8 +36,11 @@ interface Props {
   compared?: boolean;
 }
 
-export function FlameGraph({ title, root, compared }: Props): JSX.Element {
-  const { zoom = "", find = "" } = useRoute().params;
+export function FlameGraph({ title, root: whole, compared }: Props): JSX.Element {
+  const { zoom = "", find = "", sleep } = useRoute().params;
+  // Most firmware mostly sleeps, which would leave its code a sliver.
+  const awake = withoutSleep(whole);
+  const root = (!sleep && awake) || whole;
   const matches = (name: string) => name.toLowerCase().includes(find.toLowerCase());
   const placed = place(root, zoom, ({ share, before }) => (compared ? share + before : share));
   const depth = placed.reduce((deepest, frame) => Math.max(deepest, frame.depth), 0);
@@ -49,6 +52,11 @@ export function FlameGraph({ title, root, compared }: Props): JSX.Element {
   const tools = (
     <>
       {zoom && <button onClick={() => setParams({ zoom: null })}>Zoom out</button>}
+      {awake && (
+        <button aria-pressed={!!sleep} onClick={() => setParams({ sleep: !sleep })}>
+          Show sleep
+        </button>
+      )}
       <input
         type="search"
         aria-label="Find a function"

@@ -56,6 +56,21 @@ export function treeOf(rows: StackRow[], baseline: StackRow[] = []): Flame {
   return root;
 }
 
+const SLEEP = "(sleep)";
+
+/** The tree of the time awake; null if the core never slept, or never woke. */
+export function withoutSleep(root: Flame): Flame | null {
+  const sleep = root.children.get(SLEEP);
+  if (!sleep || root.children.size === 1) return null;
+  return {
+    ...root,
+    name: "awake",
+    share: root.share - sleep.share,
+    before: root.before - sleep.before,
+    children: new Map([...root.children].filter(([name]) => name !== SLEEP)),
+  };
+}
+
 export interface Placed {
   flame: Flame;
   depth: number;
