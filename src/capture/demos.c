@@ -23,6 +23,9 @@ static const struct swo_demo demos[] = {
      "firmware/motor-m7.elf", {{"core", "Cortex-M7"}}, EVERY_SOURCE},
     {"motor-m33", "The same on a Cortex-M33",
      "firmware/motor-m33.elf", {{"core", "Cortex-M33"}}, EVERY_SOURCE},
+    {"control-loop", "The motor controller's speed loop, for the scope",
+     "firmware/motor.elf", {{"core", "Cortex-M4"}},
+     {{"poll", "speed_setpoint"}, {"poll", "current_setpoint"}, {"watch", "motor_speed:data-w:pc"}}},
     {"crash", "A data logger that takes a HardFault after 0.7 s, with call stacks sampled",
      "firmware/crash.elf", {{"core", "Cortex-M4"}},
      {{"exceptions", "yes"}, {"pc-interval", "2048"}, {"watch", "frame_length"}, {"stacks", "40"}}},
@@ -70,7 +73,7 @@ static enum swo_status find_demo(const char *name, const struct swo_demo **found
 static bool names_sources(const struct swo_settings *settings)
 {
     static const char *const names[] = {"profiling",      "pc-interval", "exceptions", "counters",
-                                        "cycle-interval", "watch",       "data-path"};
+                                        "cycle-interval", "watch",       "data-path",  "poll"};
     for (size_t i = 0; i < SWO_COUNT(names); i++)
         if (swo_settings_given(settings, names[i]))
             return true;

@@ -38,7 +38,7 @@ static void tell_taps_the_time(struct swo_monitor *monitor)
 {
     monitor->taps->context.cycle_offset = (uint32_t)monitor->cycles - monitor->cyccnt;
     monitor->taps->context.cycles = monitor->cycles;
-    monitor->taps->context.cycles_at = monitor->read_at;
+    monitor->taps->context.cycles_at = monitor->counting ? monitor->cyccnt_at : monitor->read_at;
     monitor->taps->context.cycle_offset_known = monitor->counting;
 }
 

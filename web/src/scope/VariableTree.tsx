@@ -32,10 +32,11 @@ function useListing(parent?: string): Answer<Listing> {
   );
 }
 
+/** A number after a dot is no member: compilers add it to the names of static variables. */
 const isInside = (name: string, outer: string) =>
-  name.startsWith(outer) && /^[.[]/.test(name.slice(outer.length));
+  name.startsWith(outer) && /^(\.\d+)?(\.\D|\[)/.test(name.slice(outer.length));
 
-export function togglePoll(name: string, on: boolean): void {
+function togglePoll(name: string, on: boolean): void {
   const others = list("poll").filter((spec) => spec !== name && !isInside(spec, name));
   change({ poll: on ? [...others, name] : others });
 }
@@ -103,7 +104,7 @@ function Parts({ parent }: { parent: string }): JSX.Element {
 function rootsOf(nodes: Node[]): Node[] {
   const names = new Set(nodes.map(({ name }) => name));
   const isMember = (name: string) =>
-    [...name.matchAll(/\./g)].some(({ index }) => names.has(name.slice(0, index)));
+    [...name.matchAll(/\.\D/g)].some(({ index }) => names.has(name.slice(0, index)));
   return nodes.filter(({ name }) => !isMember(name));
 }
 

@@ -55,8 +55,11 @@ export const place = (variable: Variable, placement: Placement | null): void =>
   rearrange({ placements: { ...layout.value.placements, [keyOf(variable)]: placement } });
 
 export const tracesOf = (variables: Variable[], { placements }: Layout): Trace[] =>
-  variables.flatMap((variable, i) => {
-    const given = placements[keyOf(variable)];
-    const placement = given === undefined && i < SHOWN_AT_FIRST ? { plot: 0, right: false } : given;
-    return placement ? [{ ...variable, ...placement, colour: seriesToken(i) }] : [];
-  });
+  variables
+    .flatMap((variable, i) => {
+      const given = placements[keyOf(variable)];
+      const placement =
+        given === undefined && i < SHOWN_AT_FIRST ? { plot: 0, right: false } : given;
+      return placement ? [{ ...variable, ...placement }] : [];
+    })
+    .map((trace, i) => ({ ...trace, colour: seriesToken(i) }));

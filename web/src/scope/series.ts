@@ -5,12 +5,13 @@ import { numberAt, type Lane, type Sheet } from "../timeline/sheet";
 export type Line = (number | null | undefined)[];
 
 /** A line is not drawn across a pause of this many times the usual one. */
-const PAUSE_LIMIT = 20;
+const PAUSE_LIMIT = 10;
 
 /** A polled variable's greatest and least sample in each column, and one more for the end. */
 export function polledLines(sheet: Sheet, { columns }: Lane): [most: Line, least: Line] {
   const filled = [...columns.count.keys()].filter((n) => numberAt(columns.count, n) > 0);
-  const usual = ((filled.at(-1) ?? 0) - (filled[0] ?? 0)) / Math.max(filled.length - 1, 1);
+  const steps = filled.slice(1).map((n, i) => n - (filled[i] ?? n));
+  const usual = steps.toSorted((a, b) => a - b)[steps.length >> 1] ?? 1;
   const line = (numbers = columns.held): Line => {
     const values: Line = Array.from({ length: sheet.columns + 1 }, (_, n) =>
       n < sheet.columns && isNaN(numberAt(columns.held, n)) ? null : undefined,
@@ -18,7 +19,7 @@ export function polledLines(sheet: Sheet, { columns }: Lane): [most: Line, least
     filled.forEach((n, i) => {
       const value = numberAt(numbers, n);
       values[n] = isNaN(value) ? null : value;
-      if ((filled[i + 1] ?? n) - n > PAUSE_LIMIT * usual) values[n + 1] = null;
+      if ((steps[i] ?? 0) > PAUSE_LIMIT * usual) values.fill(null, n + 1, filled[i + 1]);
     });
     return values;
   };
