@@ -126,11 +126,11 @@ static void hear(struct swo_streams *streams, const struct swo_stretch *stretch)
 {
     const struct swo_sideband *record = stretch->batch.sideband;
     const struct binding *binding =
-        record->id < SWO_STREAM_COUNT ? streams->bindings[record->id] : NULL;
+        record->value < SWO_STREAM_COUNT ? streams->bindings[record->value] : NULL;
     if (!binding || !binding->decoder || !binding->decoder->hear)
         return;
     streams->decoding = true;
-    stretch->events->stream = record->id;
+    stretch->events->stream = record->value;
     stretch->events->at = 0;
     binding->decoder->hear(binding->state, &(struct swo_fields){record->data, record->size, false},
                            stretch->batch.packets, stretch->events);

@@ -17,7 +17,7 @@ static enum swo_status send(struct swo_task_table *table, const uint64_t *number
     if (text)
         swo_put_bytes(&data, text, strlen(text));
     struct swo_sideband record = {.kind = SWO_SIDEBAND_FOR_DECODER,
-                                  .id = table->stream,
+                                  .value = table->stream,
                                   .cycles = SWO_NO_CYCLES,
                                   .host_ns = table->host_ns,
                                   .data = data.data,

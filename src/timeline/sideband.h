@@ -59,7 +59,7 @@ enum swo_sideband_kind {
      * taken at `cycles`. Their `data` is in timeline/variables.h. */
     SWO_SIDEBAND_VARIABLE = 56,
     SWO_SIDEBAND_VALUES = 57,
-    /* What the host read for the decoder of stream `id`. `data` is in that decoder's terms. */
+    /* What the host read for the decoder of stream `value`. `data` is in that decoder's terms. */
     SWO_SIDEBAND_FOR_DECODER = 64,
 };
 
