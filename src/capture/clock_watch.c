@@ -13,7 +13,7 @@
 #define PACE_SECONDS 1.0
 #define PACE_STEADY 0.01
 #define PACE_CHANGE 0.15
-#define PACE_DECLARED 0.05
+#define PACE_DECLARED 0.1
 #define SLOWEST_NOTICE (4 * PACE_SECONDS)
 #define FIRST_BACKOFF 2.0
 
@@ -85,7 +85,8 @@ uint64_t swo_clock_watch_date_change(const struct swo_clock_watch *clock_watch, 
 {
     /* A count that stops in sleep is never on pace. */
     bool recent = clock_watch->latest.seconds - clock_watch->on_pace.seconds < SLOWEST_NOTICE;
-    bool paced = (recent && clock_watch->on_pace.cycles > clock_watch->began) ||
+    bool paced = (recent && (clock_watch->on_pace.cycles > clock_watch->began ||
+                             clock_watch->began_on_pace)) ||
                  clock_watch->counted_hz || clock_watch->boot_hz;
     if (!paced || !now.counting || !old_hz || old_hz == new_hz)
         return paced || !clock_watch->latest.bytes ? clock_watch->on_pace.cycles
@@ -109,11 +110,22 @@ static bool left_clock(struct swo_clock_watch *clock_watch, struct swo_session *
     if (!off_pace)
         return false;
     double declared = swo_clock_declared(session);
-    if (!is_on_pace(declared, clock_hz) && fabs(counted_hz - declared) < declared * PACE_DECLARED)
+    if (declared && !is_on_pace(declared, clock_hz) &&
+        (declared == clock_watch->boot_hz ||
+         fabs(counted_hz - declared) < declared * PACE_DECLARED))
         clock_watch->counted_hz = declared;
     clock_watch->declared =
         clock_watch->counted_hz || (clock_watch->boot_hz && declared == clock_hz);
     return clock_watch->counted_hz || clock_watch->boot_hz;
+}
+
+/* The check that first finds the pin wrong has counted at both clocks. The next one may tell the
+ * new clock, which saves measuring it. */
+static bool is_pin_wrong_still(struct swo_clock_watch *clock_watch, bool pin_wrong)
+{
+    bool was_wrong = clock_watch->pin_was_wrong;
+    clock_watch->pin_was_wrong = pin_wrong;
+    return was_wrong;
 }
 
 bool swo_clock_watch_suspects_change(struct swo_clock_watch *clock_watch,
@@ -130,7 +142,7 @@ bool swo_clock_watch_suspects_change(struct swo_clock_watch *clock_watch,
     if (now.seconds < clock_watch->quiet_until)
         return false;
     if (testable && swo_pin_follows_core(session))
-        return pin_wrong || pace_hz > clock_hz;
+        return is_pin_wrong_still(clock_watch, pin_wrong) || pace_hz > clock_hz;
 
     if (pace_hz > clock_hz) {
         clock_watch->counted_hz = swo_clock_round(pace_hz, PACE_STEADY / 2);
@@ -158,6 +170,7 @@ void swo_clock_watch_restart(struct swo_clock_watch *clock_watch, struct swo_cap
         .before_pace = clock_watch->declared ? clock_watch->latest : now,
         .intact = now,
         .began = now.cycles,
+        .began_on_pace = clock_watch->declared,
         .quiet_until = now.seconds + backoff,
         .backoff = backoff,
         .said_slow = clock_watch->said_slow,

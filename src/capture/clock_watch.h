@@ -26,9 +26,10 @@ struct swo_clock_watch {
     uint64_t began;                        /* the cycle of the last restart */
     double last_pace_hz;
     double quiet_until, backoff; /* after false alarms */
-    bool said_slow;
-    bool declared;     /* the firmware declares the clock that the count suggests */
-    double counted_hz; /* the new clock, where the count tells it; else 0 */
+    bool said_slow, pin_was_wrong;
+    bool began_on_pace; /* the count had shown the clock before the last restart */
+    bool declared;      /* the firmware declares the clock that the count suggests */
+    double counted_hz;  /* the new clock, where the count tells it; else 0 */
     double boot_hz; /* from a reset until the count is on pace: the clock that the core starts at */
 };
 
