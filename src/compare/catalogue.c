@@ -164,6 +164,7 @@ enum swo_status swo_catalogue_load(struct swo_catalogue *catalogue, struct swo_r
     query.window = window;
     for (size_t i = 0; i < SWO_COUNT(views); i++) {
         json_t *summary = NULL;
+        query.limit = strcmp(views[i], "overview") == 0 ? 0 : UINT64_MAX; /* no findings */
         SWO_TRY(swo_view_summary(recording, views[i], &query, &summary, err));
         if (strcmp(views[i], "waits") == 0)
             json_object_del(summary, "tasks"); /* the tasks view has the same figures */

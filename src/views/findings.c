@@ -6,6 +6,8 @@
 #include "analysis/exceptions.h"
 #include "base/metric.h"
 #include "base/units.h"
+#include "query/wait_events.h"
+#include "views/incidents.h"
 #include "views/profile.h"
 #include "views/stalls.h"
 
@@ -17,7 +19,7 @@
 #define FULL_STACK_SHARE 0.9
 #define FEWEST_SAMPLES 10
 /* Placing stalls decodes the trace again, so a long window gives only its start. */
-#define STALL_BYTES 1e6
+#define STALL_BYTES 5e5
 
 struct findings {
     struct swo_recording *recording;
@@ -97,7 +99,9 @@ static void add_incidents(const struct findings *all)
         const char *kind = swo_json_get_text(incident, "kind");
         add_finding(all,
                     (struct finding){kind, certain ? "failure" : "warning",
-                                     swo_is_listed(kind, "fault lockup") ? "faults" : NULL,
+                                     swo_incident_is_fault(incident) ? "faults"
+                                     : strcmp(kind, "deadlock") == 0 ? "waits"
+                                                                     : NULL,
                                      swo_json_get_text(incident, "name"),
                                      swo_json_get_number(incident, "cycle"), NAN},
                     swo_json_printf("The firmware %s. %s.", certain ? "failed" : "may have failed",
@@ -147,25 +151,22 @@ static void add_late_handlers(const struct findings *all, const struct swo_selec
     }
 }
 
-static void add_worst_inversion(const struct findings *all, const json_t *waits)
+static void add_longest_inversion(const struct findings *all, const json_t *waits)
 {
-    const json_t *inversions = json_object_get(waits, "inversions"), *worst = NULL;
-    for (size_t i = 0; i < json_array_size(inversions); i++) {
-        const json_t *row = json_array_get(inversions, i);
-        if (!worst ||
-            swo_json_get_figure(row, "cycles").low > swo_json_get_figure(worst, "cycles").low)
-            worst = row;
-    }
-    if (!worst)
+    const json_t *inversions = json_object_get(waits, "inversions");
+    const json_t *longest = json_array_get(inversions, 0);
+    if (!longest)
         return;
-    double cycle = swo_json_get_number(worst, "cycle");
-    struct swo_figure cycles = swo_json_get_figure(worst, "cycles");
-    const char *task = swo_json_get_text(worst, "task");
-    add_finding(all, (struct finding){"inversion", "warning", "waits", task, cycle, cycles.value},
-                swo_json_printf(
-                    "Priority inversion%s: %s.%s", show_moment(all, cycle).text,
-                    swo_json_get_text(worst, "text"),
-                    json_array_size(inversions) > 1 ? " This was the longest of several." : ""));
+    double cycle = swo_json_get_number(longest, "cycle");
+    add_finding(
+        all,
+        (struct finding){"inversion", "warning", "waits", swo_json_get_text(longest, "task"), cycle,
+                         swo_json_get_figure(longest, "cycles").value},
+        swo_json_printf("%s%s: %s. %s",
+                        json_array_size(inversions) > 1 ? "The longest priority inversion is"
+                                                        : "Priority inversion",
+                        show_moment(all, cycle).text, swo_json_get_text(longest, "text"),
+                        swo_json_get_text(longest, "advice")));
 }
 
 static void add_full_stacks(const struct findings *all, const json_t *view)
@@ -187,11 +188,11 @@ static void add_full_stacks(const struct findings *all, const json_t *view)
 }
 
 /* A view that fails has nothing to add, and says why when it is asked itself. */
-static void add_from_view(const struct findings *all, const char *name,
+static void add_from_view(const struct findings *all, const char *name, struct swo_query query,
                           void (*add)(const struct findings *all, const json_t *view))
 {
     json_t *view = NULL;
-    if (swo_view_summary(all->recording, name, &all->query, &view, NULL) == SWO_OK)
+    if (swo_view_summary(all->recording, name, &query, &view, NULL) == SWO_OK)
         add(all, view);
     json_decref(view);
 }
@@ -306,8 +307,10 @@ enum swo_status swo_findings_add(struct swo_recording *recording, const struct s
     SWO_TRY(swo_selection_open(&selection, recording, query->window, err));
     add_incidents(&all);
     add_late_handlers(&all, &selection);
-    add_from_view(&all, "waits", add_worst_inversion);
-    add_from_view(&all, "tasks", add_full_stacks);
+    if (swo_waits_totals(swo_recording_waits(recording))->any)
+        add_from_view(&all, "waits", all.query, add_longest_inversion);
+    /* A stack's depth is known for the whole recording only, which also needs no decoding. */
+    add_from_view(&all, "tasks", swo_query_all(), add_full_stacks);
     add_losses(&all);
     SWO_TRY(add_hottest(&all, err));
     while (json_array_size(all.rows) > query->limit)

@@ -73,3 +73,11 @@ test("on the timeline a task says what it waits for, and arrows come from what w
     );
   });
 });
+
+test("the Overview opens with the inversion, and leads to it", async () => {
+  const [{ text, cycle }] = waits.inversions;
+  await visit(page, "Overview");
+  await shows(part(page, "Findings"), text, "Make it a mutex");
+  await button(part(page, "Findings"), "Show on the timeline").first().click();
+  await page.waitForURL(new RegExp(`#/timeline\\?at=${cycle}&span=`));
+});
