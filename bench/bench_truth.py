@@ -36,7 +36,7 @@ class Tally:
     def add(self, one: Any) -> None:
         certain = [verdict for verdict in one.verdicts if verdict.truth and verdict.certain]
         self.counts.update(
-            cases=1, unnoticed=one.unnoticed, refused=not one.verdicts and not one.unnoticed,
+            cases=1, refused=not one.verdicts,
             certain=len(certain), sharp=sum(verdict.sharp for verdict in certain),
             missed=len(one.misses), estimates=len(one.estimates),
             held=sum(verdict.held for verdict in one.estimates), rules=one.rules,
@@ -63,8 +63,7 @@ class Tally:
 
     def report(self, title: str) -> bool:
         n = self.counts
-        print(f"truth, {title}: {n['cases']:,} cases; {n['refused']} streams refused, and "
-              f"{n['unnoticed']} cut ones that were still valid, not judged\n"
+        print(f"truth, {title}: {n['cases']:,} cases; {n['refused']} streams refused\n"
               f"  certain ranges: {n['missed']} of {n['certain']:,} miss, in {n['missing_cases']} "
               f"cases; the truth of {n['sharp']:,} is known to 2 %\n"
               f"  95 % intervals: {n['held'] / max(n['estimates'], 1):.1%} of {n['estimates']:,} "
@@ -77,27 +76,33 @@ class Tally:
         return not self.faults and n["held"] >= LEAST_HELD * n["estimates"]
 
 
-def run_cases(elf: Path, seeds: range, live: bool) -> Tally:
-    tally = Tally()
+def run_cases(elf: Path, seeds: range, live: bool) -> tuple[Tally, Tally]:
+    """The second tally is of the cut streams that read as whole ones."""
+    tally, unnoticed = Tally(), Tally()
     with tempfile.TemporaryDirectory() as folder:
         for seed in seeds:
             try:
-                tally.add(trial((draw_live if live else draw)(seed), elf, Path(folder)))
+                one = trial((draw_live if live else draw)(seed), elf, Path(folder))
+                (unnoticed if one.unnoticed else tally).add(one)
             except Exception as error:  # one case must not cost the results of the rest
                 tally.faults.append(f"seed {seed}: could not be judged: {error!r:.300}")
-    return tally
+    return tally, unnoticed
 
 
 def sweep(elf: Path, count: int, live: bool, jobs: int, progress: bool) -> bool:
-    tally = Tally()
+    tally, unnoticed = Tally(), Tally()
     with ProcessPoolExecutor(jobs) as pool:
         size = 1 if live else BATCH
         batches = [range(first, min(first + size, count)) for first in range(0, count, size)]
-        for part in pool.map(run_cases, repeat(elf), batches, repeat(live)):
+        for part, cut in pool.map(run_cases, repeat(elf), batches, repeat(live)):
             tally.merge(part)
+            unnoticed.merge(cut)
             if progress:
                 tally.report("so far")
-    return tally.report("through OpenOCD and an ST-Link" if live else "imported")
+    met = tally.report("through OpenOCD and an ST-Link" if live else "imported")
+    if unnoticed.counts:
+        unnoticed.report("imported with a cut that leaves no trace, for which there is no target")
+    return met
 
 
 def show(seed: int, live: bool) -> None:

@@ -3,11 +3,17 @@
 
 #include "analysis/counters.h"
 #include "analysis/profile.h"
+#include "analysis/sample_spacing.h"
 #include "base/alloc.h"
 #include "query/selection.h"
 
 /* How late bytes may reach the host: a probe's buffer, USB, a server's poll and ours. */
 #define HOST_LATENCY_SECONDS 0.1
+/* A stream with this many timestamps shows how long it is usually silent for. */
+#define TELLING_STAMPS 32
+#define USUAL_SILENCES 4
+/* A timestamp that spans this many periodic packets may be false. */
+#define DOUBTFUL_INTERVALS 4
 
 /* The cycle events or PC samples in the window, where their interval is known. */
 struct periodic_count {
@@ -38,6 +44,12 @@ static bool is_whole(const struct swo_selection *selection)
     return !selection->from && selection->reaches_end;
 }
 
+/* A core that was held at reset ran only once the trace was on, however long arming took. */
+static bool began_at_reset(const struct swo_selection *selection)
+{
+    return selection->settings->connection.reset;
+}
+
 /* Whether timestamps may be missing, and not just the packets between them. */
 static bool may_lack_time(const struct swo_selection *selection)
 {
@@ -47,8 +59,11 @@ static bool may_lack_time(const struct swo_selection *selection)
     for (size_t i = 0; i < traffic->break_count; i++)
         if (traffic->breaks[i].cause >= SWO_BREAK_RATE_CHANGE)
             return true;
+    /* Read with the wrong prescaler, a full pin's own rhythm can pass for the interval. */
+    bool kept = evidence.overflows_kept_time && (evidence.prescaler_basis == SWO_PRESCALER_SHOWN ||
+                                                 evidence.prescaler_basis == SWO_PRESCALER_GIVEN);
     return swo_selection_lost_packets(selection) &&
-           !(overflows_alone && (evidence.cyccnt_holds || evidence.overflows_kept_time));
+           !(overflows_alone && (evidence.cyccnt_holds || kept));
 }
 
 /* CYCCNT makes a gap's time up where the gap is found, which may be past the window's edge. */
@@ -66,13 +81,24 @@ static struct swo_figure around_gaps(const struct swo_selection *selection,
                       "time was lost here, and CYCCNT places it only roughly");
 }
 
+/* Where bytes are missing, what is left of two packets can read as a timestamp of any length. A
+ * witness may find that much later, or never. */
+static double false_timestamp(const struct swo_selection *selection)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    double longest = (double)traffic->longest_silence * evidence_of(selection).prescaler;
+    double interval = count_periodic(selection, selection->summary).interval;
+    return interval && longest > DOUBTFUL_INTERVALS * interval ? longest : 0;
+}
+
 static struct swo_figure after_loss(const struct swo_selection *selection, struct swo_figure figure)
 {
     bool cyccnt = evidence_of(selection).cyccnt_holds && !selection->settings->trace.vary_interval;
     if (!cyccnt || !is_whole(selection) || swo_selection_whole_traffic(selection)->overrun)
         figure.low = fmax(figure.low - (double)swo_selection_traffic(selection)->noisy_cycles, 0);
     if (may_lack_time(selection) && !cyccnt)
-        return swo_ranged(SWO_LOWER_BOUND, figure.value, figure.low, INFINITY,
+        return swo_ranged(SWO_LOWER_BOUND, figure.value,
+                          fmax(figure.low - false_timestamp(selection), 0), INFINITY,
                           "timestamps may have been lost with the packets, and no second clock "
                           "tells how many");
     if (may_lack_time(selection) && !is_whole(selection))
@@ -83,6 +109,24 @@ static struct swo_figure after_loss(const struct swo_selection *selection, struc
                           "are taken to be complete");
     return swo_ranged(SWO_BOUNDED, figure.value, figure.low, figure.high,
                       "packets were lost; CYCCNT, read through the probe, limits the time");
+}
+
+/* How long the stream may have run on after its last timestamp. */
+static double last_silence(const struct swo_selection *selection, double span, double step)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    double longest = ((double)traffic->longest_silence + 1) * step;
+    struct periodic_count periodic = count_periodic(selection, selection->summary);
+    if (periodic.count && !periodic.interval)
+        periodic.interval = swo_sample_spacing_interval(
+            swo_summary_part(selection->whole, SWO_ANALYSIS_SAMPLE_SPACING));
+    if (periodic.interval && periodic.interval * (periodic.count + 2) >= span / 2)
+        return fmin(periodic.interval, longest);
+    if (swo_selection_whole_traffic(selection)->time_base == SWO_TIME_CYCCNT)
+        return longest;
+    double stamps = (double)traffic->packets[SWO_LOCAL_TIMESTAMP];
+    double usual = stamps >= TELLING_STAMPS ? USUAL_SILENCES * span / stamps : 0;
+    return fmin(longest, floor(fmax(span / 100, usual)));
 }
 
 static struct swo_figure elapsed_by_timestamps(const struct swo_selection *selection, double span)
@@ -96,13 +140,11 @@ static struct swo_figure elapsed_by_timestamps(const struct swo_selection *selec
            high = span + (step - 1);
     const char *reason = "timestamps count in steps of the prescaler";
     if (selection->reaches_end && (!evidence_of(selection).cyccnt_holds || paused)) {
-        /* The stream may have run on in silence after its last timestamp. */
-        double silence = ((double)traffic->longest_silence + 1) * step;
-        bool steady = periodic.interval * (periodic.count + 2) >= span / 2;
-        high += periodic.interval && steady           ? fmin(periodic.interval, silence)
-                : whole->time_base == SWO_TIME_CYCCNT ? silence
-                                                      : fmin(silence, floor(span / 100));
+        high += last_silence(selection, span, step);
         reason = "the stream ends some time after its last timestamp";
+    } else if (selection->reaches_end && began_at_reset(selection) && whole->armed_doubt) {
+        high += (double)whole->mark_lead;
+        reason = "this core's CYCCNT counted on until it was let go from reset";
     }
     if (traffic->halted_cycles && !paused) {
         /* What they counted after the last reading in a halt shows only at the final mark. */
@@ -211,7 +253,7 @@ struct swo_window swo_selection_sources_on(const struct swo_selection *selection
      * wrap, and by the end of arming. */
     const struct swo_traffic *whole = swo_selection_whole_traffic(selection);
     const struct swo_counters *counters = swo_summary_part(selection->whole, SWO_ANALYSIS_COUNTERS);
-    uint64_t armed = whole->armed_doubt;
+    uint64_t armed = began_at_reset(selection) ? 0 : whole->armed_doubt;
     if (whole->packets[SWO_EVENT_COUNTER])
         armed = SWO_MIN(armed, counters->totals.first_wrap);
     /* The counters also go off first, while the console and watches still move time on. */

@@ -30,7 +30,8 @@ struct exception_row {
 static bool may_be_spliced(const struct swo_selection *selection)
 {
     const struct swo_traffic *traffic = swo_selection_traffic(selection);
-    return swo_selection_gaps_met(selection) || traffic->packets[SWO_HOST_LOSS];
+    return swo_selection_gaps_met(selection) || traffic->packets[SWO_HOST_LOSS] ||
+           traffic->packets[SWO_UNDECODED];
 }
 
 static struct swo_figure as_figure(struct swo_duration duration, double count)
@@ -184,8 +185,19 @@ static void add_durations(const struct exception_row *subject, unsigned number, 
                             figures[i].known ? figures[i].figure : why_untimed(subject, number));
 }
 
-static void add_period(const struct exception_row *subject, json_t *row)
+/* A loss just before the window leaves its first entry with no period. */
+static bool lacks_first_period(const struct exception_row *subject)
 {
+    const struct swo_traffic *whole = swo_selection_whole_traffic(subject->selection);
+    return swo_traffic_losses(whole) && whole->first_loss < subject->selection->from &&
+           subject->totals->period.count < subject->totals->actions[SWO_ENTER];
+}
+
+static void add_period(const struct exception_row *given, json_t *row)
+{
+    struct exception_row copy = *given;
+    copy.incomplete |= lacks_first_period(given);
+    const struct exception_row *subject = &copy;
     const struct swo_durations *period = &subject->totals->period;
     struct swo_figure mean = swo_unavailable("no two entries in a row were timed"), jitter = mean;
     if (period->count) {
@@ -196,8 +208,11 @@ static void add_period(const struct exception_row *subject, json_t *row)
     /* Rounding alone can make a little, if the timestamps are coarser than was said. Any amount
      * can come from a false timestamp at the edge of noise, or a small gap that a break hid. */
     const struct swo_traffic *traffic = swo_selection_traffic(subject->selection);
+    enum swo_prescaler_basis basis =
+        swo_selection_whole_traffic(subject->selection)->evidence.prescaler_basis;
     if (jitter.quality == SWO_LOWER_BOUND &&
-        (jitter.low <= 2 + mean.value / 100 || traffic->undecoded_bytes ||
+        (jitter.low <= 2 + mean.value / 100 || basis == SWO_PRESCALER_ASSUMED ||
+         basis == SWO_PRESCALER_CONTRADICTED || traffic->undecoded_bytes ||
          traffic->packets[SWO_BREAK]))
         jitter.low = 0;
     swo_json_set_figure(row, "period_cycles", mean);

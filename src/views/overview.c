@@ -41,7 +41,8 @@ static struct swo_figure pin_load(const struct swo_selection *selection, double 
     if (strays > 0)
         bits = swo_bounded(value, fmax(value - strays, 0), bits.high + strays,
                            "bytes that were queued at the window's edges may count on either side");
-    if (swo_selection_gaps_met(selection))
+    /* Bytes that do not decode may be the edge of a gap. */
+    if (swo_selection_gaps_met(selection) || swo_selection_traffic(selection)->undecoded_bytes)
         bits = swo_ranged(SWO_LOWER_BOUND, value, value, INFINITY, "bytes were lost after the pin");
     struct swo_figure load = swo_divide(swo_scale(bits, 1 / settings->trace.swo_hz),
                                         swo_selection_elapsed_seconds(selection));

@@ -25,6 +25,8 @@
 #define SILENT_SECONDS 0.05
 #define SILENT_CYCLES 4000000 /* where the clock is unknown */
 #define SILENT_RUNS 2
+/* A byte takes ten, so a pin with fewer than this to spare for each is nearly full. */
+#define FULL_PIN_BITS_PER_BYTE 11
 
 static const char unfinished_reason[] = "one had not ended, and had already outlasted the others";
 static const char silent_reason[] =
@@ -81,6 +83,14 @@ static double patience_of(const struct frame *frame, bool on_pin)
     return patience;
 }
 
+static bool fills_pin(const struct swo_selection *selection)
+{
+    const struct swo_traffic *whole = swo_selection_whole_traffic(selection);
+    double pin_bits =
+        selection->settings->trace.swo_hz * swo_selection_seconds_at(selection, whole->end);
+    return pin_bits > 0 && (double)whole->bytes * FULL_PIN_BITS_PER_BYTE > pin_bits;
+}
+
 static void find_silence(struct frame *frame, const struct swo_selection *selection)
 {
     const struct swo_task_ending *ending = &frame->whole->ending;
@@ -95,7 +105,10 @@ static void find_silence(struct frame *frame, const struct swo_selection *select
     frame->heard_until =
         fmin((double)selection->to, silent || on_pin ? until : (double)ending->cycle);
     struct swo_figure elapsed = swo_selection_elapsed(selection);
-    bool behind = on_pin && swo_selection_is_lossy(selection) && !frame->whole->history;
+    /* Records wait in the ring for as long as the pin has no room for them. */
+    bool behind = on_pin && !frame->whole->history &&
+                  (swo_selection_is_lossy(selection) || fills_pin(selection) ||
+                   until - since > patience / SILENT_RUNS);
     double more = swo_available(elapsed) ? elapsed.high - elapsed.value : 0;
     if (silent || frame->totals->unmeasured_gaps || (behind && isfinite(more)))
         frame->unseen += frame->whole->history ? 0 : more;
@@ -139,7 +152,12 @@ static struct frame frame_of(struct swo_recording *recording, const struct swo_t
     frame.unseen = fmax(length - frame.covered, totals->gap_cycles);
     if (totals->unmeasured_gaps && length < frame.covered)
         frame.unseen = INFINITY;
-    frame.misplaced = !swo_window_is_whole(window) && totals->unplaced_cycles > frame.covered / 10;
+    /* With no slice in the window, nothing places its spans either. */
+    bool spans_alone = false;
+    for (unsigned id = 0; !frame.covered && id < SWO_LABEL_COUNT; id++)
+        spans_alone |= totals->labels[id].spans > 0;
+    frame.misplaced = !swo_window_is_whole(window) &&
+                      (spans_alone || totals->unplaced_cycles > frame.covered / 10);
     frame.guessed = swo_window_is_whole(window) ? 0 : (double)totals->unplaced_cycles;
     return frame;
 }
@@ -266,8 +284,9 @@ static struct swo_figure interrupt_cycles(const struct frame *frame,
     if (!frame->whole->saw_interrupts)
         return swo_unavailable("needs --exceptions, with timestamps, over SWO");
     struct swo_figure own = seen_cycles(task);
-    return swo_bounded(task->interrupts, fmax(task->cycles - own.high, 0), task->cycles - own.low,
-                       own.reason);
+    /* A recorder's clock that stops misplaces the slices before the one that shows it. */
+    double low = frame->totals->unmeasured_gaps ? 0 : fmax(task->cycles - own.high, 0);
+    return swo_bounded(task->interrupts, low, task->cycles - own.low, own.reason);
 }
 
 static void add_task(json_t *rows, const struct frame *frame, unsigned id)
@@ -326,13 +345,20 @@ static void add_span(json_t *row, const struct frame *frame, unsigned id)
         total = swo_ranged(SWO_LOWER_BOUND, total.value, total.low, INFINITY, reason);
         shortest = swo_ranged(SWO_UPPER_BOUND, shortest.value, 0, shortest.high, reason);
     }
+    /* The span in which the recorder's clock stopped reads short, and only the next record shows
+     * it. */
+    if (frame->totals->unmeasured_gaps || (frame->windowed && frame->whole->unmeasured_gaps))
+        shortest = swo_ranged(SWO_UPPER_BOUND, shortest.value, 0,
+                              label->spans > 1 ? clocked(frame, label->longest, 1).high : INFINITY,
+                              "the recorder's clock was lost, perhaps inside the shortest");
     if (outlasts(frame, open_1, label->longest)) {
         total = swo_add(unfinished(frame, (double)open_1 - 1), total);
     } else if (frame->hidden > 0 && !frame->totals->gaps) {
         total = swo_bounded(total.value, total.low, total.high + frame->hidden + (double)open_1,
                             silent_reason);
-        shortest = swo_bounded(shortest.value, 0, shortest.high, silent_reason);
     }
+    if (frame->hidden > 0 && shortest.low > 0)
+        shortest = swo_bounded(shortest.value, 0, shortest.high, silent_reason);
     if (frame->misplaced) {
         total = swo_bounded(total.value, 0, INFINITY, misplaced_reason);
         shortest = swo_bounded(shortest.value, 0, INFINITY, misplaced_reason);

@@ -13,7 +13,30 @@ from truth_cases import Case, build_firmware, draw, draw_live, run_alone, shape_
 from truth_facts import Facts, Log
 from truth_judge import Trial, Verdict, judge_views, trial, views_of
 
-SEEDS = range(48)
+# One case of each kind that has been wrong.
+HARD_SEEDS = {
+    "the interval is inferred, and so is the last silence": 876,
+    "no periodic packets limit the last silence": 3264,
+    "overflows lose time before the interval is known": 1913,
+    "a full pin's rhythm passes for the interval": 3468,
+    "undecoded bytes are the edge of a gap": 476,
+    "a cut makes a long timestamp": 1782,
+    "a false timestamp lies in a clean stretch": 349,
+    "a cut shortens a run": 2097,
+    "a loss lies just before the window": 3152,
+    "an unknown prescaler makes jitter": 4302,
+    "CYCCNT stops in a span and a region": 3463,
+    "a clock that stops in sleep misplaces slices": 3855,
+    "the recorder is behind on a full pin": 3634,
+    "the last span is open and others are unsent": 1234,
+    "a window holds a span and no slice": 1122,
+    "a region hangs while time is lost": 2996,
+    "a region hangs inside a cut": 4163,
+    "most samples fall on one instruction": 587,
+    "samples keep step across a change of phase": 4278,
+    "a few samples, and none in sleep": 3642,
+}
+SEEDS = (*range(48), *HARD_SEEDS.values())
 DESK = Case(0, {}, 168_000_000, 100_000_000, divisor=84, device="STM32F407VG")
 
 

@@ -162,7 +162,7 @@ class Trial:
     verdicts: list
     rules: int = 0
     passed: list = ()  # false rules
-    # Bytes were cut from a saved stream, and what is left is a valid one. It is not judged.
+    # Bytes were cut from a saved stream, and what is left is a valid one with no gap.
     unnoticed: bool = False
 
     @property
@@ -188,8 +188,8 @@ def trial(case, elf, folder):
         return Trial(case, [])
     views = views_of(outcome.recording, [])
     overview = views["overview"]
-    if case.fault and not (case.server or overview["undecoded_bytes"] or overview["host_losses"]):
-        return Trial(case, [], unnoticed=True)
+    unnoticed = bool(case.fault) and not (case.server or overview["undecoded_bytes"]
+                                          or overview["host_losses"])
     log = Log(outcome.events, outcome.truth)
     verdicts = list(judge_views(views, Facts(case, outcome, log)))
     # An import that is not told how the timestamps were set assumes the default, and says so.
@@ -202,4 +202,4 @@ def trial(case, elf, folder):
                   for edge, truth in zip(("from", "to"), outcome.edges)]
         verdicts += judge_views(views_of(outcome.recording, window),
                                 Facts(case, outcome, log, *outcome.edges))
-    return Trial(case, verdicts, rules, passed)
+    return Trial(case, verdicts, rules, passed, unnoticed)
