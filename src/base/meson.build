@@ -1,6 +1,7 @@
 core_sources += files(
   'alloc.c',
   'buffer.c',
+  'colour_codes.c',
   'error.c',
   'figure.c',
   'json.c',

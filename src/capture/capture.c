@@ -260,10 +260,12 @@ static enum swo_status stream(struct swo_capture *capture, struct swo_error *err
     double duration = capture->options.duration;
     double end = duration > 0 ? swo_wall_seconds(clock) + duration : INFINITY;
     double next_tick = swo_monotonic_seconds(); /* the screen and the disk go by the host's time */
+    double tick_seconds =
+        capture->options.tick_seconds ? capture->options.tick_seconds : TICK_SECONDS;
     const char *reason = NULL;
     while (!reason) {
         if (swo_monotonic_seconds() >= next_tick) {
-            next_tick = swo_monotonic_seconds() + TICK_SECONDS;
+            next_tick = swo_monotonic_seconds() + tick_seconds;
             SWO_TRY(tick(capture, err));
         }
         double tick_due = swo_wall_seconds(clock) + next_tick - swo_monotonic_seconds();

@@ -12,6 +12,7 @@ struct swo_capture;
 struct swo_capture_options {
     const struct swo_settings *settings; /* what was asked for; copied */
     double duration;                     /* wall-clock seconds; 0 has no limit */
+    double tick_seconds;                 /* 0 is 250 ms */
 
     /* The recording; copied. With NULL nothing is kept, and `begin` supplies the sink. */
     const char *path;
@@ -25,7 +26,7 @@ struct swo_capture_options {
      * the callback may replace it. */
     enum swo_status (*begin)(void *context, const struct swo_settings *running,
                              struct swo_sink *sink, struct swo_error *err);
-    /* Called every 250 ms, after the commit and with the status up to date. */
+    /* Called every `tick_seconds`, after the commit and with the status up to date. */
     void (*tick)(void *context);
 };
 

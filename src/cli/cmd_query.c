@@ -23,7 +23,7 @@ static enum swo_status check_flags_fit(const struct swo_args *args, const struct
         const char *flags, *views, *phrase;
     } owners[] = {
         {"by stalls", "profile", "the profile view"},
-        {"port search", "console", "the console view"},
+        {"port channel level search", "console", "the console view"},
         {"number", "exceptions data", "the exceptions and data views"},
         {"task", "profile dwt-counters waits", "the profile, dwt-counters and waits views"},
         {"object", "waits", "the waits view"},

@@ -9,6 +9,7 @@
     X(demo) \
     X(record) \
     X(top) \
+    X(log) \
     X(import) \
     X(view) \
     X(query) \

@@ -11,6 +11,7 @@ cli_sources += files(
   'cmd_export.c',
   'cmd_gdbinit.c',
   'cmd_import.c',
+  'cmd_log.c',
   'cmd_manual.c',
   'cmd_plan.c',
   'cmd_query.c',

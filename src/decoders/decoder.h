@@ -4,14 +4,9 @@
 #ifndef SWO_DECODERS_DECODER_H
 #define SWO_DECODERS_DECODER_H
 
+#include "decoders/log_line.h"
 #include "decoders/trace_event.h"
 #include "settings/settings.h"
-
-/* Empty text means that the line has no such part. */
-struct swo_log_line {
-    struct swo_buffer text;
-    char level[8], timestamp[32];
-};
 
 struct swo_decoder {
     const char *format; /* as a stream's declaration and the overview spell it */
@@ -38,6 +33,9 @@ struct swo_decoder {
      * and `symbols` may still be NULL. NULL if the data is the text. */
     void (*render)(struct swo_symbols *symbols, const uint8_t *data, size_t size,
                    struct swo_log_line *line);
+
+    /* For a log that only the ELF can read: it has this, and no state or `take`. Else NULL. */
+    const struct swo_log_reader *log;
 
     /* For a tracer that waits for its host; else 0. A capture writes the first to the RTT down
      * buffer with the number of the up buffer `stream_name`, again after a reset, and the second as

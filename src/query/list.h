@@ -67,6 +67,8 @@ bool swo_lister_wants(const struct swo_lister *lister, uint64_t cycle, uint64_t 
 bool swo_lister_is_past(const struct swo_lister *lister, const struct swo_batch *batch);
 void swo_lister_emit(struct swo_lister *lister, const struct swo_cell *cells);
 
+json_t *swo_cell_json(struct swo_cell cell);
+
 /* The last `count` rows of what the query asks for, as objects. The caller releases it. */
 json_t *swo_list_tail(const struct swo_list *list, struct swo_recording *recording,
                       struct swo_query query, uint64_t count);

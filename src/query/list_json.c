@@ -15,7 +15,7 @@ static void take_columns(void *context, const char *const *columns, size_t count
     collector->count = count;
 }
 
-static json_t *json_of(struct swo_cell cell)
+json_t *swo_cell_json(struct swo_cell cell)
 {
     switch (cell.type) {
     case SWO_CELL_INTEGER:
@@ -37,7 +37,7 @@ static bool take_row(void *context, const struct swo_cell *cells)
     struct row_collector *collector = context;
     json_t *row = swo_json_append_object(collector->rows);
     for (size_t i = 0; i < collector->count; i++)
-        swo_json_set(row, collector->columns[i], json_of(cells[i]));
+        swo_json_set(row, collector->columns[i], swo_cell_json(cells[i]));
     return true;
 }
 

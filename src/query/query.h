@@ -34,6 +34,7 @@ struct swo_query {
     int number;             /* exceptions, data: one exception or comparator; -1 for all */
     const char *variable;   /* data: only the one of this name, and its parts; or NULL */
     double rising, falling; /* data: only values that cross these levels; NAN for none */
+    unsigned level;         /* console: the least, as swo_log_level_parse ranks it */
     const char *search;     /* console: lines that hold this, in any letter case */
     const char *task;       /* profile, dwt-counters: only while this one ran; or NULL */
     const char *object;     /* waits: a kernel object; or NULL */

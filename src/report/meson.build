@@ -3,6 +3,7 @@ core_sources += files(
   'check.c',
   'counts.c',
   'csv.c',
+  'log_lines.c',
   'markdown_diff.c',
   'plan.c',
   'print.c',

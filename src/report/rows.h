@@ -18,7 +18,8 @@ enum swo_status swo_write_csv_rows(FILE *out, const struct swo_list *list,
                                    struct swo_recording *recording, const struct swo_query *query,
                                    struct swo_error *err);
 
-/* `shown` names the columns, joined by spaces; NULL shows all. `opening` precedes the first row. */
+/* `shown` names the columns, joined by spaces; NULL shows all. One that starts with "?" is left
+ * out while it is empty. `opening` precedes the first row. */
 enum swo_status swo_write_text_rows(FILE *out, const char *opening, const char *shown,
                                     const struct swo_list *list, struct swo_recording *recording,
                                     const struct swo_query *query, struct swo_error *err);

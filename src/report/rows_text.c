@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/colour_codes.h"
 #include "base/text.h"
 #include "report/print.h"
 #include "report/rows.h"
@@ -15,7 +16,7 @@ enum {
 struct column {
     size_t source; /* among the list's */
     size_t width;
-    bool numeric, is_time, is_seconds, hidden;
+    bool numeric, is_time, is_seconds, optional, hidden;
 };
 
 struct text_writer {
@@ -23,21 +24,27 @@ struct text_writer {
     const char *opening, *shown;
     struct column *columns;
     size_t count;
-    size_t approximate;     /* the list's column that says so, or SIZE_MAX */
+    size_t approximate; /* the list's column that says so, or SIZE_MAX */
+    size_t style;       /* likewise the one that says how coloured "text" begins */
+    size_t text;
     struct swo_buffer held; /* cells, each ending with a NUL */
     size_t held_rows;
-    bool streaming;
+    bool coloured, streaming;
 };
 
-static void add_column(struct text_writer *writer, const char *name, size_t source)
+static void add_column(struct text_writer *writer, const char *name, size_t source, bool optional)
 {
     bool seconds = writer->shown && strcmp(name, "seconds") == 0;
     bool time = seconds || (writer->shown && strcmp(name, "cycle") == 0);
     swo_text_append_printable(&writer->held, name, strlen(name));
     swo_buffer_append(&writer->held, "", 1);
     /* A recording has times throughout or not at all, so the first rows can tell. */
-    writer->columns[writer->count++] = (struct column){
-        source, swo_text_width(name), .is_time = time, .is_seconds = seconds, .hidden = time};
+    writer->columns[writer->count++] = (struct column){source,
+                                                       swo_text_width(name),
+                                                       .is_time = time,
+                                                       .is_seconds = seconds,
+                                                       .optional = optional,
+                                                       .hidden = time || optional};
 }
 
 static void begin(void *context, const char *const *names, size_t count)
@@ -46,15 +53,21 @@ static void begin(void *context, const char *const *names, size_t count)
     writer->columns = swo_alloc(count, sizeof *writer->columns);
     for (size_t i = 0; i < count; i++) {
         if (!writer->shown)
-            add_column(writer, names[i], i);
+            add_column(writer, names[i], i, false);
+        else if (strcmp(names[i], "style") == 0)
+            writer->style = i;
+        else if (strcmp(names[i], "text") == 0)
+            writer->text = i;
         else if (strcmp(names[i], "approximate") == 0)
             writer->approximate = i;
     }
     for (const char *at = writer->shown; at && *at; at += strspn(at, " ")) {
+        bool optional = *at == '?';
+        at += optional;
         size_t length = strcspn(at, " ");
         for (size_t i = 0; i < count; i++)
             if (strlen(names[i]) == length && strncmp(names[i], at, length) == 0)
-                add_column(writer, names[i], i);
+                add_column(writer, names[i], i, optional);
         at += length;
     }
     writer->held_rows = 1;
@@ -120,12 +133,16 @@ static bool take_row(void *context, const struct swo_cell *cells)
         size_t start = writer->held.size;
         if (approximate && column->is_time && cell->type != SWO_CELL_NULL)
             swo_buffer_append(&writer->held, "~", 1);
-        append_cell(&writer->held, cell, column);
+        if (writer->style != SIZE_MAX && column->source == writer->text)
+            swo_text_append_coloured(&writer->held, cell->text, cell->size,
+                                     cells[writer->style].text, writer->coloured);
+        else
+            append_cell(&writer->held, cell, column);
         size_t width = swo_text_width(swo_buffer_text(&writer->held) + start);
         swo_buffer_append(&writer->held, "", 1);
         column->width = SWO_MAX(column->width, SWO_MIN(width, WIDTH_LIMIT));
         column->numeric |= cell->type == SWO_CELL_INTEGER || cell->type == SWO_CELL_REAL;
-        column->hidden &= writer->streaming || cell->type == SWO_CELL_NULL;
+        column->hidden &= (writer->streaming && !column->optional) || cell->type == SWO_CELL_NULL;
     }
     if (++writer->held_rows > SAMPLE_ROWS)
         print_held(writer);
@@ -136,8 +153,12 @@ enum swo_status swo_write_text_rows(FILE *out, const char *opening, const char *
                                     const struct swo_list *list, struct swo_recording *recording,
                                     const struct swo_query *query, struct swo_error *err)
 {
-    struct text_writer writer = {
-        .out = out, .opening = opening, .shown = shown, .approximate = SIZE_MAX};
+    struct text_writer writer = {.out = out,
+                                 .opening = opening,
+                                 .shown = shown,
+                                 .approximate = SIZE_MAX,
+                                 .style = SIZE_MAX,
+                                 .coloured = swo_colour(out, SWO_PLAIN)[0]};
     bool more = false;
     enum swo_status status = swo_list_run(list, recording, query,
                                           &(struct swo_rows){begin, take_row, &writer}, &more, err);

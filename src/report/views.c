@@ -16,7 +16,7 @@ static const struct swo_view_layout layouts[] = {
     {"waits", swo_print_waits, "cycle seconds kind task object other cycles items", "objects"},
     {"regions", swo_print_regions, "cycle seconds name cycles instructions quality cpi exc sleep lsu fold", "regions"},
     {"data", swo_print_watches, "cycle seconds name access value text doubt pc address function line", NULL},
-    {"console", NULL, "cycle seconds port text", NULL},
+    {"console", NULL, "cycle seconds port ?name ?timestamp ?level ?location text", NULL},
     {"timeline", swo_print_timeline, NULL, "lanes"},
     {"packets", NULL, "offset cycle seconds kind detail", NULL},
 };

@@ -74,6 +74,7 @@ struct swo_image {
     struct swo_units *units;
     Dwarf_CFI *frame_table;
     struct swo_variables *variables;
+    struct swo_defmt_table *defmt;
 
     uint32_t vectors[SWO_EXCEPTION_COUNT];    /* as in the table; 0 where there is none */
     uint32_t vector_table;                    /* its address, if vectors[1] is not 0 */

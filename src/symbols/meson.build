@@ -1,4 +1,5 @@
 core_sources += files(
+  'defmt_table.c',
   'demangle.c',
   'disassembly.c',
   'dwarf.c',

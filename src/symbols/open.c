@@ -1,6 +1,7 @@
 /* Opening and closing a set of images. */
 #include <string.h>
 
+#include "symbols/defmt_table.h"
 #include "symbols/images.h"
 #include "symbols/internal.h"
 
@@ -98,6 +99,7 @@ void swo_image_close(struct swo_image *image)
 {
     swo_variables_free(image->variables);
     swo_units_free(image->units);
+    swo_defmt_table_free(image->defmt);
     for (size_t i = 0; i < image->section_count; i++)
         free(image->sections[i].starts);
     free(image->sections);

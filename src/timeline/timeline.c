@@ -70,6 +70,8 @@ static void deliver(struct swo_timeline *timeline, size_t count, size_t used)
     accounted = SWO_MAX(accounted, timeline->accounted_bytes);
     if (count) {
         const struct swo_sideband *poll = timeline->poll;
+        /* The pin's time began up to this much after CYCCNT's. */
+        uint64_t lag = timeline->clock.marks_lead ? 0 : timeline->clock.armed_doubt;
         struct swo_batch batch = {
             .packets = timeline->packets,
             .count = count,
@@ -80,7 +82,7 @@ static void deliver(struct swo_timeline *timeline, size_t count, size_t used)
             .host_ns = timeline->host_ns,
             .sideband = timeline->passing,
             .written_from = poll && poll->value != SWO_SPAN_UNKNOWN
-                                ? swo_less(poll->cycles, poll->value)
+                                ? swo_less(poll->cycles, poll->value + lag)
                                 : SWO_NO_CYCLES,
             .written_to = poll ? poll->cycles : SWO_NO_CYCLES,
             .time_base = timeline->clock.time_base,
@@ -247,6 +249,11 @@ void swo_timeline_feed(struct swo_timeline *timeline, const uint8_t *bytes, size
         bytes += taken;
         size -= taken;
     }
+}
+
+void swo_timeline_hurry(struct swo_timeline *timeline, bool idle)
+{
+    push_through(timeline, idle ? SWO_PUSH_IDLE : SWO_PUSH_NOW);
 }
 
 void swo_timeline_finish(struct swo_timeline *timeline)

@@ -111,6 +111,9 @@ void swo_timeline_destroy(struct swo_timeline *timeline);
  * the next sideband. */
 void swo_timeline_feed(struct swo_timeline *timeline, const uint8_t *bytes, size_t size);
 void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideband *sideband);
+/* Delivers what it can now, for a reader that keeps nothing: the result depends on when it is
+ * called. `idle`: no bytes have come lately. */
+void swo_timeline_hurry(struct swo_timeline *timeline, bool idle);
 /* The stream has ended: delivers all that was held back. */
 void swo_timeline_finish(struct swo_timeline *timeline);
 struct swo_sink swo_timeline_sink(struct swo_timeline *timeline);

@@ -72,6 +72,66 @@ static uint64_t bytes_on(const struct swo_selection *selection, unsigned port)
     return bytes;
 }
 
+enum swo_status swo_console_check_logs(struct swo_symbols *symbols, struct swo_error *err)
+{
+    for (const struct swo_decoder *const *decoder = swo_decoders; *decoder; decoder++)
+        if ((*decoder)->log && (*decoder)->log->is_in(symbols))
+            SWO_TRY((*decoder)->log->check(symbols, err));
+    return SWO_OK;
+}
+
+/* Lists a stream if it has lines, and otherwise says why not. A log of an unknown version is
+ * refused where the query asks for it. */
+static enum swo_status describe_stream(const struct swo_selection *selection,
+                                       struct swo_symbols *symbols, unsigned id, bool wanted,
+                                       json_t *result, struct swo_error *err)
+{
+    const struct swo_streams *whole = swo_summary_part(selection->whole, SWO_ANALYSIS_STREAMS);
+    const struct swo_stream_totals *totals =
+        swo_streams_totals(swo_summary_part(selection->summary, SWO_ANALYSIS_STREAMS), id);
+    if (!totals->bytes)
+        return SWO_OK;
+    struct swo_stream_identity stream = swo_streams_describe(whole, id);
+    unsigned number = swo_stream_number(id);
+    if (wanted && strcmp(stream.format, SWO_FORMAT_BINARY) == 0)
+        swo_json_note(
+            result, "info", "binary",
+            "RTT channel %u%s%s is not text, so it is left out. --port-format %u=hex shows "
+            "it, and --channel %u --raw gives its bytes.",
+            number, stream.name[0] ? ", " : "", stream.name, number, number);
+    const struct swo_decoder *log = swo_console_log_decoder(whole, id, symbols);
+    struct swo_error why;
+    if (wanted && log && selection->settings->presentation.port_formats[number] == SWO_PORT_TEXT &&
+        log->log->check(symbols, &why) != SWO_OK) {
+        if (log->log->is_in(symbols))
+            return swo_fail_hint(err, why.status, why.code, why.hint, "%s", why.message);
+        swo_json_note(result, "warning", why.code, "Channel %u is left out: %s; %s.", number,
+                      why.message, why.hint);
+    }
+    if (!totals->console_bytes && !totals->log_lines)
+        return SWO_OK;
+    json_t *row = swo_json_append_object(json_object_get(result, "sources"));
+    swo_json_set_text(row, "carrier", swo_carrier_name(stream.carrier));
+    swo_json_set_count(row, "number", number);
+    swo_json_set_text(row, "name", stream.name[0] ? stream.name : NULL);
+    swo_json_set_text(row, "format", log ? log->format : NULL);
+    swo_json_set_count(row, "bytes", totals->bytes);
+    return SWO_OK;
+}
+
+static enum swo_status describe_streams(struct swo_recording *recording,
+                                        const struct swo_query *query,
+                                        const struct swo_selection *selection, json_t *result,
+                                        struct swo_error *err)
+{
+    int wanted = swo_query_stream(recording, query);
+    swo_json_add_array(result, "sources");
+    for (unsigned id = 0; id < SWO_STREAM_COMPARATOR; id++)
+        SWO_TRY(describe_stream(selection, swo_recording_symbols(recording), id,
+                                wanted < 0 || id == (unsigned)wanted, result, err));
+    return SWO_OK;
+}
+
 static enum swo_status summarise(struct swo_recording *recording, const struct swo_query *query,
                                  json_t *result, struct swo_error *err)
 {
@@ -86,11 +146,12 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
         swo_json_set_count(row, "port", port);
         swo_json_set_count(row, "bytes", bytes_on(&selection, port));
     }
+    SWO_TRY(describe_streams(recording, query, &selection, result, err));
     if (!json_array_size(ports)) {
         swo_json_note(
             result, "info", "empty",
             "There is no console output. Firmware sends it by writing to an ITM port that "
-            "--itm-ports turns on, or to RTT with --trace-source rtt.");
+            "--itm-ports turns on, or to RTT, which --elf or --rtt on finds.");
     } else if (query->port >= 0 && !bytes_on(&selection, (unsigned)query->port)) {
         swo_json_note(result, "info", "empty",
                       "Port %d has no console output. Leave --port out to see the ports that do.",
@@ -106,7 +167,8 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
 
 const struct swo_view swo_view_console = {
     .name = "console",
-    .help = "Text and values from the ITM's ports. --port N --raw gives a port's exact bytes.",
+    .help =
+        "Text, defmt and values from ITM ports and RTT. --port N --raw gives a port's exact bytes.",
     .summarise = summarise,
     .list = &swo_console_lines,
 };

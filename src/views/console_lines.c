@@ -1,150 +1,71 @@
 /* Port bytes into lines, listed in the order in which they began. */
+#include <ctype.h>
+#include <limits.h>
+
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "query/streams.h"
 #include "query/walk.h"
 #include "views/console.h"
+#include "views/console_frames.h"
 
 enum {
-    /* Lines that may wait for an earlier one to end. Past this, the slow one comes out late. */
-    QUEUE_LIMIT = 1024,
     /* Packets past the window that are read to finish the lines begun in it. */
     RUN_ON_LIMIT = 1 << 20,
+    /* In SEGGER's RTT, this and a hex digit choose one of 16 terminals on channel 0. */
+    TERMINAL_SWITCH = 0xff,
 };
 
-static const char *const columns[] = {
-    "port",  "cycle",   "seconds", "text",      "value",    "approximate",
-    "lossy", "carrier", "level",   "timestamp", "position", NULL,
-};
-
-struct console_line {
-    struct swo_packet first;
-    uint64_t position;
-    uint64_t losses; /* the count when it began */
-    struct swo_log_line log;
-    enum swo_carrier carrier;
-    struct swo_cell value;
-    bool wanted, queued, ended, lossy;
+struct console_stream {
+    bool after_return, after_switch;
+    bool in_step; /* the start of a line was seen */
+    struct swo_console_frames frames;
+    bool readable;      /* those, with the ELF at hand */
+    uint64_t looked_up; /* the stretch for which their decoder was */
 };
 
 struct swo_console {
-    struct swo_lister lister;
+    struct swo_console_queue queue;
     const uint8_t *formats;
-    const struct swo_streams *streams; /* during a stretch */
+    struct swo_symbols *symbols;
     int wanted; /* the one stream that is; or -1 for any of the query's port */
-    struct console_line *open[SWO_STREAM_COUNT];
-    bool after_return[SWO_STREAM_COUNT];
-    bool in_step[SWO_STREAM_COUNT]; /* the start of a line was seen */
-    struct console_line *queue[QUEUE_LIMIT];
-    uint64_t head, tail;
-    uint64_t losses, breaks, run_on;
+    struct console_stream streams[SWO_STREAM_COUNT];
+    uint64_t stretches, run_on;
 };
 
-static void emit(struct swo_lister *lister, const struct console_line *line)
+static bool switches_terminal(struct console_stream *state, unsigned stream, uint8_t byte)
 {
-    const char *text = swo_buffer_text(&line->log.text), *search = lister->query->search;
-    const struct swo_cell cells[] = {
-        swo_integer_cell(line->first.id),
-        swo_cycle_cell(&line->first),
-        lister->recording ? swo_seconds_cell(lister, &line->first) : SWO_NO_CELL,
-        swo_text_cell(text),
-        line->value,
-        swo_bool_cell(line->first.flags & SWO_APPROXIMATE),
-        swo_bool_cell(line->lossy),
-        swo_text_cell(swo_carrier_name(line->carrier)),
-        swo_text_cell(line->log.level[0] ? line->log.level : NULL),
-        swo_text_cell(line->log.timestamp[0] ? line->log.timestamp : NULL),
-        swo_integer_cell((int64_t)line->position),
-    };
-    if (line->wanted && (!search || strcasestr(text, search)))
-        swo_lister_emit(lister, cells);
-}
-
-static void emit_and_free(struct swo_console *console, struct console_line *line)
-{
-    emit(&console->lister, line);
-    swo_buffer_free(&line->log.text);
-    free(line);
-}
-
-static void drain(struct swo_console *console)
-{
-    while (console->head < console->tail) {
-        struct console_line *line = console->queue[console->head % QUEUE_LIMIT];
-        if (!line->ended && console->tail - console->head < QUEUE_LIMIT)
-            return;
-        console->head++;
-        line->queued = false;
-        if (line->ended)
-            emit_and_free(console, line);
-    }
-}
-
-/* What the pin loses takes nothing from a channel. */
-static uint64_t losses_of(const struct swo_console *console, const struct swo_packet *packet)
-{
-    return packet->kind == SWO_CHANNEL_DATA ? console->breaks : console->losses;
-}
-
-static struct console_line *open_line(struct swo_console *console, const struct swo_packet *packet,
-                                      uint64_t position)
-{
-    struct console_line *line = console->open[swo_stream_of(packet)];
-    if (line)
-        return line;
-    line = console->open[swo_stream_of(packet)] = swo_alloc(1, sizeof *line);
-    line->first = *packet;
-    line->position = position;
-    line->losses = losses_of(console, packet);
-    line->carrier = swo_streams_describe(console->streams, swo_stream_of(packet)).carrier;
-    line->wanted = line->queued = swo_lister_wants(&console->lister, packet->cycle, position);
-    if (line->queued) {
-        drain(console);
-        console->queue[console->tail++ % QUEUE_LIMIT] = line;
-    }
-    return line;
-}
-
-static void end_line(struct swo_console *console, unsigned stream)
-{
-    struct console_line *line = console->open[stream];
-    if (!line)
-        return;
-    console->open[stream] = NULL;
-    line->ended = true;
-    line->lossy = line->losses != losses_of(console, &line->first);
-    if (line->queued)
-        drain(console);
-    else
-        emit_and_free(console, line);
+    bool second = state->after_switch && isxdigit(byte);
+    state->after_switch = stream == SWO_STREAM_CHANNEL && byte == TERMINAL_SWITCH;
+    return second || state->after_switch;
 }
 
 static void take_character(struct swo_console *console, const struct swo_packet *packet,
                            uint8_t byte, uint64_t position)
 {
     unsigned stream = swo_stream_of(packet);
-    if (!byte)
-        return; /* padding in a wide write */
+    struct console_stream *state = &console->streams[stream];
+    if (switches_terminal(state, stream, byte) || !byte /* padding in a wide write */)
+        return;
     bool ends_twice =
-        byte == '\n' ? console->after_return[stream] : byte == '\r' && !console->open[stream];
-    console->after_return[stream] =
-        byte == '\r' && (console->open[stream] || console->after_return[stream]);
+        byte == '\n' ? state->after_return : byte == '\r' && !console->queue.open[stream];
+    state->after_return = byte == '\r' && (console->queue.open[stream] || state->after_return);
     if (ends_twice)
         return;
-    struct console_line *line = console->open[stream];
+    struct swo_console_line *line = console->queue.open[stream];
     bool continues_character = (byte & 0xc0) == 0x80;
     if (line && byte != '\n' && byte != '\r' &&
         line->log.text.size >= SWO_LINE_LIMIT - (continues_character ? 0 : 3) &&
         (byte >= 0x80 || line->log.text.size >= SWO_LINE_LIMIT))
-        end_line(console, stream);
+        swo_console_end_line(&console->queue, stream);
     /* Where a line that began before the replay is cut is unknown, but a page starts just after
      * the start of a row. */
-    if (!console->in_step[stream] && position + 1 == console->lister.query->from_position)
-        end_line(console, stream);
-    line = open_line(console, packet, position);
+    if (!state->in_step && position + 1 == console->queue.lister.query->from_position)
+        swo_console_end_line(&console->queue, stream);
+    line = swo_console_open_line(&console->queue, packet, position);
     if (byte == '\n' || byte == '\r') {
-        console->in_step[stream] = true;
-        end_line(console, stream);
+        state->in_step = true;
+        swo_console_end_line(&console->queue, stream);
     } else {
         swo_buffer_append(&line->log.text, &byte, 1);
     }
@@ -157,7 +78,7 @@ unsigned swo_port_format_width(enum swo_port_format format)
     return format == SWO_PORT_U16 || format == SWO_PORT_I16 ? 2 : 4;
 }
 
-static void show_value(struct console_line *line, enum swo_port_format format)
+static void show_value(struct swo_console_line *line, enum swo_port_format format)
 {
     size_t width = line->log.text.size;
     uint32_t bits = swo_little_endian(line->log.text.data, width);
@@ -178,13 +99,6 @@ static void show_value(struct console_line *line, enum swo_port_format format)
         swo_buffer_printf(&line->log.text, "%lld", (long long)line->value.integer);
 }
 
-static void drop_line(struct swo_console *console, unsigned stream)
-{
-    if (console->open[stream])
-        console->open[stream]->wanted = false;
-    end_line(console, stream);
-}
-
 /* A value may come in several writes, and a write may hold several values. */
 static void take_values(struct swo_console *console, const struct swo_packet *packet,
                         uint64_t position)
@@ -192,13 +106,14 @@ static void take_values(struct swo_console *console, const struct swo_packet *pa
     enum swo_port_format format = console->formats[packet->id];
     unsigned width = format == SWO_PORT_HEX ? packet->size : swo_port_format_width(format);
     if (packet->size == width && packet->kind == SWO_STIMULUS)
-        drop_line(console, swo_stream_of(packet));
+        swo_console_drop_line(&console->queue, swo_stream_of(packet));
     for (unsigned i = 0; i < packet->size; i++) {
-        struct console_line *line = open_line(console, packet, position + i);
+        struct swo_console_line *line =
+            swo_console_open_line(&console->queue, packet, position + i);
         *swo_buffer_extend(&line->log.text, 1) = (uint8_t)(packet->value >> 8 * i);
         if (line->log.text.size == width) {
             show_value(line, format);
-            end_line(console, swo_stream_of(packet));
+            swo_console_end_line(&console->queue, swo_stream_of(packet));
         }
     }
 }
@@ -206,16 +121,19 @@ static void take_values(struct swo_console *console, const struct swo_packet *pa
 static void end_all(struct swo_console *console)
 {
     for (unsigned stream = 0; stream < SWO_STREAM_COMPARATOR; stream++) {
-        if (console->formats[swo_stream_number(stream)] == SWO_PORT_TEXT)
-            end_line(console, stream);
+        if (console->streams[stream].frames.bytes.data)
+            swo_console_end_frames(&console->queue, &console->streams[stream].frames, stream);
+        else if (console->formats[swo_stream_number(stream)] == SWO_PORT_TEXT)
+            swo_console_end_line(&console->queue, stream);
         else
-            drop_line(console, stream);
+            swo_console_drop_line(&console->queue, stream);
     }
+    memset(console->queue.styles, 0, sizeof console->queue.styles);
 }
 
 static bool is_wanted(const struct swo_console *console, unsigned stream)
 {
-    int port = console->lister.query->port;
+    int port = console->queue.lister.query->port;
     if (console->wanted >= 0)
         return stream == (unsigned)console->wanted;
     return stream < SWO_STREAM_COMPARATOR &&
@@ -225,25 +143,59 @@ static bool is_wanted(const struct swo_console *console, unsigned stream)
 static void take_log(struct swo_console *console, const struct swo_trace_event *event,
                      const struct swo_packet *packet, uint64_t position)
 {
-    const struct swo_decoder *decoder = swo_streams_decoder(console->streams, event->stream);
-    end_line(console, event->stream);
-    struct console_line *line = open_line(console, packet, position);
+    const struct swo_decoder *decoder =
+        swo_streams_decoder(console->queue.stretch->streams, event->stream);
+    swo_console_end_line(&console->queue, event->stream);
+    struct swo_console_line *line = swo_console_open_line(&console->queue, packet, position);
     if (line->wanted && decoder && decoder->render)
-        decoder->render(console->lister.recording ? swo_recording_symbols(console->lister.recording)
-                                                  : NULL,
-                        event->data, event->size, &line->log);
+        decoder->render(console->symbols, event->data, event->size, &line->log);
     else
         swo_buffer_append(&line->log.text, event->data, event->size);
-    end_line(console, event->stream);
+    swo_console_end_line(&console->queue, event->stream);
+}
+
+const struct swo_decoder *swo_console_log_decoder(const struct swo_streams *streams, unsigned id,
+                                                  struct swo_symbols *symbols)
+{
+    const struct swo_decoder *named = swo_streams_decoder(streams, id);
+    if (named)
+        return named->log ? named : NULL;
+    struct swo_stream_identity stream = swo_streams_describe(streams, id);
+    for (const struct swo_decoder *const *decoder = swo_decoders; *decoder; decoder++)
+        if ((*decoder)->log && !stream.format[0] && (*decoder)->log->carries(symbols, &stream))
+            return *decoder;
+    return NULL;
+}
+
+/* False if the stream holds no binary log. */
+static bool take_frames(struct swo_console *console, const struct swo_packet *packet,
+                        uint64_t position)
+{
+    const struct swo_streams *streams = console->queue.stretch->streams;
+    unsigned id = swo_stream_of(packet);
+    struct console_stream *state = &console->streams[id];
+    struct swo_console_frames *frames = &state->frames;
+    if (state->looked_up != console->stretches) {
+        state->looked_up = console->stretches;
+        frames->decoder = swo_console_log_decoder(streams, id, console->symbols);
+        frames->by_name = swo_streams_decoder(streams, id);
+        state->readable =
+            frames->decoder && frames->decoder->log->check(console->symbols, NULL) == SWO_OK;
+    }
+    for (unsigned k = 0; k < packet->size && state->readable; k++)
+        swo_console_take_frame_byte(&console->queue, frames, console->symbols, packet,
+                                    (uint8_t)(packet->value >> 8 * k), position + k);
+    return frames->decoder;
 }
 
 void swo_console_take(void *context, const struct swo_stretch *stretch)
 {
     struct swo_console *console = context;
     const struct swo_trace_events *events = stretch->events;
-    console->streams = stretch->streams;
-    if (!stretch->batch.sequence)
-        memset(console->in_step, true, sizeof console->in_step);
+    console->queue.stretch = stretch;
+    console->stretches++;
+    for (size_t i = 0; i < SWO_STREAM_COUNT && !stretch->batch.sequence; i++)
+        console->streams[i].in_step = true;
     for (size_t i = 0, next = 0; i < stretch->count[SWO_GROUP_PORTS]; i++) {
         size_t at = stretch->index[SWO_GROUP_PORTS][i];
         const struct swo_packet *packet = &stretch->batch.packets[at];
@@ -258,13 +210,13 @@ void swo_console_take(void *context, const struct swo_stretch *stretch)
             continue;
         if (console->formats[packet->id] != SWO_PORT_TEXT)
             take_values(console, packet, position);
-        else
+        else if (!take_frames(console, packet, position))
             for (unsigned k = 0; k < packet->size; k++)
                 take_character(console, packet, (uint8_t)(packet->value >> 8 * k), position + k);
     }
-    console->losses += stretch->loss != NULL;
+    console->queue.losses += stretch->loss != NULL;
     if (stretch->loss && stretch->loss->kind == SWO_BREAK) {
-        console->breaks++;
+        console->queue.breaks++;
         end_all(console);
     }
 }
@@ -273,7 +225,7 @@ static bool has_lines(const struct swo_console *console)
 {
     for (unsigned id = 0; id < SWO_STREAM_COUNT; id++) {
         const struct swo_stream_totals *totals =
-            swo_streams_totals(swo_recording_streams(console->lister.recording), id);
+            swo_streams_totals(swo_recording_streams(console->queue.lister.recording), id);
         if (is_wanted(console, id) && (totals->console_bytes || totals->log_lines))
             return true;
     }
@@ -284,21 +236,41 @@ struct swo_console *swo_console_create(const struct swo_settings *settings,
                                        struct swo_lister lister)
 {
     struct swo_console *console = swo_alloc(1, sizeof *console);
-    console->lister = lister;
+    console->queue.lister = lister;
     console->wanted = -1;
     console->formats = settings->presentation.port_formats;
+    console->symbols = lister.recording ? swo_recording_symbols(lister.recording) : NULL;
     return console;
+}
+
+void swo_console_use_symbols(struct swo_console *console, struct swo_symbols *symbols)
+{
+    console->symbols = symbols;
+}
+
+void swo_console_give_at_once(struct swo_console *console)
+{
+    console->queue.at_once = true;
+}
+
+static void peek_at(const struct swo_console *console, struct swo_lister *lister,
+                    const struct swo_console_line *line)
+{
+    if (line->ended || (console->formats[line->first.id] == SWO_PORT_TEXT &&
+                        !console->streams[line->stream.id].frames.decoder))
+        swo_console_emit(lister, line);
 }
 
 void swo_console_peek(const struct swo_console *console, const struct swo_rows *rows)
 {
-    struct swo_lister lister = console->lister;
+    struct swo_lister lister = console->queue.lister;
     lister.rows = rows;
-    for (uint64_t i = console->head; i < console->tail; i++) {
-        const struct console_line *line = console->queue[i % QUEUE_LIMIT];
-        if (line->ended || console->formats[line->first.id] == SWO_PORT_TEXT)
-            emit(&lister, line);
-    }
+    const struct swo_console_queue *queue = &console->queue;
+    for (uint64_t i = queue->head; i < queue->tail; i++)
+        peek_at(console, &lister, queue->waiting[i % SWO_CONSOLE_QUEUE_LIMIT]);
+    for (size_t i = 0; i < SWO_STREAM_COUNT; i++)
+        if (queue->open[i] && !queue->open[i]->queued)
+            peek_at(console, &lister, queue->open[i]);
 }
 
 void swo_console_close(struct swo_console *console)
@@ -317,31 +289,40 @@ static void take_stretch(void *console, struct swo_walker *walker,
 static bool visit(void *context, const struct swo_batch *batch)
 {
     struct swo_console *console = context;
-    if (!swo_lister_is_past(&console->lister, batch))
+    if (!swo_lister_is_past(&console->queue.lister, batch))
         return true;
     console->run_on += batch->count;
-    return !console->lister.stopped && console->head < console->tail &&
+    return !console->queue.lister.stopped && console->queue.head < console->queue.tail &&
            console->run_on < RUN_ON_LIMIT;
+}
+
+static bool must_start_with_stream(const struct swo_console *console)
+{
+    for (const struct swo_decoder *const *decoder = swo_decoders; *decoder; decoder++)
+        if ((*decoder)->log && (*decoder)->log->is_unframed(console->symbols))
+            return true;
+    return false;
 }
 
 static enum swo_status run(struct swo_recording *recording, const struct swo_query *query,
                            const struct swo_rows *rows, struct swo_error *err)
 {
-    struct swo_console *console = swo_console_create(
-        swo_recording_settings(recording), swo_lister_begin(recording, query, rows, columns));
+    struct swo_console *console =
+        swo_console_create(swo_recording_settings(recording),
+                           swo_lister_begin(recording, query, rows, swo_console_columns));
     console->wanted = swo_query_stream(recording, query);
     struct swo_walk walk = {
-        .replay = swo_lister_replay(&console->lister, 1u << SWO_GROUP_PORTS),
+        .replay = swo_lister_replay(&console->queue.lister, 1u << SWO_GROUP_PORTS),
         .needs_claims = true,
         .stretch = take_stretch,
         .goes_on = visit,
         .context = console,
     };
     walk.replay.window.to = UINT64_MAX;
-    walk.replay.lead_in = 1;
+    walk.replay.lead_in = must_start_with_stream(console) ? UINT_MAX : 1;
     enum swo_status status = has_lines(console) ? swo_walk(recording, &walk, err) : SWO_OK;
     swo_console_close(console);
     return status;
 }
 
-const struct swo_list swo_console_lines = {"lines", columns, run};
+const struct swo_list swo_console_lines = {"lines", swo_console_columns, run};

@@ -76,6 +76,7 @@ struct swo_live *swo_live_create(const struct swo_settings *settings, struct swo
     live->console =
         swo_console_create(&live->settings, (struct swo_lister){.query = &live->everything,
                                                                 .rows = &live->kept_lines});
+    swo_console_use_symbols(live->console, symbols);
     swo_summary_observe(live->current, swo_console_take, live->console);
     struct swo_timeline_options options = swo_timeline_options_for(settings, SWO_FRAMING_AUTO);
     live->timeline = swo_timeline_create(&options, take_batch, live);

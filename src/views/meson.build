@@ -1,7 +1,9 @@
 core_sources += files(
   'annotate.c',
   'console.c',
+  'console_frames.c',
   'console_lines.c',
+  'console_queue.c',
   'counters.c',
   'data.c',
   'data_polled.c',
@@ -18,6 +20,7 @@ core_sources += files(
   'incidents.c',
   'interruptions.c',
   'live.c',
+  'live_log.c',
   'options.c',
   'overview.c',
   'packets.c',

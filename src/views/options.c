@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "decoders/log_line.h"
 #include "views/timeline.h"
 
 static const struct swo_flag flags[] = {
@@ -19,6 +20,7 @@ static const struct swo_flag flags[] = {
     {"events", NULL, "List each event too. packets: add what is not a packet, such as noise.", 0},
     {"port", "N", "console: one port only.", 0},
     {"channel", "N", "console: one RTT channel only, where an ITM port has the same number.", 0},
+    {"level", SWO_LOG_LEVELS, "console: leave out lines of a lower level.", 0},
     {"number", "N", "exceptions --events, data: one exception or comparator only.", 0},
     {"variable", "NAME", "data: only this variable, or the parts of this struct or array.", 0},
     {"rising", "LEVEL", "data: only values that reach LEVEL from below.", 0},
@@ -188,6 +190,8 @@ enum swo_status swo_query_set(struct swo_query *query, struct swo_recording *rec
         return set_count(&query->to_position, name, value, err);
     if (strcmp(name, "channel") == 0)
         return set_index(&query->channel, SWO_PORT_COUNT, name, value, err);
+    if (strcmp(name, "level") == 0)
+        return swo_log_level_parse(value, &query->level, err);
     if (strcmp(name, "port") == 0)
         return set_index(&query->port, SWO_PORT_COUNT, name, value, err);
     if (strcmp(name, "number") == 0)

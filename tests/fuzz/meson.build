@@ -9,6 +9,7 @@ fuzz_targets = {
   'binary_import': [],
   'settings': [],
   'svd': [],
+  'defmt': ['swo_symbols_defmt'],
   'elf': [],
   'replies': ['swo_socket_connect', 'swo_socket_send', 'swo_socket_receive', 'swo_gdb_queue',
               'swo_gdb_ask'],

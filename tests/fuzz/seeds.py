@@ -226,6 +226,18 @@ def perfcount_sessions():
     return ["\f".join(session).encode() for session in sessions]
 
 
+def defmt_logs():
+    """Format strings, which are numbered from 1, and then frames."""
+    return [
+        b"{=u8:#x} {=f32} {=bool}\n\n\1\0\7\0\0\x80\x3f\1" + b"\1\7\x7a\0",
+        b"{1=str:?} {0=[?]}\nA|B({=i16})\n\n\1\0\2\0\0\0\2\0\0\1\xff\xff\1\0\0\0a",
+        b"{0=0..4:b} {0=4..20:a} {1=[u8;3]:cbor} {2=u64:iso8601ms}\n\n\1\0abcd\x82\1\2" + bytes(8),
+        b"{=__internal_FormatSequence}\n{=__internal_Debug}{=istr}{=u8:__internal_bitflags_F@a@1}"
+        b"\n\n\1\0\2\0a\xff\1\0\1\0\0",
+        b"{0}{0}\n{=[?;4000000000]}\n()\n\n" + b"\1\0" * 40 + b"\3\0\2\0\3\0",
+    ]
+
+
 def main(folder):
     shutil.rmtree(folder, ignore_errors=True)
     for target, seeds in {
@@ -238,6 +250,7 @@ def main(folder):
         "settings": [text.encode() for text in CONFIGS] + [CONFIGS[0].encode("utf-16")],
         "svd": [SVD.encode(), SVD.encode("utf-16")],
         "elf": elves(),
+        "defmt": defmt_logs(),
         "replies": replies(),
         "target_memory": memories(),
         "requests": requests(),

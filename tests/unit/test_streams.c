@@ -181,11 +181,11 @@ TEST(a_port_and_a_channel_of_one_number_keep_their_lines_apart)
     channel(0, "t\n");
     struct swo_recording *recording = finish();
     struct swo_query query = swo_query_all();
-    assert_lines(recording, &query, "rtt,rtt,|pi,lossy,itm,|");
+    assert_lines(recording, &query, "rtt,rtt,Terminal,|pi,lossy,itm,|");
     query.port = 0;
     assert_lines(recording, &query, "pi,lossy,itm,|");
     query.channel = 0;
-    assert_lines(recording, &query, "rtt,rtt,|");
+    assert_lines(recording, &query, "rtt,rtt,Terminal,|");
     swo_recording_close(recording);
 }
 
@@ -200,7 +200,7 @@ TEST(a_decoder_gets_the_channel_of_its_name_and_its_events_reach_every_analysis)
     channel(2, "not text\n");
     struct swo_recording *recording = finish();
     struct swo_query query = swo_query_all();
-    assert_lines(recording, &query, "frame a,rtt,info,|frame b,rtt,info,|");
+    assert_lines(recording, &query, "frame a,rtt,info,Toy,|frame b,rtt,info,Toy,|");
 
     const struct swo_task_totals *tasks = swo_recording_tasks(recording);
     assert_int_equal(tasks->tasks[2].interrupts, 10);
