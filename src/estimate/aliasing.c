@@ -270,8 +270,8 @@ void swo_aliasing_warn(const struct swo_aliasing *aliasing, struct swo_symbols *
     swo_json_note(result, "warning", "beat",
                   "The sample interval beats with %s: the samples visit only %s point%s of its "
                   "period, and can miss whatever takes under %s of it. The intervals allow for "
-                  "this, and a longer capture will not narrow them. Record through a probe, which "
-                  "also polls samples; --vary-interval mends the pin's own.",
+                  "this, and a longer capture will not narrow them. Samples that a probe polls "
+                  "beside these have no beat, and --vary-interval mends the pin's own.",
                   cause, swo_show_count(aliasing->points).text, aliasing->points == 1 ? "" : "s",
                   swo_show_share(1.0 / aliasing->points).text);
     free(cause);

@@ -15,6 +15,7 @@ enum {
     /* A scrap of ETM can decode cleanly, so an unusual source needs this many packets. */
     CONVINCING_PACKETS = 32,
     SAMPLE_PACKETS = 4096,
+    HELD_LOW_BYTES = 64, /* four frames of padding */
 };
 
 /* What one alignment makes of the bytes. */
@@ -44,6 +45,23 @@ static struct swo_itm_survey survey_from_start(const uint8_t *bytes, size_t size
 {
     size_t cut = swo_itm_cut_start(bytes, size);
     return swo_itm_survey(bytes + cut, size - cut);
+}
+
+/* Whether the bytes are plain ITM but for stretches in which the line was held low. */
+static bool is_raw_between_zeros(const uint8_t *bytes, size_t size)
+{
+    uint8_t rest[SWO_BLOCK];
+    size_t length = 0, held = 0;
+    for (size_t at = 0, zeros; at < size && length < sizeof rest; at += SWO_MAX(zeros, 1)) {
+        for (zeros = 0; at + zeros < size && !bytes[at + zeros];)
+            zeros++;
+        held += zeros >= HELD_LOW_BYTES;
+        for (size_t i = 0; zeros < HELD_LOW_BYTES && i < SWO_MAX(zeros, 1) && length < sizeof rest;
+             i++)
+            rest[length++] = bytes[at + i];
+    }
+    struct swo_itm_survey itm = survey_from_start(rest, length);
+    return held && !itm.invalid && itm.packets >= CONVINCING_PACKETS * held;
 }
 
 static void rank_sources(struct alignment *reading)
@@ -139,7 +157,7 @@ struct swo_detection swo_detect_framing(const uint8_t *bytes, size_t size, unsig
     bool opens_with_sync = size >= 4 && memcmp(bytes, "\xff\xff\xff\x7f", 4) == 0;
     struct swo_itm_survey raw =
         opens_with_sync ? swo_itm_survey(bytes, size) : survey_from_start(bytes, size);
-    if (!framed && !raw.invalid)
+    if (!framed && (!raw.invalid || is_raw_between_zeros(bytes, size)))
         return (struct swo_detection){SWO_FRAMING_RAW, 0, 0};
 
     struct swo_detection found = {SWO_FRAMING_AUTO, 0, 0};

@@ -236,3 +236,13 @@ def test_stack_samples_are_no_loss_on_a_core_that_counts_in_a_halt(tmp_path):
     overview = query("overview", out)
     assert overview["lossless"] and overview["halted_seconds"] > 0.2
     assert overview["cycles"] == pytest.approx(overview["pc_samples"]["count"] * 16384, rel=0.1)
+
+
+@pytest.mark.parametrize("lines_before", [0, 20])
+def test_a_line_held_low_does_not_make_text_look_like_frames(tmp_path, lines_before):
+    line = text(b"hello world\n")
+    recording = import_bytes(tmp_path, line * lines_before + bytes(1500) + line * 100)
+    overview = query("overview", recording)
+    assert overview["packets"]["stimulus"] == 12 * (lines_before + 100)
+    assert not overview["lossless"]
+    assert "1,500 zero bytes" in run("doctor", tmp_path / "stream.bin", status=1).stdout
