@@ -63,6 +63,9 @@ def obey(words, folder, env):
         return serve(words, cwd=folder, env=env)
     if "--duration" in words or words[0] in ENDLESS:
         words = [*words, "--duration", "1.3s" if words[0] == "demo" else "0.4s"]
+    for name in words[1:3] if words[0] == "diff" else []:
+        if not (folder / name).exists():  # one that the reader made earlier
+            shutil.copy(folder / "run.swodb", folder / name)
     if "-o" in words:
         (folder / words[words.index("-o") + 1]).unlink(missing_ok=True)
     done = run(*words, cwd=folder, env=env, status=None if words[0] == "check" else 0)
