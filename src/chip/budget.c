@@ -230,5 +230,8 @@ void swo_budget_make(const struct swo_traffic_model *model, const struct swo_sou
     budget->worst_share = (budget->bytes_per_second + unforeseen) / model->capacity;
     budget->bursts |= model->capacity <= model->rates.overflowed_capacity &&
                       sends_as_much(sources, &model->rates.overflowed);
+    /* What was lost is not in the rates, so whatever keeps a source of bursts may lose it again. */
+    budget->guessed |=
+        model->rates.overflowed_capacity > 0 && (sources->exceptions || sources->watch_count);
     budget->will_overflow = budget->share > SWO_BUDGET_LIMIT || budget->bursts;
 }

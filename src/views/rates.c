@@ -12,7 +12,7 @@
 
 #define FEWEST_SAMPLES 100
 /* A pin up to this many times as fast as one that overflowed is no cure. */
-#define HARDLY_FASTER 1.25
+#define HARDLY_FASTER 1.9
 
 static struct swo_rate measured(double value)
 {
@@ -113,17 +113,14 @@ static void note_overflow(const struct swo_recording *recording, const json_t *o
         .timestamps = recorded->trace.timestamps,
         .turn_count = recorded->trace.multiplex,
     };
-    /* Samples come evenly. If they fit by themselves, fewer will not make room for bursts. */
+    /* Samples come evenly. If they fit by themselves, bursts were the cause, and neither fewer
+     * samples nor shorter timestamps make room for those. */
     const struct swo_sources ran = rates->overflowed;
     double samples = ran.pc_interval ? recorded->trace.clock_hz / ran.pc_interval *
                                            swo_sample_bytes(ran.pc_interval, ran.timestamps)
                                      : 0;
-    if (!(ran.exceptions || ran.watch_count) || samples > SWO_BUDGET_LIMIT * capacity)
-        return;
-    rates->overflowed.pc_interval = 0;
-    /* A full pin does not show how much more was on its way, so shorter packets promise nothing. */
-    if (swo_json_get_figure(overview, "swo_load").value > SWO_BUDGET_LIMIT)
-        rates->overflowed.timestamps = 0;
+    if ((ran.exceptions || ran.watch_count) && samples <= SWO_BUDGET_LIMIT * capacity)
+        rates->overflowed.pc_interval = rates->overflowed.timestamps = 0;
 }
 
 /* Replaces each of the assumed `rates` that the recording measured. */

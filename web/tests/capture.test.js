@@ -127,8 +127,10 @@ test("the budget then takes the clock and rates from the recording, unless told 
   const { budget } = runJson("plan", "--like", "my run.swodb");
   await shows(field("Budget"), percent(budget.share));
   await shows(field("Profile line"), "1,953 samples a second"); // 4 MHz / 2048
+  await page.getByText("Assumptions").click();
+  await shows(part(page, "Pin budget"), "(as recorded)");
   await page.getByLabel("from the open recording").uncheck();
-  await shows(field("Profile line"), "if the clock is");
+  await shows(part(page, "Pin budget"), /^(?!.*as recorded).*interrupts a second/);
 });
 
 test("a silent pin is pointed out, and brings the doctor's findings", async () => {

@@ -35,7 +35,12 @@ export function Prose({ text }: { text: string }): JSX.Element {
   // Only the terminal imports, so advice on importing keeps its flags.
   const named = (part: string) =>
     !part.startsWith("--") ? (
-      <code class="quoted">{part.slice(1, -1)}</code>
+      <code class="quoted">
+        {part
+          .slice(1, -1)
+          .split(" ")
+          .map((word, i) => [i > 0 && " ", <span>{word}</span>])}
+      </code>
     ) : /\bimport it\b/i.test(text) ? (
       <span class="flag">{part}</span>
     ) : (

@@ -71,12 +71,13 @@ const sideColumns = (title: string, side: "before" | "after"): Column<Change>[] 
   {
     title: `Range ${side}`,
     width: 164,
+    right: true,
     cell: (change) => <span class="muted">{showRange(change[side], change.unit)}</span>,
   },
 ];
 
 const COLUMNS: Column<Change>[] = [
-  textColumn("Figure", (change) => change.name),
+  { ...textColumn<Change>("Figure", (change) => change.name), whole: true },
   ...sideColumns("Before", "before"),
   ...sideColumns("After", "after"),
   {

@@ -8,7 +8,7 @@ import { useView } from "../core/query";
 import type { ViewProps } from "../shell/registry";
 import { CsvLink } from "../ui/Controls";
 import { FigureTile, Tile, trust, Value } from "../ui/Figure";
-import { Prose } from "../ui/Notes";
+import { Control, Prose } from "../ui/Notes";
 import { Empty, Page } from "../ui/Page";
 import { CycleChart, type Breakdown } from "./CycleChart";
 
@@ -127,8 +127,9 @@ export function Counters({ recording }: ViewProps): JSX.Element {
       {(result) =>
         isEmpty(result) ? (
           <Empty icon="counters" title="No counters">
-            <Prose text={result.counters.sleep.count.reason ?? ""} /> The sleep counter alone gives
-            the CPU load, and PC samples estimate it.
+            <Prose text={result.counters.sleep.count.reason ?? ""} /> On a core that has{" "}
+            <Control flag="counters" />, the sleep counter alone gives the CPU load. PC samples
+            estimate it on any.
           </Empty>
         ) : (
           <>

@@ -84,25 +84,31 @@ function Listing<Row>(props: {
 function Report({ recording, fault }: ViewProps & { fault: Fault }): JSX.Element {
   const { name, cycle, causes, pc, instruction, task } = fault;
   const when =
-    cycle != null && `${fault.approximate ? "Noticed at" : "At"} ${showMoment(recording, cycle)}`;
+    cycle != null && `${fault.approximate ? ", noticed" : ""} at ${showMoment(recording, cycle)}`;
   const jump = cycle != null && <button onClick={() => jumpTo(cycle)}>Show on the timeline</button>;
   return (
     <>
       <Notice tone="red" action={jump}>
-        <strong>{name}:</strong> {format.printable(fault.explanation)}.
+        <strong>
+          {format.printable(name)}
+          {when}:
+        </strong>{" "}
+        {format.printable(fault.explanation)}.
       </Notice>
-      <Card title={name} about={when} class="prose">
-        <Facts
-          facts={[
-            ["Status bits", causes.length ? causes.join(", ") : null],
-            [
-              fault.imprecise ? "Near" : "Instruction",
-              pc == null ? null : <code>{`${format.hex(pc)}  ${instruction ?? ""}`}</code>,
-            ],
-            ["Task", task && format.printable(task)],
-          ]}
-        />
-      </Card>
+      {(causes.length > 0 || pc != null || task) && (
+        <Card title={name} class="prose">
+          <Facts
+            facts={[
+              ["Status bits", causes.length ? causes.join(", ") : null],
+              [
+                fault.imprecise ? "Near" : "Instruction",
+                pc == null ? null : <code>{`${format.hex(pc)}  ${instruction ?? ""}`}</code>,
+              ],
+              ["Task", task && format.printable(task)],
+            ]}
+          />
+        </Card>
+      )}
       <div class="fault-lists">
         <Listing title="Backtrace" columns={FRAME_COLUMNS} rows={fault.stack} />
         <Listing
