@@ -17,6 +17,7 @@ struct swo_wait_event swo_wait_event_since(const struct swo_wait_state *state,
     event.end = state->cycle;
     event.cycles = state->time - since.time;
     event.approximate = since.approximate || state->approximate;
+    event.unplaced = state->unplaced;
     event.began_earlier = since.began_earlier;
     return event;
 }
@@ -59,6 +60,7 @@ void swo_wait_tell_wait(const struct swo_wait_state *state, unsigned task, bool 
     event.other = lock && waits->holder_1 ? waits->holder_1 - 1 : SWO_NO_TASK;
     event.holder_unknown = lock && (event.other == SWO_NO_TASK || event.other == SWO_TASK_OTHER ||
                                     !waits->has_priority);
+    event.holder_unknown |= state->objects[waits->object].unreported;
     tell(context, &event);
     if (!lock || !waits->instead.total)
         return;
@@ -106,7 +108,7 @@ static void tell_open_task(const struct swo_wait_state *state, unsigned task,
 {
     const struct swo_task_waits *waits = &state->tasks[task];
     struct swo_wait_event event;
-    if (waits->state)
+    if (waits->state && state->running_1)
         tell_unfinished(swo_wait_state_of(state, task), tell, context);
     if (waits->latency.open)
         tell_unfinished(swo_wait_event_since(state, SWO_WAIT_LATENCY, task, waits->latency), tell,
@@ -239,6 +241,7 @@ void swo_wait_state_save(const struct swo_wait_state *state, struct swo_buffer *
                                 state->running_1,   state->lock_waiters};
     for (size_t i = 0; i < SWO_COUNT(numbers); i++)
         swo_put_number(out, numbers[i]);
+    swo_put_number(out, state->unplaced);
     save_since(state->loss, out);
     for (unsigned id = 0; id < SWO_TASK_COUNT; id++) {
         if (state->tasks[id].state || state->tasks[id].has_priority) {
@@ -253,7 +256,8 @@ void swo_wait_state_save(const struct swo_wait_state *state, struct swo_buffer *
             continue;
         swo_put_number(out, id + 1);
         swo_put_number(out, object->kind);
-        swo_put_number(out, object->known | object->given_back << 1 | object->signalled << 2);
+        swo_put_number(out, object->known | object->given_back << 1 | object->signalled << 2 |
+                                object->unreported << 3);
         swo_put_number(out, object->holder_1);
         save_since(object->held, out);
     }
@@ -274,16 +278,18 @@ void swo_wait_state_load(struct swo_wait_state *state, struct swo_fields *in)
     state->cycle = swo_get_number(in);
     state->running_1 = swo_get_at_most(in, SWO_TASK_COUNT);
     state->lock_waiters = swo_get_number(in);
+    state->unplaced = swo_get_at_most(in, 1);
     state->loss = load_since(in);
     for (unsigned id_1; (id_1 = swo_get_at_most(in, SWO_TASK_COUNT));)
         load_task(&state->tasks[id_1 - 1], in);
     for (unsigned id_1; (id_1 = swo_get_at_most(in, SWO_FIRST_NOTIFICATION));) {
         struct swo_object_waits *object = &state->objects[id_1 - 1];
         object->kind = swo_get_at_most(in, SWO_OBJECT_KIND_COUNT - 1);
-        uint64_t flags = swo_get_at_most(in, 7);
+        uint64_t flags = swo_get_at_most(in, 15);
         object->known = flags & 1;
         object->given_back = flags & 2;
         object->signalled = flags & 4;
+        object->unreported = flags & 8;
         object->holder_1 = swo_get_at_most(in, SWO_TASK_COUNT);
         object->held = load_since(in);
     }

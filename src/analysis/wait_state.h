@@ -48,6 +48,7 @@ struct swo_wait_event {
     uint64_t begin, end; /* on the recording's axis */
     uint64_t cycles;     /* by the stream's own clock */
     bool approximate;    /* its place on the axis */
+    bool unplaced;       /* that place is only a guess */
     bool began_earlier;  /* than was seen */
     bool unfinished;
     bool holder_unknown; /* of a wait for a lock */
@@ -88,6 +89,7 @@ struct swo_object_waits {
     struct swo_since held;
     /* A semaphore is a lock if the tasks that take it give it back, and nothing else gives it. */
     bool given_back, signalled;
+    bool unreported; /* a task has woken its waiter, and yet no give of it was told of */
 };
 
 /* Zero-initialise. */
@@ -96,7 +98,7 @@ struct swo_wait_state {
     bool any;          /* it has told of priorities or waits */
     bool following;    /* it has told of waits since the last loss */
     struct swo_since loss;
-    bool low_is_urgent, approximate;
+    bool low_is_urgent, approximate, unplaced;
     uint64_t time, cycle;
     unsigned running_1;
     uint64_t lock_waiters; /* bit n: task n is blocked on what may be a lock */

@@ -38,7 +38,7 @@ static bool is_followed(unsigned task)
 static void set_state(struct swo_waits *waits, unsigned id, enum swo_task_state next)
 {
     struct swo_task_waits *task = &waits->state.tasks[id];
-    if (task->state && task->in_state.time != waits->state.time) {
+    if (task->state && waits->state.running_1 && task->in_state.time != waits->state.time) {
         struct swo_wait_event event = swo_wait_state_of(&waits->state, id);
         emit(waits, &event);
     }
@@ -92,8 +92,15 @@ static void end_wait(struct swo_waits *waits, unsigned id)
         !deadlock.circle.doubtful)
         emit(waits, &deadlock);
     swo_wait_tell_wait(state, id, false, emit, waits);
-    if (!holds_up_response(state, task))
+    if (!holds_up_response(state, task)) {
+        /* Until an object has shown whether it is a lock, neither side of the wait is sure to be
+         * whole. */
+        bool unsure = state->lock_waiters >> id & 1 && !state->objects[task->object].signalled;
+        task->response.began_earlier |= unsure;
         end_response(waits, id);
+        if (unsure)
+            task->response = now_of(state, true);
+    }
     task->blocked.open = false;
     state->lock_waiters &= ~(UINT64_C(1) << id);
 }
@@ -130,7 +137,7 @@ static void take_blocked(struct swo_waits *waits, unsigned id, const struct swo_
     state->lock_waiters |= (uint64_t)on_lock << id;
     if (!on_lock && task->reason != SWO_BLOCK_TO_GIVE)
         end_response(waits, id);
-    else if (!task->response.open && !runs)
+    else if (!task->response.open)
         task->response = now_of(state, true);
 }
 
@@ -145,6 +152,8 @@ static void take_ready(struct swo_waits *waits, unsigned id, const struct swo_tr
     bool unseen = event->restated || !task->blocked.open;
     if (!task->blocked.open)
         task->object = SWO_OBJECT_OTHER;
+    if (state->lock_waiters >> id & 1 && !event->count)
+        state->objects[task->object].unreported = !state->objects[task->object].known;
     set_state(waits, id, runs ? SWO_STATE_RUNNING : SWO_STATE_READY);
     end_wait(waits, id);
     if (!task->response.open)
@@ -173,6 +182,10 @@ static void take_switch(struct swo_waits *waits, unsigned id)
 {
     struct swo_wait_state *state = &waits->state;
     unsigned before = state->running_1 - 1;
+    /* While none was known to run, any of them may have been running. */
+    for (unsigned each = 0; !state->running_1 && each < SWO_TASK_COUNT; each++)
+        if (state->tasks[each].state)
+            state->tasks[each].in_state = now_of(state, true);
     state->running_1 = id < SWO_TASK_COUNT ? id + 1 : 0;
     if (!state->following || before == id)
         return;
@@ -186,11 +199,12 @@ static void take_switch(struct swo_waits *waits, unsigned id)
 static void take_give(struct swo_waits *waits, unsigned id, unsigned giver_1)
 {
     struct swo_object_waits *object = &waits->state.objects[id];
-    if (!object->holder_1)
+    if (!object->holder_1 && giver_1)
         return;
-    object->given_back |= giver_1 == object->holder_1;
-    object->signalled |= giver_1 != object->holder_1 && object->kind == SWO_OBJECT_SEMAPHORE;
-    if (!swo_is_lock(object))
+    object->given_back |= giver_1 && giver_1 == object->holder_1;
+    object->signalled |=
+        (!giver_1 || giver_1 != object->holder_1) && object->kind == SWO_OBJECT_SEMAPHORE;
+    if (!object->holder_1 || !swo_is_lock(object))
         return;
     struct swo_wait_event hold =
         swo_wait_event_since(&waits->state, SWO_WAIT_HOLD, object->holder_1 - 1, object->held);
@@ -233,6 +247,7 @@ static void take_use(struct swo_waits *waits, const struct swo_trace_event *give
     /* A semaphore that counts has no one holder. */
     object->signalled |= event.items > gives && object->kind == SWO_OBJECT_SEMAPHORE;
     object->known = true;
+    object->unreported = false;
     object->holder_1 = gives ? 0 : user_1;
     object->held = now_of(state, given->restated);
     if (object->holder_1)
@@ -382,6 +397,7 @@ static void take_event(struct swo_waits *waits, const struct swo_trace_event *ev
     state->time += event->elapsed;
     state->cycle = event->cycle;
     state->approximate = event->slack;
+    state->unplaced = event->slack == SWO_UNPLACED;
     if (event->kind == SWO_TRACE_SWITCH || event->kind == SWO_TRACE_RUNNING)
         take_switch(waits, event->id);
     if (event->kind == SWO_TRACE_RUNNING)

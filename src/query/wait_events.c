@@ -1,10 +1,12 @@
 /* Wait events, replayed, totalled and named. */
 #include "query/wait_events.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "query/selection.h"
 #include "symbols/symbols.h"
 
 #define SILENT_SECONDS 0.05
@@ -86,6 +88,9 @@ static bool add_inside(void *context, const struct swo_wait_event *given)
         event.begin = reading->window.from;
         event.began_earlier = true;
     }
+    reading->events++;
+    reading->unplaced += event.unplaced;
+    reading->unplaced_cycles += event.unplaced && event.kind == SWO_WAIT_STATE ? event.cycles : 0;
     swo_wait_totals_add(&reading->totals, &event);
     return true;
 }
@@ -114,6 +119,25 @@ static void read_whole(struct swo_wait_reading *reading, uint64_t end)
     swo_wait_tell_open(reading->ending, add_open, reading);
 }
 
+static enum swo_status measure(struct swo_wait_reading *reading, uint64_t end,
+                               struct swo_error *err)
+{
+    struct swo_selection selection;
+    uint64_t to = SWO_MIN(reading->window.to, end), from = SWO_MIN(reading->window.from, to);
+    reading->length = swo_exact((double)(to - from));
+    if (swo_recording_tasks(reading->recording)->history)
+        return SWO_OK;
+    SWO_TRY(swo_selection_open(&selection, reading->recording, reading->window, err));
+    struct swo_figure elapsed = swo_selection_elapsed(&selection);
+    reading->length.quality = elapsed.quality == SWO_ESTIMATE ? SWO_ESTIMATE : SWO_BOUNDED;
+    reading->length.high =
+        swo_available(elapsed) ? fmax(elapsed.high, reading->length.value) : INFINITY;
+    if (selection.settings->trace.trace_source == SWO_SOURCE_SWO &&
+        swo_selection_is_lossy(&selection))
+        reading->unsent = (double)(to - SWO_MIN(to, SWO_MAX(from, reading->ending->cycle)));
+    return SWO_OK;
+}
+
 enum swo_status swo_wait_reading_make(struct swo_recording *recording, struct swo_window window,
                                       struct swo_wait_reading **made, struct swo_error *err)
 {
@@ -125,11 +149,12 @@ enum swo_status swo_wait_reading_make(struct swo_recording *recording, struct sw
     reading->rounding = tasks->clock_step > 1 ? tasks->clock_step - 1 : 0;
     uint64_t last = reading->ending->cycle;
     uint64_t end = tasks->history ? last : SWO_MAX(swo_recording_status(recording)->cycle, last);
-    reading->length = SWO_MIN(window.to, end) - SWO_MIN(window.from, SWO_MIN(window.to, end));
+    if (!swo_waits_totals(swo_recording_waits(recording))->any)
+        return SWO_OK;
+    SWO_TRY(measure(reading, end, err));
     if (!swo_window_is_whole(window))
         return swo_waits_replay(recording, window, 0, add_inside, reading, err);
-    if (swo_waits_totals(swo_recording_waits(recording))->any)
-        read_whole(reading, end);
+    read_whole(reading, end);
     return SWO_OK;
 }
 

@@ -25,7 +25,11 @@ struct swo_wait_reading {
     struct swo_window window;
     struct swo_wait_totals totals;
     const struct swo_wait_state *ending; /* of the recording; it has the priorities */
-    uint64_t length;
+    struct swo_figure length;
+    double unsent; /* cycles at its end whose records a crowded pin may have held back */
+    /* Of the events in a window that is not the whole: how many there are, how many of them are
+     * only guessed to lie in it, and the cycles of those. */
+    uint64_t events, unplaced, unplaced_cycles;
     /* The time after the last record, if the recorder fell silent. What was unfinished is taken to
      * go on through it, though nothing vouches for that. */
     uint64_t silence;

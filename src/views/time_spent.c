@@ -151,7 +151,7 @@ static void add_parts(const struct swo_wait_reading *reading, const struct spend
     doubt += (double)reading->rounding * (double)spending->slice_count;
     for (unsigned id = 0; id < SWO_TASK_COUNT; id++) {
         double own = fmax(spending->tasks[id] - spending->interrupted[id], 0);
-        if (!spending->tasks[id])
+        if (!own)
             continue;
         add_part(parts, id == spending->task ? "itself" : "task",
                  swo_task_name(swo_recording_tasks(reading->recording), id).text,

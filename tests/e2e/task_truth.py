@@ -43,7 +43,7 @@ def run_alone(folder, elf, dwt=0, divisor=2, timestamps=True, cycles=4_000_000, 
 class Schedule:
     """The demo's tasks, told apart by the stack that each exception returns to."""
 
-    def __init__(self, elf, events):
+    def __init__(self, elf, events, names=DEMO_TASKS):
         stacks = symbol(elf, "task_stacks")
         self.stays = []  # (task, begin, end), in thread mode
         task = None
@@ -51,7 +51,7 @@ class Schedule:
             for row in csv.DictReader(log):
                 if row["event"] == "return" and row["number"] == "0":
                     index = (int(row["value"], 0) - 1 - stacks) // STACK_BYTES
-                    task, begin = DEMO_TASKS[index], int(row["cycle"])
+                    task, begin = names[index], int(row["cycle"])
                 elif row["event"] == "enter" and task:
                     self.stays.append((task, begin, int(row["cycle"])))
                     task = None

@@ -75,6 +75,14 @@ def test_the_cases_reach_every_view_that_has_figures(trials):
         "overview", "dwt-counters", "profile", "exceptions", "tasks", "regions")}
 
 
+@pytest.mark.parametrize("seed", [0, 1, 5, 10, 13, 15, 25, 34])
+def test_waits_hold_the_truth(elf, tmp_path, seed):
+    case = draw(seed)
+    one = trial(replace(case, shape={**case.shape, "records": 2}), elf, tmp_path)
+    assert_right(one)
+    assert seed or any(verdict.view == "waits" and verdict.sharp for verdict in one.verdicts)
+
+
 CLEAN = Case(0, shape_of(seed=1, tick_period=10_007, tick_work=60, jitter=15, background=80),
              16_000_000, 1_000_000, divisor=1, fifo=64, interval=1024, exceptions=True,
              counters=("cpi", "exc", "sleep", "lsu", "fold"), window=(300_000, 800_000))

@@ -8,6 +8,7 @@ import bisect
 import math
 from collections import defaultdict
 
+import wait_facts
 from truth_cases import COUNTERS
 
 TOTALS = ("cycles", "instructions", *COUNTERS)
@@ -167,7 +168,8 @@ class Facts:
         # The clean stretches are some part of the window, and the view does not list them.
         clean = {f"clean.{name}": (0, fact[1]) if "count" in name or name in TOTALS else (0, 2)
                  for name, fact in facts.items()}
-        return {**facts, **clean, **self.schedule(), "seconds": self.seconds,
+        return {**facts, **clean, **self.schedule(), **wait_facts.CORE,
+                "seconds": self.seconds,
                 "gap_cycles": (0, self.end),
                 "swo_load": (min(load[0], 1), load[1]),
                 "recorder_share": ratio((ours, self.cycles[0] - self.totals["sleep"] - theirs),
@@ -342,8 +344,10 @@ class Facts:
                     for name, fact in self.run(row["number"], row[key]["cycle"]).items()}
             return {**self.exception(row["number"]), **runs}
         if kind == "tasks":
-            return self.task(TASK_IDS.get(row["id"], "no such task"),
-                             view["interrupts_excluded"])
+            name = TASK_IDS.get(row["id"], "no such task")
+            return self.task(name, view.get("interrupts_excluded")) | wait_facts.of_task(self, name)
+        if kind == "objects":
+            return wait_facts.of_object(self, row["id"])
         if kind == "task":  # the board's counters do not know of tasks
             return {**dict.fromkeys(self.stalls(defaultdict(int)), (0, 2)), "share": (0, 1)}
         if kind == "regions":

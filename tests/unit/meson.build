@@ -13,6 +13,7 @@ unit_tests = [
   'receiver',
   'import',
   'tasks',
+  'waits',
   'streams',
   'config',
   'plan',

@@ -72,7 +72,6 @@ static struct entry *entry_for(struct k_thread *thread)
         *entry =
             (struct entry){.thread = thread, .id = swoscope_task_create(k_thread_name_get(thread))};
         swoscope_task_priority(entry->id, thread->base.prio);
-        swoscope_task_ready(entry->id);
     }
     return entry;
 }

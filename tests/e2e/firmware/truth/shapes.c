@@ -28,7 +28,13 @@ enum logged {
     SPAN_BEGIN,
     SPAN_END,
     REGION_BEGIN,
-    REGION_END
+    REGION_END,
+    READY_A,
+    READY_B,
+    BLOCK_A,
+    BLOCK_B,
+    TAKE,
+    GIVE
 };
 #define RETURNED 0x100
 
@@ -40,7 +46,7 @@ struct shape {
     uint32_t burst_every, burst_work;  /* on average one tick in so many does this much more */
     uint32_t background;               /* turns in each round of main() */
     uint32_t delay;                    /* cycles of a delay that keeps zeroing CYCCNT */
-    uint32_t sleeps, prints, records, marks;
+    uint32_t sleeps, prints, records, marks; /* `records` is 2 for waits too */
     uint32_t trouble, trouble_tick;
 };
 
@@ -177,14 +183,35 @@ int main(void)
         b = swoscope_task_create("b");
         job = swoscope_label("job");
     }
+    const bool waits = SHAPE->records == 2;
+    unsigned lock = 0, queue = 0;
+    if (waits) {
+        lock = swoscope_object_create(SWOSCOPE_MUTEX, &lock);
+        queue = swoscope_object_create(SWOSCOPE_QUEUE, &queue);
+        swoscope_task_priority(a, 2);
+        swoscope_task_priority(b, 1);
+    }
     start_timers();
     for (uint32_t round = 1;; round++) {
         if (records) {
             swoscope_poll();
+            if (waits) {
+                swoscope_object_give(queue, 1);
+                LOGGED(READY_A, swoscope_task_ready(a));
+                LOGGED(READY_B, swoscope_task_ready(b));
+            }
             LOGGED(SWITCH_A, swoscope_task_switch(a));
             LOGGED(SPAN_BEGIN, swoscope_span_begin(job));
         }
+        if (waits) {
+            swoscope_object_take(queue, 0);
+            LOGGED(TAKE, swoscope_object_take(lock, 0));
+        }
         work();
+        if (waits) {
+            LOGGED(GIVE, swoscope_object_give(lock, 1));
+            LOGGED(BLOCK_A, swoscope_object_wait(queue));
+        }
         if (records) {
             LOGGED(SPAN_END, swoscope_span_end(job));
             LOGGED(SWITCH_B, swoscope_task_switch(b));
@@ -193,6 +220,8 @@ int main(void)
             delay(SHAPE->delay);
         if (SHAPE->prints && round % SHAPE->prints == 0)
             console_printf("round\n");
+        if (waits)
+            LOGGED(BLOCK_B, swoscope_task_block(b, SWOSCOPE_SLEEPS));
         if (records) {
             LOGGED(SWITCH_IDLE, swoscope_idle());
             swoscope_flush();
