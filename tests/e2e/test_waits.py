@@ -114,8 +114,9 @@ def test_a_queues_depth_and_the_arrows_reach_the_timeline_and_perfetto(inverted,
     for event in events[1:]:
         depth += {"give": 1, "take": -1}[event["kind"]]
         assert event["items"] == depth
-    lanes = {(lane["kind"], lane["name"]): lane for lane in query(
-        "timeline", recording, "--from", "20ms", "--to", "50ms", "--events", "--width", 500)["lanes"]}
+    window = "--from", "20ms", "--to", "50ms", "--events", "--width", 500
+    lanes = {(lane["kind"], lane["name"]): lane
+             for lane in query("timeline", recording, *window)["lanes"]}
     assert lanes["depth", "samples"]["max"] == 2
     assert set(lanes["blocked", "control"]["events"]["text"]) == {"sleep", "bus"}
     assert set(lanes["wake", "control"]["events"]["text"]) == {"SysTick", "logger"}
@@ -130,7 +131,7 @@ def test_a_queues_depth_and_the_arrows_reach_the_timeline_and_perfetto(inverted,
 
 
 def test_a_mutex_ends_the_inversions(tmp_path):
-    """A clock of the firmware's own also takes the recorder through its C in place of its assembly."""
+    """With the firmware's own clock, the recorder uses C in place of its assembly."""
     elf = build_demo(tmp_path, "-DBUS_IS_MUTEX", "-DSWOSCOPE_CLOCK()=SWOSCOPE_DWT_CYCCNT")
     view = query("waits", record(tmp_path, elf, dwt=1, cycles=400 * MILLISECOND)[0])
     assert not view["inversions"] and view["inversion_count"]["high"] == 0

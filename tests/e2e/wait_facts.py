@@ -4,7 +4,8 @@
 SWITCH_A, SWITCH_B, SWITCH_IDLE = 1, 2, 3
 READY_A, READY_B, BLOCK_A, BLOCK_B, TAKE, GIVE = range(8, 14)
 # Woken, switched in, blocked and switched out.
-CALLS = {"a": (READY_A, SWITCH_A, BLOCK_A, SWITCH_B), "b": (READY_B, SWITCH_B, BLOCK_B, SWITCH_IDLE)}
+CALLS = {"a": (READY_A, SWITCH_A, BLOCK_A, SWITCH_B),
+         "b": (READY_B, SWITCH_B, BLOCK_B, SWITCH_IDLE)}
 LOCK_ID = 1
 # The recorder says nothing of waits until its first poll, and its last words may be unsent.
 UNSEEN_AT_AN_EDGE = 2
@@ -43,7 +44,8 @@ def of_task(facts, name):
         return {}
     woken, started, blocked, stopped = CALLS[name]
     latencies, responses = lengths(facts, woken, started), lengths(facts, woken, blocked)
-    return {"ready_cycles": summed(latencies), "blocked_cycles": summed(lengths(facts, stopped, woken)),
+    return {"ready_cycles": summed(latencies),
+            "blocked_cycles": summed(lengths(facts, stopped, woken)),
             "mean_ready_cycles": mean(latencies), "max_ready_cycles": longest(latencies),
             "mean_response_cycles": mean(responses), "max_response_cycles": longest(responses)}
 
