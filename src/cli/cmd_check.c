@@ -1,10 +1,12 @@
 #include <string.h>
 
+#include "analysis/sources.h"
 #include "base/alloc.h"
 #include "cli/catalogue_args.h"
 #include "compare/check.h"
 #include "export/destination.h"
 #include "report/compare.h"
+#include "views/incidents.h"
 
 static const struct swo_flag flags[] = {
     {"recording", "FILE", "The recording to check.", 0},
@@ -118,6 +120,45 @@ static enum swo_status judge(const struct swo_args *args, const struct swo_check
     return status;
 }
 
+static enum swo_status add_incidents_of_core(const struct swo_args *args, const char *path,
+                                             unsigned core, json_t *rows, struct swo_error *err)
+{
+    struct swo_recording *recording = NULL;
+    struct swo_query query;
+    struct swo_selection selection;
+    char index[16];
+    snprintf(index, sizeof index, "%u", core);
+    SWO_TRY(swo_args_open_path(args, path, false, &recording, &query, err));
+    enum swo_status status = swo_recording_override(recording, "core-index", index, err);
+    if (status == SWO_OK)
+        status = swo_selection_open(&selection, recording, query.window, err);
+    json_t *incidents = status == SWO_OK ? swo_incidents_of(&selection) : NULL;
+    for (size_t i = 0; i < json_array_size(incidents); i++) {
+        json_t *row = json_array_get(incidents, i);
+        swo_json_set_count(row, "core_index", core);
+        swo_json_set(row, "text",
+                     swo_json_printf("On core %u, %s", core, swo_json_get_text(row, "text")));
+        json_array_append(rows, row);
+    }
+    json_decref(incidents);
+    swo_recording_close(recording);
+    return status;
+}
+
+/* Rules are about one core, but unless one was chosen, a crash of any fails. */
+static enum swo_status add_other_incidents(const struct swo_args *args, const char *path,
+                                           struct swo_check *check, struct swo_error *err)
+{
+    const struct swo_recording *recording = check->pair.after->recording;
+    const struct swo_traced_cores *cores = swo_recording_cores(recording);
+    check->other_incidents = json_array();
+    for (size_t i = 0; i < cores->count && !swo_recording_core_was_chosen(recording); i++)
+        if (cores->all[i].index != swo_recording_settings(recording)->connection.core_index)
+            SWO_TRY(add_incidents_of_core(args, path, cores->all[i].index, check->other_incidents,
+                                          err));
+    return SWO_OK;
+}
+
 static enum swo_status run(struct swo_args *args, struct swo_error *err)
 {
     const char *path = NULL, *baseline_path = swo_args_text(args, "baseline");
@@ -134,9 +175,12 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     if (status == SWO_OK && baseline_path)
         status = swo_args_open_catalogue(args, baseline_path, true, &baseline, err);
     if (status == SWO_OK)
+        status = add_other_incidents(args, path, &check, err);
+    if (status == SWO_OK)
         status = judge(args, &check, err);
     swo_args_close_catalogue(&recording);
     swo_args_close_catalogue(&baseline);
+    json_decref(check.other_incidents);
     free(check.rules.items);
     free(check.compare.items);
     free(check.ignore.items);

@@ -39,6 +39,7 @@ struct top {
     char *warnings[KEPT_WARNINGS];
     size_t warning_count;
     struct swo_warnings gaps;
+    bool told_of_cores;
 };
 
 static void say(void *context, enum swo_message_level level, const char *code, const char *text)
@@ -142,11 +143,22 @@ static void tell_of_gap(struct top *top)
     swo_warnings_tell_of_gap(&top->gaps, &progress, swo_capture_status(top->capture).clock_hz);
 }
 
+static void tell_of_cores(struct top *top)
+{
+    if (top->told_of_cores || swo_live_core_count(top->live) < 2)
+        return;
+    top->told_of_cores = true;
+    say(top, SWO_MESSAGE_WARNING, "several_cores",
+        "the stream holds several cores, and these figures are of one; `swoscope record` keeps "
+        "them all");
+}
+
 static void tick(void *context)
 {
     struct top *top = context;
     swo_live_slice(top->live, swo_capture_status(top->capture).clock_hz);
     tell_of_gap(top);
+    tell_of_cores(top);
     for (int key; (key = swo_screen_key(&top->screen));) {
         if (key == 'q' || key == 'Q')
             swo_capture_stop(top->capture);
@@ -179,6 +191,7 @@ static enum swo_status watch(struct top *top, double duration, struct swo_error 
     if (status == SWO_OK && top->live) {
         swo_live_finish(top->live, swo_capture_status(top->capture).clock_hz);
         tell_of_gap(top);
+        tell_of_cores(top);
         top->whole = true;
         show(top);
     }

@@ -17,6 +17,7 @@ struct swo_check {
     struct swo_texts compare; /* names or patterns; none stands for the usual figures */
     struct swo_texts ignore;  /* patterns left out of the comparison */
     struct swo_texts allow;   /* patterns for the incidents, by name or kind, that do not fail */
+    json_t *other_incidents;  /* on the recording's other cores; may be NULL */
     double tolerance;
     double max_loss; /* the share of the trace beyond which loss is heavy */
 };

@@ -180,8 +180,9 @@ static void add_no_incident(const struct swo_trial *trial)
 void swo_trial_add_incidents(const struct swo_trial *trial)
 {
     const struct swo_check *check = trial->check;
-    const json_t *incidents = swo_catalogue_incidents(check->pair.after);
-    swo_json_set(trial->result, "incidents", json_deep_copy(incidents));
+    json_t *incidents = json_deep_copy(swo_catalogue_incidents(check->pair.after));
+    json_array_extend(incidents, check->other_incidents);
+    swo_json_set(trial->result, "incidents", incidents);
     size_t listed = 0;
     for (size_t i = 0; i < json_array_size(incidents); i++) {
         const json_t *incident = json_array_get(incidents, i);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/sources.h"
 #include "base/alloc.h"
 #include "views/console.h"
 #include "views/counters.h"
@@ -136,6 +137,13 @@ void swo_live_finish(struct swo_live *live, double clock_hz)
 const struct swo_traffic *swo_live_traffic(const struct swo_live *live)
 {
     return swo_summary_part(live->whole, SWO_ANALYSIS_TRAFFIC);
+}
+
+size_t swo_live_core_count(const struct swo_live *live)
+{
+    struct swo_timeline_status status;
+    swo_timeline_status(live->timeline, &status);
+    return swo_traced_cores_of(&status, false, 0).count;
 }
 
 /* Returns when the window began. */

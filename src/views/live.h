@@ -24,6 +24,8 @@ void swo_live_slice(struct swo_live *live, double clock_hz);
 /* The stream has ended. */
 void swo_live_finish(struct swo_live *live, double clock_hz);
 
+/* How many cores the stream has shown. The figures are of one. */
+size_t swo_live_core_count(const struct swo_live *live);
 /* Of all the slices that have ended. */
 const struct swo_traffic *swo_live_traffic(const struct swo_live *live);
 

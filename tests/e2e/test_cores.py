@@ -3,7 +3,7 @@
 import pytest
 
 from harness import CAPTURES, import_bytes, needs_captures, query, run, run_json
-from itm_packets import after, sample
+from itm_packets import after, handler_run, sample
 from saved_streams import frames
 
 ARM_COUNTS = [(121, 165), (129, 84)]  # PC samples and exception events
@@ -44,6 +44,17 @@ def test_export_check_and_diff_take_a_core(dual, tmp_path):
         run("check", "--recording", dual, "--require", "samples > 125", "--core-index", index,
             status=0 if count > 125 else 1)
     assert run_json("diff", dual, dual, "--core-index", 1)["changes"]
+
+
+def test_a_fault_on_any_core_fails_check_and_top_tells_of_the_others(tmp_path):
+    ticks = handler_run(15, 1000, 500) * 200
+    stream = b"\xff\xff\xff\x7f" + frames(1, ticks) + frames(2, ticks + handler_run(3, 1000, 500))
+    recording = import_bytes(tmp_path, stream)
+    [incident] = run_json("check", "--recording", recording, status=1)["incidents"]
+    assert (incident["name"], incident["core_index"]) == ("HardFault", 1)
+    run("check", "--recording", recording, "--core-index", 0)
+    run("check", "--recording", recording, "--allow", "HardFault")
+    assert "several cores" in run("top", "--swo", "-", stdin=stream).stderr
 
 
 def test_cores_are_numbered_by_source_whichever_is_heard_first(tmp_path):
