@@ -9,6 +9,7 @@ core_sources += files(
   'data_polled.c',
   'data_rows.c',
   'data_samples.c',
+  'elf_fit.c',
   'exception_edges.c',
   'exception_events.c',
   'exceptions.c',

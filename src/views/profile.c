@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "estimate/recorder_cost.h"
 #include "query/task_selection.h"
+#include "views/elf_fit.h"
 #include "views/stacks.h"
 #include "views/stalls.h"
 
@@ -184,38 +185,6 @@ static void describe_row(json_t *array, enum swo_profile_by by, const struct pro
         swo_json_set_count(object, "address", row->address);
 }
 
-/* Samples outside the code can be honest, as in a boot ROM. Samples inside an instruction cannot.
- */
-static void judge_fit(struct swo_symbols *symbols, struct rows addresses, json_t *result)
-{
-    double awake = 0, outside = 0, inside = 0;
-    for (size_t i = 0; i < addresses.count; i++) {
-        enum swo_fit fit = swo_symbols_fit(symbols, addresses.items[i].address);
-        double samples = (double)addresses.items[i].samples;
-        awake += samples;
-        outside += fit == SWO_OUTSIDE_CODE ? samples : 0;
-        inside += fit == SWO_MID_INSTRUCTION ? samples : 0;
-    }
-    bool fits = inside <= 0.01 * awake && outside <= 0.2 * awake;
-    swo_json_set_bool(result, "elf_fits", fits);
-    if (!fits)
-        swo_json_note(result, "warning", "elf_mismatch",
-                      "The ELF does not fit the samples: %s of them are outside its code and %s "
-                      "are in the middle of an instruction. It is probably from another build, so "
-                      "the names may be wrong; give the one that was running with --elf.",
-                      swo_show_share(outside / awake).text, swo_show_share(inside / awake).text);
-}
-
-static void note_stale_elf(const struct swo_recording *recording, json_t *result)
-{
-    const char *finding = swo_recording_fact(recording, "elf_check");
-    swo_json_set_bool(result, "elf_fits", false);
-    swo_json_note(result, "warning", "elf_mismatch",
-                  "The capture found that %s. The names may be wrong; give the ELF that was "
-                  "running with --elf.",
-                  finding ? finding : "the ELF is not the firmware on the target");
-}
-
 static void add_notes(const struct swo_selection *selection, struct swo_sampling sampling,
                       json_t *result)
 {
@@ -267,11 +236,7 @@ void swo_profile_describe(const struct swo_selection *selection, enum swo_profil
                           : NULL);
 
     struct rows addresses = resolve(&profile->addresses, symbols), rows = addresses, callees = {0};
-    swo_json_set(result, "elf_fits", json_null());
-    if (selection->recording && swo_recording_elf_is_stale(selection->recording))
-        note_stale_elf(selection->recording, result);
-    else if (swo_symbols_have_elf(symbols))
-        judge_fit(symbols, addresses, result);
+    swo_elf_fit_describe(selection, profile, result);
     if (by != SWO_BY_ADDRESS) {
         qsort(addresses.items, addresses.count, sizeof(struct profile_row),
               by == SWO_BY_LINE ? by_line : by_callee);

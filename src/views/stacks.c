@@ -9,6 +9,7 @@
 #include "estimate/call_stacks.h"
 #include "query/task_selection.h"
 #include "symbols/spans.h"
+#include "views/elf_fit.h"
 
 #define SELF_ROW "(self)"
 #define NO_CALLER_ROW "(no caller)"
@@ -100,6 +101,8 @@ static void describe_view(const struct swo_selection *selection, const struct sw
         swo_json_note(result, "info", "no_elf", "Add --elf to see functions.");
     else
         describe_stacks(selection, &stacks, result);
+    if (stacks.shares.sampling.profile)
+        swo_elf_fit_describe(selection, stacks.shares.sampling.profile, result);
     swo_call_stacks_free(&stacks);
 }
 

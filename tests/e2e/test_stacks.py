@@ -63,6 +63,12 @@ def test_each_caller_has_its_share(sampled):
     assert nearly_holds(callers["only_inlined"], 0.6) and nearly_holds(callers["by_tail_call"], 0.3)
 
 
+def test_stacks_that_are_named_by_another_elf_say_so(sampled):
+    assert query("stacks", sampled)["elf_fits"]
+    view = query("stacks", sampled, "--elf", FIRMWARE / "motor.elf")
+    assert not view["elf_fits"] and "elf_mismatch" in [note["code"] for note in view["notes"]]
+
+
 def test_the_halts_are_reported_and_are_no_loss(sampled):
     taken, overview = query("stacks", sampled)["stack_samples"], query("overview", sampled)
     assert taken["count"] == overview["sample_halts"]
