@@ -79,7 +79,8 @@ static void explain(struct swo_pair pair, const struct swo_entry *entry,
         const char *unit = formula->measure == PER_RUN    ? "a run"
                            : formula->measure == OF_AWAKE ? "of the cycles awake"
                                                           : "of the cycles";
-        char *extent = part > 0.995 ? swo_strdup("all") : swo_format("%.0f %%", 100 * part);
+        char *extent = part > 0.995 ? swo_strdup(part > 1.005 ? "more than all" : "all")
+                                    : swo_format("%.0f %%", 100 * part);
         swo_json_set_text(change, "cause", terms[i].cause);
         swo_json_set(change, "explanation",
                      swo_json_printf("%s went from %s to %s %s, which is %s of the change.",

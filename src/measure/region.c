@@ -1,5 +1,6 @@
 #include "measure/region.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,6 +23,20 @@ static bool calls_itself(struct swo_symbols *symbols, const struct swo_function 
             return true;
     }
     return false;
+}
+
+static bool is_identifier(const char *text)
+{
+    while (isalnum((unsigned char)*text) || *text == '_')
+        text++;
+    return !*text;
+}
+
+/* Of several plain names for one function, such as snprintf and sniprintf, the user's is kept. */
+static bool is_alias(const char *name, const struct swo_function *function)
+{
+    return is_identifier(name) && is_identifier(function->name) &&
+           !isdigit((unsigned char)name[0]) && strncmp(name, "_Z", 2) != 0;
 }
 
 enum swo_status swo_code_region_find(struct swo_symbols *symbols, const char *function,
@@ -52,7 +67,8 @@ enum swo_status swo_code_region_find(struct swo_symbols *symbols, const char *fu
             swo_symbols_locate(symbols, "main", &region->main, NULL);
     }
     if (function)
-        snprintf(region->label, sizeof region->label, "%s", holder ? holder->name : function);
+        snprintf(region->label, sizeof region->label, "%s",
+                 holder && !is_alias(function, holder) ? holder->name : function);
     else
         snprintf(region->label, sizeof region->label, "%.90s to %.90s", start, stop);
     return SWO_OK;

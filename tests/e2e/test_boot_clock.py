@@ -34,7 +34,7 @@ def test_a_capture_from_reset_keeps_the_time_of_each_clock(tmp_path, boot_ms):
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
     out = tmp_path_factory.mktemp("stat") / "run.swodb"
-    functions = ("early", "SystemClock_Config", "late", "await_timer")
+    functions = ("z_early", "SystemClock_Config", "late", "await_timer")
     result = run_json("stat", *DESK, "--elf", firmware(out.parent, 2), "--max-paced-cycles", 0,
                       *(f"--function={name}" for name in functions), "-o", out,
                       env={**os.environ, "SWOSCOPE_BOARD_FLAGS": "--quirk timer-runs-in-halt"})
@@ -46,6 +46,7 @@ def test_stat_times_each_function_by_its_own_clock(measured):
     for row, hz in (early, 16e6), (late, 168e6):
         assert row["clock_hz"] == hz and holds(row["seconds"], row["cycles"]["value"] / hz)
     assert changing["clock_hz"] is None
+    assert early["name"] == "z_early"  # the alias that was asked for
     refused = run_json("check", "--recording", out, "--require",
                        "regions.late.per_run.cycles.max < 1us", status=2)
     assert refused["error"]["code"] == "no_clock"

@@ -27,6 +27,8 @@ CALLED void late(void)
     sink++;
 }
 
+void z_early(void) __attribute__((weak, alias("early")));
+
 CALLED void await_timer(void)
 {
     for (uint32_t tick = ticks; ticks == tick;)
