@@ -189,6 +189,19 @@ static enum swo_status release(struct swo_monitor *monitor, struct swo_error *er
     return SWO_OK;
 }
 
+/* This core's CYCCNT counts while it is held at reset, so the time begins where it is let go. */
+static enum swo_status arm_while_counting(struct swo_monitor *monitor, struct swo_error *err)
+{
+    uint32_t after = 0;
+    SWO_TRY(read_back(monitor, err));
+    SWO_TRY(read_cyccnt(monitor, &monitor->cyccnt, err));
+    monitor->feed->start = swo_wall_seconds(monitor->feed->wall_clock);
+    SWO_TRY(release(monitor, err));
+    SWO_TRY(read_cyccnt(monitor, &after, err));
+    tell_taps_the_time(monitor);
+    return mark(monitor, SWO_MARK_ARMED, after - monitor->cyccnt, err);
+}
+
 enum swo_status swo_monitor_arm(struct swo_monitor *monitor, struct swo_error *err)
 {
     uint32_t doubt = 0;
@@ -196,6 +209,8 @@ enum swo_status swo_monitor_arm(struct swo_monitor *monitor, struct swo_error *e
     monitor->feed->survey = swo_pin_testable(monitor->session);
     SWO_TRY(switch_on(monitor, &doubt, err));
     monitor->feed->start = swo_wall_seconds(monitor->feed->wall_clock);
+    if (monitor->session->held && monitor->session->settings.connection.reset && doubt)
+        return arm_while_counting(monitor, err);
     tell_taps_the_time(monitor);
     SWO_TRY(mark(monitor, SWO_MARK_ARMED, doubt, err));
     SWO_TRY(read_back(monitor, err));
@@ -456,7 +471,9 @@ static enum swo_status confirm_pin(struct swo_monitor *monitor, struct swo_error
             return SWO_OK;
     }
     report_lost_pin(monitor);
-    return swo_feed_loss(monitor->feed, SWO_BLAME_PIN, time_of(monitor), err);
+    /* The host's clock gives no certain number of cycles. */
+    return swo_feed_loss(monitor->feed, SWO_BLAME_PIN,
+                         monitor->counting ? monitor->cycles : SWO_NO_CYCLES, err);
 }
 
 enum swo_status swo_monitor_finish(struct swo_monitor *monitor, struct swo_error *err)

@@ -120,8 +120,12 @@ static double last_silence(const struct swo_selection *selection, double span, d
     if (periodic.count && !periodic.interval)
         periodic.interval = swo_sample_spacing_interval(
             swo_summary_part(selection->whole, SWO_ANALYSIS_SAMPLE_SPACING));
-    if (periodic.interval && periodic.interval * (periodic.count + 2) >= span / 2)
-        return fmin(periodic.interval, longest);
+    /* Some are missing where firmware writes CYCCNT, and so may the last ones be. */
+    double covered = periodic.interval * (periodic.count + 2);
+    if (periodic.interval && covered >= span / 2)
+        return covered < span && longest > periodic.interval + step
+                   ? fmax(periodic.interval, fmin(2 * longest, floor(span / 100)))
+                   : fmin(periodic.interval, longest);
     if (swo_selection_whole_traffic(selection)->time_base == SWO_TIME_CYCCNT)
         return longest;
     double stamps = (double)traffic->packets[SWO_LOCAL_TIMESTAMP];
@@ -142,8 +146,10 @@ static struct swo_figure elapsed_by_timestamps(const struct swo_selection *selec
     if (selection->reaches_end && (!evidence_of(selection).cyccnt_holds || paused)) {
         high += last_silence(selection, span, step);
         reason = "the stream ends some time after its last timestamp";
-    } else if (selection->reaches_end && began_at_reset(selection) && whole->armed_doubt) {
-        high += (double)whole->mark_lead;
+    }
+    if (began_at_reset(selection) && whole->armed_doubt) {
+        high += selection->reaches_end ? (double)whole->mark_lead : 0;
+        low -= swo_selection_is_lossy(selection) ? (double)whole->armed_doubt : 0;
         reason = "this core's CYCCNT counted on until it was let go from reset";
     }
     if (traffic->halted_cycles && !paused) {
