@@ -117,9 +117,16 @@ static struct swo_figure longest_run(const struct exception_row *subject,
 static struct swo_figure mean_run(const struct exception_row *subject,
                                   const struct swo_durations *all, struct swo_duration so_far)
 {
-    if (!outlasts(subject, so_far, all))
-        return mean_of(subject, all);
     double count = (double)all->count + 1;
+    if (!outlasts(subject, so_far, all)) {
+        struct swo_figure mean = mean_of(subject, all);
+        /* A run that a loss hid may have hung, for as long as no entries were seen. */
+        double unseen =
+            swo_selection_cycles(subject->selection) - (double)subject->totals->period.sum.value;
+        if (swo_selection_is_lossy(subject->selection))
+            mean.high = fmax(mean.high, ((double)all->sum.high + unseen) / count);
+        return mean;
+    }
     return and_counting((double)(all->sum.value + so_far.value) / count,
                         subject->incomplete ? 0 : (double)(all->sum.low + so_far.low) / count);
 }
