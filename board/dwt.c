@@ -226,7 +226,7 @@ void dwt_write(struct board *board, uint32_t offset, uint32_t value, enum master
         write_ctrl(board, value);
     else if (offset == CYCCNT)
         dwt->cyccnt = writable_bits(board) & CYCCNTENA ? value : 0;
-    else if (offset < PCSR)
+    else if (offset < PCSR && !has_quirk(board, QUIRK_READ_ONLY_COUNTERS))
         set_counter(board, (offset - CPICNT) / 4,
                     writable_bits(board) & CTRL_COUNTER_BITS ? value : 0);
     else if (offset >= COMP0)

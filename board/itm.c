@@ -202,7 +202,8 @@ static void send_wrap(struct board *board)
 
 static bool forwards_dwt(const struct board *board)
 {
-    return enabled(board, TCR_TXENA) && !(board->dwt.features & DWT_NOTRCPKT);
+    uint32_t gate = has_quirk(board, QUIRK_ALWAYS_FORWARDS) ? 0 : TCR_TXENA;
+    return enabled(board, gate) && !(board->dwt.features & DWT_NOTRCPKT);
 }
 
 void itm_wrap(struct board *board, unsigned bit)

@@ -51,6 +51,8 @@ static const struct {
     [QUIRK_EXACT_TIMESTAMPS] = {"exact-timestamps", "a timestamp is not one cycle short"},
     [QUIRK_NO_RETURN_PACKETS] = {"no-return-packets", "exception trace leaves out returns"},
     [QUIRK_NO_VALUE_PACKETS] = {"no-value-packets", "a comparator sends no values"},
+    [QUIRK_ALWAYS_FORWARDS] = {"always-forwards", "the DWT's packets are sent with TXENA off too"},
+    [QUIRK_READ_ONLY_COUNTERS] = {"read-only-counters", "the five counters ignore writes"},
 };
 /* clang-format on */
 

@@ -7,8 +7,10 @@
 #include "analysis/regions.h"
 #include "analysis/tasks.h"
 #include "analysis/traffic.h"
+#include "analysis/turns.h"
 #include "analysis/waits.h"
 #include "base/alloc.h"
+#include "timeline/counter_windows.h"
 
 static void tell(const struct swo_lanes *lanes, struct swo_lane_event event)
 {
@@ -169,6 +171,37 @@ static void take_wraps(struct swo_grid *grid, const struct swo_stretch *stretch)
     }
 }
 
+/* Of a counter that ran for only part of the time, a lane also holds the cycles that it counted. */
+static void add_part_count(struct swo_grid *grid, unsigned counter, uint64_t cycle,
+                           struct swo_sum counted)
+{
+    size_t slot = swo_grid_slot(grid, cycle);
+    struct swo_sum *bucket = &swo_grid_lane(grid, SWO_LANE_COUNTER + counter)->buckets[slot];
+    bucket->count += counted.count;
+    bucket->cycles += counted.cycles;
+}
+
+static void take_turn(void *context, unsigned counter, uint64_t cycle, uint64_t wraps,
+                      uint64_t cycles)
+{
+    add_part_count(((const struct swo_lanes *)context)->grid, counter, cycle,
+                   (struct swo_sum){wraps, cycles});
+}
+
+/* Only the first step, since a quiet window has more of them whole than a busy one. */
+static void take_windows(struct swo_grid *grid, const struct swo_stretch *stretch)
+{
+    for (size_t i = 0; i < stretch->count[SWO_GROUP_OTHER]; i++) {
+        const struct swo_packet *window = swo_stretch_at(stretch, SWO_GROUP_OTHER, i);
+        if (window->kind != SWO_COUNTER_WINDOW || !(window->size || window->value))
+            continue;
+        for (unsigned counter = 0; counter < SWO_CYC; counter++)
+            add_part_count(grid, counter, window->cycle,
+                           (struct swo_sum){swo_window_step(window, 0) >> counter & 1,
+                                            SWO_WINDOW_STEP_CYCLES});
+    }
+}
+
 /* A bucket's worth at a time, gathered without a branch on sleep. */
 static void take_samples(struct swo_grid *grid, const struct swo_stretch *stretch)
 {
@@ -295,7 +328,9 @@ static void take_stretch(void *context, const struct swo_stretch *stretch)
     if (grid->fixed && stretch->batch.since >> grid->shift >= grid->first + grid->used)
         return;
     take_console(lanes->grid, stretch);
-    take_wraps(lanes->grid, stretch);
+    if (!lanes->takes_turns)
+        take_wraps(lanes->grid, stretch);
+    take_windows(lanes->grid, stretch);
     if (stretch->count[SWO_GROUP_SAMPLES])
         take_samples(lanes->grid, stretch);
     take_data(lanes->grid, stretch);
@@ -319,5 +354,9 @@ void swo_lanes_attach(struct swo_lanes *lanes, struct swo_summary *summary)
     regions->context = lanes;
     swo_tasks_listen(swo_summary_part(summary, SWO_ANALYSIS_TASKS), take_task_event, lanes);
     swo_waits_listen(swo_summary_part(summary, SWO_ANALYSIS_WAITS), take_wait_event, lanes);
+    struct swo_turns *turns = swo_summary_part(summary, SWO_ANALYSIS_TURNS);
+    turns->listen = take_turn;
+    turns->context = lanes;
+    lanes->takes_turns = turns->multiplexed;
     swo_summary_observe(summary, take_stretch, lanes);
 }

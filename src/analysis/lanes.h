@@ -9,7 +9,7 @@
 /* The analyses that it needs to be fed. */
 #define SWO_LANE_ANALYSES                                                               \
     (1u << SWO_ANALYSIS_TASKS | 1u << SWO_ANALYSIS_WAITS | 1u << SWO_ANALYSIS_REGIONS | \
-     1u << SWO_ANALYSIS_EXCEPTIONS)
+     1u << SWO_ANALYSIS_EXCEPTIONS | 1u << SWO_ANALYSIS_TURNS)
 
 /* A span, a value, a PC sample or a message. */
 struct swo_lane_event {
@@ -29,6 +29,7 @@ struct swo_lanes {
     struct swo_grid *grid;
     swo_lane_event_fn *listen; /* may be NULL */
     void *context;
+    bool takes_turns; /* the counters do; swo_lanes_attach sets it */
 };
 
 /* Takes over the summary's listeners. `lanes` stays where it is while the summary is fed. */

@@ -1,5 +1,6 @@
 core_sources += files(
   'clean.c',
+  'counter_windows.c',
   'counters.c',
   'durations.c',
   'exceptions.c',

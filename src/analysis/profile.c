@@ -4,7 +4,7 @@
 
 unsigned swo_profile_interval(const struct swo_settings *settings)
 {
-    if (settings->trace.data_path == SWO_PATH_POLLING ||
+    if (settings->trace.data_path == SWO_PATH_POLLING || settings->trace.counter_windows ||
         settings->trace.trace_source != SWO_SOURCE_SWO)
         return 0;
     bool implied = settings->trace.profiling == SWO_PROFILING_SAMPLING &&

@@ -18,7 +18,8 @@ extern const struct swo_analysis swo_profile_analysis;
 /* The same totals for the samples that were polled beside the pin's. */
 extern const struct swo_analysis swo_polled_analysis;
 
-/* Cycles between samples on the pin; 0 if there are none, or it is unknown. */
+/* Cycles between samples on the pin; 0 if there are none, it is unknown, or they pause for counter
+ * windows. */
 unsigned swo_profile_interval(const struct swo_settings *settings);
 
 #endif

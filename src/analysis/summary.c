@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/clean.h"
+#include "analysis/counter_windows.h"
 #include "analysis/counters.h"
 #include "analysis/exceptions.h"
 #include "analysis/profile.h"
@@ -28,6 +29,7 @@ static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
     [SWO_ANALYSIS_TRAFFIC] = &swo_traffic_analysis,
     [SWO_ANALYSIS_COUNTERS] = &swo_counters_analysis,
     [SWO_ANALYSIS_TURNS] = &swo_turns_analysis,
+    [SWO_ANALYSIS_COUNTER_WINDOWS] = &swo_counter_windows_analysis,
     [SWO_ANALYSIS_CLEAN] = &swo_clean_analysis,
     [SWO_ANALYSIS_EXCEPTIONS] = &swo_exceptions_analysis,
     [SWO_ANALYSIS_PROFILE] = &swo_profile_analysis,
@@ -42,6 +44,7 @@ static const struct swo_analysis *const analyses[SWO_ANALYSIS_COUNT] = {
 
 /* These are spared the stretches that hold none of it. The others get every one. */
 static const unsigned concerns[SWO_ANALYSIS_COUNT] = {
+    [SWO_ANALYSIS_COUNTER_WINDOWS] = 1u << SWO_GROUP_OTHER,
     [SWO_ANALYSIS_PROFILE] = 1u << SWO_GROUP_SAMPLES,
     [SWO_ANALYSIS_POLLED] = HOLDS_SIDEBAND,
     [SWO_ANALYSIS_SAMPLE_SPACING] = 1u << SWO_GROUP_SAMPLES,
@@ -70,6 +73,7 @@ static const uint8_t groups[SWO_KIND_COUNT] = {
     [SWO_TIME_MARK] = SWO_GROUP_OTHER,
     [SWO_CHANNEL_DATA] = SWO_GROUP_PORTS,
     [SWO_COUNTERS_SET] = SWO_GROUP_OTHER,
+    [SWO_COUNTER_WINDOW] = SWO_GROUP_OTHER,
     [SWO_SIDEBAND] = SWO_GROUP_OTHER,
 };
 
@@ -265,11 +269,14 @@ struct swo_timeline_options swo_timeline_options_for(const struct swo_settings *
     return (struct swo_timeline_options){
         .framing = framing,
         .trace_id = settings->trace.trace_id,
-        .prescaler = settings->trace.timestamps,
+        .prescaler = settings->trace.counter_windows ? 0 : settings->trace.timestamps,
         .bias = settings->trace.timestamp_bias,
         .pc_interval = swo_profile_interval(settings),
         .cycle_interval = settings->trace.cycle_interval,
         .prescaler_given = swo_settings_given(settings, "timestamps"),
+        .counter_windows = settings->trace.counter_windows,
+        .keeps_samples =
+            settings->trace.pc_interval || !swo_settings_given(settings, "pc-interval"),
         .programmed = (via->probe || via->openocd || via->gdb ||
                        (!via->swo && (via->openocd_config || via->jlink_path))) &&
                       settings->trace.profiling != SWO_PROFILING_OFF,

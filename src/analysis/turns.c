@@ -9,12 +9,12 @@
 static void *create(const struct swo_settings *settings)
 {
     struct swo_turns *turns = swo_alloc(1, sizeof *turns);
-    turns->multiplexed = settings->trace.multiplex;
+    turns->multiplexed = settings->trace.multiplex && !settings->trace.counter_windows;
     return turns;
 }
 
 /* Counts the latest turn of each of `counters`. A halted core takes turns that hold nothing. */
-static void settle(struct swo_turns *turns, unsigned counters)
+static void settle(struct swo_turns *turns, unsigned counters, uint64_t cycle)
 {
     for (unsigned counter = 0; counter < SWO_CYC; counter++) {
         if (!(counters >> counter & 1))
@@ -23,6 +23,8 @@ static void settle(struct swo_turns *turns, unsigned counters)
         if (turns->timed >> counter & 1 && (wraps || cycles)) {
             swo_ratio_add(&turns->totals[counter].wraps, (double)wraps, (double)cycles);
             turns->totals[counter].wrapped += wraps > 0;
+            if (turns->listen)
+                turns->listen(turns->context, counter, cycle, wraps, cycles);
         }
         turns->wraps[counter] = turns->cycles[counter] = 0;
     }
@@ -35,7 +37,7 @@ static void change(struct swo_turns *turns, const struct swo_packet *packet)
         turns->cycles[counter] += turns->running >> counter & 1 ? packet->slack : 0;
     turns->timed |= packet->id ? turns->running : 0;
     turns->running = packet->value & SWO_FIVE_COUNTERS;
-    settle(turns, turns->running ? turns->running : SWO_FIVE_COUNTERS);
+    settle(turns, turns->running ? turns->running : SWO_FIVE_COUNTERS, packet->cycle);
 }
 
 static void feed(void *self, const struct swo_stretch *stretch)
@@ -48,7 +50,7 @@ static void feed(void *self, const struct swo_stretch *stretch)
     if (last->kind == SWO_COUNTERS_SET)
         change(turns, last);
     else if (last->kind == SWO_BREAK)
-        change(turns, &(struct swo_packet){0});
+        change(turns, &(struct swo_packet){.cycle = last->cycle});
 }
 
 static void clear_totals(void *self)

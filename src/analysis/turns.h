@@ -5,6 +5,10 @@
 #include "analysis/analysis.h"
 #include "base/stats.h"
 
+/* A turn that is over, as it is counted at `cycle`. */
+typedef void swo_turn_fn(void *context, unsigned counter, uint64_t cycle, uint64_t wraps,
+                         uint64_t cycles);
+
 /* A turn's last wraps reach the host after the record that ends it. So a counter's turn takes all
  * of its wraps until its next turn begins, and counts only then. */
 struct swo_turns {
@@ -12,6 +16,9 @@ struct swo_turns {
         struct swo_ratio wraps; /* a batch for each turn, with its cycles */
         double wrapped;         /* turns with any wrap */
     } totals[SWO_CYC];
+
+    swo_turn_fn *listen; /* may be NULL */
+    void *context;
 
     bool multiplexed;
     unsigned running, timed; /* masks: on now; its latest turn has a length */

@@ -9,6 +9,7 @@ core_sources += files(
   'source_listen.c',
   'source_probe.c',
   'tap_channels.c',
+  'tap_counter_windows.c',
   'tap_faults.c',
   'tap_own_itm.c',
   'tap_pcsr.c',

@@ -211,7 +211,8 @@ void swo_budget_make(const struct swo_traffic_model *model, const struct swo_sou
         add_line(budget, "pc_samples", model->clock_hz / sources->pc_interval,
                  swo_sample_bytes(sources->pc_interval, prescaler),
                  "a PC sample every %u cycles, on a core that is awake", sources->pc_interval);
-    double unforeseen = add_counters(model, sources, budget);
+    /* A window has the pin to itself, and is meant to overflow. */
+    double unforeseen = sources->counter_windows ? 0 : add_counters(model, sources, budget);
     if (sources->cycle_interval)
         add_line(budget, "cyc", model->clock_hz / sources->cycle_interval,
                  WRAP_PACKET + stamp_bytes(sources->cycle_interval, prescaler),

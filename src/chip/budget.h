@@ -19,6 +19,7 @@ struct swo_sources {
 
     /* With --multiplex. Masks, like `counters`. */
     unsigned turns[SWO_CYC], turn_count; /* 0 if the counters run together */
+    bool counter_windows;                /* they run only in short windows */
     unsigned unfit;                      /* asked for, and left out */
 };
 

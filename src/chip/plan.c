@@ -225,6 +225,34 @@ static void take_named_sources(struct swo_plan *plan, const struct swo_settings 
         poll(plan, settings);
 }
 
+/* Where the five counters do not fit beside the chosen sources, they take turns. Failing that they
+ * run in windows, unless the tasks need the pin and its timestamps. */
+static void choose_multiplexing(struct swo_plan *plan, const struct swo_settings *settings,
+                                const struct swo_traffic_model *model)
+{
+    struct swo_sources asked = plan->sources;
+    asked.counters = SWO_FIVE_COUNTERS;
+    asked.pc_interval = asked.pc_interval ? SWO_LONGEST_INTERVAL : 0;
+    struct swo_sources turns = swo_plan_turns(plan, settings, asked);
+    asked = (struct swo_sources){.counters = SWO_FIVE_COUNTERS, .watch_count = asked.watch_count};
+    if (!plan->rates.failed_choices && swo_turns_suffice(model, turns)) {
+        plan->sources = turns;
+        plan->can_yield = true;
+    } else if (!(model->recorder && plan->rates.recorder.value > 0) &&
+               !swo_windows_obstacle(plan, settings, asked)) {
+        plan->sources = swo_plan_windows(plan, settings, asked);
+        plan->can_yield = false;
+    }
+}
+
+/* Counter windows on a pin that is too slow even for samples leave the profile to the probe. */
+static bool lacks_samples_beside_windows(const struct swo_plan *plan,
+                                         const struct swo_settings *settings)
+{
+    return plan->sources.counter_windows && !plan->sources.pc_interval &&
+           !says_no_samples(settings) && available(plan, SWO_CONTROL_PC_POLLING);
+}
+
 /* A source that the user switched off, as with `--counters none`, stays off. */
 static void choose_sources(struct swo_plan *plan, const struct swo_settings *settings)
 {
@@ -249,6 +277,8 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
             plan->sources = swo_sources_that_fit(&model, wanted);
         }
         plan->can_yield = swo_sources_yield(&wanted, plan->sources, settings);
+        if (counters && plan->sources.counters != SWO_FIVE_COUNTERS)
+            choose_multiplexing(plan, settings, &model);
     }
     if (plan->sources.pc_interval)
         take_timer_for_samples(plan, plan->sources.pc_interval);
@@ -284,7 +314,11 @@ static void take_turns(struct swo_plan *plan, const struct swo_plan_request *req
         sources->turn_count = request->kept_turns->turn_count;
         return;
     }
-    *sources = swo_plan_turns(plan, settings);
+    const char *obstacle = swo_windows_obstacle(plan, settings, *sources);
+    if (settings->trace.counter_windows && sources->counters && obstacle)
+        HINT(refuse(plan, "no_counter_windows", "--counter-windows cannot run: %s", obstacle),
+             "use --multiplex, which lets the counters take turns instead");
+    *sources = swo_plan_multiplex(plan, settings, *sources);
     if (sources->pc_interval)
         take_timer_for_samples(plan, sources->pc_interval);
 }
@@ -313,7 +347,9 @@ static void write_profile_line(struct swo_plan *plan)
     if (plan->pc_source == SWO_PC_SWO)
         snprintf(line, size, "%s samples a second over SWO (one per %u cycles%s)%s%s",
                  swo_show_count(round(plan->clock_hz / interval)).text, interval,
-                 plan->sources.vary_interval ? ", varied" : "",
+                 plan->sources.vary_interval     ? ", varied"
+                 : plan->sources.counter_windows ? ", between the counter windows"
+                                                 : "",
                  plan->clock_assumed ? ", if the clock is " : "",
                  plan->clock_assumed ? swo_show_rate(plan->clock_hz).text : "");
     else if (plan->pc_source == SWO_PC_POLLING)
@@ -401,6 +437,8 @@ enum swo_status swo_plan_make(const struct swo_plan_request *request, struct swo
     choose_pin(plan, settings);
     take_sources(plan, settings);
     take_turns(plan, request);
+    if (lacks_samples_beside_windows(plan, settings))
+        plan->pc_source = SWO_PC_POLLING;
     vary_interval(plan, settings);
     write_profile_line(plan);
     if (plan->uses_pin) {
@@ -451,8 +489,12 @@ void swo_plan_settings(const struct swo_plan *plan, const struct swo_settings *a
         set_number(running, "swo-freq", plan->pin.hz);
     if (plan->protocol == SWO_PROTOCOL_MANCHESTER)
         swo_settings_set(running, "protocol", "manchester", NULL);
-    if (asked->trace.multiplex && !plan->sources.turn_count)
-        swo_settings_set(running, "multiplex", "no", NULL);
+    bool multiplexed = plan->sources.turn_count || plan->sources.counter_windows;
+    if (asked->trace.counter_windows != plan->sources.counter_windows)
+        swo_settings_set(running, "counter-windows", plan->sources.counter_windows ? "yes" : "no",
+                         NULL);
+    if (asked->trace.multiplex != multiplexed)
+        swo_settings_set(running, "multiplex", multiplexed ? "yes" : "no", NULL);
     if (asked->trace.vary_interval && !plan->sources.vary_interval)
         swo_settings_set(running, "vary-interval", "no", NULL);
     if (plan->task_source)

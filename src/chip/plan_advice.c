@@ -83,6 +83,8 @@ static void advise_on_polls(struct swo_plan *plan)
 static const char *basis_of_choice(const struct swo_plan *plan)
 {
     const struct swo_event_rates *rates = &plan->rates;
+    if (plan->sources.counter_windows)
+        return " For interrupts instead of IPC, give --exceptions.";
     if (!rates->tried_capacity)
         return " This is a guess: a capture measures the firmware first.";
     if (!plan->sources.exceptions &&
@@ -96,15 +98,22 @@ static void advise_on_choice(struct swo_plan *plan, const struct swo_settings *s
     const struct swo_sources *sources = &plan->sources;
     bool all =
         sources->counters == SWO_FIVE_COUNTERS && sources->exceptions && sources->pc_interval;
+    bool multiplexed = sources->turn_count || sources->counter_windows || sources->unfit;
+    bool lacks_ipc = !multiplexed && sources->counters != SWO_FIVE_COUNTERS &&
+                     !swo_settings_given(settings, "counters") &&
+                     !plan->controls[SWO_CONTROL_COUNTERS].code &&
+                     !swo_windows_obstacle(plan, settings, (struct swo_sources){0});
     char interval[16] = "off";
     if (sources->pc_interval)
         snprintf(interval, sizeof interval, "%u", sources->pc_interval);
     note(plan, INFO, "sources_chosen",
-         "No source is named, so %s run: --counters %s%s%s --pc-interval %s%s.%s",
-         all ? "all" : "those that fit the pin", swo_show_counters(sources->counters).text,
+         "No source is named, so %s run: %s%s%s%s --pc-interval %s%s.%s%s",
+         all && !multiplexed ? "all" : "those that fit the pin",
+         multiplexed ? "--multiplex" : "--counters ",
+         multiplexed ? "" : swo_show_counters(sources->counters).text,
          sources->exceptions ? " --exceptions" : "", plan->task_source ? " --tasks" : "", interval,
          sources->timestamps != settings->trace.timestamps ? " --timestamps off" : "",
-         basis_of_choice(plan));
+         basis_of_choice(plan), lacks_ipc ? " For IPC instead, give --multiplex." : "");
 }
 
 static void advise_on_turns(struct swo_plan *plan, const struct swo_settings *settings)
@@ -119,13 +128,16 @@ static void advise_on_turns(struct swo_plan *plan, const struct swo_settings *se
              "The counters take turns: %s. Each runs for about %s of the time, so counts are "
              "estimates, and stalls cannot be placed.",
              swo_buffer_text(&turns), swo_show_share(1.0 / sources->turn_count).text);
+    else if (sources->counter_windows)
+        note(plan, INFO, "counter_windows",
+             "The counters are sampled in short windows, about a hundred a second, so counts "
+             "are estimates. Firmware that writes to the ITM waits longer during one.");
     else if (!sources->unfit && sources->counters & SWO_FIVE_COUNTERS)
         note(plan, INFO, "no_turns", "The counters fit the pin together, so they take no turns.");
     swo_buffer_free(&turns);
 
     if (sources->timestamps != settings->trace.timestamps)
-        note(plan, INFO, "timestamps_yield",
-             "Timestamps are %s, to make room for the counters. --timestamps 1 keeps them.",
+        note(plan, INFO, "timestamps_yield", "Timestamps are %s, to make room for the counters.",
              sources->timestamps ? "coarse" : "off");
 
     bool sampled = sources->unfit >> SWO_SLEEP & 1 && sources->pc_interval;
@@ -138,10 +150,8 @@ static void advise_on_turns(struct swo_plan *plan, const struct swo_settings *se
     if (missing)
         note(plan, WARNING, "counters_left_out",
              "Even alone, these counters do not fit beside the other sources, and stay off: %s. "
-             "Raise --swo-freq%s.",
-             swo_show_counters(missing).text,
-             sources->timestamps ? ", turn a source off, or use --timestamps off"
-                                 : " or turn a source off");
+             "Short windows would fit any pin, but %s.",
+             swo_show_counters(missing).text, swo_windows_obstacle(plan, settings, *sources));
 }
 
 static void advise_on_varying(struct swo_plan *plan, const struct swo_settings *settings)
@@ -237,7 +247,9 @@ void swo_plan_advise(struct swo_plan *plan, const struct swo_settings *settings)
              plan->kernel.kind->name);
     if (plan->sources_chosen)
         advise_on_choice(plan, settings);
-    if (settings->trace.multiplex)
+    const struct swo_sources *sources = &plan->sources;
+    if (settings->trace.multiplex || sources->turn_count || sources->counter_windows ||
+        sources->unfit)
         advise_on_turns(plan, settings);
     advise_on_varying(plan, settings);
     if (plan->level != SWO_PROFILING_OFF)

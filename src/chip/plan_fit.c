@@ -187,18 +187,28 @@ static void propose_faster_pin(struct swo_plan *plan, const struct swo_traffic_m
 static void propose_turns(struct swo_plan *plan, const struct swo_traffic_model *model,
                           const struct swo_settings *settings)
 {
-    struct swo_sources next = swo_plan_turns(plan, settings);
+    struct swo_sources asked = plan->sources;
+    if (asked.turn_count || asked.counter_windows || plan->sources_chosen)
+        return;
+    struct swo_sources next = swo_plan_multiplex(plan, settings, asked);
+    if (!next.counter_windows && !swo_turns_suffice(model, next)) {
+        asked.exceptions = false;
+        next = swo_plan_multiplex(plan, settings, asked);
+    }
     bool sampled = next.unfit == 1u << SWO_SLEEP && next.pc_interval;
-    if (settings->trace.multiplex || !(next.turn_count || sampled) ||
+    if (settings->trace.multiplex || !(next.turn_count || next.counter_windows || sampled) ||
         !(next.counters & SWO_FIVE_COUNTERS) || (next.unfit && !sampled) ||
         budget_of(model, next).will_overflow)
         return;
     struct swo_buffer flags = {0};
     swo_buffer_printf(&flags, "--multiplex");
-    if (next.timestamps != plan->sources.timestamps)
+    if (next.exceptions != plan->sources.exceptions)
+        swo_buffer_printf(&flags, " --exceptions=no");
+    if (next.timestamps != plan->sources.timestamps && !next.counter_windows)
         add_interval_flag(&flags, "timestamps", next.timestamps);
     add_proposal(plan, swo_buffer_text(&flags),
-                 !sampled          ? "estimates, from counters that take turns"
+                 next.counter_windows ? "estimates, from counters that run in short windows"
+                 : !sampled           ? "estimates, from counters that take turns"
                  : next.turn_count ? "estimates: counters take turns, and PC samples tell the sleep"
                                    : "PC samples tell the sleep, and the other counters run",
                  budget_of(model, next));

@@ -29,6 +29,7 @@ static void add_sources(const struct swo_plan *plan, json_t *result)
     swo_json_set_bool(object, "vary_interval", sources->vary_interval);
     swo_json_set(object, "counters", counter_names(sources->counters));
     swo_json_set(object, "left_out", counter_names(sources->unfit));
+    swo_json_set_bool(object, "counter_windows", sources->counter_windows);
     json_t *turns = swo_json_add_array(object, "turns");
     for (unsigned turn = 0; turn < sources->turn_count; turn++)
         json_array_append_new(turns, counter_names(sources->turns[turn]));

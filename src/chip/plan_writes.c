@@ -231,7 +231,9 @@ static void add_sources(struct swo_plan *plan)
         add_watch(plan, &plan->watches[i]);
 
     uint32_t counting = cycle_counter_bit(plan);
-    uint32_t timing = counting ? counting | 1u << SWO_CTRL_SYNCTAP_SHIFT : 0;
+    /* A sync packet would take up most of a small FIFO that a counter window needs empty. */
+    uint32_t sync = sources->counter_windows ? 0 : 1u << SWO_CTRL_SYNCTAP_SHIFT;
+    uint32_t timing = counting ? counting | sync : 0;
     unsigned interval = sources->pc_interval ? sources->pc_interval : sources->cycle_interval;
     if (interval) {
         uint32_t reload = interval / (interval > 1024 ? 1024 : 64) - 1;
@@ -241,7 +243,8 @@ static void add_sources(struct swo_plan *plan)
         add(plan, SWO_PHASE_SOURCES, "DWT_CTRL", SWO_DWT_CTRL, timing, CTRL_TIMING | counting,
             "sets the interval");
     }
-    unsigned counters = sources->turn_count
+    unsigned counters = sources->counter_windows ? 0
+                        : sources->turn_count
                             ? (sources->counters & ~SWO_FIVE_COUNTERS) | sources->turns[0]
                             : sources->counters;
     uint32_t enables = (sources->pc_interval ? SWO_CTRL_PCSAMPLENA : 0) |

@@ -18,9 +18,22 @@ struct swo_sources swo_sources_that_fit(const struct swo_traffic_model *model,
 bool swo_sources_yield(struct swo_sources *wanted, struct swo_sources chosen,
                        const struct swo_settings *settings);
 
-/* The plan's sources with the counters in turns that fit, and without those that fit in none. Where
- * the settings leave it free, PC samples stand in for the sleep counter and timestamps give way. */
-struct swo_sources swo_plan_turns(const struct swo_plan *plan, const struct swo_settings *settings);
+/* `asked`, with the counters in turns that fit, and without those that fit in none. Where the
+ * settings leave it free, PC samples stand in for the sleep counter and timestamps give way. */
+struct swo_sources swo_plan_turns(const struct swo_plan *plan, const struct swo_settings *settings,
+                                  struct swo_sources asked);
+/* Whether such turns give every counter that was asked for, and leave room to spare. */
+bool swo_turns_suffice(const struct swo_traffic_model *model, struct swo_sources turns);
+/* What rules counter windows out beside these sources, as a clause; NULL if nothing does. */
+const char *swo_windows_obstacle(const struct swo_plan *plan, const struct swo_settings *settings,
+                                 struct swo_sources sources);
+/* `asked`, with the counters in windows and, unless the settings say, PC samples that fit. */
+struct swo_sources swo_plan_windows(const struct swo_plan *plan,
+                                    const struct swo_settings *settings, struct swo_sources asked);
+/* What --multiplex makes of `asked`: turns where they suffice, since they are tighter. */
+struct swo_sources swo_plan_multiplex(const struct swo_plan *plan,
+                                      const struct swo_settings *settings,
+                                      struct swo_sources asked);
 
 /* Sets `kernel` if --tasks is given, or on-chip names no source and nothing else reports tasks. */
 enum swo_status swo_plan_find_kernel(struct swo_plan *plan, const struct swo_plan_request *request,

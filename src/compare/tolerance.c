@@ -63,8 +63,7 @@ static void add_one_way(const struct swo_trial *trial, const struct swo_entry *e
              baseline.quality == SWO_ESTIMATE)
         swo_trial_overrule(row, SWO_UNDECIDED,
                            "the estimates are too rough for this tolerance. Record both for longer "
-                           "or raise --tolerance; "
-                           "for the load, --counters sleep counts every cycle");
+                           "or raise --tolerance");
     swo_json_set_figure(row, "baseline", baseline);
     swo_explain_change(check->pair, entry, row);
 }

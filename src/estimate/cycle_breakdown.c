@@ -5,6 +5,7 @@
 #include "analysis/counters.h"
 #include "chip/cores.h"
 #include "chip/parts.h"
+#include "estimate/counter_windows.h"
 #include "estimate/cycle_breakdown.h"
 #include "estimate/shares.h"
 #include "estimate/turns.h"
@@ -17,11 +18,11 @@ static const char lost_wraps[] = "packets were lost, so wraps may be missing";
 static const char *why_silent(const struct swo_selection *selection, enum swo_counter counter)
 {
     static const char *const off[] = {
-        "the CPI counter was off; record with --counters all",
-        "the exception overhead counter was off; record with --counters all",
-        "the sleep counter was off; record with --counters sleep",
-        "the load/store counter was off; record with --counters all",
-        "the fold counter was off; record with --counters all",
+        "the CPI counter was off; record with --multiplex",
+        "the exception overhead counter was off; record with --multiplex",
+        "the sleep counter was off; record with --multiplex",
+        "the load/store counter was off; record with --multiplex",
+        "the fold counter was off; record with --multiplex",
         "the cycle event was off; record with --counters cyc",
     };
     static const char *const unknown[] = {
@@ -63,13 +64,34 @@ static unsigned cycle_interval(const struct swo_selection *selection)
 static bool was_on(const struct swo_selection *selection, enum swo_counter counter)
 {
     const struct swo_counters *whole = swo_summary_part(selection->whole, SWO_ANALYSIS_COUNTERS);
+    if (selection->settings->trace.counter_windows && !selection->settings->trace.counters)
+        return counter != SWO_CYC;
     return selection->settings->trace.counters >> counter & 1 || swo_counters_wraps(whole, counter);
+}
+
+/* A rate for each cycle, over all the cycles. */
+static struct swo_figure total_of(struct swo_figure rate, struct swo_figure cycles)
+{
+    if (!swo_available(rate) || !swo_available(cycles))
+        return swo_available(rate) ? cycles : rate;
+    return swo_ranged(SWO_ESTIMATE, rate.value * cycles.value, rate.low * cycles.low,
+                      rate.high * cycles.high, rate.reason);
+}
+
+static struct swo_rate_sum rate_of_one(enum swo_counter counter)
+{
+    struct swo_rate_sum sum = {.highest = 1};
+    sum.weights[counter] = 1;
+    return sum;
 }
 
 static struct swo_figure count_of(const struct swo_selection *selection, enum swo_counter counter)
 {
     if (!was_on(selection, counter))
         return swo_unavailable(why_silent(selection, counter));
+    if (selection->settings->trace.counter_windows && counter != SWO_CYC)
+        return total_of(swo_windows_rate(selection, rate_of_one(counter)),
+                        swo_selection_elapsed(selection));
     if (selection->settings->trace.multiplex && counter != SWO_CYC)
         return swo_turns_count(selection, counter);
     double step = counter == SWO_CYC ? cycle_interval(selection) : SWO_WRAP;
@@ -149,6 +171,32 @@ static void sample_sleep(const struct swo_selection *selection, const struct swo
                    "from the sleep samples; the range is a 95 % interval");
 }
 
+/* Windows give the rates directly, free of the doubt about the cycles and of adding intervals. */
+static void take_rates_from_windows(const struct swo_selection *selection,
+                                    struct swo_cycle_breakdown *breakdown)
+{
+    bool all_on = true;
+    for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++) {
+        struct swo_rate_sum sum = rate_of_one(counter);
+        sum.weights[SWO_SLEEP] -= counter == SWO_CPI && breakdown->cpi_includes_sleep;
+        all_on = all_on && was_on(selection, counter);
+        if (counter != SWO_FOLD && was_on(selection, counter))
+            breakdown->shares[counter] = swo_windows_rate(selection, sum);
+    }
+    if (was_on(selection, SWO_SLEEP))
+        breakdown->cpu_load = swo_subtract(swo_exact(1), breakdown->shares[SWO_SLEEP]);
+    if (!all_on)
+        return;
+    struct swo_rate_sum sum = {1, {[SWO_CPI] = -1, [SWO_EXC] = -1, [SWO_LSU] = -1}, 1};
+    sum.weights[SWO_SLEEP] = breakdown->cpi_includes_sleep ? 0 : -1;
+    breakdown->executing = swo_windows_rate(selection, sum);
+    sum.weights[SWO_FOLD] = 1;
+    sum.highest = 2;
+    breakdown->ipc = swo_windows_rate(selection, sum);
+    breakdown->ipc_awake = swo_windows_rate_awake(selection, sum);
+    breakdown->instructions = total_of(breakdown->ipc, breakdown->cycles);
+}
+
 static struct swo_cycle_breakdown completed(const struct swo_selection *selection,
                                             struct swo_cycle_breakdown breakdown)
 {
@@ -164,6 +212,8 @@ static struct swo_cycle_breakdown completed(const struct swo_selection *selectio
                        "the counters counted more cycles than the timestamps cover; check "
                        "--timestamps");
     swo_cycle_breakdown_settle(&breakdown);
+    if (selection->settings->trace.counter_windows)
+        take_rates_from_windows(selection, &breakdown);
     breakdown.cpi_awake = breakdown.counts[SWO_CPI];
     if (breakdown.cpi_includes_sleep)
         breakdown.counts[SWO_CPI] = as_counted;

@@ -181,7 +181,8 @@ static void print_witnesses(FILE *out, const json_t *summary)
     static const char *const titles[][2] = {{"cyccnt", "CYCCNT"},
                                             {"periodic_packets", "periodic packets"},
                                             {"host_clock", "the host's clock"},
-                                            {"polled_sleep", "polled sleep"}};
+                                            {"polled_sleep", "polled sleep"},
+                                            {"counter_windows", "the counter windows"}};
     const json_t *witnesses = json_object_get(summary, "witnesses");
     struct swo_buffer text = {0};
     for (size_t i = 0; i < json_array_size(witnesses); i++)

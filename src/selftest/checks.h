@@ -31,6 +31,8 @@ swo_check_function swo_try_formula, swo_try_halt, swo_try_step, swo_try_sleep;
 /* packet_checks.c */
 swo_check_function swo_try_pin, swo_try_debugger_stimulus, swo_try_wraps, swo_try_timestamp_bias,
     swo_try_overflow_time, swo_try_exceptions, swo_try_watch, swo_try_fifo;
+/* window_checks.c */
+swo_check_function swo_try_forwarding, swo_try_preset, swo_try_windows;
 /* rate_check.c */
 swo_check_function swo_try_probe_rate;
 

@@ -5,4 +5,5 @@ core_sources += files(
   'rate_check.c',
   'selftest.c',
   'trial.c',
+  'window_checks.c',
 )

@@ -241,6 +241,7 @@ static enum swo_status parse(struct swo_settings *settings, const struct swo_set
         if (!swo_parse_switch(text, &on))
             return refuse(setting->flag.name, text, "yes or no", "", err);
         *(bool *)member = on;
+        settings->trace.multiplex |= settings->trace.counter_windows;
         return SWO_OK;
     case SWO_SYNTAX_INTERVAL:
         return parse_interval(setting->flag.name, text, member, err);

@@ -95,9 +95,10 @@ struct swo_trace_setup {
     unsigned recorder_port, marker_port;
     unsigned pc_interval, cycle_interval; /* cycles; 0 is off or not given */
     bool exceptions;
-    bool tasks;        /* follow the kernel's current task */
-    unsigned counters; /* bit n is enum swo_counter n */
-    bool multiplex;    /* the counters take turns */
+    bool tasks;           /* follow the kernel's current task */
+    unsigned counters;    /* bit n is enum swo_counter n */
+    bool multiplex;       /* the counters take turns, or else: */
+    bool counter_windows; /* they run in short windows; this sets `multiplex` too */
     bool vary_interval;
     double stacks_hz; /* 0 is off */
     const char *watches[SWO_WATCH_LIMIT];
@@ -148,7 +149,8 @@ void swo_settings_copy_without(struct swo_settings *copy, const struct swo_setti
                                const char *names);
 
 /* The flags that name an on-chip source. */
-#define SWO_SOURCE_FLAGS "pc-interval exceptions counters multiplex cycle-interval watch tasks"
+#define SWO_SOURCE_FLAGS \
+    "pc-interval exceptions counters multiplex counter-windows cycle-interval watch tasks"
 
 /* Whether `word` is in a list that spaces separate. */
 bool swo_is_listed(const char *word, const char *list);

@@ -107,10 +107,16 @@ static const struct swo_setting table[] = {
      0,
      NULL},
     {{"multiplex", NULL,
-      "Let the counters take turns on a slow pin, and scale their counts. Without --counters, all "
-      "five run.",
+      "Fit the counters to a pin of any speed: they run together, in turns or in short windows. "
+      "Without --counters, all five run.",
       0},
      AT(trace.multiplex),
+     SWO_SYNTAX_SWITCH,
+     0,
+     NULL},
+    {{"counter-windows", NULL, "As --multiplex, but in short windows even where more would fit.",
+      0},
+     AT(trace.counter_windows),
      SWO_SYNTAX_SWITCH,
      0,
      NULL},

@@ -3,8 +3,9 @@
 #include "store/reader.h"
 
 /* What a probe read from, or wrote to, the core that it was attached to. */
-#define PROBED_SETTINGS \
-    "core clock pc-interval vary-interval counters multiplex cycle-interval watch tasks"
+#define PROBED_SETTINGS                                                                       \
+    "core clock pc-interval vary-interval counters multiplex counter-windows cycle-interval " \
+    "watch tasks"
 #define PROBED_FACTS "cpuid registers profile_line"
 
 const struct swo_traced_cores *swo_recording_cores(const struct swo_recording *recording)

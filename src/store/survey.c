@@ -110,8 +110,9 @@ static void try_survey(struct swo_recording *recording, struct swo_grid_request 
     while (!survey->listened && !make_plan(&plan, window, shift, true) && shift < 63)
         shift++;
     survey->grid = swo_grid_create_fixed(window.from, window.to - 1, shift);
-    struct swo_lanes lanes = {survey->grid, survey->listened ? survey->listen : NULL,
-                              survey->context};
+    struct swo_lanes lanes = {.grid = survey->grid,
+                              .listen = survey->listened ? survey->listen : NULL,
+                              .context = survey->context};
     follow_plan(&plan, &lanes);
     free(plan.steps);
 }

@@ -1,6 +1,7 @@
 core_sources += files(
   'clock_gate.c',
   'clock_rate.c',
+  'counter_window.c',
   'crash.c',
   'drain.c',
   'elf_check.c',

@@ -122,7 +122,8 @@ enum swo_status swo_session_prepare(struct swo_session *session, struct swo_erro
     }
     enum swo_pin_verdict verdict = SWO_PIN_UNTESTED;
     SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
-    bool booted = session->held && session->plan.sources_chosen;
+    bool booted =
+        session->held && (session->plan.sources_chosen || session->settings.trace.multiplex);
     if (booted)
         SWO_TRY(boot(session, err));
     SWO_TRY(tune_or_do_without(session, &verdict, err));

@@ -183,7 +183,13 @@ static enum swo_status prove_choice(struct swo_session *session, struct swo_erro
 {
     while (session->plan.can_yield) {
         struct trial_counts trial;
-        SWO_TRY(run_trial(session, session->plan.sources, 0, PROOF_SECONDS, &trial, err));
+        struct swo_sources sources = session->plan.sources;
+        unsigned turns = SWO_MAX(sources.turn_count, 1);
+        trial.overflows = 0;
+        for (unsigned turn = 0; turn < turns && !trial.overflows; turn++) {
+            sources.turns[0] = sources.turns[turn];
+            SWO_TRY(run_trial(session, sources, 0, PROOF_SECONDS, &trial, err));
+        }
         if (!trial.overflows)
             break;
         session->rates.failed_choices++;

@@ -8,7 +8,8 @@
 #include "target/tune.h"
 
 #define TRIAL_HZ 1e6
-#define UNMEASURED_FLAGS "pc-interval exceptions counters multiplex cycle-interval flash reset"
+#define UNMEASURED_FLAGS \
+    "pc-interval exceptions counters multiplex counter-windows cycle-interval flash reset"
 
 static bool is_refused(struct swo_session *session, const char *protocol, const char *code)
 {

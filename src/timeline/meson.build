@@ -1,5 +1,6 @@
 core_sources += files(
   'clock.c',
+  'counter_windows.c',
   'detect.c',
   'framer.c',
   'periodic.c',

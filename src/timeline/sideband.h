@@ -37,6 +37,8 @@ enum swo_sideband_kind {
     SWO_SIDEBAND_HALT = 20,
     /* Readings of DHCSR at random moments. `id`: how many; `value`: how many showed sleep. */
     SWO_SIDEBAND_SLEEP_POLLS = 21,
+    /* `value` more counter windows were opened on a core that ran, so their bytes are due. */
+    SWO_SIDEBAND_WINDOWS_OPENED = 22,
 
     /* The timeline only dates the kinds from here on, and passes them to the analyses as
      * SWO_SIDEBAND packets. */

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "timeline/clock.h"
+#include "timeline/counter_windows.h"
 #include "timeline/framer.h"
 #include "timeline/slips.h"
 #include "timeline/witness.h"
@@ -30,6 +31,7 @@ struct swo_timeline {
     struct swo_clock clock;
     struct swo_witnesses witnesses;
     struct swo_pages pages;
+    struct swo_window_reader window_reader;
     uint64_t input_bytes, bytes_at_mark, accounted_bytes;
     uint64_t offset; /* of `held` among the ITM's bytes */
     uint64_t sequence, delivered_time, host_ns;
@@ -129,7 +131,19 @@ static void deliver_loss(struct swo_timeline *timeline, enum swo_kind kind, unsi
     struct swo_packet *loss = make_one(timeline, kind, id, value);
     loss->slack = (uint32_t)SWO_MIN(length, UINT32_MAX);
     swo_witness_known_loss(&timeline->witnesses, loss);
+    swo_window_reader_lose_place(&timeline->window_reader);
     deliver(timeline, 1, 0);
+}
+
+static size_t read_windows(struct swo_timeline *timeline, size_t count)
+{
+    struct swo_window_reader *reader = &timeline->window_reader;
+    uint64_t before = reader->windows;
+    count =
+        swo_window_reader_run(reader, timeline->options.keeps_samples, timeline->packets, count);
+    swo_witness_windows_came(&timeline->witnesses, reader->windows - before, timeline->packets,
+                             count);
+    return count;
 }
 
 /* Returns whether the held bytes are to be decoded again at once. */
@@ -162,6 +176,8 @@ static bool decode_once(struct swo_timeline *timeline, enum swo_push push)
     size_t used = count < sifted.decided ? timeline->packets[count].offset : sifted.end;
     count = swo_witness_review(&timeline->witnesses, &timeline->clock, &timeline->options,
                                timeline->packets, count, &timeline->scratch);
+    if (timeline->options.counter_windows)
+        count = read_windows(timeline, count);
     deliver(timeline, count, used);
     return full;
 }
@@ -270,7 +286,9 @@ static void take_mark(struct swo_timeline *timeline, const struct swo_sideband *
     bool idle = !bytes;
     timeline->bytes_at_mark = timeline->input_bytes;
     timeline->host_ns = mark->host_ns;
-    if (!timeline->clock.marks_lead)
+    /* The last windows must have been read before they are counted. */
+    if (!timeline->clock.marks_lead ||
+        (timeline->options.counter_windows && mark->id == SWO_MARK_FINAL))
         push_through(timeline, mark->id == SWO_MARK_FINAL ? SWO_PUSH_IDLE : SWO_PUSH_NOW);
     /* Bytes that were too few to decode yet may hold the first timestamps. */
     bool unread = timeline->block.size || (!timeline->started && timeline->held.size);
@@ -410,6 +428,9 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
     case SWO_SIDEBAND_SLEEP_POLLS:
         swo_witness_sleep_polls(&timeline->witnesses, sideband);
         break;
+    case SWO_SIDEBAND_WINDOWS_OPENED:
+        swo_witness_windows_opened(&timeline->witnesses, sideband->value);
+        break;
     default:
         pass_on(timeline, sideband);
     }
@@ -466,6 +487,7 @@ void swo_timeline_save(const struct swo_timeline *timeline, struct swo_buffer *o
     swo_sieve_save(&timeline->sieve, out);
     swo_clock_save(&timeline->clock, out);
     swo_witness_save(&timeline->witnesses, out);
+    swo_window_reader_save(&timeline->window_reader, out);
     swo_put_number(out, timeline->pages.page);
     swo_put_number(out, timeline->pages.in_use);
 }
@@ -488,6 +510,7 @@ void swo_timeline_load(struct swo_timeline *timeline, struct swo_fields *in)
     swo_sieve_load(&timeline->sieve, in);
     swo_clock_load(&timeline->clock, in);
     swo_witness_load(&timeline->witnesses, in);
+    swo_window_reader_load(&timeline->window_reader, in);
     timeline->pages.page = (unsigned)swo_get_at_most(in, 7);
     timeline->pages.in_use = swo_get_at_most(in, 1);
 }

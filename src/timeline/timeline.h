@@ -20,6 +20,8 @@ struct swo_timeline_options {
     unsigned pc_interval;    /* cycles; 0 if unknown */
     unsigned cycle_interval; /* cycles; 0 if unknown */
     bool prescaler_given;    /* it is no default, so the stream is not to change it */
+    bool counter_windows;    /* the DWT's counter packets come in windows */
+    bool keeps_samples;      /* the PC samples between those are a profile */
     bool programmed;         /* we wrote these into the core */
 };
 
@@ -40,6 +42,7 @@ enum swo_witness {
     SWO_WITNESS_PERIODIC,   /* PC samples or cycle events, against the timestamps */
     SWO_WITNESS_HOST_CLOCK, /* against the pin's own time */
     SWO_WITNESS_POLLS,      /* sleep as polled, against the sleep counter */
+    SWO_WITNESS_WINDOWS,    /* the counter windows that we opened, against those that came */
     SWO_WITNESS_COUNT,
 };
 

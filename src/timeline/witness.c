@@ -38,8 +38,8 @@ enum {
 
 const char *swo_witness_name(enum swo_witness witness)
 {
-    static const char *const names[SWO_WITNESS_COUNT] = {"receiver", "cyccnt", "periodic_packets",
-                                                         "host_clock", "polled_sleep"};
+    static const char *const names[SWO_WITNESS_COUNT] = {
+        "receiver", "cyccnt", "periodic_packets", "host_clock", "polled_sleep", "counter_windows"};
     return names[witness < SWO_WITNESS_COUNT ? witness : SWO_WITNESS_RECEIVER];
 }
 
@@ -234,6 +234,43 @@ void swo_witness_sleep_polls(struct swo_witnesses *witnesses, const struct swo_s
     sleep->asleep += SWO_MIN(polls->value, polls->id);
 }
 
+/* The counter windows that we opened against those that came, for a pin that tells no time. */
+static struct swo_finding compare_windows(struct swo_window_witness *windows,
+                                          const struct swo_sideband *mark, uint64_t bytes)
+{
+    bool final = mark->id == SWO_MARK_FINAL;
+    if (!final && ++windows->marks < LASTING_MARKS)
+        return (struct swo_finding){0};
+    uint64_t due = final ? windows->opened : windows->due;
+    enum swo_blame blame = windows->overflowed ? SWO_BLAME_TARGET
+                           : bytes || final    ? SWO_BLAME_PROBE
+                                               : SWO_BLAME_PIN;
+    struct swo_finding finding = {windows->came < due, SWO_WITNESS_WINDOWS, blame,
+                                  windows->agreed_at, 0};
+    /* Those that are missing are reported once. */
+    windows->came = finding.found && bytes ? windows->opened : SWO_MAX(windows->came, due);
+    windows->overflowed = windows->overflowed && windows->came < windows->opened;
+    windows->agreed_at = windows->due_at;
+    windows->due_at = mark->cycles;
+    windows->due = windows->opened;
+    windows->marks = 0;
+    return finding;
+}
+
+void swo_witness_windows_opened(struct swo_witnesses *witnesses, uint64_t windows)
+{
+    witnesses->windows.active = true;
+    witnesses->windows.opened += windows;
+}
+
+void swo_witness_windows_came(struct swo_witnesses *witnesses, uint64_t windows,
+                              const struct swo_packet *packets, size_t count)
+{
+    witnesses->windows.came += windows;
+    for (size_t i = 0; i < count; i++)
+        witnesses->windows.overflowed |= packets[i].kind == SWO_OVERFLOW;
+}
+
 struct swo_finding swo_witness_mark(struct swo_witnesses *witnesses, const struct swo_clock *clock,
                                     const struct swo_timeline_options *options,
                                     const struct swo_sideband *mark, uint64_t bytes)
@@ -247,6 +284,8 @@ struct swo_finding swo_witness_mark(struct swo_witnesses *witnesses, const struc
                                      (struct swo_moment){mark->cycles, clock->pin_time}, !bytes);
     } else if (mark->id == SWO_MARK_ARMED || mark->id == SWO_MARK_REARMED) {
         start_comparing(cyccnt, clock, mark);
+    } else if (witnesses->windows.active) {
+        return compare_windows(&witnesses->windows, mark, bytes);
     } else if (cyccnt->active && mark->id == SWO_MARK_FINAL) {
         return swo_clock_is_on_pin(clock)
                    ? compare_at_end(cyccnt, clock, options, mark)
@@ -276,6 +315,7 @@ void swo_witness_known_loss(struct swo_witnesses *witnesses, const struct swo_pa
     struct swo_cyccnt_witness *cyccnt = &witnesses->cyccnt;
     witnesses->sleep.from = FROM_NEXT_READING;
     swo_periodic_restart(&witnesses->periodic);
+    witnesses->windows.came = SWO_MAX(witnesses->windows.came, witnesses->windows.opened + 1);
     cyccnt->blame = loss->kind == SWO_HOST_LOSS ? loss->id : SWO_BLAME_PIN;
     cyccnt->lost = true;
     if (loss->kind == SWO_BREAK && loss->id != SWO_BREAK_PROBE_LOST)
@@ -316,7 +356,8 @@ struct swo_evidence swo_witness_evidence(const struct swo_witnesses *witnesses,
         .witnesses = (unsigned)cyccnt << SWO_WITNESS_CYCCNT |
                      (unsigned)witnesses->periodic.active << SWO_WITNESS_PERIODIC |
                      (unsigned)witnesses->host.active << SWO_WITNESS_HOST_CLOCK |
-                     (unsigned)witnesses->sleep.active << SWO_WITNESS_POLLS,
+                     (unsigned)witnesses->sleep.active << SWO_WITNESS_POLLS |
+                     (unsigned)witnesses->windows.active << SWO_WITNESS_WINDOWS,
         .cyccnt_holds = witnesses->cyccnt.active,
         .overflows_kept_time = swo_periodic_vouches(&witnesses->periodic),
         .prescaler = clock->prescaler,
@@ -360,6 +401,14 @@ static const struct swo_state_member members[] = {
     ONE(sleep.polls),
     ONE(sleep.asleep),
     ONE(sleep.wraps),
+    ONE(windows.active),
+    ONE(windows.opened),
+    ONE(windows.came),
+    ONE(windows.due),
+    ONE(windows.due_at),
+    ONE(windows.agreed_at),
+    ONE(windows.marks),
+    ONE(windows.overflowed),
 };
 
 void swo_witness_save(const struct swo_witnesses *witnesses, struct swo_buffer *out)

@@ -6,6 +6,7 @@
  *   CYCCNT, read through the probe    against the pin's own time        witness.c
  *   the host's clock                  against the pin's own time        witness.c
  *   sleep, polled through the probe   against the sleep counter         witness.c
+ *   counter windows that we opened    against those that came           witness.c
  *   PC samples or cycle events        against the timestamps            periodic.c
  *
  * Bytes may arrive late, and that is no loss: only a difference that lasts is one. */
@@ -58,11 +59,21 @@ struct swo_sleep_witness {
     uint64_t polls, asleep, wraps; /* of DHCSR, of those asleep, and of the sleep counter */
 };
 
+struct swo_window_witness {
+    bool active;
+    uint64_t opened, came;
+    uint64_t due;               /* those opened by the last comparison */
+    uint64_t due_at, agreed_at; /* the cycles of that comparison, and of the one before */
+    unsigned marks;             /* since the last comparison */
+    bool overflowed;            /* outside a window, since they last agreed */
+};
+
 /* Zero-initialise. */
 struct swo_witnesses {
     struct swo_cyccnt_witness cyccnt;
     struct swo_host_witness host;
     struct swo_sleep_witness sleep;
+    struct swo_window_witness windows;
     struct swo_periodic periodic;
 };
 
@@ -87,6 +98,10 @@ size_t swo_witness_review(struct swo_witnesses *witnesses, const struct swo_cloc
 /* A loss or a break that is known already, and so explains a difference. */
 void swo_witness_known_loss(struct swo_witnesses *witnesses, const struct swo_packet *loss);
 void swo_witness_sleep_polls(struct swo_witnesses *witnesses, const struct swo_sideband *polls);
+void swo_witness_windows_opened(struct swo_witnesses *witnesses, uint64_t windows);
+/* `packets`: what is left of those among which the windows came. */
+void swo_witness_windows_came(struct swo_witnesses *witnesses, uint64_t windows,
+                              const struct swo_packet *packets, size_t count);
 
 struct swo_evidence swo_witness_evidence(const struct swo_witnesses *witnesses,
                                          const struct swo_clock *clock,

@@ -8,6 +8,7 @@
 #include "base/metric.h"
 #include "base/units.h"
 #include "chip/cores.h"
+#include "estimate/counter_windows.h"
 #include "estimate/recorder_cost.h"
 #include "estimate/turns.h"
 #include "query/task_selection.h"
@@ -19,6 +20,9 @@ static double coverage_of(const struct swo_selection *selection,
     if (!swo_available(breakdown->counts[counter]) ||
         (counter == SWO_SLEEP && breakdown->sleep_sampled))
         return NAN;
+    if (selection->settings->trace.counter_windows)
+        return swo_windows_totals(selection)->steps * SWO_WINDOW_STEP_CYCLES /
+               breakdown->cycles.value;
     return selection->settings->trace.multiplex && counter != SWO_CYC
                ? swo_turns_coverage(selection, counter)
                : 1;
@@ -34,6 +38,8 @@ static void add_counters(const struct swo_selection *selection,
     for (enum swo_counter counter = SWO_CPI; counter < SWO_COUNTER_COUNT; counter++) {
         json_t *row = swo_json_add_object(counters, swo_counter_name(counter));
         uint64_t wraps = swo_counters_wraps(counted, counter);
+        if (counter != SWO_CYC)
+            wraps += (uint64_t)swo_windows_totals(selection)->wraps[counter];
         swo_json_set_count(row, "wraps", wraps);
         swo_json_set_figure(row, "count", breakdown->counts[counter]);
         swo_json_set_figure(row, "per_second", swo_divide(breakdown->counts[counter], seconds));
@@ -88,7 +94,12 @@ static void add_clean(const struct swo_selection *selection, json_t *result)
 static void note_estimates(const struct swo_selection *selection, const struct swo_shares *shares,
                            const struct swo_cycle_breakdown *breakdown, json_t *result)
 {
-    if (selection->settings->trace.multiplex)
+    if (selection->settings->trace.counter_windows)
+        swo_json_note(result, "info", "counter_windows",
+                      "The pin is too slow for the counters, so they were sampled in %s short "
+                      "windows. A longer capture narrows the intervals.",
+                      swo_show_count(swo_windows_totals(selection)->count).text);
+    else if (selection->settings->trace.multiplex)
         swo_json_note(result, "info", "multiplexed",
                       "The counters took turns, and their counts are scaled up to the whole time. "
                       "Something rare that fell only in other turns is missed.");
@@ -110,8 +121,8 @@ static void note_loss(const struct swo_selection *selection, json_t *result)
     char *bounds = swo_metric_describe_bounds("", result);
     swo_json_note(result, "warning", overflowed ? "overflow" : "loss",
                   "After %s, packets may be missing. %s%s%s", loss, bounds, bounds[0] ? " " : "",
-                  overflowed ? "For reliable figures raise --swo-freq, or turn off other sources "
-                               "or some of the counters."
+                  overflowed ? "For reliable figures raise --swo-freq, or record with --multiplex "
+                               "and no other source."
                              : "For reliable figures, pick a window without them.");
     free(bounds);
     free(loss);
@@ -134,6 +145,7 @@ void swo_counters_describe(const struct swo_selection *selection, json_t *result
     struct swo_cycle_breakdown breakdown = swo_cycle_breakdown_given(selection, &shares);
     swo_json_set_bool(result, "reliable", !swo_selection_is_lossy(selection));
     swo_json_set_bool(result, "multiplexed", selection->settings->trace.multiplex);
+    swo_json_set_count(result, "windows", (uint64_t)swo_windows_totals(selection)->count);
     swo_json_set_count(result, "overflows",
                        swo_selection_traffic(selection)->packets[SWO_OVERFLOW]);
     swo_json_set_number(result, "seconds", swo_selection_elapsed_seconds(selection).value);

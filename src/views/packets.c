@@ -124,6 +124,10 @@ static void describe(const struct swo_packet *packet, struct swo_cell *cells,
     case SWO_COUNTERS_SET:
         describe_mask(packet, detail);
         break;
+    case SWO_COUNTER_WINDOW:
+        cells[SIZE] = swo_integer_cell(packet->size);
+        swo_buffer_printf(detail, "whole steps: %u", packet->size);
+        break;
     case SWO_EXCEPTION:
         cells[VALUE] = SWO_NO_CELL;
         cells[NUMBER] = swo_integer_cell(swo_exception_number(packet));

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/counter_windows.h"
 #include "analysis/counters.h"
 #include "analysis/profile.h"
 #include "analysis/traffic.h"
@@ -48,12 +49,18 @@ static void measure_counters(struct swo_recording *recording, double cycles,
         swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_COUNTERS);
     const struct swo_turns *turns =
         swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_TURNS);
+    const struct swo_counter_windows *windows =
+        swo_summary_part(swo_recording_summary(recording), SWO_ANALYSIS_COUNTER_WINDOWS);
+    const double *first_steps = windows->totals.by_steps[0].terms;
+    bool multiplexed = swo_recording_settings(recording)->trace.multiplex;
     for (unsigned counter = 0; counter < SWO_CYC; counter++) {
         uint64_t wraps = swo_counters_wraps(counters, counter);
         const struct swo_ratio *taken = &turns->totals[counter].wraps;
         if (taken->time > 0)
             rates->counters[counter] = measured(taken->count * SWO_WRAP / taken->time);
-        else if (!turns->multiplexed &&
+        else if (first_steps[counter] > 0)
+            rates->counters[counter] = measured(first_steps[counter] / first_steps[SWO_TERM_ONE]);
+        else if (!multiplexed &&
                  (wraps || swo_recording_settings(recording)->trace.counters >> counter & 1))
             rates->counters[counter] = measured((double)wraps * SWO_WRAP / cycles);
     }

@@ -6,6 +6,7 @@
 #include "analysis/profile.h"
 #include "base/alloc.h"
 #include "estimate/stall_rates.h"
+#include "estimate/stall_samples.h"
 #include "query/task_events.h"
 
 static bool is_sparse(struct swo_figure figure)
@@ -121,6 +122,31 @@ static void add_notes(const struct swo_stall_basis *basis, const json_t *rows, j
                       "intervals allow for any code having run then.");
 }
 
+/* Without counters that ran throughout, the samples alone tell the functions' stalls. */
+static void add_from_samples(const struct swo_selection *selection, uint64_t limit, json_t *rows,
+                             json_t *result)
+{
+    if (!swo_samples_tell_stalls(selection)) {
+        swo_json_note(result, "info", "no_stalls",
+                      "On this core, placing stalls needs the counters on throughout, and so a pin "
+                      "at a third of its clock. `swoscope stat` gives one function's on any pin.");
+        return;
+    }
+    size_t count = 0;
+    struct swo_sampled_stalls *found = swo_stalls_from_samples(selection, &count);
+    for (size_t i = 0; i < SWO_MIN(count, limit); i++)
+        swo_json_set_count(add_row(rows, "function", found[i].function->name, found[i].row),
+                           "address", found[i].function->address);
+    free(found);
+    if (count)
+        swo_json_note(result, "info", "stalls_from_samples",
+                      "These come from how the PC samples fall on each function's instructions. "
+                      "Interrupts and tasks get rows only where the counters run throughout.");
+    else
+        swo_json_note(result, "info", "no_stalls",
+                      "Nothing says where the core was. Record with --elf and PC samples.");
+}
+
 enum swo_status swo_stalls_describe(struct swo_recording *recording, const struct swo_query *query,
                                     json_t *result, struct swo_error *err)
 {
@@ -136,9 +162,7 @@ enum swo_status swo_stalls_describe(struct swo_recording *recording, const struc
     const struct swo_figure *counts = basis.breakdown.counts;
     if (selection.settings->trace.multiplex ||
         (!swo_available(counts[SWO_CPI]) && !swo_available(counts[SWO_LSU]))) {
-        swo_json_note(result, "info", "no_stalls",
-                      "Placing stalls needs the counters on throughout: record with --counters "
-                      "cpi,lsu,fold or all, and without --multiplex.");
+        add_from_samples(&selection, query->limit, rows, result);
         return SWO_OK;
     }
     enum swo_status status = swo_stall_tally_make(&selection, &basis.tally, err);

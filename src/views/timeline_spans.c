@@ -135,14 +135,14 @@ void swo_sheet_add_counters(struct swo_sheet *sheet)
 {
     struct swo_cycle_breakdown breakdown = swo_cycle_breakdown_counted(&sheet->whole);
     const struct swo_figure *counts = breakdown.counts;
-    if (sheet->whole.settings->trace.multiplex) /* between its turns, a counter would seem idle */
-        return;
+    bool multiplexed = sheet->whole.settings->trace.multiplex;
     struct swo_window on = swo_selection_sources_on(&sheet->whole);
     for (enum swo_counter counter = SWO_CPI; counter < SWO_CYC; counter++) {
         if (!swo_available(counts[counter]))
             continue;
-        json_t *lane = add_plain(sheet, "counter", swo_counter_name(counter), counter,
-                                 SWO_LANE_COUNTER + counter, false);
+        json_t *lane = swo_sheet_add_lane(sheet, "counter", swo_counter_name(counter), counter);
+        swo_sheet_put_sums(sheet, lane, swo_one_key(SWO_LANE_COUNTER + counter), multiplexed);
+        swo_json_set_bool(lane, "estimated", multiplexed);
         swo_json_set_count(lane, "on_from", on.from);
         swo_json_set_count(lane, "on_to", on.to);
         if (counter == SWO_CPI)

@@ -23,6 +23,7 @@ const char *swo_kind_name(enum swo_kind kind)
         [SWO_TIME_MARK] = "time_mark",
         [SWO_CHANNEL_DATA] = "channel_data",
         [SWO_COUNTERS_SET] = "counters_set",
+        [SWO_COUNTER_WINDOW] = "counter_window",
         [SWO_SIDEBAND] = "sideband",
     };
     return names[kind];

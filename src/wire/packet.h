@@ -36,10 +36,11 @@ enum swo_kind {
     SWO_BREAK,
     /* id: enum swo_halt. value: microseconds. slack: cycles that the timestamps counted in it. */
     SWO_HALT,
-    SWO_TIME_MARK,    /* id: enum swo_mark. value: cycles of doubt about its time */
-    SWO_CHANNEL_DATA, /* bytes read from target memory. id: channel. value, size */
-    SWO_COUNTERS_SET, /* value: those that run next. id 1: those before ran for `slack` cycles */
-    SWO_SIDEBAND,     /* alone in its batch, whose `sideband` it stands for. id: its kind. value */
+    SWO_TIME_MARK,      /* id: enum swo_mark. value: cycles of doubt about its time */
+    SWO_CHANNEL_DATA,   /* bytes read from target memory. id: channel. value, size */
+    SWO_COUNTERS_SET,   /* value: those that run next. id 1: those before ran for `slack` cycles */
+    SWO_COUNTER_WINDOW, /* stands for the packets of one: see timeline/counter_windows.h */
+    SWO_SIDEBAND, /* alone in its batch, whose `sideband` it stands for. id: its kind. value */
     SWO_KIND_COUNT,
 };
 

@@ -16,10 +16,13 @@ BREAKS = [
      "timestamp_bias": "--quirk exact-timestamps",
      "exception_packets": "--quirk no-return-packets",
      "watch_packets": "--quirk no-value-packets",
+     "counter_preset": "--quirk read-only-counters",
      "counters_in_step": ""},  # steps differ by what is counted in the halts between them
     {"counters_in_step": "--quirk no-count-in-step",
      "counters_in_sleep": "--quirk dead-sleep-counter",
      "wrap_packets": "--quirk lost-wraps",
+     "counter_windows": "",  # half of the wraps are missing
+     "forwarding_off": "--quirk always-forwards",
      "time_across_overflow": "--quirk overflow-loses-time",
      "fifo_depth": "--fifo 8",
      "probe_rate": "--probe-buffer 256"},
@@ -83,7 +86,8 @@ def test_it_measures_the_fifo_of_other_cores(elf, core, fifo):
 
 def test_what_is_missing_is_untried(elf):
     with VirtualBoard(elf, "cmsis-dap-no-swo", clock=4_000_000) as board:
-        assert all(name.startswith(("counters", "instr")) for name in having(selftest(board), True))
+        assert all(name.startswith(("counters", "counter_preset", "instr"))
+               for name in having(selftest(board), True))
     with VirtualBoard(elf, core="m0plus", clock=4_000_000) as board:
         assert set(having(selftest(board), None)) == CHECKS
         assert board.truth()["resets"] == 0

@@ -74,7 +74,7 @@ def test_counts_from_turns_hold_the_truth(tmp_path):
 
     brief = query("dwt-counters", out, "--from", "1s", "--to", "1.02s")
     assert "too few turns" in brief["counters"]["cpi"]["count"]["reason"]
-    assert "no_stalls" in codes(query("profile", out, "--stalls"))
+    assert "stalls_from_samples" in codes(query("profile", out, "--stalls"))
     like = run_json("plan", "--like", out, "--counters", "cpi")["budget"]["sources"][0]
     assert like["events_per_second"] == pytest.approx(truth["cpi"] / 3 / 256, rel=0.3)
 

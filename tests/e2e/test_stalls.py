@@ -64,4 +64,5 @@ def test_sparse_samples_and_missing_counters_are_said(tmp_path, elf):
                                        recording).stdout
     _, recording = capture(tmp_path, elf, words, 400_000, counters=False)
     view = query("profile", recording, "--stalls")
-    assert not view["stalls"] and "no_stalls" in codes(view)
+    assert {row["kind"] for row in view["stalls"]} == {"function"}
+    assert "stalls_from_samples" in codes(view)

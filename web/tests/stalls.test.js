@@ -73,7 +73,7 @@ test("the capture panel lets the counters take turns, and varies the interval", 
   const command = part(empty, "Command line").locator("pre");
   await field("Probe").selectOption("stlink");
   await field("Core clock").fill("48MHz");
-  await field("Take turns on a slow pin").check();
+  await field("Multiplex, to fit a slow pin").check();
   await shows(command, "--counters all", "--multiplex");
   await shows(empty.locator("main"), "The counters take turns", "The sleep counter would overflow");
   await empty.getByLabel("Vary the interval").check();

@@ -116,7 +116,7 @@ function Counters({ plan }: PlanProps): JSX.Element {
         ))}
       </div>
       <Switch on={isOn("multiplex")} disabled={!!why} onChange={multiplex}>
-        Take turns on a slow pin
+        Multiplex, to fit a slow pin
       </Switch>
       {counters.includes("cyc") && (
         <ChoiceSetting

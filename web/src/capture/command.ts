@@ -1,7 +1,15 @@
 /** Settings as a command line, and back. */
 import type { Settings } from "../core/session";
 
-const SWITCHES = ["exceptions", "reset", "flash", "multiplex", "vary-interval", "force"];
+const SWITCHES = [
+  "exceptions",
+  "reset",
+  "flash",
+  "multiplex",
+  "counter-windows",
+  "vary-interval",
+  "force",
+];
 
 const quoted = (word: string) =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -8,6 +8,7 @@ import {
   countedPart,
   counterLabel,
   counterStack,
+  estimatedShare,
   sampleCount,
   samplesIn,
 } from "./shares";
@@ -53,10 +54,12 @@ export function cycleRows(scene: Scene): Row[] {
   if (!lanes.length) return [];
   const { from, to } = countedPart(sheet, sheet);
   const length = to - from;
-  const close = length < LEAST_BINS * COUNTER_BIN_CYCLES;
+  const estimated = !!lanes[0]?.estimated;
+  const close = !estimated && length < LEAST_BINS * COUNTER_BIN_CYCLES;
   const stack = counterStack(sheet, binCycles(scene));
   const sleep = lanes.find(({ name }) => name === "sleep");
-  const load = format.share(Math.max(1 - (WRAP * (sleep?.count ?? 0)) / length, 0));
+  const asleep = sleep && estimated ? estimatedShare(sleep) : (WRAP * (sleep?.count ?? 0)) / length;
+  const load = format.share(Math.max(1 - asleep, 0));
   const band = (STACK_HEIGHT - 5) / lanes.length;
 
   function drawWraps(painter: Painter): void {
@@ -72,17 +75,20 @@ export function cycleRows(scene: Scene): Row[] {
       .reverse()
       .map(({ name, count }) => [counterLabel(name), format.plural(count, "wrap"), name]),
   });
-  const bound = stack.lossy.includes(true) ? "≤ " : "";
+  const bound = estimated ? "~" : stack.lossy.includes(true) ? "≤ " : "";
   return [
     {
       key: "cycles",
       group: "Counters",
       name: close ? "Wraps" : sleep ? "CPU load" : "Cycles",
-      figure: sleep && !close ? [bound + load, "Of the time on screen, not asleep"] : undefined,
+      figure:
+        sleep && !close && !isNaN(asleep)
+          ? [bound + load, "Of the time on screen, not asleep"]
+          : undefined,
       bands: close ? lanes.map(({ name }) => counterLabel(name)).reverse() : undefined,
       height: STACK_HEIGHT,
       draw: (painter) => (close ? drawWraps(painter) : painter.stack(stack, 2, STACK_HEIGHT - 5)),
-      hit: (cycle) => (close ? wrapsOnScreen() : stackHit(stack, cycle, "Cycles", true)),
+      hit: (cycle) => (close ? wrapsOnScreen() : stackHit(stack, cycle, "Cycles", !estimated)),
     },
   ];
 }

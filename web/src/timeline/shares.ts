@@ -23,6 +23,7 @@ export const WRAP = 256;
 /** A wrap is then at most 3 % of a bin. */
 export const COUNTER_BIN_CYCLES = 32 * WRAP;
 const SAMPLES_A_BIN = 16;
+const READINGS_A_BIN = 3;
 const STALLS = ["cpi", "lsu", "exc", "sleep"];
 
 function lossyBins(sheet: Sheet, bins: Bin[]): boolean[] {
@@ -51,9 +52,57 @@ function countedBins(sheet: Sheet, cycles: number): Bin[] {
   });
 }
 
+/** The share of the cycles that a counter counted, of those in which it ran. */
+export const estimatedShare = ({ count, cycles }: Lane): number => (WRAP * count) / (cycles ?? NaN);
+
+/** Long enough to hold several turns or readings of each counter, and enough counted cycles. */
+function estimatedBinCycles(sheet: Sheet, lanes: Lane[]): number {
+  const parts = lanes.map(({ columns, cycles }) => {
+    const filled = Array.from(columns.cycles ?? []).filter((counted) => counted > 0).length;
+    return Math.max(READINGS_A_BIN / filled, COUNTER_BIN_CYCLES / (cycles ?? 0));
+  });
+  return (sheet.to - sheet.from) * Math.min(Math.max(...parts), 1);
+}
+
+/** For counters that ran in turns or windows. Samples tell the sleep if its counter was left out. */
+function estimatedStack(sheet: Sheet, binCycles: number, lanes: Lane[]): Stack {
+  const bins = binsOf(sheet, Math.max(binCycles, estimatedBinCycles(sheet, lanes)));
+  const sleep = lanes.find(({ name }) => name === "sleep");
+  const counted = ({ columns }: Lane, bin: Bin) =>
+    (WRAP * sumOver(columns.count, bin)) / sumOver(columns.cycles, bin);
+  const layerOf = (name: string, shareOf: (bin: Bin) => number): Layer => ({
+    name,
+    label: counterLabel(name),
+    colour: name,
+    shares: bins.map(shareOf),
+  });
+  const layers = lanes.map((lane) =>
+    layerOf(lane.name, (bin) =>
+      Math.max(counted(lane, bin) - (lane.includes_sleep && sleep ? counted(sleep, bin) : 0), 0),
+    ),
+  );
+  const [asleep] = lanesOf(sheet, "asleep");
+  if (!sleep && asleep)
+    layers.push(
+      layerOf("sleep", (bin) => sumOver(asleep.columns.count, bin) / samplesIn(sheet, bin)),
+    );
+  // Estimates can add up to more than the whole.
+  const totals = bins.map((_, i) => layers.reduce((sum, { shares }) => sum + (shares[i] ?? 0), 0));
+  for (const layer of layers)
+    layer.shares = layer.shares.map((share, i) => share / Math.max(totals[i] ?? 0, 1));
+  const rest: Layer = {
+    name: "executing",
+    label: lanes.length - Number(!!sleep) === STALLS.length - 1 ? "Executing" : "The rest",
+    colour: "instructions",
+    shares: totals.map((total) => Math.max(1 - total, 0)),
+  };
+  return { bins, layers: [rest, ...layers], lossy: lossyBins(sheet, bins) };
+}
+
 /** What the counters leave over is unknown where wraps may have been lost. */
 export function counterStack(sheet: Sheet, binCycles: number): Stack {
   const lanes = stallLanes(sheet);
+  if (lanes[0]?.estimated) return estimatedStack(sheet, binCycles, lanes);
   const sleep = lanes.find(({ name }) => name === "sleep");
   const bins = countedBins(sheet, Math.max(binCycles, COUNTER_BIN_CYCLES));
   const lossy = lossyBins(sheet, bins);

@@ -136,10 +136,9 @@ export function Counters({ recording }: ViewProps): JSX.Element {
             <Headlines result={result} />
             {result.clean && <Clean clean={result.clean} />}
             <Six {...result} />
-            {recording.cycles > 0 &&
-              (!result.multiplexed || result.cpu_load_sampled.value != null) && (
-                <CycleChart recording={recording} breakdown={result.breakdown} />
-              )}
+            {recording.cycles > 0 && (
+              <CycleChart recording={recording} breakdown={result.breakdown} />
+            )}
           </>
         )
       }

@@ -62,6 +62,7 @@ const WITNESSES: Record<string, string | undefined> = {
   periodic_packets: "periodic packets",
   host_clock: "the host's clock",
   polled_sleep: "polled sleep",
+  counter_windows: "the counter windows",
 };
 const SAMPLE_SOURCES = { swo: "over SWO", polling: "polled" };
 
