@@ -88,10 +88,12 @@ def measure(path: Path) -> Timing:
                 walls.append(time.perf_counter() - wall)
                 cpus.append(cpu_seconds(server.pid) - cpu)
                 columns.append(header_of(body)["columns"])
+            peak = Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]
         finally:
             server.terminate()
     print(f"  windows had {min(columns)} to {max(columns)} columns; the slowest took "
           f"{1000 * max(walls):.1f} ms ({1000 * max(cpus):.1f} ms of the server's CPU time)")
+    print(f"  the server's memory peaked at {int(peak) / 1000:.0f} MB")
     return Timing(1000 * opening, percentile_95(walls), percentile_95(cpus))
 
 

@@ -17,6 +17,9 @@ static const struct stm32_series all_series[] = {
     {"STM32F2", 0x40023800, 0x30, 3 << 21, 0x08, .freeze_iwdg = BIT(12), CLOCK_TREE_F4},
     {"STM32F3", 0x40021000, 0x14, 3, 0x08, .freeze_iwdg = BIT(12)},
     {"STM32F4", 0x40023800, 0x30, 3 << 21, 0x08, .freeze_iwdg = BIT(12), CLOCK_TREE_F4},
+    {"STM32F7", 0x40023800, .freeze = 0x08, .freeze_iwdg = BIT(12)},
+    {"STM32C0", 0x40021000, .freeze = 0x08, .freeze_iwdg = BIT(12)},
+    {"STM32U0", 0x40021000, .freeze = 0x08, .freeze_iwdg = BIT(12)},
     {"STM32G0", 0x40021000, 0x38, 3, 0x08, .freeze_iwdg = BIT(12)},
     {"STM32G4", 0x40021000, 0x48, 3, 0x08, .freeze_iwdg = BIT(12), CLOCK_TREE_G4},
     {"STM32L0", 0x40021000, 0x30, 1, 0x08, .freeze_iwdg = BIT(12)},
@@ -24,8 +27,8 @@ static const struct stm32_series all_series[] = {
     {"STM32L4", 0x40021000, 0x48, 3, 0x08, .freeze_iwdg = BIT(12)},
     {"STM32H7", .freeze = 0x54, .freeze_iwdg = BIT(18)},
     {"STM32WBA", .freeze = 0x08, .freeze_iwdg = BIT(12)},
-    {"STM32WB", .freeze = 0x3C, .freeze_iwdg = BIT(12)},
-    {"STM32WL", .freeze = 0x3C, .freeze_iwdg = BIT(12)},
+    {"STM32WB", 0x58000000, .freeze = 0x3C, .freeze_iwdg = BIT(12)},
+    {"STM32WL", 0x58000000, .freeze = 0x3C, .freeze_iwdg = BIT(12)},
     {"STM32", .freeze = 0x08, .freeze_iwdg = BIT(12)},
 };
 /* clang-format on */
@@ -106,7 +109,7 @@ bool stm32_write(struct board *board, uint32_t address, uint32_t value)
 bool stm32_bus_sleeps(const struct board *board)
 {
     const struct stm32_series *series = board->stm32.series;
-    return has_quirk(board, QUIRK_SLEEPING_BUS) && series && series->rcc &&
+    return has_quirk(board, QUIRK_SLEEPING_BUS) && series && series->dma_bits &&
            board->state == BOARD_SLEEPING &&
            !(board->stm32.rcc[series->dma_enable / 4] & series->dma_bits);
 }

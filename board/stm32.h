@@ -16,7 +16,7 @@ enum stm32_clock_tree {
 struct stm32_series {
     const char *name;
     uint32_t rcc;                  /* 0 where it is not modelled */
-    uint32_t dma_enable, dma_bits; /* an offset in RCC */
+    uint32_t dma_enable, dma_bits; /* an offset in RCC; 0 where the bus never sleeps */
     uint32_t freeze, freeze_iwdg;  /* an offset from DBGMCU_IDCODE, and a mask */
     enum stm32_clock_tree clock_tree;
 };

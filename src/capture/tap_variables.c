@@ -13,6 +13,7 @@
 #include "target/clock_gate.h"
 
 #define HOLD_SECONDS 0.1
+#define WAKING_LIMIT 3 /* each may halt the core */
 /* OpenOCD empties the probe's trace buffer only while no request waits. */
 #define PIN_SECONDS 0.0002
 /* Where every Cortex-M7 part that we know has its DTCM, which no cache covers. */
@@ -37,6 +38,7 @@ struct variable_poller {
     double period, due;
     const char *cached; /* a variable that the data cache could hide from this link; or NULL */
     bool declared, warned;
+    unsigned failed_wakings; /* in a row */
 
     bool has_reading;
     struct clock_reading reading; /* from before the held rounds */
@@ -147,8 +149,16 @@ static enum swo_status check_ram(struct variable_poller *poller, bool *sound, st
     SWO_TRY(refuse_if_cached(poller, err));
     SWO_TRY(swo_keep_ram_awake(session->link, &session->plan, &state, err));
     *sound = state == SWO_RAM_AWAKE;
-    if (state == SWO_RAM_MAY_SLEEP)
+    if (state == SWO_RAM_MAY_SLEEP) {
         SWO_TRY(swo_session_apply(session, SWO_PHASE_POWER, err));
+        SWO_TRY(swo_keep_ram_awake(session->link, &session->plan, &state, err));
+    }
+    poller->failed_wakings = state == SWO_RAM_MAY_SLEEP ? poller->failed_wakings + 1 : 0;
+    if (poller->failed_wakings == WAKING_LIMIT)
+        return swo_fail_hint(err, SWO_BAD_INPUT, "ram_asleep",
+                             "check --device, or have the firmware leave DMA1's clock on",
+                             "--poll would read zeros while the core sleeps: the DMA clock that "
+                             "prevents that does not stay on");
     if (!*sound && poller->round_count && !poller->warned) {
         poller->warned = true;
         swo_say(&session->messenger, SWO_MESSAGE_WARNING, "ram_asleep",

@@ -47,6 +47,23 @@ def test_a_word_that_lost_its_other_half_is_joined_to_no_stranger(elf, tmp_path)
     assert [row["value"] for row in query("data", recording)["samples"]] == [0.5, None, None, 1]
 
 
+def test_the_order_of_two_words_is_marked_unless_the_stream_settles_it(elf, tmp_path):
+    def pc(address):
+        return b"\x47" + address.to_bytes(4, "little")
+
+    def low_half(address):
+        return b"\x4e" + address.to_bytes(2, "little")
+    low, high = word(0), word(0x3FE00000)
+    accesses = [low + high, pc(0x100) + low + pc(0x100) + high, pc(0x100) + high + pc(0x102) + low,
+                low_half(4) + high + low_half(0) + low]
+    recording = import_bytes(tmp_path, after(9000).join([*accesses, b""]), "--format", "raw",
+                             "--elf", elf, "--watch", "level")
+    result = query("data", recording)
+    assert [(row["value"] == 0.5, row["doubt"]) for row in result["samples"]] == [
+        (True, "word_order"), (True, None), (False, "word_order"), (True, None)]
+    assert "word_order" in [note["code"] for note in result["notes"]]
+
+
 def test_an_elf_that_the_target_does_not_run_is_refused_or_distrusted(elf, tmp_path):
     stale, dated = (build(tmp_path / f"{name}.elf", "variables.c", "-fno-toplevel-reorder", flag)
                     for name, flag in [("stale", "-DSWAPPED"), ("dated", '-DBUILT="Friday"')])

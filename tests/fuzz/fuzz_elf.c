@@ -4,6 +4,7 @@
 #include "symbols/disassembly.h"
 #include "symbols/internal.h"
 #include "symbols/line_program.h"
+#include "symbols/parts.h"
 #include "unwind/fault.h"
 
 #define LOOKUP_LIMIT 12
@@ -67,6 +68,9 @@ static void look_up_variables(struct swo_symbols *symbols)
         succeeded(swo_symbols_variable_named(symbols, all[i].name, &found, &err), &err);
         succeeded(swo_symbols_variable_named(symbols, element, &found, &err), &err);
         swo_symbols_variable_at(symbols, all[i].address + all[i].size / 2, &found);
+        struct swo_variable_list scalars = {0};
+        succeeded(swo_symbols_scalars(symbols, all[i].name, 64, &scalars, &err), &err);
+        free(scalars.all);
         free(element);
     }
 }

@@ -1,5 +1,6 @@
 /* An SVD file. Saving ASCII text as UTF-16 must change no name. */
 #include "fuzz.h"
+#include "symbols/parts.h"
 
 static bool list_names(struct swo_buffer *names, const void *svd, size_t size)
 {
@@ -11,6 +12,12 @@ static bool list_names(struct swo_buffer *names, const void *svd, size_t size)
         struct swo_exception_name found = swo_symbols_exception(symbols, number);
         require(found.name[0]);
         swo_buffer_append(names, found.name, strlen(found.name) + 1);
+    }
+    static const char *const paths[] = {"A.R", "B.C[1].R", "B->R.FB", "A"};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        struct swo_svd_register found;
+        if (succeeded(swo_symbols_register_named(symbols, paths[i], &found, &err), &err))
+            require(found.size <= 8 && found.bit_offset + found.bit_size <= 8 * found.size);
     }
     swo_symbols_close(symbols);
     return true;

@@ -42,6 +42,9 @@ struct {
     .self = (const void *)0x20001234,
 };
 
+#ifdef CACHED /* the first 64 KiB of RAM are not */
+__attribute__((section(".cached")))
+#endif
 volatile int32_t triangle; /* from -50 to 50 and back, in 200 ticks */
 volatile float spike;      /* 1000 for a few cycles of each tick */
 
@@ -50,6 +53,10 @@ void SysTick_Handler(void)
     spike = 1000;
     spike = 1;
     uint32_t ticks = ++loop.ticks, phase = ticks % 200;
+#ifdef SHUTS_CLOCKS
+    if (ticks == 300)
+        REGISTER(0x40023830) = 0; /* RCC_AHB1ENR */
+#endif
     triangle = (int32_t)(phase < 100 ? phase : 200 - phase) - 50;
     for (int i = 0; i < 8; i++)
         loop.gains[i] = (float)(i + 1) / 4;
@@ -60,6 +67,7 @@ int main(void)
 #ifdef CACHED
     REGISTER(0xE000ED14) |= 1 << 16;
 #endif
+    REGISTER(0x4000002C) = 0x12345; /* TIM2_ARR */
     REGISTER(0xE000E014) = TICK_CYCLES - 1;
     REGISTER(0xE000E010) = 7;
     for (;;)
