@@ -75,6 +75,10 @@ enum swo_status swo_tasks_replay(struct swo_recording *recording, struct swo_win
 struct swo_task_event swo_task_event_cut(struct swo_task_event event, struct swo_window window)
 {
     uint64_t begin = SWO_MAX(event.begin, window.from), end = SWO_MIN(event.end, window.to);
+    /* A slice inside the window may continue a run from before it. */
+    if (event.kind == SWO_TASK_SLICE && window.from && event.begin >= window.from &&
+        end == event.end)
+        event.run = SWO_MIN(event.run, SWO_MAX(end - window.from, event.cycles));
     if (event.kind > SWO_TASK_GAP || (begin == event.begin && end == event.end))
         return event;
     uint64_t kept = SWO_MIN(end - begin, event.cycles), removed = event.cycles - kept;

@@ -43,9 +43,12 @@ static bool is_asleep(const struct swo_packet *packet)
     return packet->kind == SWO_PC_SAMPLE && packet->size == 1 && packet->value == SWO_SAMPLE_ASLEEP;
 }
 
-static bool is_in_step(uint64_t interval, uint64_t from, uint64_t to, unsigned prescaler)
+static bool is_in_step(const struct swo_periodic *periodic, uint64_t from, uint64_t to,
+                       unsigned prescaler)
 {
-    uint64_t tolerance = JITTER + prescaler;
+    /* Read with too small a prescaler, each timestamp's bias counts as a whole step. */
+    uint64_t tolerance = JITTER + prescaler + (periodic->guessed_prescaler ? periodic->stamps : 0);
+    uint64_t interval = periodic->interval;
     return interval && to > from && (to - from + tolerance) % interval <= 2 * tolerance;
 }
 
@@ -100,8 +103,7 @@ static struct swo_finding take_stray(struct swo_periodic *periodic, uint64_t cyc
     if (!periodic->strays)
         periodic->paused = !periodic->sampled_sleep &&
                            cycle - periodic->last >= (periodic->unplaced + 2) * periodic->interval;
-    bool steady =
-        !periodic->strays || is_in_step(periodic->interval, periodic->stray, cycle, prescaler);
+    bool steady = !periodic->strays || is_in_step(periodic, periodic->stray, cycle, prescaler);
     periodic->stray = cycle;
     if (steady && ++periodic->strays <= LASTING)
         return (struct swo_finding){0};
@@ -129,8 +131,7 @@ static struct swo_finding take(struct swo_periodic *periodic, const struct swo_p
     periodic->sampled_sleep |= is_asleep(packet);
     if (!is_placed(packet, prescaler))
         periodic->unplaced++;
-    else if (periodic->last &&
-             is_in_step(periodic->interval, periodic->last, packet->cycle, prescaler))
+    else if (periodic->last && is_in_step(periodic, periodic->last, packet->cycle, prescaler))
         take_in_step(periodic, packet->cycle);
     else if (periodic->last && periodic->in_step == ESTABLISHED)
         return take_stray(periodic, packet->cycle, prescaler);
@@ -153,7 +154,7 @@ static bool stayed_in_step(struct swo_periodic *periodic, const struct swo_packe
             unplaced++;
             continue;
         }
-        if (!is_in_step(periodic->interval, periodic->last, packets[i].cycle, prescaler))
+        if (!is_in_step(periodic, periodic->last, packets[i].cycle, prescaler))
             return false;
         start_at(periodic, packets[i].cycle);
         periodic->unplaced = (unsigned)unplaced;

@@ -38,6 +38,7 @@ struct swo_periodic {
     bool paused;               /* the first stray came too late for missing bytes to explain it */
     bool sampled_sleep;        /* so samples do not stop in sleep */
     bool mixed;                /* other packets have timestamps too */
+    bool guessed_prescaler;    /* the caller's to set before each review */
     bool unchecked;            /* some loss took time, or could not be judged */
     unsigned crossed;          /* overflows across which the packets stayed in step */
     unsigned unjudged;         /* overflows that came before the interval was known */

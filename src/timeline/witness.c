@@ -343,6 +343,8 @@ size_t swo_witness_review(struct swo_witnesses *witnesses, const struct swo_cloc
     /* In a capture that we set up, CYCCNT tells more, and we may pause or halt it ourselves. */
     if (options->programmed || witnesses->cyccnt.active || !clock->has_stamps)
         return count;
+    witnesses->periodic.guessed_prescaler =
+        swo_prescaler_basis(&clock->scale, options) == SWO_PRESCALER_ASSUMED;
     return swo_periodic_review(&witnesses->periodic, clock->prescaler, packets, count,
                                overflowed || undecoded);
 }
