@@ -18,6 +18,7 @@ unit_tests = [
   'config',
   'plan',
   'query',
+  'findings',
   'compare',
   'report',
   'measure',
