@@ -312,9 +312,10 @@ size_t swo_defmt_read_frame(const struct swo_defmt_table *table, const uint8_t *
         swo_defmt_string_at(table, (uint32_t)take_number(&reader, 2));
     if (reader.failed || !statement || !statement->is_statement)
         return reader.needed;
+    /* println! sends a timestamp too, which upstream does not show. */
     if (table->timestamp)
-        read_format(&reader, text_of(table->timestamp), line ? &line->timestamp : NULL,
-                    (struct swo_defmt_hint){0});
+        read_format(&reader, text_of(table->timestamp),
+                    line && statement->level ? &line->timestamp : NULL, (struct swo_defmt_hint){0});
     read_format(&reader, text_of(statement->format), line ? &line->text : NULL,
                 (struct swo_defmt_hint){0});
     if (reader.failed)

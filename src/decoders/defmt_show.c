@@ -10,7 +10,7 @@
 #include "base/alloc.h"
 #include "decoders/cbor_text.h"
 
-#define LAST_SECOND_OF_9999 UINT64_C(253402300799)
+#define LAST_DATE_SECONDS UINT64_C(31494784780799) /* the end of the year 999999 */
 
 static const struct swo_defmt_hint decimal = {.style = SWO_DEFMT_RADIX, .radix = 10};
 
@@ -46,11 +46,11 @@ static void show_time(struct swo_buffer *out, swo_uint128 value, struct swo_defm
     swo_uint128 seconds = value / unit;
     time_t since_1970 = (time_t)seconds;
     struct tm date;
-    bool is_date = hint.style == SWO_DEFMT_DATE && seconds <= LAST_SECOND_OF_9999 &&
+    bool is_date = hint.style == SWO_DEFMT_DATE && seconds <= LAST_DATE_SECONDS &&
                    gmtime_r(&since_1970, &date);
     if (is_date) {
-        swo_buffer_printf(out, "%04d-%02d-%02dT", date.tm_year + 1900, date.tm_mon + 1,
-                          date.tm_mday);
+        swo_buffer_printf(out, "%s%04d-%02d-%02dT", date.tm_year + 1900 > 9999 ? "+" : "",
+                          date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
     } else if (hint.style == SWO_DEFMT_CLOCK && seconds >= 86400) {
         show_digits(out, "", seconds / 86400, decimal);
         swo_buffer_append(out, ":", 1);

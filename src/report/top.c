@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/colour_codes.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/print.h"
@@ -255,7 +256,11 @@ static void put_console(struct page *page, const json_t *frame, const json_t *ro
     size_t total = json_array_size(rows);
     for (size_t i = total - SWO_MIN(count, total); i < total; i++) {
         put(page, SWO_DIM, "%4.0f  ", NUMBER(json_array_get(rows, i), "port"));
-        put(page, SWO_PLAIN, "%s", TEXT(json_array_get(rows, i), "text"));
+        const char *text = TEXT(json_array_get(rows, i), "text");
+        struct swo_buffer plain = {0};
+        swo_text_append_uncoloured(&plain, text, strlen(text));
+        put(page, SWO_PLAIN, "%s", swo_buffer_text(&plain));
+        swo_buffer_free(&plain);
         end_line(page);
     }
     if (!total)

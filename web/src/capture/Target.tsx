@@ -35,6 +35,12 @@ const TRACE_SOURCES: Options = [
   ["ram", "RAM buffer"],
 ];
 
+const RTT_CHOICES: Options = [
+  ["", "If the ELF has it"],
+  ["on", "On"],
+  ["off", "Off"],
+];
+
 function Connection(): JSX.Element {
   const [way, setWay] = useState(
     () => text("probe").toLowerCase() || (SERVERS.find(([name]) => text(name))?.[0] ?? ""),
@@ -132,6 +138,7 @@ export function Target({ plan }: PlanProps): JSX.Element {
           <ElfSettings />
           <PathSetting name="svd" label="SVD" placeholder="optional" match={/\.(svd|xml)$/i} />
           <ChoiceSetting name="trace-source" label="Trace source" options={TRACE_SOURCES} />
+          <ChoiceSetting name="rtt" label="Read RTT" options={RTT_CHOICES} />
           <TextSetting name="clock" label="Core clock" placeholder="auto" />
           <TextSetting name="trace-clock" label="Trace clock" placeholder="auto" />
           <TextSetting

@@ -12,6 +12,7 @@ export const CONTROLS: Record<string, string | undefined> = {
   elf: "ELF",
   svd: "SVD",
   "trace-source": "Trace source",
+  rtt: "Read RTT",
   clock: "Core clock",
   "trace-clock": "Trace clock",
   "swo-freq": "Pin rate",

@@ -1,0 +1,148 @@
+"""RTT beside the pin, and `log`, on a sleeping STM32F407 at 168 MHz behind an ST-Link V2."""
+
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from harness import SWOSCOPE, import_bytes, query, run, run_json
+from itm_packets import after, text
+from task_truth import build
+from virtual import OpenOcd, VirtualBoard, stop
+from virtual_firmware import symbol
+
+CLOCK = 168_000_000
+BOOT = "\x1b[1;32mboot\x1b[0m\x1b[2J"
+READ_OFFSET = 24 + 16  # of the first up buffer, in SEGGER's layout
+
+
+@pytest.fixture(scope="module")
+def elf(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("logs") / "logger.elf", "logger.c", recorder=False)
+
+
+def desk(elf):
+    return VirtualBoard(elf, "stlink", device="STM32F407VG", clock=CLOCK)
+
+
+def numbers(lines, word):
+    return {int(line["text"].split()[1]): line for line in lines
+            if line["text"].startswith(word + " ")}
+
+
+def test_one_capture_has_rtt_beside_the_pins_sources(elf, tmp_path):
+    out = tmp_path / "run.swodb"
+    with desk(elf) as board:
+        board.wait_cycles(CLOCK // 5)  # what this run has logged must not pass for the next one's
+        run("record", "--probe", "stlink", "--clock", CLOCK, "--elf", elf, "--reset",
+            "--exceptions", "--duration", "0.7", "-o", out, env=board.environment)
+    view = query("console", out)
+    lines = view["lines"]
+    rtt, pin = numbers(lines, "rtt"), numbers(lines, "pin")
+    assert lines[0]["text"] == BOOT
+    assert [line["text"] for line in lines if line["carrier"] == "rtt"][1:] == [
+        f"rtt {number}" for number in range(len(rtt))]
+    assert len(rtt) > 20 and {line["name"] for line in rtt.values()} == {"Terminal"}
+    for number in rtt.keys() & pin.keys():
+        line, truth = rtt[number], pin[number]["cycle"]
+        assert line["approximate"] and not pin[number]["approximate"]
+        assert line["earliest_cycle"] <= line["cycle"] <= line["latest_cycle"]
+        assert line["earliest_cycle"] <= truth <= line["latest_cycle"] + 5000  # the two prints
+    assert len(rtt.keys() & pin.keys()) > 20
+    assert query("exceptions", out)["exceptions"][0]["enters"] > 500
+
+    assert [note["code"] for note in view["notes"] if "Scope" in note["text"]] == ["binary"]
+    samples = run("query", "console", "--recording", out, "--channel", 1, "--raw").raw
+    assert samples[:16] == b"\0\0\0\0\n\n\n\n\1\0\0\0\n\n\n\n"
+
+
+def test_a_shared_servers_rtt_is_read_only_when_asked(elf, tmp_path):
+    offset = symbol(elf, "_SEGGER_RTT") + READ_OFFSET
+    with desk(elf) as board, OpenOcd(board) as openocd:
+        board.wait_cycles(CLOCK // 5)
+        flags = ["log", "--openocd", openocd.tcl_port, "--clock", CLOCK, "--elf", elf]
+        done = run(*flags, "--until", "pin", "--duration", 5)
+        assert "--rtt on" in done.stderr and board.read(offset) == 0
+        assert run(*flags, "--rtt", "on", "--port", "terminal", "--until", "rtt 1",
+                   "--duration", 5).stdout == "boot\\x1b[2J\nrtt 0\nrtt 1\n"
+
+
+def test_log_carries_on_across_a_reset(elf):
+    def read_until(condition):
+        for printed in process.stdout:
+            lines.append(json.loads(printed))
+            if condition(lines[-1]["text"]):
+                return
+        raise AssertionError(process.stderr.read())
+
+    lines = []
+    with desk(elf) as board, subprocess.Popen(
+            [SWOSCOPE, "log", "--probe", "stlink", "--elf", elf, "--json", "--duration", "20"],
+            env=board.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            read_until(lambda line: line.startswith("pin"))
+            board.control("reset")
+            read_until(lambda line: line == BOOT and numbers(lines, "pin"))
+            del lines[:]
+            read_until(lambda line: "rtt" in line and numbers(lines, "pin"))
+        finally:
+            stop(process)
+        assert process.returncode == 0
+    assert list(numbers(lines, "rtt")) == list(range(len(numbers(lines, "rtt"))))
+    assert all(line["schema"] == 1 and line["seconds"] > 0.1 for line in lines)
+
+
+def test_a_corrupt_block_does_not_end_the_capture(elf, tmp_path):
+    with desk(elf) as board:
+        board.wait_cycles(CLOCK // 5)
+        board.write(symbol(elf, "_SEGGER_RTT") + READ_OFFSET, 9999)
+        result = run_json("record", "--probe", "stlink", "--clock", CLOCK, "--elf", elf,
+                          "--duration", "0.2", "-o", tmp_path / "run.swodb", env=board.environment)
+    assert "rtt_corrupt" in [note["code"] for note in result["notes"]]
+    assert numbers(query("console", tmp_path / "run.swodb")["lines"], "pin")
+
+
+@pytest.fixture
+def pin(tmp_path):
+    path = tmp_path / "pin.bin"
+    path.write_bytes(text(b"Testing... ", 1) + after(10) + text(b"\x1b[31mone\ntwo\x1b[0m\n")
+                     + after(10) + text(b"PA\x1b[1mSS\n", 1) + text(b"last\nlogin: ") + after(10))
+    return path
+
+
+@pytest.mark.parametrize("flags, status, printed", [
+    ([], 0, "one|two|Testing... PASS|last|login: |"),
+    (["--port", 1], 0, "Testing... PASS|"),
+    (["--until", "... PASS"], 0, "one|two|Testing... PASS|"),
+    (["--until", "login:", "--port", 0], 0, "one|two|last|login: |"),
+    (["--until", "PASS", "--port", 0], 1, "one|two|last|login: |"),
+    (["--level", "loud"], 2, "")])
+def test_log_filters_and_waits(pin, flags, status, printed):
+    assert run("log", "--swo", pin, *flags, status=status).stdout.replace("\n", "|") == printed
+
+
+def on_terminal(*words, **environment):
+    ours, theirs = pty.openpty()
+    inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+    subprocess.run([SWOSCOPE, *words], stdout=theirs, stderr=subprocess.DEVNULL, check=True,
+                   env={**inherited, **environment})
+    shown = os.read(ours, 1 << 16)
+    os.close(ours)
+    os.close(theirs)
+    return shown
+
+
+def test_only_colour_reaches_a_terminal(tmp_path):
+    recording = import_bytes(tmp_path, text(
+        b"\x1b[31mred\nstill\x1b[8;5;38;5;208;1m hot\x1b[m \x1b[2J\x1b]0;x\x07\x1b[3\n"))
+    inert = b" \\x1b[2J\\x1b]0;x\\x07\\x1b[3\r\n"
+    for words in (["log", "--swo", tmp_path / "stream.bin"],
+                  ["query", "console", "--recording", recording]):
+        shown = on_terminal(*words)
+        assert b"\x1b[31mred\x1b[0m\r\n" in shown
+        assert b"\x1b[31mstill\x1b[0m\x1b[1;38;5;208m hot\x1b[0m" + inert in shown
+        plain = on_terminal(*words, NO_COLOR="1")
+        assert b"still hot" + inert in plain and b"\x1b" not in plain
+    assert len(query("console", recording, "--search", "still hot")["lines"]) == 1
