@@ -176,6 +176,7 @@ static void guess_text(struct swo_streams *streams, const struct swo_stretch *st
         for (unsigned k = 0; k < packet->size; k++)
             swo_text_guess_add(&binding->guess, (uint8_t)(packet->value >> 8 * k));
     }
+    swo_text_guess_end_poll(&binding->guess);
 }
 
 static void feed(void *self, const struct swo_stretch *stretch)
@@ -289,7 +290,7 @@ struct swo_stream_identity swo_streams_describe(const struct swo_streams *stream
 {
     const struct binding *binding = streams->bindings[id];
     struct swo_stream_identity stream = binding ? binding->stream : swo_stream_undeclared(id);
-    if (binding && binding->decoder && streams->totals[id].events)
+    if (binding && binding->decoder && (streams->totals[id].events || binding->decoder->log))
         snprintf(stream.format, sizeof stream.format, "%s", binding->decoder->format);
     else if (binding && !binding->decoder && !stream.format[0] &&
              streams->totals[id].console_bytes * 2 < streams->totals[id].bytes)

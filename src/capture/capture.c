@@ -44,6 +44,7 @@ struct swo_capture *swo_capture_create(const struct swo_capture_options *options
 {
     struct swo_capture *capture = swo_alloc(1, sizeof *capture);
     capture->options = *options;
+    capture->feed.only_text = options->only_text;
     swo_settings_copy(&capture->settings, options->settings);
     capture->path = options->path ? swo_strdup(options->path) : NULL;
     capture->status.load = capture->status.mean_load = capture->peak_load = NAN;

@@ -14,6 +14,9 @@ struct swo_capture_options {
     double duration;                     /* wall-clock seconds; 0 has no limit */
     double tick_seconds;                 /* 0 is 250 ms */
 
+    /* Nothing is timed closely, so a reset that leaves trace set up needs no break. */
+    bool only_text;
+
     /* The recording; copied. With NULL nothing is kept, and `begin` supplies the sink. */
     const char *path;
     bool force;

@@ -12,6 +12,7 @@ struct swo_feed {
     struct swo_sink filter; /* if set, it gets everything first, and passes that on to `sink` */
     struct swo_wall_clock *wall_clock; /* borrowed from the source */
     double start;                      /* by `wall_clock`; 0 until the capture's time begins */
+    bool only_text;                    /* see swo_capture_options */
     bool failed;                       /* the sink failed, so the error is not the link's */
     uint64_t bytes, lost_bytes, polled_samples, variable_samples, channel_bytes, snapshots;
     unsigned breaks;

@@ -172,6 +172,7 @@ static enum swo_status follow(struct logger *logger, double duration, struct swo
         .settings = &logger->args->settings,
         .duration = duration,
         .tick_seconds = TICK_SECONDS,
+        .only_text = true,
         .context = logger,
         .message = say,
         .begin = begin,

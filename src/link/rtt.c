@@ -167,9 +167,10 @@ static enum swo_status read_buffer(struct swo_rtt *rtt, size_t index, struct swo
     }
     /* If the firmware started afresh meanwhile, these bytes may be of either run, and our offset
      * would make the whole buffer seem full. */
-    uint32_t offset;
-    SWO_TRY(swo_link_read32(rtt->link, read_offset_at(rtt, index), &offset, err));
-    if (offset || !up->read_offset)
+    uint32_t now[2]; /* the write offset, and the read offset */
+    SWO_TRY(swo_link_read_words(rtt->link, read_offset_at(rtt, index) - 4, now, 2, err));
+    bool afresh = !now[1] && (up->read_offset || now[0] < up->write_offset);
+    if (!afresh)
         return free_buffer(rtt, index, err);
     swo_buffer_clear(out);
     return SWO_OK;
