@@ -32,6 +32,8 @@ static enum swo_status take(struct swo_rtt_reader *reader, struct swo_tap_contex
                             struct swo_error *err)
 {
     struct dating_sink dating = {.onward = &context->sink, .span = SWO_SPAN_UNKNOWN};
+    /* The lines take their place after what the pin has brought so far. */
+    SWO_TRY(swo_feed_pump(context->feed, context->session->drain, err));
     SWO_TRY(swo_tap_now(context, &dating.cycles, err));
     if (reader->emptied && reader->emptied_at <= dating.cycles)
         dating.span = (uint32_t)SWO_MIN(dating.cycles - reader->emptied_at, SWO_SPAN_UNKNOWN);

@@ -96,9 +96,10 @@ static enum swo_status describe_stream(const struct swo_selection *selection,
     if (wanted && strcmp(stream.format, SWO_FORMAT_BINARY) == 0)
         swo_json_note(
             result, "info", "binary",
-            "RTT channel %u%s%s is not text, so it is left out. --port-format %u=hex shows "
+            "RTT channel %u%s%s%s is not text, so it is left out. --port-format %u=hex shows "
             "it, and --channel %u --raw gives its bytes.",
-            number, stream.name[0] ? ", " : "", stream.name, number, number);
+            number, stream.name[0] ? " (" : "", stream.name, stream.name[0] ? ")" : "", number,
+            number);
     const struct swo_decoder *log = swo_console_log_decoder(whole, id, symbols);
     struct swo_error why;
     if (wanted && log && selection->settings->presentation.port_formats[number] == SWO_PORT_TEXT &&

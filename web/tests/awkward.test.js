@@ -71,6 +71,7 @@ record(
   "--clock=1M",
   "--counters=sleep",
 );
+record("coloured", [print("\x1b[31mred"), print("still\x1b[0m plain\x1b[8m shown")]);
 record("bare", [sample(0x100), sample(0x100)]);
 record("talk", [print("hello")]);
 
@@ -111,6 +112,17 @@ test("console text stays text, by port, and a long line can be read to its end",
   await page.getByLabel("Port", { exact: true }).selectOption("3");
   await showsRows(page, "Lines", [{ Port: "3", Text: "other" }]);
   assert.equal(await page.locator("img").count(), 0);
+});
+
+test("colour codes become colour, which lasts across lines", async () => {
+  await openRecording(page, "coloured.swodb");
+  await visit(page, "ITM Console");
+  await showsRows(page, "Lines", [{ Text: "red" }, { Text: "still plain shown" }]);
+  const colourOf = (text) =>
+    page.getByText(text, { exact: true }).evaluate((span) => span.style.color);
+  assert.equal(await colourOf("red"), "var(--red)");
+  assert.equal(await colourOf("still"), "var(--red)");
+  assert.equal(await colourOf("plain"), "");
 });
 
 test("after an overflow, a bound reads as one", async () => {
