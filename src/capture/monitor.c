@@ -388,6 +388,15 @@ static enum swo_status read_state(struct swo_monitor *monitor, struct swo_error 
     return SWO_OK;
 }
 
+/* Re-arming would turn the ports off just as the firmware prints its first lines. */
+static enum swo_status ride_out_reset(struct swo_monitor *monitor, struct swo_error *err)
+{
+    swo_say(&monitor->session->messenger, SWO_MESSAGE_WARNING, "reset", "the target was reset");
+    monitor->taps->context.reset_seen = false;
+    swo_taps_restart(monitor->taps, SWO_BREAK_RESET);
+    return swo_session_apply(monitor->session, SWO_PHASE_POWER, err);
+}
+
 /* Sets `broken` unless all was well up to the reading in `cyccnt`. */
 static enum swo_status inspect(struct swo_monitor *monitor, uint32_t *cyccnt, struct swo_error *err)
 {
@@ -410,6 +419,8 @@ static enum swo_status inspect(struct swo_monitor *monitor, uint32_t *cyccnt, st
                              "the core no longer answers");
 
     reset = reset || monitor->taps->context.reset_seen;
+    if (reset && readback.first_wrong < 0 && monitor->feed->only_text)
+        return ride_out_reset(monitor, err);
     monitor->broken = reset || readback.first_wrong >= 0;
     monitor->cause = reset ? SWO_BREAK_RESET : SWO_BREAK_OVERWRITTEN;
     if (reset)

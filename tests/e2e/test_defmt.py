@@ -29,8 +29,9 @@ def test_upstreams_programs_read_as_upstream_prints_them(tmp_path, name):
     elf, stream, expected = upstream(tmp_path, name)
     assert log(tmp_path, elf, stream).stdout == expected
     lines = query("console", import_bytes(tmp_path, text(stream), "--elf", elf))["lines"]
-    assert [" ".join(filter(None, [line["timestamp"], line["level"] and f"{line['level']:5}".upper(),
-                                   line["text"]])) for line in lines] == expected.splitlines()
+    parts = [(line["timestamp"], line["level"] and f"{line['level'].upper():5}", line["text"])
+             for line in lines]
+    assert [" ".join(filter(None, line)) for line in parts] == expected.splitlines()
 
 
 @needs_captures
@@ -74,7 +75,8 @@ LEVELS = ["trace", "debug", "info", "warn", "error", "println"]
 
 
 def hand_made(folder, **options):
-    names = [statement(LEVELS[n % 6], case[0], disambiguator=str(n)) for n, case in enumerate(CASES)]
+    names = [statement(LEVELS[n % 6], case[0], disambiguator=str(n))
+             for n, case in enumerate(CASES)]
     symbols = dict(enumerate(names + markers(**options), 1))
     symbols[0x60] = statement("bitflags_value", "Flags::1::BOTH"), (3).to_bytes(16, "little")
     symbols[0x70] = statement("bitflags_value", "Flags::0::A"), (1).to_bytes(16, "little")

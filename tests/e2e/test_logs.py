@@ -15,6 +15,7 @@ from virtual_firmware import symbol
 
 CLOCK = 168_000_000
 BOOT = "\x1b[1;32mboot\x1b[0m\x1b[2J"
+AIRCR, SYSRESETREQ = 0xE000ED0C, 0x05FA0004
 READ_OFFSET = 24 + 16  # of the first up buffer, in SEGGER's layout
 
 
@@ -69,29 +70,34 @@ def test_a_shared_servers_rtt_is_read_only_when_asked(elf, tmp_path):
                    "--duration", 5).stdout == "boot\\x1b[2J\nrtt 0\nrtt 1\n"
 
 
-def test_log_carries_on_across_a_reset(elf):
-    def read_until(condition):
+def test_log_carries_on_across_resets(elf):
+    def next_run():
+        """Its lines up to "rtt 25", from the first of either carrier."""
+        lines = []
         for printed in process.stdout:
-            lines.append(json.loads(printed))
-            if condition(lines[-1]["text"]):
-                return
+            line = json.loads(printed)
+            assert line["schema"] == 1 and line["seconds"] >= 0
+            if lines or line["text"] in (BOOT, "pin 0"):
+                lines.append(line)
+            if lines and line["text"] == "rtt 25":
+                return list(numbers(lines, "rtt")), list(numbers(lines, "pin"))
         raise AssertionError(process.stderr.read())
 
-    lines = []
     with desk(elf) as board, subprocess.Popen(
             [SWOSCOPE, "log", "--probe", "stlink", "--elf", elf, "--json", "--duration", "20"],
             env=board.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            read_until(lambda line: line.startswith("pin"))
-            board.control("reset")
-            read_until(lambda line: line == BOOT and numbers(lines, "pin"))
-            del lines[:]
-            read_until(lambda line: "rtt" in line and numbers(lines, "pin"))
+            next_run()
+            board.control("reset")  # the button, which clears the trace set-up
+            assert next_run()[0] == list(range(26))
+            while not json.loads(process.stdout.readline())["text"].startswith("pin"):
+                pass
+            board.write(AIRCR, SYSRESETREQ)  # which leaves it
+            rtt, pin = next_run()
+            assert rtt == list(range(26)) and pin[:10] == list(range(10))
         finally:
             stop(process)
         assert process.returncode == 0
-    assert list(numbers(lines, "rtt")) == list(range(len(numbers(lines, "rtt"))))
-    assert all(line["schema"] == 1 and line["seconds"] > 0.1 for line in lines)
 
 
 def test_a_corrupt_block_does_not_end_the_capture(elf, tmp_path):
