@@ -186,6 +186,7 @@ static enum swo_status watch(struct top *top, double duration, struct swo_error 
     for (size_t i = 0; i < top->warning_count; i++) {
         swo_warn("%s", top->warnings[i]);
         free(top->warnings[i]);
+        top->warnings[i] = NULL;
     }
     top->warning_count = 0;
     if (status == SWO_OK && top->live) {
