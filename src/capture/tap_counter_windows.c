@@ -7,15 +7,14 @@
 #include "os/wait.h"
 #include "target/counter_window.h"
 
-#define WINDOWS_A_POLL 12
-#define WINDOWS_BESIDE_OTHERS 3 /* buffers or variables that must be read more often */
+#define POLL_SECONDS 0.1
+#define SHARED_POLL_SECONDS 0.01 /* where buffers or variables must be read too */
+#define MOST_WINDOWS_A_POLL 32
 #define MEAN_PAUSE_SECONDS 0.001
 
 struct windows {
     struct swo_window_opener opener;
-    uint32_t cyccnt; /* after the last poll */
-    unsigned taken;  /* in it */
-    unsigned moving; /* polls in a row in which it moved */
+    bool running; /* the core was, after the last poll */
 };
 
 static enum swo_status open_windows(struct swo_tap_context *context, void **state,
@@ -43,32 +42,46 @@ static void follow_plan(struct swo_window_opener *opener, const struct swo_sessi
     opener->pin_bytes_per_second = swo_pin_capacity(plan->pin.hz, plan->protocol);
 }
 
-/* The pause keeps the windows out of step with the firmware. It goes by the host's clock, since all
- * that matters is that the target has no part in it. */
+static enum swo_status find_whether_running(struct windows *windows, struct swo_error *err)
+{
+    static const uint32_t addresses[] = {SWO_DWT_CYCCNT, SWO_DWT_CYCCNT};
+    uint32_t values[SWO_COUNT(addresses)];
+    SWO_TRY(swo_link_read_each(windows->opener.link, addresses, SWO_COUNT(addresses), values, err));
+    windows->running = values[0] != values[1];
+    return SWO_OK;
+}
+
 static enum swo_status poll_windows(struct swo_tap_context *context, void *state,
                                     struct swo_error *err)
 {
     struct windows *windows = state;
-    uint32_t before = windows->cyccnt;
-    bool shares_link = context->feed->channel_bytes || context->session->settings.trace.poll_count;
+    struct swo_wall_clock *clock = context->session->link->wall_clock;
+    bool shared = context->feed->channel_bytes || context->session->settings.trace.poll_count;
     follow_plan(&windows->opener, context->session);
+    /* It keeps the windows out of step with the firmware, which has no part in the host's clock. */
     swo_sleep(2 * MEAN_PAUSE_SECONDS * erand48(windows->opener.random));
+    if (!windows->running)
+        SWO_TRY(find_whether_running(windows, err));
+    if (!windows->running)
+        return SWO_OK;
+
+    unsigned taken = 0;
+    double end = swo_wall_seconds(clock) + (shared ? SHARED_POLL_SECONDS : POLL_SECONDS);
+    do
+        SWO_TRY(swo_windows_take(&windows->opener, &taken, err));
+    while (swo_wall_seconds(clock) < end && taken < MOST_WINDOWS_A_POLL);
+    /* A core that was halted meanwhile sent only some of them. */
+    SWO_TRY(find_whether_running(windows, err));
     struct swo_sideband record = {
-        .kind = SWO_SIDEBAND_WINDOWS_OPENED, .value = windows->taken, .cycles = SWO_NO_CYCLES};
-    windows->taken = shares_link ? WINDOWS_BESIDE_OTHERS : WINDOWS_A_POLL;
-    SWO_TRY(swo_windows_take(&windows->opener, windows->taken, err));
-    SWO_TRY(swo_link_read32(context->session->link, SWO_DWT_CYCCNT, &windows->cyccnt, err));
-    /* A halted core sends nothing. The last poll's windows are due if it ran before and after. */
-    windows->moving = windows->cyccnt != before ? windows->moving + 1 : 0;
-    return windows->moving > 2 ? context->sink.sideband(context->sink.context, &record, err)
-                               : SWO_OK;
+        .kind = SWO_SIDEBAND_WINDOWS_OPENED, .value = taken, .cycles = SWO_NO_CYCLES};
+    return windows->running ? context->sink.sideband(context->sink.context, &record, err) : SWO_OK;
 }
 
 static void restart_windows(struct swo_tap_context *context, void *state, enum swo_break cause)
 {
     (void)context;
     (void)cause;
-    ((struct windows *)state)->moving = 0;
+    ((struct windows *)state)->running = false;
 }
 
 const struct swo_tap swo_tap_counter_windows = {

@@ -56,7 +56,8 @@ enum swo_status swo_try_preset(struct swo_selftest_trial *trial, struct swo_erro
                               held);
 }
 
-static enum swo_status take_windows(struct swo_selftest_trial *trial, struct swo_error *err)
+static enum swo_status take_windows(struct swo_selftest_trial *trial, unsigned *taken,
+                                    struct swo_error *err)
 {
     const struct swo_plan *plan = &trial->session->plan;
     struct swo_link *link = trial->session->link;
@@ -69,7 +70,8 @@ static enum swo_status take_windows(struct swo_selftest_trial *trial, struct swo
     SWO_TRY(swo_link_read32(link, SWO_ITM_TCR, &opener.tcr, err));
     SWO_TRY(swo_trial_load(trial, DIVIDE(0), err));
     SWO_TRY(swo_core_resume(link, err));
-    SWO_TRY(swo_windows_take(&opener, WINDOWS, err));
+    while (*taken < WINDOWS)
+        SWO_TRY(swo_windows_take(&opener, taken, err));
     SWO_TRY(swo_core_halt(link, err));
     return swo_trial_collect(trial, err);
 }
@@ -77,10 +79,11 @@ static enum swo_status take_windows(struct swo_selftest_trial *trial, struct swo
 enum swo_status swo_try_windows(struct swo_selftest_trial *trial, struct swo_error *err)
 {
     uint32_t cycles = 0;
+    unsigned taken = 0;
     SWO_TRY(swo_trial_trace(trial, SWO_TCR_TXENA, 0, err));
     SWO_TRY(swo_trial_run(trial, DIVIDE(TURNS), err));
     SWO_TRY(swo_core_read_register(trial->session->link, 0, &cycles, err));
-    SWO_TRY(take_windows(trial, err));
+    SWO_TRY(take_windows(trial, &taken, err));
     struct swo_window_reader reader = {0};
     trial->packet_count =
         swo_window_reader_run(&reader, false, trial->packets, trial->packet_count);
@@ -97,12 +100,12 @@ enum swo_status swo_try_windows(struct swo_selftest_trial *trial, struct swo_err
         }
     }
     if (!steps)
-        return swo_trial_conclude(trial, false, "none of %d windows came whole", WINDOWS);
+        return swo_trial_conclude(trial, false, "none of %u windows came whole", taken);
     double ipc = 1 - stalls / steps, known = (double)TURNS * LOOP_INSTRUCTIONS / cycles;
     /* A window's count is its due, rounded up or down: this is four standard errors at least. */
     double doubt = 2 * sqrt(windows) / steps;
     return swo_trial_conclude(
-        trial, windows >= WINDOWS * 0.75 && fabs(ipc - known) <= doubt,
-        "%.0f of %d windows came whole, and give an IPC of %.2f; by CYCCNT it is %.2f", windows,
-        WINDOWS, ipc, known);
+        trial, windows >= taken * 0.75 && fabs(ipc - known) <= doubt,
+        "%.0f of %u windows came whole, and give an IPC of %.2f; by CYCCNT it is %.2f", windows,
+        taken, ipc, known);
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/alloc.h"
 #include "chip/registers.h"
 #include "timeline/counter_windows.h"
 
@@ -102,18 +101,17 @@ static unsigned windows_a_request(const struct swo_window_opener *opener)
     return (unsigned)fmin(fmax(fitting, 1), WINDOWS_A_REQUEST);
 }
 
-enum swo_status swo_windows_take(struct swo_window_opener *opener, unsigned count,
+enum swo_status swo_windows_take(struct swo_window_opener *opener, unsigned *taken,
                                  struct swo_error *err)
 {
-    for (unsigned windows; count; count -= windows) {
-        struct accesses accesses = {0};
-        windows = SWO_MIN(windows_a_request(opener), count);
-        for (unsigned i = 0; i < windows; i++) {
-            add_opening(&accesses, opener);
-            pad(&accesses, opener, (SWO_WINDOW_STEPS + 1) * SWO_WINDOW_STEP_CYCLES);
-            add_closing(&accesses, opener);
-        }
-        SWO_TRY(send(opener, &accesses, windows, err));
+    struct accesses accesses = {0};
+    unsigned windows = windows_a_request(opener);
+    for (unsigned i = 0; i < windows; i++) {
+        add_opening(&accesses, opener);
+        pad(&accesses, opener, (SWO_WINDOW_STEPS + 1) * SWO_WINDOW_STEP_CYCLES);
+        add_closing(&accesses, opener);
     }
+    SWO_TRY(send(opener, &accesses, windows, err));
+    *taken += windows;
     return SWO_OK;
 }

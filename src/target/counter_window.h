@@ -13,8 +13,9 @@ struct swo_window_opener {
     double access_seconds, window_seconds; /* what the link has lately taken for one; 0 at first */
 };
 
-/* Opens and closes `count` windows, and puts the registers back after each. */
-enum swo_status swo_windows_take(struct swo_window_opener *opener, unsigned count,
+/* Opens and closes as many windows as one request has room for, and adds them to `taken`. The
+ * registers are put back after each. */
+enum swo_status swo_windows_take(struct swo_window_opener *opener, unsigned *taken,
                                  struct swo_error *err);
 
 #endif

@@ -249,6 +249,8 @@ static struct swo_finding compare_windows(struct swo_window_witness *windows,
                                   windows->agreed_at, 0};
     /* Those that are missing are reported once. */
     windows->came = finding.found && bytes ? windows->opened : SWO_MAX(windows->came, due);
+    /* Nor may any that were not due, as around a halt, make up for a later loss. */
+    windows->came = SWO_MIN(windows->came, windows->opened);
     windows->overflowed = windows->overflowed && windows->came < windows->opened;
     windows->agreed_at = windows->due_at;
     windows->due_at = mark->cycles;

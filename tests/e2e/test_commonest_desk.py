@@ -42,8 +42,8 @@ def test_every_command_answers(tmp_path, device, script):
         assert report["ok"] and report["measured_clock_hz"] == clock
         assert command("scan")["family"] == device[:7]
         counted = command("stat", "--function", "SysTick_Handler", "--clock", clock)
-        recorded = command("record", "--profiling", "on-chip", "--clock", clock,
-                           "--duration", "0.5", "-o", out)
+        recorded = command("record", "--profiling", "on-chip", "--counters", "none",
+                           "--clock", clock, "--duration", "0.5", "-o", out)
         planned = command("plan", "--measure", "--clock", clock, "--exceptions", "--watch", "ticks",
                           "--counters", "sleep")
 
@@ -64,7 +64,7 @@ def test_every_command_answers(tmp_path, device, script):
 def test_interrupts_that_outrun_the_pin_are_not_chosen(tmp_path):
     """40,000 a second need 360 kB/s, where 1,000 would have been assumed."""
     with desk(build(tmp_path, 4200), "STM32F407VG") as command:
-        shown = command("top", "--clock", "168M", "--duration", "0.2")
+        shown = command("top", "--counters", "none", "--clock", "168M", "--duration", "0.2")
     assert shown["overflows"] == 0 and shown["profile"]["samples"]
 
 

@@ -122,12 +122,15 @@ def draw_live(seed):
     """A case at the commonest desk: 168 MHz, an ST-Link V2 and a 2 MHz pin."""
     chance = random.Random(seed)
     cycles = 100_000_000
-    return Case(seed, draw_shape(chance, cycles, ("reset", "stop_cyccnt", "overwrite_ctrl"), 8),
+    case = Case(seed, draw_shape(chance, cycles, ("reset", "stop_cyccnt", "overwrite_ctrl"), 8),
                 168_000_000, cycles, divisor=84, fifo=chance.choice([16, 64]),
                 exceptions=chance.random() < 0.5, device="STM32F407VG",
                 quirks=tuple(quirk for quirk in PROBE_QUIRKS if chance.random() < 0.3),
                 fault=chance.choice([*LIVE_FAULTS, *[""] * 4]),
                 server=chance.choice(["own", "shared"]))
+    if not case.exceptions and chance.random() < 0.5:  # which means counter windows here
+        case.flags = ("--multiplex",)
+    return case
 
 
 @dataclass

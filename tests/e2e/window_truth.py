@@ -1,6 +1,8 @@
 """Captures in counter windows through OpenOCD, with the board's truth about them."""
 
-from harness import query, wait_for
+import contextlib
+
+from harness import query, run_json, wait_for
 from recording import Recorder
 from stall_truth import shape
 from turn_truth import COUNTERS
@@ -18,26 +20,32 @@ SHAPES = {
 }
 
 
-def record(out, elf, seconds, *flags, words=(), clock=DESK, fifo=16, meanwhile=None):
+@contextlib.contextmanager
+def desk(out, elf, *flags, words=(), clock=DESK, fifo=16, cycles=0):
     """Any clock gives the FIFO the desk's ratio of cycles to bits, and a lower one is cheaper. The
-    board waits at reset until trace is on, and its clock stops at the limit."""
-    cycles = int(seconds * clock)
+    board waits at reset until trace is on, and its clock stops after `cycles`."""
     early = [f"--write={address}={value}" for address, value in words]
+    limit = ["--cycles", cycles] if cycles else []
     with VirtualBoard(elf, "stlink", clock=clock,
-                      flags=["--halted", "--cycles", cycles, "--fifo", fifo, *early]) as board:
+                      flags=["--halted", "--fifo", fifo, *limit, *early]) as board:
         with Recorder(out, "--probe", "stlink", "--elf", elf, "--clock", clock, "--reset",
                       "--force", "--swo-freq", clock // CYCLES_A_BIT, "--multiplex", *flags,
                       env=board.environment) as recorder:
-            def reach(count):
-                wait_for(lambda: board.cycles() >= count or recorder.process.poll() is not None,
-                         900)
+            yield board, recorder
 
-            if meanwhile:
-                reach(cycles // 3)
-                meanwhile(board)
-            reach(cycles)
-            recorder.stop()
+
+def record(out, elf, seconds, *flags, clock=DESK, **options):
+    cycles = int(seconds * clock)
+    with desk(out, elf, *flags, clock=clock, cycles=cycles, **options) as (board, recorder):
+        wait_for(lambda: board.cycles() >= cycles or recorder.process.poll() is not None, 1800)
+        recorder.stop()
         return board.truth()
+
+
+def wait_for_windows(recorder, out, count):
+    """How many come in a second depends on the host."""
+    recorder.wait_until(
+        lambda _: run_json("query", "dwt-counters", "--recording", out)["windows"] >= count)
 
 
 def pairs(recording, truth):

@@ -6,6 +6,7 @@ unit_tests = [
   'itm',
   'timeline',
   'witness',
+  'counter_windows',
   'capture',
   'symbols',
   'symbol_files',

@@ -328,6 +328,9 @@ TEST(on_chip_takes_the_most_useful_sources_that_fit)
     assert_true(plan.sources.counters == 0x1f && plan.sources.exceptions);
     assert_int_equal(plan.pc_source, SWO_PC_SWO);
     make(G4 " --profiling on-chip");
+    assert_true(plan.sources.counters == 0x1f && plan.sources.counter_windows);
+    assert_true(plan.sources.pc_interval && !plan.sources.exceptions);
+    make(G4 " --profiling on-chip --counters none");
     assert_true(plan.sources.counters == 0 && plan.sources.exceptions);
     assert_int_equal(plan.sources.pc_interval, 16384);
     make("--clock 4M --swo-freq 2M --profiling on-chip --counters none");

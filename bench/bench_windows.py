@@ -1,0 +1,90 @@
+"""The error of counter windows, and of stalls from the samples alone, against the board's truth.
+
+`bench_windows.py ELF...` instead records each ELF at the commonest desk, which takes minutes each.
+"""
+
+import random
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
+
+from harness import holds, query  # type: ignore[import]  # noqa: E402
+from stall_truth import (capture, figures_of, judge,  # type: ignore[import]  # noqa: E402
+                         random_shape)
+from standalone import compile_program  # type: ignore[import]  # noqa: E402
+from window_truth import DESK, SHAPES, pairs, record  # type: ignore[import]  # noqa: E402
+
+SECONDS = 10
+FIFOS = 8, 16
+STALL_RUNS = 10
+
+Pair = tuple[dict[str, Any], float]
+
+
+def describe(found: list[Pair]) -> str:
+    told = [(figure, truth) for figure, truth in found if figure["value"] is not None]
+    if not told:
+        return "none is given"
+    errors = [abs(figure["value"] - truth) for figure, truth in told]
+    width = statistics.median((figure["high"] - figure["low"]) / 2 for figure, _ in told)
+    return (f"{len(told)} of {len(found)} given, {sum(holds(*pair) for pair in told)} hold; error "
+            f"{statistics.median(errors):.3f} (worst {max(errors):.3f}) ±{width:.3f}")
+
+
+def windows(out: Path, elf: Path, title: str, **options: Any) -> dict[str, Any]:
+    truth: dict[str, Any] = record(out, elf, SECONDS, **options)
+    found = pairs(out, truth)
+    ipc, true = found["ipc"]
+    print(f"windows, {title}: {query('dwt-counters', out)['windows']} windows; IPC {true:.3f} read "
+          f"{ipc['value']:.3f} ({ipc['low']:.3f} to {ipc['high']:.3f}); all rates: "
+          f"{describe(list(found.values()))}", flush=True)
+    return truth
+
+
+def stalls(folder: Path, elf: Path, periodic: bool) -> None:
+    verdicts = []
+    for seed in range(STALL_RUNS):
+        chance = random.Random(seed)
+        verdicts += judge(*capture(folder, elf, random_shape(chance, periodic), 8_000_000, 256, 0,
+                                   exceptions=False, counters=False,
+                                   board=("--wait-states", chance.choice([0, 2]))))
+    large = [(one.told, one.truth) for one in verdicts if one.figure == "ipc" and one.time > 0.1]
+    print(f"stalls from samples, {'periodic' if periodic else 'varied'} work: IPC above 10 %: "
+          f"{describe(large)}; all: {describe([(one.told, one.truth) for one in verdicts])}",
+          flush=True)
+
+
+def at_the_desk(out: Path, elf: Path) -> None:
+    for fifo in FIFOS:
+        truth = windows(out, elf, f"{elf.name}, FIFO {fifo}", fifo=fifo)
+        parts = {row["name"]: row for row in truth["functions"]}
+        large = [(row["ipc"], figures_of(parts[row["name"]], truth)["ipc"])
+                 for row in query("profile", out, "--stalls")["stalls"]
+                 if row["share"]["value"] > 0.1]
+        print(f"  IPC of functions above 10 %: {describe(large)}")
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as name:
+        folder, out = Path(name), Path(name) / "run.swodb"
+        for given in sys.argv[1:]:
+            at_the_desk(out, Path(given))
+        if sys.argv[1:]:
+            return 0
+        elf = compile_program(folder, "stalls")
+        for periodic in False, True:
+            stalls(folder, elf, periodic)
+        for shape, words in SHAPES.items():
+            for fifo in FIFOS:
+                # Sleep costs the host nothing. Work runs at a tenth of the clock and of the pin.
+                windows(out, elf, f"{shape}, FIFO {fifo}", words=words, fifo=fifo,
+                        clock=DESK if shape == "sleeping" else DESK // 10)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
