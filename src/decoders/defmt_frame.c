@@ -11,7 +11,8 @@
 enum {
     DEPTH_LIMIT = 48,
     /* A damaged count, or strings that name each other, could otherwise take for ever. */
-    WORK_LIMIT = 1 << 22,
+    WORK_LIMIT = 1 << 17,
+    WORK_FOR_A_BYTE = 1024, /* which each byte of the frame adds to that */
     WORK_FOR_A_FORMAT = 16,
     TEXT_LIMIT = 1 << 20,
 };
@@ -20,7 +21,7 @@ enum {
 struct frame_reader {
     const struct swo_defmt_table *table;
     const uint8_t *bytes;
-    size_t size, at;
+    size_t size, at, furthest;
     bool failed;
     size_t needed; /* if it failed for want of bytes */
     unsigned depth;
@@ -43,6 +44,7 @@ static const uint8_t *take(struct frame_reader *reader, size_t size)
     if (reader->failed)
         return NULL;
     reader->at += size;
+    reader->furthest = SWO_MAX(reader->furthest, reader->at);
     return reader->bytes + reader->at - size;
 }
 
@@ -76,7 +78,7 @@ static struct swo_defmt_text take_variant(struct frame_reader *reader, struct sw
     size_t bars = 0;
     for (size_t i = 0; i < format.size; i++)
         bars += format.at[i] == '|';
-    reader->work += format.size;
+    reader->work += format.size / WORK_FOR_A_FORMAT;
     size_t variant = (size_t)take_number(reader, !bars ? 0 : bars <= UINT8_MAX ? 1 : 2);
     reader->failed |= variant > bars;
     for (; variant && !reader->failed; format.at++)
@@ -286,7 +288,8 @@ static void read_format(struct frame_reader *reader, struct swo_defmt_text forma
                         struct swo_buffer *out, struct swo_defmt_hint outer)
 {
     reader->work += WORK_FOR_A_FORMAT + format.size;
-    reader->failed |= reader->work > WORK_LIMIT || reader->depth == DEPTH_LIMIT;
+    reader->failed |= reader->work > WORK_LIMIT + WORK_FOR_A_BYTE * reader->furthest ||
+                      reader->depth == DEPTH_LIMIT;
     if (reader->failed)
         return;
     reader->depth++;
