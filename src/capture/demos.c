@@ -83,10 +83,13 @@ static bool names_sources(const struct swo_settings *settings)
 static enum swo_status set_all(struct swo_settings *settings, const struct swo_demo_setting *list,
                                struct swo_error *err)
 {
-    for (; list->name; list++) {
+    for (const char *repeating = ""; list->name; list++) {
         bool implied = strcmp(list->name, "core") == 0 && settings->trace.device;
-        if (!implied && !swo_settings_given(settings, list->name))
-            SWO_TRY(swo_settings_set(settings, list->name, list->value, err));
+        if (implied ||
+            (swo_settings_given(settings, list->name) && strcmp(list->name, repeating) != 0))
+            continue;
+        SWO_TRY(swo_settings_set(settings, list->name, list->value, err));
+        repeating = list->name;
     }
     return SWO_OK;
 }

@@ -36,7 +36,8 @@ struct variable_poller {
     size_t *starts; /* of each read in `bytes` */
     uint8_t *bytes;
     double period, due;
-    const char *cached; /* a variable that the data cache could hide from this link; or NULL */
+    double yields_until; /* to other work that is under way */
+    const char *cached;  /* a variable that the data cache could hide from this link; or NULL */
     bool declared, warned;
     unsigned failed_wakings; /* in a row */
 
@@ -85,6 +86,7 @@ static enum swo_status read_round(struct variable_poller *poller, struct swo_err
         (struct held_round){(began + ended) / 2, poller->values.size};
     /* A round that was late is not made up for, and a long one leaves other work some time. */
     double rest = fmax((ended - began) / 16, session->drain ? PIN_SECONDS : 0);
+    poller->yields_until = ended + (ended - began) / 3;
     double late = began - poller->due;
     poller->due =
         fmax((late < poller->period ? poller->due : began) + poller->period, ended + rest);
@@ -95,7 +97,7 @@ static enum swo_status read_round(struct variable_poller *poller, struct swo_err
 static void read_if_due(void *state)
 {
     struct variable_poller *poller = state;
-    if (poller->has_reading && seconds_now(poller) >= poller->due)
+    if (poller->has_reading && seconds_now(poller) >= fmax(poller->due, poller->yields_until))
         read_round(poller, &(struct swo_error){0});
 }
 

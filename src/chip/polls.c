@@ -122,7 +122,10 @@ static enum swo_status add_named(struct swo_polls *polls, struct swo_symbols *sy
         struct swo_error failure = {0};
         if (swo_symbols_register_named(symbols, path, &found, &failure) == SWO_OK)
             return add_register(polls, &found, name, err);
-        if (err && strcmp(failure.code, "unknown_register") == 0)
+        bool is_nearer = swo_symbols_have_elf(symbols)
+                             ? strcmp(failure.code, "unknown_register") == 0
+                             : strcmp(failure.code, "no_svd") != 0;
+        if (err && is_nearer)
             *err = failure;
     }
     if (status == SWO_OK && scalars.cut)

@@ -73,7 +73,7 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
     if (like && measure)
         return swo_fail_hint(err, SWO_BAD_INPUT, "usage", "give one of them",
                              "--like and --measure each give the rates");
-    if (args->settings.presentation.elf)
+    if (args->settings.presentation.elf || args->settings.presentation.svd)
         SWO_TRY(swo_settings_open_symbols(&args->settings, &request.symbols, err));
     enum swo_status status = like      ? swo_recording_open(like, &earlier, err)
                              : measure ? show_measured(args, request, err)

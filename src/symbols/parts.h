@@ -28,8 +28,9 @@ struct swo_svd_register {
     bool changed_by_reading; /* as far as the file says */
 };
 
-/* "TIM2.CNT", "TIM2->CNT" or "RCC.CR.PLLRDY", in any letter case. Fails with "unknown_symbol" if no
- * peripheral has that name, and with "unknown_register" for the rest of it. */
+/* "TIM2.CNT", "TIM2->CNT" or "RCC.CR.PLLRDY", in any letter case. Fails with "no_svd", with
+ * "unknown_symbol" if no peripheral has that name, and with "unknown_register" for the rest of it.
+ */
 enum swo_status swo_symbols_register_named(struct swo_symbols *symbols, const char *path,
                                            struct swo_svd_register *found, struct swo_error *err);
 

@@ -275,7 +275,7 @@ enum swo_status swo_symbols_register_named(struct swo_symbols *symbols, const ch
 {
     const struct swo_svd_tree *tree = tree_of(symbols);
     if (!tree)
-        return swo_fail(err, SWO_BAD_INPUT, "unknown_symbol", "there is no SVD file");
+        return swo_fail(err, SWO_BAD_INPUT, "no_svd", "there is no SVD file");
     *found = (struct swo_svd_register){.size = number_in(own(tree, 0, SIZE), 32) / 8};
     uint32_t node = 0, shift = 0;
     for (const char *at = path; *at; at += strspn(at, ".->")) {

@@ -6,8 +6,9 @@ import re
 
 import pytest
 
-from harness import holds, query, run, run_json
+from harness import holds, query, run, run_json, wait_for
 from jobs import build, named
+from recording import Recorder
 from virtual import OpenOcd, VirtualBoard
 
 CLOCK = 168_000_000
@@ -200,6 +201,24 @@ def test_no_zero_is_recorded_when_firmware_shuts_the_dma_clock(tmp_path):
     assert "DMA clock" in done.stderr
     rows = columns(out)["loop.self"]
     assert {row["value"] for row in rows} == {0x20001234} and rows[-1]["seconds"] > 0.6
+
+
+def test_polling_goes_on_after_a_reset_at_the_rate_asked_for(folder, tmp_path):
+    elf, out = folder / "polled.elf", tmp_path / "run.swodb"
+    with VirtualBoard(elf, "stlink", device="STM32F407VG", clock=CLOCK) as board, Recorder(
+            out, "--probe", "stlink", "--clock", CLOCK, "--elf", elf, "--poll-rate", "20",
+            *polls("loop.ticks", "loop.self"), env=board.environment) as recorder:
+        def ticks():
+            done = run("query", "data", "--recording", out, "--json", status=None)
+            return [row["value"] for row in json.loads(done.stdout).get("samples", [])
+                    if row["name"] == "loop.ticks"]
+        wait_for(lambda: len(ticks()) > 10)
+        board.control("reset")
+        wait_for(lambda: (seen := ticks()) != sorted(seen))
+        recorder.stop()
+    rows = columns(out)["loop.self"]
+    assert {row["value"] for row in rows} == {0x20001234}
+    assert named(query("data", out)["polled"], "loop.self")["rate_hz"] < 21
 
 
 def test_a_stale_elf_and_an_empty_address_are_refused(folder, tmp_path):

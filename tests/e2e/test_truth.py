@@ -156,6 +156,13 @@ def test_the_commonest_desk(elf, tmp_path, server, fault):
     assert query("profile", tmp_path / "run.swodb")["source"] == "swo" or fault
 
 
+def test_a_polled_variables_extremes_are_bounds(elf, tmp_path):
+    one = trial(replace(DESK, shape=shape_of(tick_period=168_001, tick_work=2), server="own",
+                        cycles=DESK.cycles // 2, flags=("--poll", "ticks")), elf, tmp_path)
+    assert_right(one)
+    assert {"data.polled.min", "data.polled.max"} <= {verdict.kind for verdict in one.verdicts}
+
+
 @pytest.mark.parametrize("changes", [
     {"divisor": 48, "exceptions": True},  # a pin that drops the samples of the busiest moments
     {"clock": 64_000_000, "device": "nRF52840"},  # a core that takes none while it sleeps

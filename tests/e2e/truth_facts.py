@@ -330,6 +330,11 @@ class Facts:
             tables.append(facts)
         return merged(tables)
 
+    def ticks(self):
+        """The firmware counts SysTick's runs from zero; the last may not have counted yet."""
+        runs = sum(self.begin <= begin < self.end for begin, _ in self.log.runs[15])
+        return {"min": just(0), "max": (runs - 1, runs)}
+
     def of_row(self, table, row, view):
         """The facts about what a row of a view's table stands for; none if that is unknown."""
         kind = row["kind"] if table == "stalls" else table
@@ -350,6 +355,8 @@ class Facts:
             return wait_facts.of_object(self, row["id"])
         if kind == "task":  # the board's counters do not know of tasks
             return {**dict.fromkeys(self.stalls(defaultdict(int)), (0, 2)), "share": (0, 1)}
+        if kind == "polled":
+            return self.ticks() if row["name"] == "ticks" else {}
         if kind == "regions":
             return self.region(row)
         return self.span() if kind == "spans" else {}

@@ -1,4 +1,4 @@
-/** Finds where a variable crosses a level. The server searches, so a long capture costs the page nothing. */
+/** Finds where a variable crosses a level. The server searches, so the page holds no samples. */
 import { useRef } from "preact/hooks";
 
 import { get, type Params } from "../core/api";
