@@ -76,7 +76,7 @@ static enum swo_status make_plan_like(void *context, struct swo_recording *recor
 static enum swo_status plan(struct call *call, struct swo_error *err)
 {
     struct swo_symbols *symbols = NULL;
-    if (call->settings.presentation.elf)
+    if (call->settings.presentation.elf || call->settings.presentation.svd)
         SWO_TRY(swo_settings_open_symbols(&call->settings, &symbols, err));
     call->request = (struct swo_plan_request){.settings = &call->settings, .symbols = symbols};
     enum swo_status status =

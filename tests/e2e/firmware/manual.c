@@ -11,6 +11,10 @@ volatile uint32_t frame_length, checksum;
 volatile float level = 1.0F;
 static float taps[TAPS], history[TAPS + 1], block[64];
 static uint8_t message[64], outbox[256];
+volatile struct {
+    int32_t setpoint, speed, integral;
+} speed_loop;
+volatile int32_t drive;
 
 NOINLINE static float fir_filter(float input)
 {
@@ -43,6 +47,15 @@ NOINLINE static void send_block(size_t size)
     checksum = crc32(message, 16);
 }
 
+NOINLINE static void regulate_speed(void)
+{
+    speed_loop.setpoint = ticks / 250 % 2 ? 3000 : 1500;
+    int32_t error = speed_loop.setpoint - speed_loop.speed;
+    int32_t output = error + (speed_loop.integral += error) / 8;
+    drive = output > 4000 ? 4000 : output;
+    speed_loop.speed += (drive - speed_loop.speed) / 32;
+}
+
 void SysTick_Handler(void)
 {
     ticks++;
@@ -68,6 +81,7 @@ int main(void)
         if (done == ticks)
             continue;
         done = ticks;
+        regulate_speed();
         mix_channels();
         send_block(200 + done % 50);
         if (done % 50 == 0)
