@@ -1,5 +1,8 @@
 #include "analysis/task_readings.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "base/alloc.h"
 
 static void *create(const struct swo_settings *settings)
@@ -16,6 +19,14 @@ static void add_stack(struct swo_stack_reading *stack, struct swo_stack_reading 
     *stack = later;
 }
 
+static void name_exception(struct swo_task_readings *readings, unsigned number, const uint8_t *name,
+                           size_t size)
+{
+    if (number < SWO_EXCEPTION_COUNT && size)
+        snprintf(readings->exception_names[number], sizeof *readings->exception_names, "%.*s",
+                 (int)size, (const char *)name);
+}
+
 static void feed(void *self, const struct swo_stretch *stretch)
 {
     struct swo_task_readings *readings = self;
@@ -24,6 +35,8 @@ static void feed(void *self, const struct swo_stretch *stretch)
         const struct swo_trace_event *event = &events->all[i];
         if (event->kind == SWO_TRACE_PRESENT && !readings->origin)
             readings->origin = (enum swo_task_origin)event->count;
+        else if (event->kind == SWO_TRACE_EXCEPTION_NAME)
+            name_exception(readings, event->id, event->data, event->size);
         else if (event->kind == SWO_TRACE_POLLS)
             readings->polls[SWO_MIN(event->id, SWO_TASK_COUNT)] += event->count;
         else if (event->kind == SWO_TRACE_STACK && event->id < SWO_TASK_COUNT)
@@ -50,6 +63,14 @@ static void save_totals(const void *self, struct swo_buffer *out)
             swo_put_number(out, numbers[i]);
     }
     swo_put_number(out, 0);
+    for (unsigned number = 0; number < SWO_EXCEPTION_COUNT; number++) {
+        const char *name = readings->exception_names[number];
+        if (!name[0])
+            continue;
+        swo_put_number(out, number + 1);
+        swo_put_bytes(out, name, strlen(name));
+    }
+    swo_put_number(out, 0);
 }
 
 static void merge_totals(void *self, struct swo_fields *in)
@@ -63,6 +84,10 @@ static void merge_totals(void *self, struct swo_fields *in)
         stack.used_1 = swo_get_number(in);
         stack.at_end = swo_get_at_most(in, 1);
         add_stack(&readings->stacks[id_1 - 1], stack);
+    }
+    for (unsigned number_1; (number_1 = swo_get_at_most(in, SWO_EXCEPTION_COUNT));) {
+        struct swo_fields name = swo_get_bytes(in, SWO_LABEL_NAME_LIMIT);
+        name_exception(readings, number_1 - 1, name.at, name.left);
     }
 }
 

@@ -1,4 +1,5 @@
-/* What was read of tasks and has no place in time: their stacks, and polls of which one runs. */
+/* What was read of tasks and has no place in time: their stacks, and polls of which one runs. Also
+ * the names that their source gives to interrupts. */
 #ifndef SWO_ANALYSIS_TASK_READINGS_H
 #define SWO_ANALYSIS_TASK_READINGS_H
 
@@ -13,7 +14,8 @@ struct swo_stack_reading {
 struct swo_task_readings {
     enum swo_task_origin origin;
     struct swo_stack_reading stacks[SWO_TASK_COUNT];
-    uint64_t polls[SWO_TASK_COUNT + 1]; /* the last: of no task that is known */
+    uint64_t polls[SWO_TASK_COUNT + 1];            /* the last: of no task that is known */
+    char exception_names[SWO_EXCEPTION_COUNT][32]; /* as the firmware gave them; or "" */
 };
 
 extern const struct swo_analysis swo_task_readings_analysis;

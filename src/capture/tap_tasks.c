@@ -113,14 +113,15 @@ static enum swo_status send_reading(struct task_follower *follower, bool heard,
     if (pointer)
         swo_task_table_note(&follower->table, pointer, false);
     const uint64_t fields[] = {SWO_TASK_RECORD_READING, heard, read, pointer};
-    return swo_task_table_send(&follower->table, fields, SWO_COUNT(fields), err);
+    return swo_stream_tell_decoder(follower->table.stream, fields, SWO_COUNT(fields), NULL,
+                                   follower->table.sink, err);
 }
 
 static enum swo_status end_round(struct task_follower *follower, bool last, struct swo_error *err)
 {
     struct swo_task_table *table = &follower->table;
-    /* A silent pin may be a wire that came off, until the capture has tested it at its end. */
-    bool heard = follower->heard || last;
+    /* A silent pin may be a wire that came off, and the last timestamps outlast the comparator. */
+    bool heard = follower->heard && !last;
     follower->heard = follower->link_failed = false;
     SWO_TRY(swo_task_table_judge(table, err));
     SWO_TRY(pass_on(follower, err));
@@ -135,7 +136,6 @@ static enum swo_status hold_sideband(void *context, const struct swo_sideband *r
 {
     struct task_follower *follower = context;
     bool is_mark = record->kind == SWO_SIDEBAND_MARK;
-    follower->table.host_ns = record->host_ns;
     swo_put_number(&follower->held, true);
     swo_sideband_save(record, &follower->held);
     if (record->kind == SWO_SIDEBAND_LOSS || record->kind == SWO_SIDEBAND_BREAK)

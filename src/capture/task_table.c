@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "timeline/stream.h"
 
 /* Bytes reach us a little late, so a change bears on the round after it too. */
 #define ROUNDS_IN_DOUBT 2u
@@ -11,26 +12,7 @@
 static enum swo_status send(struct swo_task_table *table, const uint64_t *numbers, size_t count,
                             const char *text, struct swo_error *err)
 {
-    struct swo_buffer data = {0};
-    for (size_t i = 0; i < count; i++)
-        swo_put_number(&data, numbers[i]);
-    if (text)
-        swo_put_bytes(&data, text, strlen(text));
-    struct swo_sideband record = {.kind = SWO_SIDEBAND_FOR_DECODER,
-                                  .value = table->stream,
-                                  .cycles = SWO_NO_CYCLES,
-                                  .host_ns = table->host_ns,
-                                  .data = data.data,
-                                  .size = data.size};
-    enum swo_status status = table->sink->sideband(table->sink->context, &record, err);
-    swo_buffer_free(&data);
-    return status;
-}
-
-enum swo_status swo_task_table_send(struct swo_task_table *table, const uint64_t *numbers,
-                                    size_t count, struct swo_error *err)
-{
-    return send(table, numbers, count, NULL, err);
+    return swo_stream_tell_decoder(table->stream, numbers, count, text, table->sink, err);
 }
 
 static void count_deletions(struct swo_task_table *table)

@@ -28,7 +28,6 @@ struct swo_task_table {
     const struct swo_sink *sink;
     unsigned stream;
 
-    uint64_t host_ns; /* for the records that are sent next */
     struct swo_known_block blocks[SWO_TASK_SLOT_COUNT];
     struct swo_task_block named[SWO_TASK_COUNT]; /* by id */
     uint64_t round;
@@ -50,8 +49,5 @@ enum swo_status swo_task_table_judge(struct swo_task_table *table, struct swo_er
 /* Sends the stack use of the next task in turn or, at the `end`, of all. */
 enum swo_status swo_task_table_measure_stacks(struct swo_task_table *table, bool end,
                                               struct swo_error *err);
-/* Sends a record that is all numbers. */
-enum swo_status swo_task_table_send(struct swo_task_table *table, const uint64_t *numbers,
-                                    size_t count, struct swo_error *err);
 
 #endif

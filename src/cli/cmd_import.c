@@ -17,6 +17,8 @@
 #include "store/writer.h"
 #include "symbols/symbols.h"
 
+#define LOWEST_CLOCK_HZ 1000 /* that --clock takes */
+
 static volatile sig_atomic_t caught_signal;
 
 static void catch_signal(int number)
@@ -52,9 +54,13 @@ static enum swo_status store_findings(struct swo_writer *writer, const struct sw
     const json_t *result = import->result;
     SWO_TRY(swo_writer_set_fact(writer, "source", import->input->name, err));
     SWO_TRY(swo_writer_set_fact(writer, "format", swo_json_get_text(result, "format"), err));
+    char rate[32];
+    snprintf(rate, sizeof rate, "%.0f", swo_json_get_number(result, "clock_hz"));
+    if (swo_json_get_number(result, "clock_hz") >= LOWEST_CLOCK_HZ &&
+        !import->settings->trace.clock_hz)
+        SWO_TRY(swo_writer_set_setting(writer, "clock", rate, err));
     if (!json_object_get(result, "swo_hz"))
         return SWO_OK;
-    char rate[32];
     snprintf(rate, sizeof rate, "%.0f", swo_json_get_number(result, "swo_hz"));
     SWO_TRY(swo_writer_set_setting(writer, "swo-freq", rate, err));
     SWO_TRY(swo_writer_set_setting(writer, "protocol", swo_json_get_text(result, "protocol"), err));
@@ -175,7 +181,10 @@ static void print_summary(const json_t *result)
     if (json_object_get(result, "rates"))
         swo_print_field(stdout, "Pin", "%s", swo_json_get_text(result, "rates_text"));
     print_count(result, "Bytes", "bytes");
-    print_count(result, "Packets", "packets");
+    if (json_object_get(result, "events"))
+        print_count(result, "Events", "events");
+    else
+        print_count(result, "Packets", "packets");
     print_count(result, "PC samples", "pc_samples");
     print_count(result, "Overflows", "overflows");
     print_count(result, "Undecoded bytes", "undecoded_bytes");
@@ -220,7 +229,8 @@ static enum swo_status run(struct swo_args *args, struct swo_error *err)
 static const struct swo_flag flags[] = {
     {"output", "FILE", "The recording to write (.swodb).", 0},
     {"format", "NAME",
-     "Overrides detection: raw, tpiu, oflow, sigrok, vcd, saleae-serial, saleae-digital, "
+     "Overrides detection: raw, tpiu, oflow, sigrok, vcd, systemview, saleae-serial, "
+     "saleae-digital, "
      "saleae-binary or hex.",
      0},
     {"channel", "NAME",

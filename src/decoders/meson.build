@@ -8,6 +8,8 @@ core_sources += files(
   'log_line.c',
   'record_clock.c',
   'recorder.c',
+  'systemview.c',
+  'systemview_events.c',
   'task_pointer.c',
   'trace_event.c',
 )

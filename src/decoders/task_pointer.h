@@ -17,7 +17,7 @@ enum swo_task_record {
     /* A slot; the block's address; its task's id, or SWO_NO_TASK while that is in doubt; its
      * priority, as 32 bits; its name. */
     SWO_TASK_RECORD_BLOCK,
-    /* After a mark. Whether the pin was heard since the last; whether the kernel schedules; what
+    /* After a mark. Whether it is sure that no write was missed; whether the kernel schedules; what
      * the pointer held. */
     SWO_TASK_RECORD_READING,
     /* A task's id; its stack's size; its use plus 1, or 0; whether the capture has ended. */

@@ -67,7 +67,8 @@ enum swo_trace_kind {
     /* Task `id` has a stack of `count` bytes, or 0 if unknown, and has used `value`, or -1.
      * `measured`: that was read as the capture ended. */
     SWO_TRACE_STACK,
-    SWO_TRACE_POLLS, /* task `id`, or SWO_NO_TASK, was running at `count` random moments */
+    SWO_TRACE_EXCEPTION_NAME, /* `data` is the name of exception `id` */
+    SWO_TRACE_POLLS,          /* task `id`, or SWO_NO_TASK, was running at `count` random moments */
 
     SWO_TRACE_TIME, /* nothing but that time has passed */
     SWO_TRACE_GAP,  /* events are missing since the one before */

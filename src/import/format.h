@@ -14,7 +14,8 @@ struct swo_format {
 };
 
 extern const struct swo_format swo_format_oflow, swo_format_sigrok, swo_format_saleae_binary,
-    swo_format_saleae_serial, swo_format_saleae_digital, swo_format_vcd, swo_format_hex;
+    swo_format_saleae_serial, swo_format_saleae_digital, swo_format_vcd, swo_format_hex,
+    swo_format_systemview;
 
 /* Sends the rest of the input, block by block. */
 enum swo_status swo_import_copy(struct swo_input *input, const struct swo_sink *sink,

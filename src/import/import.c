@@ -28,6 +28,7 @@ static const struct swo_format *const formats[] = {
     &tpiu,
     &swo_format_sigrok,
     &swo_format_saleae_binary,
+    &swo_format_systemview,
     &swo_format_oflow,
     &swo_format_vcd,
     &swo_format_saleae_serial,

@@ -17,6 +17,7 @@ core_sources += files(
   'saleae_serial.c',
   'saleae_value.c',
   'sigrok.c',
+  'systemview.c',
   'table.c',
   'vcd.c',
 )

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/task_readings.h"
 #include "analysis/traffic.h"
 #include "analysis/vector_tables.h"
 #include "base/alloc.h"
@@ -100,13 +101,28 @@ enum swo_status swo_recording_load_symbols(struct swo_recording *recording, stru
                                      &recording->symbols, err);
 }
 
+static void take_reported_names(struct swo_recording *recording)
+{
+    const struct swo_task_readings *readings =
+        swo_summary_part(recording->whole, SWO_ANALYSIS_TASK_READINGS);
+    for (unsigned number = 0; number < SWO_EXCEPTION_COUNT; number++) {
+        if (!readings->exception_names[number][0])
+            continue;
+        if (!recording->symbols)
+            swo_symbols_load(NULL, 0, NULL, 0, &recording->symbols, NULL);
+        swo_symbols_name_exception(recording->symbols, number, readings->exception_names[number]);
+    }
+}
+
 struct swo_symbols *swo_recording_symbols_during(struct swo_recording *recording,
                                                  const struct swo_summary *summary)
 {
     if (!recording->symbols_tried && swo_recording_load_symbols(recording, NULL) != SWO_OK)
         swo_recording_add_damage(recording, "its ELF or SVD file cannot be read");
-    if (recording->symbols_follow != summary)
+    if (recording->symbols_follow != summary) {
+        take_reported_names(recording);
         swo_summary_put_in_force(summary, recording->symbols);
+    }
     recording->symbols_follow = summary;
     return recording->symbols;
 }

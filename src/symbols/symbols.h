@@ -120,6 +120,8 @@ struct swo_exception_name {
     const struct swo_function *function; /* that function; NULL if unknown */
 };
 
+/* A name that the firmware itself reported. It counts where the ELF and the SVD file give none. */
+void swo_symbols_name_exception(struct swo_symbols *symbols, unsigned number, const char *name);
 /* Works with NULL `symbols` too, from the architecture's names. */
 struct swo_exception_name swo_symbols_exception(struct swo_symbols *symbols, unsigned number);
 

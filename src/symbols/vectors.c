@@ -194,6 +194,13 @@ static struct swo_image *table_for(const struct swo_symbols *symbols, unsigned n
     return images[0];
 }
 
+void swo_symbols_name_exception(struct swo_symbols *symbols, unsigned number, const char *name)
+{
+    if (symbols && number < SWO_EXCEPTION_COUNT && !symbols->svd_names[number] &&
+        (number >= SWO_FIRST_IRQ || !swo_symbols_have_elf(symbols)))
+        symbols->svd_names[number] = swo_strdup(name);
+}
+
 struct swo_exception_name swo_symbols_exception(struct swo_symbols *symbols, unsigned number)
 {
     struct swo_exception_name result = {0};
@@ -203,6 +210,8 @@ struct swo_exception_name swo_symbols_exception(struct swo_symbols *symbols, uns
     result.handler = handler ? handler->name : NULL;
 
     const char *name = number < SWO_FIRST_IRQ ? system_names[number] : NULL;
+    if (number < SWO_FIRST_IRQ && symbols && symbols->svd_names[number])
+        name = symbols->svd_names[number]; /* the core is no Cortex-M */
     if (number >= SWO_FIRST_IRQ && number < SWO_EXCEPTION_COUNT && symbols) {
         const char *own = image ? own_handler(image, number) : NULL;
         /* A Zephyr driver's handler is named after the driver, not the interrupt. */

@@ -54,6 +54,25 @@ enum swo_status swo_stream_declare(const struct swo_stream_identity *stream,
     return status;
 }
 
+enum swo_status swo_stream_tell_decoder(unsigned stream, const uint64_t *numbers, size_t count,
+                                        const char *text, const struct swo_sink *sink,
+                                        struct swo_error *err)
+{
+    struct swo_buffer data = {0};
+    for (size_t i = 0; i < count; i++)
+        swo_put_number(&data, numbers[i]);
+    if (text)
+        swo_put_bytes(&data, text, strlen(text));
+    struct swo_sideband record = {.kind = SWO_SIDEBAND_FOR_DECODER,
+                                  .value = stream,
+                                  .cycles = SWO_NO_CYCLES,
+                                  .data = data.data,
+                                  .size = data.size};
+    enum swo_status status = sink->sideband(sink->context, &record, err);
+    swo_buffer_free(&data);
+    return status;
+}
+
 bool swo_stream_declared_by(const struct swo_sideband *sideband, struct swo_stream_identity *stream)
 {
     if (!sideband || sideband->kind != SWO_SIDEBAND_STREAM)

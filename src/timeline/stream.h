@@ -53,6 +53,10 @@ const char *swo_carrier_name(enum swo_carrier carrier);
 /* Puts it in the recording. Do that ahead of its bytes. */
 enum swo_status swo_stream_declare(const struct swo_stream_identity *stream,
                                    const struct swo_sink *sink, struct swo_error *err);
+/* Sends a SWO_SIDEBAND_FOR_DECODER of those numbers and then, unless it is NULL, the text. */
+enum swo_status swo_stream_tell_decoder(unsigned stream, const uint64_t *numbers, size_t count,
+                                        const char *text, const struct swo_sink *sink,
+                                        struct swo_error *err);
 /* False unless `sideband`, which may be NULL, is a sound declaration. */
 bool swo_stream_declared_by(const struct swo_sideband *sideband,
                             struct swo_stream_identity *stream);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/task_readings.h"
 #include "base/units.h"
 #include "views/exception_edges.h"
 #include "views/fault_reports.h"
@@ -39,13 +40,19 @@ static void add_traced(const struct swo_incident_list *list)
     const struct swo_selection *selection = list->selection;
     const struct swo_exceptions *exceptions =
         swo_summary_part(selection->summary, SWO_ANALYSIS_EXCEPTIONS);
+    /* SystemView also runs on other cores, where a fault's number is that of some interrupt. */
+    const struct swo_task_readings *readings =
+        swo_summary_part(selection->whole, SWO_ANALYSIS_TASK_READINGS);
+    bool arm_numbers =
+        readings->origin != SWO_TASKS_BY_SYSTEMVIEW || selection->settings->trace.exceptions;
     for (unsigned number = 1; number < SWO_EXCEPTION_COUNT; number++) {
         const struct swo_exception_totals *totals = exceptions->totals[number];
         if (!totals && !swo_exception_crosses_edge(selection, number))
             continue;
         totals = totals ? totals : &none;
         struct swo_exception_time time = swo_exception_time_of(selection, number, totals);
-        if (swo_exception_is_fault(number) && (totals->actions[SWO_ENTER] || time.open))
+        if (arm_numbers && swo_exception_is_fault(number) &&
+            (totals->actions[SWO_ENTER] || time.open))
             add_fault(list, number, totals, time);
         else if (time.hung)
             swo_incident_add(list,

@@ -192,6 +192,13 @@ static void replace_recorders_notes(json_t *result)
             json_array_remove(notes, i);
         else if (strcmp(code, "names_full") == 0)
             swo_json_set_text(note, "text", "Tasks after the first 62 are counted as (other).");
+        else if (strcmp(code, "records_dropped") == 0)
+            swo_json_set(
+                note, "text",
+                swo_json_printf("SystemView's buffer was full, and it dropped %s events. "
+                                "Raise SEGGER_SYSVIEW_RTT_BUFFER_SIZE or --swd-speed, or "
+                                "record less.",
+                                swo_show_count(swo_json_get_number(result, "dropped")).text));
     }
 }
 

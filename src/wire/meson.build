@@ -4,4 +4,5 @@ core_sources += files(
   'packet.c',
   'recorder.c',
   'tpiu.c',
+  'systemview.c',
 )

@@ -7,6 +7,7 @@ fuzz_targets = {
   'recording': [],
   'text_import': [],
   'binary_import': [],
+  'systemview': [],
   'settings': [],
   'svd': [],
   'defmt': ['swo_symbols_defmt'],
@@ -24,7 +25,7 @@ more_sources = {'arguments': files('../../src/cli/args.c', '../../src/cli/parse.
 fuzz_seeds = custom_target('fuzz-seeds',
   input: 'seeds.py',
   output: 'seeds',
-  depend_files: files('../e2e/saved_streams.py'),
+  depend_files: files('../e2e/saved_streams.py', '../e2e/systemview_packets.py'),
   command: ['/usr/bin/python3', '@INPUT@', '@OUTPUT@'])
 
 fuzz_support = static_library('fuzz-support', 'fuzz.c', with_libfuzzer ? [] : 'replay.c',

@@ -12,6 +12,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS / "e2e"))
 import saved_streams as saved  # noqa: E402
+import systemview_packets as systemview  # noqa: E402
 
 END = b"\xfd\xfd\xfd"
 RAM = 0x20000000
@@ -247,6 +248,8 @@ def main(folder):
                       for n, stream in enumerate(edited_streams(), view) if n % 3 == 0],
         "text_import": text_imports(),
         "binary_import": binary_imports(),
+        "systemview": [systemview.everything(), systemview.HEADER + systemview.everything(),
+                       b"; Offset Core0 0\n; Offset Core1 90\n" + 2 * systemview.everything()],
         "settings": [text.encode() for text in CONFIGS] + [CONFIGS[0].encode("utf-16")],
         "svd": [SVD.encode(), SVD.encode("utf-16")],
         "elf": elves(),
