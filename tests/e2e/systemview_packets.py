@@ -1,6 +1,7 @@
 """SystemView packets, written from the format's description in SEGGER's target sources."""
 
-OVERFLOW, ISR_ENTER, ISR_EXIT, RUNS, STOPS, READY, BLOCKED, CREATED, INFO, START, STOP = range(1, 12)
+OVERFLOW, ISR_ENTER, ISR_EXIT, RUNS, STOPS, READY, BLOCKED, CREATED, INFO = range(1, 10)
+START, STOP = 10, 11
 DESCRIPTION, MARKER_START, MARKER_STOP, IDLE, TO_SCHEDULER = range(14, 19)
 STACK, SAMPLE, INIT, PRINT, EXTENDED = 21, 23, 24, 26, 31
 HEADER = b";\n; Version     SEGGER SystemViewer V2.42\n;\n"
