@@ -104,6 +104,19 @@ static enum swo_status poll_core(struct swo_tap_context *context, void *state,
     return hung ? report_hang(context, watch, err) : SWO_OK;
 }
 
+/* A fault that was seen only as the capture ended is still confirmed and read. */
+static enum swo_status finish_watch(struct swo_tap_context *context, void *state,
+                                    struct swo_error *err)
+{
+    const struct handler_watch *watch = &((struct fault_tap *)state)->watch;
+    for (int look = 0; look < FAULT_SIGHTINGS && watch->fault_sightings && !watch->reported;
+         look++) {
+        swo_wall_sleep(context->session->link->wall_clock, CLOSER_POLL_SECONDS);
+        SWO_TRY(poll_core(context, state, err));
+    }
+    return SWO_OK;
+}
+
 static double pause_watch(void *state)
 {
     const struct handler_watch *watch = &((struct fault_tap *)state)->watch;
@@ -120,5 +133,6 @@ static void restart_watch(struct swo_tap_context *context, void *state, enum swo
 const struct swo_tap swo_tap_faults = {.open = open_watch,
                                        .poll = poll_core,
                                        .restart = restart_watch,
+                                       .finish = finish_watch,
                                        .pause = pause_watch,
                                        .close = free};

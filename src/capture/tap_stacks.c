@@ -16,7 +16,7 @@ struct stack_sampler {
     double period;
     uint32_t stack_bytes;
     unsigned short random[3];
-    bool started;
+    bool frame_pointer, started;
 };
 
 static enum swo_status open_sampler(struct swo_tap_context *context, void **state,
@@ -45,7 +45,8 @@ static enum swo_status poll_sampler(struct swo_tap_context *context, void *state
         sampler->started = true;
         return SWO_OK;
     }
-    SWO_TRY(swo_snapshot_callers(context->session, sampler->stack_bytes, &sampler->taken, err));
+    SWO_TRY(swo_snapshot_callers(context->session, sampler->stack_bytes, sampler->frame_pointer,
+                                 &sampler->taken, err));
     if (sampler->taken.was_halted)
         return SWO_OK;
     context->stopped_seconds += sampler->taken.seconds;
@@ -55,7 +56,8 @@ static enum swo_status poll_sampler(struct swo_tap_context *context, void *state
     struct swo_snapshot snapshot = swo_taken_snapshot_load(&sampler->taken);
     struct swo_stack stack;
     swo_unwind(sampler->unwinder, &snapshot, SWO_UNWIND_CALLERS, &stack);
-    if (stack.end == SWO_STACK_NOT_READ && snapshot.blocks[0].size == sampler->stack_bytes)
+    sampler->frame_pointer |= stack.lacked_register;
+    if (stack.lacked_memory && snapshot.blocks[0].size == sampler->stack_bytes)
         sampler->stack_bytes = SWO_MIN(2 * sampler->stack_bytes, STACK_BYTES_LIMIT);
     return swo_tap_send_snapshot(context, SWO_SIDEBAND_STACK, &sampler->taken, err);
 }

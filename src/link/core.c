@@ -133,16 +133,18 @@ static enum swo_status read_slowly(struct swo_link *link, unsigned number, uint3
 static enum swo_status read_registers(struct swo_link *link, const unsigned *numbers, size_t count,
                                       uint32_t *values, bool *was_halted, struct swo_error *err)
 {
-    size_t first = was_halted ? 3 : 0, total = first + 3 * count;
+    size_t first = was_halted ? 3 : 0, total = first + 4 * count;
     struct swo_transfer *words = swo_alloc(total, sizeof *words);
     if (was_halted) {
         words[0].address = words[2].address = SWO_DHCSR;
         words[1] = (struct swo_transfer){SWO_DHCSR, halt_request(link), true};
     }
     for (size_t i = 0; i < count; i++) {
-        words[first + 3 * i] = (struct swo_transfer){SWO_DCRSR, numbers[i], true};
-        words[first + 3 * i + 1].address = SWO_DHCSR;
-        words[first + 3 * i + 2].address = SWO_DCRDR;
+        words[first + 4 * i] = (struct swo_transfer){SWO_DCRSR, numbers[i], true};
+        /* DCRSR lies between the two, and is read only so that they make one request. */
+        words[first + 4 * i + 1].address = SWO_DHCSR;
+        words[first + 4 * i + 2].address = SWO_DCRSR;
+        words[first + 4 * i + 3].address = SWO_DCRDR;
     }
     link->token_planted = false;
     enum swo_status status = swo_link_transfer(link, words, total, err);
@@ -152,8 +154,8 @@ static enum swo_status read_registers(struct swo_link *link, const unsigned *num
     if (status == SWO_OK && !in_step)
         status = expect_halt(link, err);
     for (size_t i = 0; i < count && status == SWO_OK; i++) {
-        in_step = in_step && (words[first + 3 * i + 1].value & READY) == READY;
-        values[i] = words[first + 3 * i + 2].value;
+        in_step = in_step && (words[first + 4 * i + 1].value & READY) == READY;
+        values[i] = words[first + 4 * i + 3].value;
         if (!in_step)
             status = read_slowly(link, numbers[i], &values[i], err);
     }

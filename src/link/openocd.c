@@ -117,15 +117,20 @@ static enum swo_status transfer(struct swo_link *link, struct swo_transfer *word
 {
     struct swo_buffer script = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!words[i].write) {
-            swo_buffer_printf(&script, " [read_memory 0x%x 32 1]", words[i].address);
+        /* Like accesses to consecutive words take the probe one request. */
+        size_t first = i;
+        while (i + 1 < count && words[i + 1].write == words[i].write &&
+               words[i + 1].address == words[i].address + 4)
+            i++;
+        if (!words[first].write) {
+            swo_buffer_printf(&script, " [read_memory 0x%x 32 %zu]", words[first].address,
+                              i + 1 - first);
             continue;
         }
-        /* Writes to consecutive words take the probe one request. */
-        swo_buffer_printf(&script, " [write_memory 0x%x 32 {0x%x", words[i].address,
-                          words[i].value);
-        while (i + 1 < count && words[i + 1].write && words[i + 1].address == words[i].address + 4)
-            swo_buffer_printf(&script, " 0x%x", words[++i].value);
+        swo_buffer_printf(&script, " [write_memory 0x%x 32 {0x%x", words[first].address,
+                          words[first].value);
+        while (first < i)
+            swo_buffer_printf(&script, " 0x%x", words[++first].value);
         swo_buffer_printf(&script, "}]");
     }
     bool done = swo_tcl_ask(tcl_of(link), err, "concat%s", swo_buffer_text(&script)) == SWO_OK;

@@ -78,6 +78,10 @@ static enum swo_status add_stack(struct snapshot_reader *reader, uint32_t sp, bo
 
 static enum swo_status read_callers(struct snapshot_reader *reader, struct swo_error *err)
 {
+    /* ICSR gives the running exception in one request, where xPSR would take two. */
+    uint32_t icsr = 0;
+    SWO_TRY(swo_link_read32(reader->session->link, SWO_ICSR, &icsr, err));
+    swo_snapshot_set(&reader->snapshot, SWO_SNAPSHOT_XPSR, icsr & SWO_IPSR_MASK);
     bool found = false;
     return add_stack(reader, reader->snapshot.registers[SWO_SNAPSHOT_SP], &found, err);
 }
@@ -190,10 +194,11 @@ enum swo_status swo_snapshot_fault(struct swo_session *session, struct swo_taken
 }
 
 enum swo_status swo_snapshot_callers(struct swo_session *session, uint32_t stack_bytes,
-                                     struct swo_taken_snapshot *taken, struct swo_error *err)
+                                     bool frame_pointer, struct swo_taken_snapshot *taken,
+                                     struct swo_error *err)
 {
     static const unsigned numbers[] = {SWO_SNAPSHOT_PC, SWO_SNAPSHOT_SP, SWO_SNAPSHOT_LR,
-                                       SWO_SNAPSHOT_XPSR, FRAME_POINTER};
+                                       FRAME_POINTER};
     struct snapshot_reader reader = {.session = session, .stack_bytes = stack_bytes};
-    return take(&reader, numbers, SWO_COUNT(numbers), read_callers, taken, err);
+    return take(&reader, numbers, SWO_COUNT(numbers) - !frame_pointer, read_callers, taken, err);
 }

@@ -32,8 +32,10 @@ enum swo_status swo_core_state_read(struct swo_session *session, struct swo_core
 /* What swo_fault_describe needs. */
 enum swo_status swo_snapshot_fault(struct swo_session *session, struct swo_taken_snapshot *taken,
                                    struct swo_error *err);
-/* The least that gives the running code's callers, with at most `stack_bytes` of its stack. */
+/* The least that gives the running code's callers, with at most `stack_bytes` of its stack. Only
+ * functions whose frames vary in size need the frame pointer. */
 enum swo_status swo_snapshot_callers(struct swo_session *session, uint32_t stack_bytes,
-                                     struct swo_taken_snapshot *taken, struct swo_error *err);
+                                     bool frame_pointer, struct swo_taken_snapshot *taken,
+                                     struct swo_error *err);
 
 #endif

@@ -182,7 +182,8 @@ static bool restore_registers(struct stack_walk *walk, const struct swo_frame_ru
 {
     const struct swo_snapshot callee = walk->state;
     uint32_t sp = callee.registers[rule->base] + rule->offset;
-    if (!swo_snapshot_has(&callee, rule->base))
+    walk->stack->lacked_register = !swo_snapshot_has(&callee, rule->base);
+    if (walk->stack->lacked_register)
         return end_with(walk->stack, SWO_STACK_NOT_READ);
     if (sp < callee.registers[SWO_SNAPSHOT_SP] || sp % 4)
         return end_with(walk->stack, SWO_STACK_CORRUPT);
@@ -384,11 +385,13 @@ void swo_unwind(struct swo_unwinder *unwinder, const struct swo_snapshot *snapsh
 {
     struct stack_walk walk = {unwinder, *snapshot, stack, reach};
     stack->count = 0;
+    stack->lacked_register = false;
     add_entry(stack, (struct swo_stack_entry){.kind = SWO_ENTRY_RUNNING,
                                               .address = snapshot->registers[SWO_SNAPSHOT_PC] & ~1u,
                                               .sp = snapshot->registers[SWO_SNAPSHOT_SP]});
     while (step(&walk))
         continue;
+    stack->lacked_memory = stack->end == SWO_STACK_NOT_READ && !stack->lacked_register;
     /* Code that a handler interrupted lies beyond any derived caller, and a crash report must not
      * hide that its stack is corrupt. */
     bool in_thread = !(walk.state.registers[SWO_SNAPSHOT_XPSR] & SWO_IPSR_MASK);

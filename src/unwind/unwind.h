@@ -41,6 +41,7 @@ struct swo_stack {
     struct swo_stack_entry entries[SWO_STACK_LIMIT]; /* innermost first */
     size_t count;
     enum swo_stack_end end;
+    bool lacked_register, lacked_memory; /* more of the snapshot would have led further */
 };
 
 /* "tail call", for people. */

@@ -149,6 +149,13 @@ def test_every_capture_notices_a_crash_within_half_a_second(tmp_path, firmware, 
     assert "handle_frame" in (tmp_path / "run.html").read_text()
 
 
+def test_a_crash_in_a_captures_last_moment_is_read(tmp_path):
+    elf = build(tmp_path / "early.elf", ROOT / "firmware/demo/crash.c", "-DBAD_FRAME_TICK=0")
+    run("record", "--probe", "virtual", "--elf", elf, "-o", tmp_path / "run.swodb",
+        "--duration", "10ms")
+    assert query("faults", tmp_path / "run.swodb")["faults"][0]["function"] == "calibrate"
+
+
 def test_top_shows_a_crash():
     done = run("top", "--probe", "virtual", "--elf", FIRMWARE / "crash.elf", "--duration", 1.3)
     assert "read of 0xCCCCCCCC" in done.stdout + done.stderr
