@@ -220,11 +220,36 @@ static struct swo_cycle_breakdown completed(const struct swo_selection *selectio
     return breakdown;
 }
 
+/* An overflow takes no wraps from the clean stretches, and elsewhere a counter counts at most every
+ * cycle. A gap may lie inside a stretch that looks clean. */
+static void limit_by_clean_stretches(const struct swo_selection *selection,
+                                     struct swo_cycle_breakdown *breakdown)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    if (selection->part || traffic->packets[SWO_UNDECODED] || traffic->packets[SWO_BREAK] ||
+        traffic->packets[SWO_HOST_LOSS] || swo_selection_gaps_met(selection))
+        return;
+    struct swo_clean_sum sum =
+        swo_clean_sum_of(swo_summary_part(selection->summary, SWO_ANALYSIS_CLEAN));
+    double step = fmax(swo_selection_whole_traffic(selection)->evidence.prescaler, 1);
+    double rest = swo_selection_cycles(selection) - (double)sum.cycles +
+                  (breakdown->cycles.high - breakdown->cycles.value);
+    for (enum swo_counter counter = SWO_CPI; sum.stretches && counter < SWO_CYC; counter++) {
+        struct swo_figure *count = &breakdown->counts[counter];
+        double most = SWO_WRAP * (double)sum.wraps[counter] +
+                      (SWO_WRAP + step) * (double)sum.stretches + rest;
+        if (count->reason == lost_wraps)
+            count->high = fmax(most, count->value);
+    }
+}
+
 static struct swo_cycle_breakdown counts_of(const struct swo_selection *selection)
 {
     struct swo_cycle_breakdown breakdown = {.cycles = swo_selection_elapsed(selection)};
     for (enum swo_counter counter = SWO_CPI; counter < SWO_COUNTER_COUNT; counter++)
         breakdown.counts[counter] = count_of(selection, counter);
+    if (swo_available(breakdown.cycles))
+        limit_by_clean_stretches(selection, &breakdown);
     return breakdown;
 }
 
@@ -277,13 +302,14 @@ static void close_open_counts(struct swo_cycle_breakdown *breakdown)
     struct swo_figure *counts = breakdown->counts;
     double spare = breakdown->cycles.high - least_stalls(counts);
     for (enum swo_counter counter = SWO_CPI; counter < SWO_COUNTER_COUNT; counter++) {
-        if (!swo_available(counts[counter]) || isfinite(counts[counter].high))
+        if (!swo_available(counts[counter]) ||
+            (isfinite(counts[counter].high) && counts[counter].reason != lost_wraps))
             continue;
         /* At most one instruction is folded into each cycle that executes one. */
         double most = counter == SWO_CYC    ? breakdown->cycles.high
                       : counter == SWO_FOLD ? spare
                                             : counts[counter].low + spare;
-        counts[counter].high = fmax(most, counts[counter].value);
+        counts[counter].high = fmin(counts[counter].high, fmax(most, counts[counter].value));
     }
 }
 
