@@ -22,13 +22,15 @@ TARGET_MS = 100
 
 def measure(elf: Path) -> dict[str, list[float]]:
     delays: dict[str, list[float]] = {"pin": [], "rtt": []}
+    seen = 0
     with VirtualBoard(elf, "stlink", device="STM32F407VG", clock=1000 * CYCLES_PER_MS) as board:
         with subprocess.Popen([SWOSCOPE, "log", "--probe", "stlink", "--elf", elf, "--duration=10"],
                               env=board.environment, stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or []:
                 carrier, _, number = line.partition(" ")
-                # What RTT held before the capture began has waited for it.
-                if carrier == "pin" or (carrier == "rtt" and len(delays["pin"]) > 10):
+                # The first lines have waited for the capture to begin.
+                seen += carrier == "pin"
+                if seen > 10 and carrier in delays:
                     written = FIRST_LINE_MS + LINE_MS * int(number)
                     delays[carrier].append(board.cycles() / CYCLES_PER_MS - written)
     return delays

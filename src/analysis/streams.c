@@ -100,7 +100,8 @@ static inline bool take(struct swo_streams *streams, const struct swo_stretch *s
     streams->totals[id].bytes += packet->size;
     bool claimed = binding && binding->stream.format[0];
     if (binding && !binding->decoder)
-        claimed |= swo_text_guess_is_binary(&binding->guess);
+        claimed |= swo_text_guess_is_binary(&binding->guess) &&
+                   streams->settings->presentation.port_formats[packet->id] == SWO_PORT_TEXT;
     if (binding && binding->decoder && binding->decoder->take) {
         streams->decoding = true;
         stretch->events->stream = id;

@@ -69,7 +69,7 @@ static void mind_other_reader(struct swo_rtt_reader *reader, const struct swo_se
 {
     bool possible = session->link->shared || session->link->serves_rtt ||
                     session->settings.connection.openocd_config;
-    if (!possible || reader->told_of_reader || !swo_rtt_has_other_reader(&reader->rtt))
+    if (!possible || reader->told_of_reader || !reader->rtt.has_other_reader)
         return;
     reader->told_of_reader = true;
     reader->has_yielded = reader->unasked;

@@ -82,7 +82,7 @@ static void show_string(struct swo_buffer *out, const uint8_t *bytes, size_t siz
     bool readable = is_text || size;
     for (size_t i = 0; i < size && !is_text; i++)
         readable &= bytes[i] >= ' ' && bytes[i] < 0x7f;
-    char quote = is_text ? '"' : '\'';
+    uint8_t quote = is_text ? '"' : '\'';
     swo_buffer_printf(out, readable ? "%c" : "h%c", quote);
     for (size_t i = 0; i < size; i++)
         swo_buffer_printf(out,

@@ -44,6 +44,17 @@ static enum swo_status check_buffer(const struct swo_rtt *rtt, size_t index,
     return SWO_OK;
 }
 
+/* Firmware that starts afresh sets the offset to 0. */
+static void look_for_other_reader(struct swo_rtt *rtt)
+{
+    for (size_t i = 0; i < rtt->up_count; i++) {
+        const struct swo_rtt_channel *channel = &rtt->channels[i];
+        uint32_t offset = rtt->buffers[i].read_offset;
+        rtt->has_other_reader |=
+            channel->declared && !channel->is_recorders && offset && offset != channel->read_offset;
+    }
+}
+
 /* One request, as long as the numbers of buffers stay as they were. */
 enum swo_status swo_rtt_check(struct swo_rtt *rtt, struct swo_error *err)
 {
@@ -69,6 +80,7 @@ enum swo_status swo_rtt_check(struct swo_rtt *rtt, struct swo_error *err)
         SWO_TRY(check_buffer(rtt, i, &rtt->buffers[i], err));
     rtt->up_count = up;
     rtt->down_count = down;
+    look_for_other_reader(rtt);
     return SWO_OK;
 }
 
@@ -90,18 +102,6 @@ bool swo_rtt_has_news(const struct swo_rtt *rtt)
     for (size_t i = 0; i < rtt->up_count; i++)
         if (holds_bytes_for_us(rtt, i) || (rtt->buffers[i].size && !is_declared(rtt, i)))
             return true;
-    return false;
-}
-
-/* Firmware that starts afresh sets the offset to 0. */
-bool swo_rtt_has_other_reader(const struct swo_rtt *rtt)
-{
-    for (size_t i = 0; i < rtt->up_count; i++) {
-        const struct swo_rtt_channel *channel = &rtt->channels[i];
-        uint32_t offset = rtt->buffers[i].read_offset;
-        if (channel->taken && !channel->is_recorders && offset && offset != channel->read_offset)
-            return true;
-    }
     return false;
 }
 
@@ -129,8 +129,11 @@ static enum swo_status look_at_name(struct swo_rtt *rtt, size_t index, const str
     if (name)
         SWO_TRY(read_name(rtt, name, stream.name, sizeof stream.name, err));
     bool is_recorders = name % 4 == 0 && strcmp(stream.name, SWO_RING_ID) == 0;
-    rtt->channels[index] = (struct swo_rtt_channel){
-        .declared = true, .name_address = name, .stream = stream, .is_recorders = is_recorders};
+    rtt->channels[index] = (struct swo_rtt_channel){.declared = true,
+                                                    .name_address = name,
+                                                    .stream = stream,
+                                                    .is_recorders = is_recorders,
+                                                    .read_offset = rtt->buffers[index].read_offset};
     if (!is_recorders)
         return swo_stream_declare(&stream, sink, err);
     if (!rtt->ring)
@@ -148,7 +151,6 @@ static enum swo_status free_buffer(struct swo_rtt *rtt, size_t index, struct swo
 {
     struct swo_rtt_descriptor *up = &rtt->buffers[index];
     SWO_TRY(swo_link_write32(rtt->link, read_offset_at(rtt, index), up->write_offset, err));
-    rtt->channels[index].taken = true;
     rtt->channels[index].read_offset = up->read_offset = up->write_offset;
     return SWO_OK;
 }

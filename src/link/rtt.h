@@ -19,8 +19,7 @@ struct swo_rtt_channel {
     uint32_t name_address; /* in the target */
     struct swo_stream_identity stream;
     bool is_recorders;
-    bool taken;           /* we have read from it, and left: */
-    uint32_t read_offset; /* in its descriptor */
+    uint32_t read_offset; /* as we found or left it */
 };
 
 /* Set the first three fields, and zero the rest. */
@@ -36,6 +35,7 @@ struct swo_rtt {
     size_t up_count, down_count;
     struct swo_rtt_descriptor buffers[2 * SWO_RTT_BUFFER_LIMIT]; /* up, then down */
 
+    bool has_other_reader; /* a read offset has moved, and not by us */
     struct swo_rtt_channel channels[SWO_RTT_BUFFER_LIMIT];
 };
 
@@ -46,8 +46,6 @@ enum swo_status swo_rtt_check(struct swo_rtt *rtt, struct swo_error *err);
 
 /* Whether an up buffer holds bytes, or has yet to be declared. */
 bool swo_rtt_has_news(const struct swo_rtt *rtt);
-/* Whether someone else has moved a read offset on since we did. */
-bool swo_rtt_has_other_reader(const struct swo_rtt *rtt);
 
 /* Sends what the up buffers hold, and frees it. Fails with "rtt_corrupt" or "ring_corrupt". */
 enum swo_status swo_rtt_take(struct swo_rtt *rtt, const struct swo_sink *sink,

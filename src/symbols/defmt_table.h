@@ -6,13 +6,12 @@
 #include "symbols/symbols.h"
 
 struct swo_defmt_string {
-    uint32_t index;
-    const char *format;
-    bool is_statement; /* a frame may start with it */
+    const char *symbol, *format;
     const char *level; /* "info"; NULL for println! and for what is no statement */
     const char *file;  /* NULL without debug information */
     unsigned line;
-    const char *symbol;
+    uint32_t index;
+    bool is_statement; /* a frame may start with it */
 };
 
 /* One value of a `bitflags!` type. */

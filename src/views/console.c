@@ -67,7 +67,8 @@ static uint64_t bytes_on(const struct swo_selection *selection, unsigned port)
     uint64_t bytes = swo_selection_traffic(selection)->console_bytes[port];
     for (unsigned id = port; id < SWO_STREAM_COMPARATOR; id += SWO_PORT_COUNT) {
         const struct swo_stream_totals *totals = swo_streams_totals(streams, id);
-        bytes += totals->log_lines ? totals->bytes - totals->console_bytes : 0;
+        bool as_text = selection->settings->presentation.port_formats[port] == SWO_PORT_TEXT;
+        bytes += totals->log_lines || !as_text ? totals->bytes - totals->console_bytes : 0;
     }
     return bytes;
 }
@@ -93,7 +94,8 @@ static enum swo_status describe_stream(const struct swo_selection *selection,
         return SWO_OK;
     struct swo_stream_identity stream = swo_streams_describe(whole, id);
     unsigned number = swo_stream_number(id);
-    if (wanted && strcmp(stream.format, SWO_FORMAT_BINARY) == 0)
+    bool as_text = selection->settings->presentation.port_formats[number] == SWO_PORT_TEXT;
+    if (wanted && as_text && strcmp(stream.format, SWO_FORMAT_BINARY) == 0)
         swo_json_note(
             result, "info", "binary",
             "RTT channel %u%s%s%s is not text, so it is left out. --port-format %u=hex shows "
@@ -102,14 +104,13 @@ static enum swo_status describe_stream(const struct swo_selection *selection,
             number);
     const struct swo_decoder *log = swo_console_log_decoder(whole, id, symbols);
     struct swo_error why;
-    if (wanted && log && selection->settings->presentation.port_formats[number] == SWO_PORT_TEXT &&
-        log->log->check(symbols, &why) != SWO_OK) {
+    if (wanted && log && as_text && log->log->check(symbols, &why) != SWO_OK) {
         if (log->log->is_in(symbols))
             return swo_fail_hint(err, why.status, why.code, why.hint, "%s", why.message);
         swo_json_note(result, "warning", why.code, "Channel %u is left out: %s; %s.", number,
                       why.message, why.hint);
     }
-    if (!totals->console_bytes && !totals->log_lines)
+    if (as_text && !totals->console_bytes && !totals->log_lines)
         return SWO_OK;
     json_t *row = swo_json_append_object(json_object_get(result, "sources"));
     swo_json_set_text(row, "carrier", swo_carrier_name(stream.carrier));

@@ -226,7 +226,8 @@ static bool has_lines(const struct swo_console *console)
     for (unsigned id = 0; id < SWO_STREAM_COUNT; id++) {
         const struct swo_stream_totals *totals =
             swo_streams_totals(swo_recording_streams(console->queue.lister.recording), id);
-        if (is_wanted(console, id) && (totals->console_bytes || totals->log_lines))
+        bool has_values = totals->bytes && console->formats[swo_stream_number(id)] != SWO_PORT_TEXT;
+        if (is_wanted(console, id) && (totals->console_bytes || totals->log_lines || has_values))
             return true;
     }
     return false;

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import socket
 import subprocess
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from harness import SWOSCOPE, import_bytes, query, run, run_json
 from itm_packets import after, text
 from task_truth import build
-from virtual import OpenOcd, VirtualBoard, stop
+from virtual import OpenOcd, VirtualBoard, free_port, stop
 from virtual_firmware import symbol
 
 CLOCK = 168_000_000
@@ -42,8 +43,7 @@ def test_one_capture_has_rtt_beside_the_pins_sources(elf, tmp_path):
     view = query("console", out)
     lines = view["lines"]
     rtt, pin = numbers(lines, "rtt"), numbers(lines, "pin")
-    assert lines[0]["text"] == BOOT
-    assert [line["text"] for line in lines if line["carrier"] == "rtt"][1:] == [
+    assert [line["text"] for line in lines if line["carrier"] == "rtt"] == [BOOT] + [
         f"rtt {number}" for number in range(len(rtt))]
     assert len(rtt) > 20 and {line["name"] for line in rtt.values()} == {"Terminal"}
     for number in rtt.keys() & pin.keys():
@@ -57,6 +57,9 @@ def test_one_capture_has_rtt_beside_the_pins_sources(elf, tmp_path):
     assert [note["code"] for note in view["notes"] if "Scope" in note["text"]] == ["binary"]
     samples = run("query", "console", "--recording", out, "--channel", 1, "--raw").raw
     assert samples[:16] == b"\0\0\0\0\n\n\n\n\1\0\0\0\n\n\n\n"
+    values = query("console", out, "--port", 1, "--port-format", "1=u32", "--limit", 3)
+    assert [line["value"] for line in values["lines"]] == [0, 0x0A0A0A0A, 1] and not [
+        note for note in values["notes"] if note["code"] in ("binary", "empty")]
 
 
 def test_a_shared_servers_rtt_is_read_only_when_asked(elf, tmp_path):
@@ -68,6 +71,12 @@ def test_a_shared_servers_rtt_is_read_only_when_asked(elf, tmp_path):
         assert "--rtt on" in done.stderr and board.read(offset) == 0
         assert run(*flags, "--rtt", "on", "--port", "terminal", "--until", "rtt 1",
                    "--duration", 5).stdout == "boot\\x1b[2J\nrtt 0\nrtt 1\n"
+
+        port = free_port()
+        openocd.tcl(f"rtt setup {offset - READ_OFFSET} 100 {{SEGGER RTT}}; rtt start; "
+                    f"rtt polling_interval 1; rtt server start {port} 0")
+        with socket.create_connection(("127.0.0.1", port)):
+            assert "another program reads" in run(*flags, "--rtt", "on", "--duration", 0.5).stderr
 
 
 def test_log_carries_on_across_resets(elf):
