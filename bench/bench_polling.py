@@ -14,7 +14,7 @@ from bench_timeline import WINDOW_MS, measure
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "firmware/demo"
 TARGET_HZ = 250
-CAPTURES = {
+CAPTURES: dict[str, list[str]] = {
     "with the default profile": [],
     "alone": ["--profiling", "off"],
     "beside a pin that is 82 % full": ["--pc-interval", "5120"],

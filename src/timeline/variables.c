@@ -46,6 +46,8 @@ struct swo_polled_value swo_polled_value_in(const struct swo_polled_variable *va
                                             unsigned index, const uint8_t *bytes)
 {
     unsigned width = variable->bit_size ? variable->bit_size : 8 * variable->size;
+    if (!width)
+        return (struct swo_polled_value){index, variable->encoding, 0};
     uint64_t bits = swo_little_endian64(bytes, variable->size) >> variable->bit_offset &
                     UINT64_MAX >> (64 - width);
     uint64_t sign = variable->encoding == SWO_AS_SIGNED ? UINT64_C(1) << (width - 1) : 0;

@@ -9,8 +9,8 @@
 
 /* What a comparator was watching, as far as the recording says. */
 struct swo_comparator {
-    bool described; /* by a --watch; otherwise only `name` and `comparator` are set */
     struct swo_watch watch;
+    bool described;     /* by a --watch; otherwise only `name` and `comparator` are set */
     bool follows_tasks; /* its values are switches, and no data */
 };
 

@@ -87,6 +87,8 @@ STREAMS = [
     b"clock=1M\n" + framed(HARDWARE * 4),
     b"clock=1M\n" + on_port(24, recorder_words()) + HARDWARE,
     b"counters=all\n" + on_port(25, marker_words()) + HARDWARE,
+    b"clock=1M\n" + note(56, data=b"\x01a\x01a\x01t" + numbers(0x20000000, 4, 1, 5, 1))
+    + note(57, cycles=90, data=numbers(1, 3, 10, 0x7fc00000, 19, 1 << 62)) + note(1, 0, 0, 200),
     b"clock=1M trace-source=ram\n" + note(5, 24, data=pack(0xe0000010, 0xe1000000))
     + note(5, 24, data=pack(*recorder_words())) + note(1, 1, 5, 20000) + note(5, 0, data=b"a\n"),
     b"clock=1M counters=all\n" + note(1, 2, 9, 0) + HARDWARE + note(1, 1, 9, 500) + note(2, 0, 3)
@@ -146,7 +148,11 @@ CONFIGS = [
 SVD = ('<?xml version="1.0" encoding="utf-8"?>\n<!DOCTYPE device>\n<device><peripherals>'
        '<peripheral derivedFrom="A"><interrupt><name> TIM2 </name><value>0x1c</value></interrupt>'
        '<interrupt><value>-1</value><name><![CDATA[T]]>&amp;</name></interrupt><!-- c -->'
-       '</peripheral></peripherals></device>\n')
+       '</peripheral><peripheral><name>A</name><baseAddress>0x40</baseAddress><register>'
+       '<name>R</name><size>16</size><field><name>F%s</name><dim>2</dim><dimIndex>A-B</dimIndex>'
+       '<bitRange>[3:1]</bitRange></field></register><cluster><name>C[%s]</name><dim>2</dim>'
+       '<register derivedFrom="A.R"><name>R</name></register></cluster></peripheral>'
+       '<peripheral derivedFrom="A"><name>B</name></peripheral></peripherals></device>\n')
 
 
 def elves():
