@@ -133,7 +133,9 @@ static void add_late_handlers(const struct findings *all, const struct swo_selec
         swo_summary_part(selection->summary, SWO_ANALYSIS_EXCEPTIONS);
     for (unsigned number = 1; number < SWO_EXCEPTION_COUNT; number++) {
         const struct swo_exception_totals *totals = exceptions->totals[number];
-        double usual = totals ? usual_period(totals) : NAN;
+        if (!totals)
+            continue;
+        double usual = usual_period(totals);
         if (isnan(usual) || (double)totals->period.max.low < (1 + LATE_SHARE) * usual)
             continue;
         double entered = (double)totals->longest_period_end;
@@ -234,9 +236,9 @@ static void append_main_stall(struct swo_buffer *text, const json_t *row, const 
         swo_buffer_printf(text, " %s cost it most: %s of its cycles%s.", labels[worse],
                           show_share(stalls[worse]).text, stretch);
     else
-        swo_buffer_printf(text, " Of its cycles%s, %s go to %s and %s to %s.", stretch,
-                          show_share(stalls[0]).text, labels[0], show_share(stalls[1]).text,
-                          labels[1]);
+        swo_buffer_printf(text, " %s take %s of its cycles%s. %s take %s.", labels[0],
+                          show_share(stalls[0]).text, stretch, labels[1],
+                          show_share(stalls[1]).text);
 }
 
 static enum swo_status append_stalls(const struct findings *all,

@@ -28,7 +28,7 @@ const { launch } = await import("../tests/browser.js");
 const cwd = mkdtempSync(join(tmpdir(), "swoscope-images-"));
 const run = (...args) => execFileSync(SWOSCOPE, args, { cwd });
 run("demo", "-o", "motor.swodb", "--duration=3s", ...SOURCES);
-run("demo", "-o", "crash.swodb", "--duration=1s", "--firmware=crash");
+run("demo", "-o", "crash.swodb", "--duration=1.5s", "--firmware=crash");
 run("demo", "-o", "tasks.swodb", "--duration=2s", "--firmware=tasks");
 run("export", "--recording=tasks.swodb", "--format=html", "-o", "report.html");
 const server = spawn(SWOSCOPE, ["view", "--port", "0", "--no-open"], { cwd });

@@ -137,11 +137,18 @@ test("sources that overflowed are red, and Apply offers to turn exceptions off",
 test("a watch outlives another level, and every edit a reload", async () => {
   await field("Add a watch").fill("speed@0x20000000");
   await button(page, "Add").click();
+  await field("Follow tasks").check();
   await button(field("Profiling Source"), "Sampling").click();
   await shows(part(page, "Watches"), "These wait");
   await page.reload();
   await field("Sleep").check();
-  await shows(command, "--watch speed@0x20000000", "--counters sleep", "--swo-freq 2M");
+  await shows(
+    command,
+    "--watch speed@0x20000000",
+    "--counters sleep",
+    "--swo-freq 2M",
+    /--tasks (?!yes)/,
+  );
 });
 
 test("what is saved, and the theme, outlive a restart", async () => {

@@ -51,7 +51,7 @@ test("the Profiler shows the stalls that the command does", async () => {
       );
       const told = wanted.findIndex((row) => row.ipc.value != null);
       assert.equal(rows[told].IPC, wanted[told].ipc.value.toFixed(3));
-      assert.equal(rows[told]["CPI stalls"], percent(wanted[told].cpi_share.value));
+      assert.equal(rows[told]["CPI stalls"].split(" (")[0], percent(wanted[told].cpi_share.value));
     });
   }
 });

@@ -77,6 +77,19 @@ function Exceptions({ plan }: PlanProps): JSX.Element {
   );
 }
 
+function Tasks({ plan }: PlanProps): JSX.Element {
+  return (
+    <Group
+      title="Tasks"
+      note="Of FreeRTOS, Zephyr, ThreadX or RTX5, with no change to the firmware."
+    >
+      <Switch on={currentSources(plan).tasks} onChange={(tasks) => changeSources(plan, { tasks })}>
+        Follow tasks
+      </Switch>
+    </Group>
+  );
+}
+
 function Counters({ plan }: PlanProps): JSX.Element {
   const { counters } = currentSources(plan);
   const [why, whyNoCycles] = [obstacle(plan, "counters"), obstacle(plan, "cycle_event")];
@@ -181,6 +194,7 @@ export function SourceGroups({ plan }: PlanProps): JSX.Element {
     <Card title="Sources">
       <Sampling plan={plan} />
       <Exceptions plan={plan} />
+      <Tasks plan={plan} />
       <Counters plan={plan} />
       <Watches plan={plan} />
       <Polls />

@@ -3,6 +3,7 @@ import type { Settings } from "../core/session";
 
 const SWITCHES = [
   "exceptions",
+  "tasks",
   "reset",
   "flash",
   "multiplex",

@@ -36,6 +36,8 @@ export interface Plan {
     pc_interval: number | null;
     cycle_interval: number | null;
     exceptions: boolean;
+    /** How they are followed; null if they are not. */
+    tasks: string | null;
     counters: string[];
   };
   budget: {

@@ -8,12 +8,21 @@ export interface Sources {
   /** "" is off. */
   interval: string;
   exceptions: boolean;
+  tasks: boolean;
   counters: string[];
   watches: string[];
 }
 
 export const FIVE = ["cpi", "exc", "sleep", "lsu", "fold"];
-const NAMES = ["pc-interval", "exceptions", "counters", "multiplex", "cycle-interval", "watch"];
+const NAMES = [
+  "pc-interval",
+  "exceptions",
+  "counters",
+  "multiplex",
+  "cycle-interval",
+  "watch",
+  "tasks",
+];
 
 function named(): Sources {
   const counters = (text("counters") || (isOn("multiplex") ? "all" : ""))
@@ -22,6 +31,7 @@ function named(): Sources {
   return {
     interval: text("pc-interval").replace(/^off$/i, ""),
     exceptions: isOn("exceptions"),
+    tasks: isOn("tasks"),
     counters: [...FIVE, "cyc"].filter(
       (name) =>
         counters.includes(name) ||
@@ -31,15 +41,21 @@ function named(): Sources {
   };
 }
 
-const anyOn = ({ interval, exceptions, counters, watches }: Sources) =>
-  interval !== "" || exceptions || counters.length + watches.length > 0;
+const anyOn = ({ interval, exceptions, tasks, counters, watches }: Sources) =>
+  interval !== "" || exceptions || tasks || counters.length + watches.length > 0;
 
 /** What the user named; failing that, what the planner chose. */
 export function currentSources(plan: Plan | undefined): Sources {
   const own = named();
   if (anyOn(own) || !plan || text("counters") === "none") return own;
   const { pc_interval, exceptions, counters } = plan.sources;
-  return { interval: String(pc_interval ?? ""), exceptions, counters, watches: [] };
+  return {
+    interval: String(pc_interval ?? ""),
+    exceptions,
+    tasks: !!plan.sources.tasks,
+    counters,
+    watches: [],
+  };
 }
 
 function spell(sources: Sources): Settings {
@@ -50,6 +66,7 @@ function spell(sources: Sources): Settings {
   return {
     "pc-interval": sources.interval,
     exceptions: sources.exceptions ? "yes" : "",
+    tasks: sources.tasks ? "yes" : "",
     counters: counters.join(","),
     multiplex: FIVE.some((name) => sources.counters.includes(name)) ? text("multiplex") : "",
     "cycle-interval": counters.includes("cyc") ? text("cycle-interval") : "",
@@ -81,6 +98,7 @@ export function changeSources(plan: Plan | undefined, changes: Partial<Sources>)
         interval:
           changes.interval ?? (back.interval || (counters.includes("cyc") ? "" : shown.interval)),
         exceptions: changes.exceptions ?? back.exceptions,
+        tasks: changes.tasks ?? back.tasks,
         counters,
         watches: changes.watches ?? back.watches,
       }
@@ -103,6 +121,7 @@ export function withoutRuledOut(plan: Plan): Settings | null {
   const after: Sources = {
     interval: obstacle(plan, "pc_sampling") ? "" : before.interval,
     exceptions: before.exceptions && !obstacle(plan, "exceptions"),
+    tasks: before.tasks,
     counters: before.counters.filter(
       (name) => !obstacle(plan, name === "cyc" ? "cycle_event" : "counters"),
     ),

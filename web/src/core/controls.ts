@@ -22,6 +22,7 @@ export const CONTROLS: Record<string, string | undefined> = {
   "pc-interval": "Sample interval",
   "vary-interval": "Vary the interval",
   exceptions: "Trace exceptions",
+  tasks: "Follow tasks",
   counters: "Event counters",
   multiplex: "Take turns on a slow pin",
   "cycle-interval": "One cycle event every",
