@@ -8,6 +8,7 @@ core_sources += files(
   'rtt_reader.c',
   'source_listen.c',
   'source_probe.c',
+  'systemview_clock.c',
   'tap_channels.c',
   'tap_counter_windows.c',
   'tap_faults.c',

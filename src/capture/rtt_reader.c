@@ -4,8 +4,9 @@
 
 #include "base/alloc.h"
 #include "chip/registers.h"
-#include "decoders/decoder.h"
+#include "decoders/systemview.h"
 #include "target/clock_gate.h"
+#include "wire/systemview.h"
 
 #define SLEEP_READINGS 4
 
@@ -25,7 +26,13 @@ static enum swo_status date_record(void *context, const struct swo_sideband *sid
         dated.cycles = dating->cycles;
         dated.value = dating->span;
     }
-    return dating->onward->sideband(dating->onward->context, &dated, err);
+    SWO_TRY(dating->onward->sideband(dating->onward->context, &dated, err));
+    struct swo_stream_identity stream;
+    if (dating->span != SWO_SPAN_UNKNOWN || !swo_stream_declared_by(sideband, &stream) ||
+        strcmp(stream.name, SWO_SYSVIEW_CHANNEL) != 0)
+        return SWO_OK;
+    return swo_stream_tell_decoder(stream.id, (uint64_t[]){SWO_SYSVIEW_OLD}, 1, NULL,
+                                   dating->onward, err);
 }
 
 static enum swo_status take(struct swo_rtt_reader *reader, struct swo_tap_context *context,
@@ -135,6 +142,9 @@ enum swo_status swo_rtt_reader_poll(struct swo_rtt_reader *reader, struct swo_ta
         reader->emptied = true;
         reader->emptied_at = began;
     }
+    for (size_t i = 0; i < rtt->up_count; i++)
+        if (decoder_of(&rtt->channels[i]) == &swo_systemview_decoder)
+            SWO_TRY(swo_sysview_clock_follow(&reader->sysview, rtt, i, context, err));
     return start_tracers(reader, err);
 }
 

@@ -3,6 +3,7 @@
 #ifndef SWO_CAPTURE_RTT_READER_H
 #define SWO_CAPTURE_RTT_READER_H
 
+#include "capture/systemview_clock.h"
 #include "capture/tap.h"
 #include "link/rtt.h"
 
@@ -19,6 +20,7 @@ struct swo_rtt_reader {
         bool sent;
         uint32_t write_offset; /* of the down buffer, as we left it */
     } starts[SWO_RTT_BUFFER_LIMIT];
+    struct swo_sysview_clock sysview;
 };
 
 /* Does nothing while the id is absent. Fails with "rtt_corrupt" or "ring_corrupt". */

@@ -25,6 +25,8 @@ enum swo_status swo_sysview_clock_follow(struct swo_sysview_clock *clock, struct
                                          struct swo_error *err)
 {
     unsigned stream = SWO_STREAM_CHANNEL + (unsigned)index;
+    if (clock->breaks != context->feed->breaks)
+        *clock = (struct swo_sysview_clock){.breaks = context->feed->breaks};
     if (!clock->looked) {
         clock->looked = true;
         clock->address = find_last_time(context->session->symbols);

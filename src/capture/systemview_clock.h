@@ -6,10 +6,11 @@
 #include "capture/tap.h"
 #include "link/rtt.h"
 
-/* Zero-initialise, and again after a break. */
+/* Zero-initialise. */
 struct swo_sysview_clock {
     bool looked;      /* in the ELF */
     uint32_t address; /* of that note; 0 if there is none, or it is not by CYCCNT */
+    unsigned breaks;  /* of the capture, each of which outdates what was sent */
     unsigned attempts;
     bool sent;
 };

@@ -110,6 +110,14 @@ unsigned swo_kernel_idle_exception(struct swo_symbols *symbols)
     return swo_kernel_find(symbols, 0, &kernel, NULL) == SWO_OK ? kernel.kind->idle_exception : 0;
 }
 
+uint32_t swo_recorder_task_address(struct swo_symbols *symbols)
+{
+    struct swo_variable task;
+    return swo_symbols_variable_named(symbols, "swoscope_ring.task", &task, NULL) == SWO_OK
+               ? task.address
+               : 0;
+}
+
 bool swo_firmware_reports_tasks(struct swo_symbols *symbols)
 {
     static const char *const names[] = {"swoscope_start", "SEGGER_SYSVIEW_OnTaskStartExec"};

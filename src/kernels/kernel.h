@@ -29,6 +29,9 @@ enum swo_status swo_kernel_find(struct swo_symbols *symbols, unsigned core,
 /* The exception in whose handler its kernel waits for work, which is no hang; or 0. */
 unsigned swo_kernel_idle_exception(struct swo_symbols *symbols);
 
+/* The address of the word in which our recorder keeps the running task's id; or 0. */
+uint32_t swo_recorder_task_address(struct swo_symbols *symbols);
+
 /* Whether the firmware has code that reports its own tasks: our recorder, or SystemView. */
 bool swo_firmware_reports_tasks(struct swo_symbols *symbols);
 

@@ -203,6 +203,11 @@ enum swo_status swo_rtt_take(struct swo_rtt *rtt, const struct swo_sink *sink,
     return SWO_OK;
 }
 
+uint32_t swo_rtt_write_offset_address(const struct swo_rtt *rtt, size_t index)
+{
+    return descriptor_at(rtt, index) + offsetof(struct swo_rtt_descriptor, write_offset);
+}
+
 enum swo_status swo_rtt_skip(struct swo_rtt *rtt, struct swo_error *err)
 {
     for (size_t i = 0; i < rtt->up_count; i++)

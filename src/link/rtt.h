@@ -50,6 +50,7 @@ bool swo_rtt_has_news(const struct swo_rtt *rtt);
 /* Sends what the up buffers hold, and frees it. Fails with "rtt_corrupt" or "ring_corrupt". */
 enum swo_status swo_rtt_take(struct swo_rtt *rtt, const struct swo_sink *sink,
                              struct swo_error *err);
+uint32_t swo_rtt_write_offset_address(const struct swo_rtt *rtt, size_t index);
 /* Frees it unread. */
 enum swo_status swo_rtt_skip(struct swo_rtt *rtt, struct swo_error *err);
 

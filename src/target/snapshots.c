@@ -99,6 +99,9 @@ static bool read_and_keep(void *context, uint32_t address, void *data, uint32_t 
 static void add_running_task(struct snapshot_reader *reader)
 {
     struct swo_task_block task;
+    uint32_t id;
+    swo_memory_word(&(struct swo_memory){read_and_keep, reader},
+                    swo_recorder_task_address(reader->session->symbols), &id);
     if (reader->kernel.kind)
         swo_running_task_read(&reader->kernel, reader->session->symbols,
                               &(struct swo_memory){read_and_keep, reader}, &task);

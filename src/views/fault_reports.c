@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "kernels/kernel.h"
 #include "query/list.h"
+#include "query/task_events.h"
 #include "unwind/fault.h"
 #include "views/exceptions.h"
 
@@ -31,6 +33,18 @@ static bool traced_start(const struct swo_selection *selection, unsigned number,
     return found;
 }
 
+/* A crash keeps the recorder from sending its last switches, but not from having noted them. */
+static void add_recorders_task(const struct swo_selection *selection,
+                               const struct swo_snapshot *snapshot, json_t *row)
+{
+    const struct swo_task_totals *totals = swo_recording_tasks(selection->recording);
+    uint32_t address = swo_recorder_task_address(swo_selection_symbols(selection)), id = 0;
+    if (!swo_json_get_text(row, "task")[0] && address &&
+        swo_snapshot_word(snapshot, address, &id) && id < SWO_TASK_COUNT &&
+        (id == SWO_TASK_IDLE || totals->names[id][0]))
+        swo_json_set_text(row, "task", swo_task_name(totals, id).text);
+}
+
 static void take_report(void *context, const struct swo_sideband *record)
 {
     struct report_reader *reader = context;
@@ -40,6 +54,7 @@ static void take_report(void *context, const struct swo_sideband *record)
     if (fields.damaged || json_array_size(reader->rows) == REPORT_LIMIT)
         return;
     json_t *row = swo_fault_describe(swo_selection_symbols(selection), &snapshot);
+    add_recorders_task(selection, &snapshot, row);
     uint64_t cycle = 0;
     bool traced = traced_start(selection, (unsigned)swo_json_get_number(row, "exception"),
                                record->cycles, &cycle);

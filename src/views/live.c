@@ -9,6 +9,7 @@
 #include "views/exceptions.h"
 #include "views/incidents.h"
 #include "views/profile.h"
+#include "views/task_readings.h"
 
 enum {
     LINE_COUNT = 64,
@@ -231,6 +232,7 @@ json_t *swo_live_frame(struct swo_live *live, bool whole)
     swo_profile_describe(&selection, SWO_BY_FUNCTION, FUNCTION_LIMIT,
                          swo_json_add_object(frame, "profile"));
     add_exceptions(&selection, frame);
+    swo_json_set(frame, "tasks", swo_task_shares(&selection));
     add_console(live, frame);
     struct swo_selection run = swo_selection_of(live->whole, &live->settings, live->symbols, 0);
     swo_json_set(frame, "incidents", swo_incidents_of(&run));

@@ -24,6 +24,12 @@ static const struct swo_task_totals *totals_of(const struct swo_summary *summary
     return swo_tasks_totals(swo_summary_part(summary, SWO_ANALYSIS_TASKS));
 }
 
+bool swo_tasks_are_on_pin(const struct swo_selection *selection)
+{
+    return selection->settings->trace.trace_source == SWO_SOURCE_SWO &&
+           readings_of(selection->whole)->origin != SWO_TASKS_BY_SYSTEMVIEW;
+}
+
 static double all_polls(const struct swo_task_readings *readings)
 {
     double polls = 0;

@@ -6,6 +6,9 @@
 #include "query/selection.h"
 #include "query/wait_events.h"
 
+/* Else their events are read from memory, and trail the clock. */
+bool swo_tasks_are_on_pin(const struct swo_selection *selection);
+
 /* The share of polls that found another task than idle; unavailable if there were none. */
 struct swo_figure swo_polled_busy(const struct swo_selection *selection);
 

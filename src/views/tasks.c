@@ -94,7 +94,7 @@ static bool fills_pin(const struct swo_selection *selection)
 static void find_silence(struct frame *frame, const struct swo_selection *selection)
 {
     const struct swo_task_ending *ending = &frame->whole->ending;
-    bool on_pin = selection->settings->trace.trace_source == SWO_SOURCE_SWO;
+    bool on_pin = swo_tasks_are_on_pin(selection);
     double until = (double)(on_pin ? swo_surely_traced_until(selection)
                                    : swo_recording_status(frame->recording)->cycle);
     double since = (double)ending->cycle - (double)ending->slice;
