@@ -16,9 +16,11 @@ from harness import holds, query  # type: ignore[import]  # noqa: E402
 from stall_truth import (capture, figures_of, judge,  # type: ignore[import]  # noqa: E402
                          random_shape)
 from standalone import compile_program  # type: ignore[import]  # noqa: E402
-from window_truth import DESK, SHAPES, pairs, record  # type: ignore[import]  # noqa: E402
+from window_truth import (DESK, SHAPES, desk, pairs,  # type: ignore[import]  # noqa: E402
+                          record, wait_for_windows)
 
 SECONDS = 10
+WINDOWS = 800  # about as many as that gives, for runs at a tenth of the clock and of the pin
 FIFOS = 8, 16
 STALL_RUNS = 10
 
@@ -35,14 +37,12 @@ def describe(found: list[Pair]) -> str:
             f"{statistics.median(errors):.3f} (worst {max(errors):.3f}) ±{width:.3f}")
 
 
-def windows(out: Path, elf: Path, title: str, **options: Any) -> dict[str, Any]:
-    truth: dict[str, Any] = record(out, elf, SECONDS, **options)
+def report(out: Path, title: str, truth: dict[str, Any]) -> None:
     found = pairs(out, truth)
     ipc, true = found["ipc"]
     print(f"windows, {title}: {query('dwt-counters', out)['windows']} windows; IPC {true:.3f} read "
           f"{ipc['value']:.3f} ({ipc['low']:.3f} to {ipc['high']:.3f}); all rates: "
           f"{describe(list(found.values()))}", flush=True)
-    return truth
 
 
 def stalls(folder: Path, elf: Path, periodic: bool) -> None:
@@ -60,7 +60,8 @@ def stalls(folder: Path, elf: Path, periodic: bool) -> None:
 
 def at_the_desk(out: Path, elf: Path) -> None:
     for fifo in FIFOS:
-        truth = windows(out, elf, f"{elf.name}, FIFO {fifo}", fifo=fifo)
+        truth = record(out, elf, SECONDS, fifo=fifo)
+        report(out, f"{elf.name}, FIFO {fifo}", truth)
         parts = {row["name"]: row for row in truth["functions"]}
         large = [(row["ipc"], figures_of(parts[row["name"]], truth)["ipc"])
                  for row in query("profile", out, "--stalls")["stalls"]
@@ -80,9 +81,10 @@ def main() -> int:
             stalls(folder, elf, periodic)
         for shape, words in SHAPES.items():
             for fifo in FIFOS:
-                # Sleep costs the host nothing. Work runs at a tenth of the clock and of the pin.
-                windows(out, elf, f"{shape}, FIFO {fifo}", words=words, fifo=fifo,
-                        clock=DESK if shape == "sleeping" else DESK // 10)
+                with desk(out, elf, words=words, fifo=fifo, clock=DESK // 10) as (board, recorder):
+                    wait_for_windows(recorder, out, WINDOWS)
+                    recorder.stop()
+                    report(out, f"{shape}, FIFO {fifo}", board.truth())
     return 0
 
 

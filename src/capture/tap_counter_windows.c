@@ -60,6 +60,10 @@ static enum swo_status poll_windows(struct swo_tap_context *context, void *state
     follow_plan(&windows->opener, context->session);
     /* It keeps the windows out of step with the firmware, which has no part in the host's clock. */
     swo_sleep(2 * MEAN_PAUSE_SECONDS * erand48(windows->opener.random));
+    uint32_t ctrl = 0;
+    SWO_TRY(swo_link_read32(windows->opener.link, SWO_DWT_CTRL, &ctrl, err));
+    if ((ctrl ^ windows->opener.ctrl) & (SWO_CTRL_SOURCES | SWO_CTRL_CYCCNTENA))
+        return SWO_OK; /* overwritten or reset, which the next check must still see */
     if (!windows->running)
         SWO_TRY(find_whether_running(windows, err));
     if (!windows->running)

@@ -9,8 +9,8 @@
 /* The chance that the fetch or the next instruction holds a one-cycle instruction up, with room to
  * spare. If all of a block's are held up, it ran half as often as they say. */
 #define HELD_UP 0.2
-/* No wait state holds a one-cycle instruction up for this long. */
-#define LONGEST_HOLD_UP 10
+/* With wait states and divisions, a block's instructions last no longer than this on average. */
+#define LONGEST_MEAN 7
 
 enum timing {
     ONE_CYCLE,
@@ -58,12 +58,12 @@ static int by_address(const void *address, const void *instruction)
 }
 
 static struct sampled_instruction *list_blocks(const struct swo_instruction *code, size_t count,
-                                               const struct swo_tally *samples, double worth)
+                                               const struct swo_tally *samples)
 {
     struct sampled_instruction *list = swo_alloc(count + 1, sizeof *list);
     for (size_t i = 0; i < count; i++) {
         list[i].timing = timing_of(&code[i]);
-        list[i].samples = worth * (double)swo_tally_get(samples, code[i].address);
+        list[i].samples = (double)swo_tally_get(samples, code[i].address);
         list[i].jumps = code[i].effect.flow != SWO_FLOW_NEXT;
         list[i + 1].leads |= list[i].jumps && !swo_is_call(code[i].effect.flow);
         const struct swo_instruction *target =
@@ -138,15 +138,17 @@ static struct runs runs_of(const struct sampled_instruction *block, size_t count
         fewest_of(block, count, 1u << MEMORY | 1u << LONGER, mean - 1.5 * noise_at(mean));
     found = quicker.count ? quicker : found;
     mean = found.samples / found.count;
-    struct runs runs = {mean, (mean + 1 / found.count) / found.count,
-                        mean * (1 - pow(HELD_UP, found.count)), mean};
+    return (struct runs){mean, (mean + 1 / found.count) / found.count,
+                         mean * (1 - pow(HELD_UP, found.count)), mean};
+}
 
-    /* Samples that keep step with a loop pile up on some of its instructions and miss the rest. */
-    struct witnesses all = witnesses_up_to(block, count, ~0u, INFINITY);
-    double plausible = LONGEST_HOLD_UP * (mean + noise_at(mean));
-    if (witnesses_up_to(block, count, ~0u, plausible).count < all.count && mean < noise_at(mean))
-        runs.most = all.samples / all.count;
-    return runs;
+/* Samples that keep step with the code pile up on some instructions and miss others. */
+static bool is_uneven(const struct sampled_instruction *block, size_t count, double samples)
+{
+    double least_due = samples / (double)count / LONGEST_MEAN;
+    return witnesses_up_to(block, count, ~(1u << FOLDS), least_due - 1.5 * noise_at(least_due))
+                   .count > 0 ||
+           (least_due > 3 && witnesses_up_to(block, count, 1u << ONE_CYCLE, 0).count > 0);
 }
 
 static void add_block(struct swo_sampled_work *work, const struct sampled_instruction *block,
@@ -156,6 +158,11 @@ static void add_block(struct swo_sampled_work *work, const struct sampled_instru
     if (!(samples > 0))
         return;
     struct runs runs = runs_of(block, count);
+    if (is_uneven(block, count, samples)) {
+        work->uneven += samples;
+        runs.least = 0;
+        runs.most = fmax(runs.most, samples / size);
+    }
     work->samples += samples;
     work->instructions += size * runs.value;
     work->variance += size * size * runs.variance;
@@ -173,10 +180,10 @@ static void add_block(struct swo_sampled_work *work, const struct sampled_instru
 }
 
 struct swo_sampled_work swo_sampled_work_of(const struct swo_instruction *code, size_t count,
-                                            const struct swo_tally *samples, double worth)
+                                            const struct swo_tally *samples)
 {
     struct swo_sampled_work work = {0};
-    struct sampled_instruction *list = list_blocks(code, count, samples, worth);
+    struct sampled_instruction *list = list_blocks(code, count, samples);
     for (size_t from = 0, to = 1; to <= count; to++) {
         if (list[to].leads) {
             add_block(&work, list + from, to - from);

@@ -17,10 +17,10 @@ struct swo_sampled_work {
     double variance;     /* of `instructions`, from chance */
     double fewer, more;  /* instructions that the blocks' make-up leaves in doubt */
     double mixed_stalls; /* in `memory_stalls`, and as likely to be the fetch's */
+    double uneven;       /* samples in blocks that they cover too unevenly for chance */
 };
 
-/* `worth`: how many independent samples each stands for, at most 1. */
 struct swo_sampled_work swo_sampled_work_of(const struct swo_instruction *code, size_t count,
-                                            const struct swo_tally *samples, double worth);
+                                            const struct swo_tally *samples);
 
 #endif

@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "base/stats.h"
+#include "chip/probes.h"
 
 #define FEWEST_WINDOWS 16
+#define WAIT_FOR_EACH_BYTE 2 /* in bytes, on a pin that samples fill by half */
 /* Doubt about what a window left out is a limit and not a chance, and every counter bears all of
  * it. So in choosing how many steps to use it counts for more than the sampling error. */
 #define MISSING_PENALTY 3
@@ -78,8 +80,21 @@ static const struct swo_window_sums *best_sums(const struct swo_window_totals *t
     return best;
 }
 
-/* The share of the time that the windows say nothing of. */
-static double unwatched_share(const struct swo_selection *selection)
+/* Firmware that writes to the ITM waits for the pin, which is free, then full, then carries
+ * samples. So for about the time that its writes take, it behaves differently in a window and
+ * outside. */
+static double disturbed_share(const struct swo_selection *selection)
+{
+    const struct swo_traffic *traffic = swo_selection_traffic(selection);
+    const struct swo_trace_setup *trace = &selection->settings->trace;
+    double writes = (double)traffic->packets[SWO_STIMULUS];
+    double letters = fmin((double)swo_traffic_console_bytes(traffic), writes);
+    double carried =
+        swo_pin_capacity(trace->swo_hz, trace->protocol) * swo_selection_seconds(selection);
+    return carried > 0 ? WAIT_FOR_EACH_BYTE * (2 * letters + 5 * (writes - letters)) / carried : 0;
+}
+
+double swo_windows_unwatched(const struct swo_selection *selection)
 {
     const struct swo_traffic *whole = swo_selection_whole_traffic(selection);
     const struct swo_window_totals *totals = swo_windows_totals(selection);
@@ -93,7 +108,8 @@ static double unwatched_share(const struct swo_selection *selection)
     for (size_t i = 0; i < traffic->break_count; i++)
         lost += (double)(traffic->breaks[i].cycle - traffic->breaks[i].began);
     double cycles = totals->by_steps[0].terms[SWO_TERM_ONE] + totals->unwatched;
-    return fmin(fmax(lost, totals->unwatched) / cycles, 1);
+    return cycles > 0 ? fmin(fmax(lost, totals->unwatched) / cycles + disturbed_share(selection), 1)
+                      : 0;
 }
 
 static const char *why_unavailable(const struct swo_selection *selection)
@@ -116,7 +132,7 @@ static struct swo_figure rate_of(const struct swo_selection *selection, struct s
         least = fmin(least, sum.weights[counter]);
         most = fmax(most, sum.weights[counter]);
     }
-    double missing = missing_of(sums), unwatched = unwatched_share(selection);
+    double missing = missing_of(sums), unwatched = swo_windows_unwatched(selection);
     double low = seen - doubt + missing * least, high = seen + doubt + missing * most;
     double unseen = mean_of(sums, SWO_TERM_UNSEEN);
     return swo_ranged(SWO_ESTIMATE, sum.constant + (unseen < 1 ? seen / (1 - unseen) : 0),

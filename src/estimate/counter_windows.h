@@ -16,6 +16,9 @@ struct swo_figure swo_windows_rate(const struct swo_selection *selection, struct
 struct swo_figure swo_windows_rate_awake(const struct swo_selection *selection,
                                          struct swo_rate_sum sum);
 
+/* The share of the time that no window stands for, as across a gap. */
+double swo_windows_unwatched(const struct swo_selection *selection);
+
 const struct swo_window_totals *swo_windows_totals(const struct swo_selection *selection);
 
 #endif

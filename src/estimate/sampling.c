@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/sample_spacing.h"
+#include "estimate/counter_windows.h"
 
 /* Where nothing tells how many samples a loss took, the intervals allow for this many. */
 #define SAMPLES_PER_LOSS 64
@@ -79,6 +80,18 @@ static void count_lost(const struct swo_selection *selection, struct swo_samplin
     }
 }
 
+/* Samples pause for counter windows, so their number cannot show how many are missing. */
+static void allow_for_windows(const struct swo_selection *selection, struct swo_sampling *sampling)
+{
+    const struct swo_traffic *whole = swo_selection_whole_traffic(selection);
+    bool held_back = whole->packets[SWO_TIME_MARK] && !whole->evidence.cyccnt_holds;
+    double missing = held_back ? 1 : swo_windows_unwatched(selection);
+    if (!(missing > 0))
+        return;
+    sampling->lost = held_back ? NAN : sampling->lost;
+    sampling->at_stake += sampling->samples * missing / fmax(1 - missing, 0.01);
+}
+
 struct swo_sampling swo_sampling_of(const struct swo_selection *selection)
 {
     const struct swo_profile *profile = swo_summary_part(selection->summary, SWO_ANALYSIS_PROFILE);
@@ -87,6 +100,8 @@ struct swo_sampling swo_sampling_of(const struct swo_selection *selection)
                                     .polled = 2 * profile->polled > profile->samples};
     if (!profile->polled)
         count_lost(selection, &sampling);
+    if (!profile->polled && selection->settings->trace.counter_windows)
+        allow_for_windows(selection, &sampling);
     return sampling;
 }
 

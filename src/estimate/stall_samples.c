@@ -8,6 +8,7 @@
 #include "estimate/block_runs.h"
 
 #define FEWEST_SAMPLES 50
+#define MOST_UNEVEN 0.1 /* of all samples; past this, the even-looking ones are suspect too */
 #define WIDEST_USEFUL 0.6
 /* Of a function's cycles: stalls that no block's samples can place, such as those of its calls. */
 #define MODEL_DOUBT 0.02
@@ -20,7 +21,7 @@ struct sampled_function {
     const struct swo_function *function;
     double samples;
     struct swo_figure ipc, per_cycle[SWO_STALL_KINDS];
-    bool repeats; /* its samples keep step with it */
+    double uneven; /* as in swo_sampled_work */
 };
 
 bool swo_samples_tell_stalls(const struct swo_selection *selection)
@@ -39,15 +40,14 @@ static struct swo_figure rate(double value, double below, double above, double h
 static void estimate(struct sampled_function *found, const struct swo_selection *selection,
                      const struct swo_shares *shares)
 {
-    double points = swo_aliasing_points(&shares->aliasing, found->function);
-    found->repeats = points < found->samples;
     size_t count = 0;
     struct swo_instruction *code =
         found->samples >= FEWEST_SAMPLES
             ? swo_disassemble(swo_selection_symbols(selection), found->function, &count)
             : NULL;
-    struct swo_sampled_work work = swo_sampled_work_of(
-        code, count, &shares->sampling.profile->addresses, fmin(points / found->samples, 1));
+    struct swo_sampled_work work =
+        swo_sampled_work_of(code, count, &shares->sampling.profile->addresses);
+    found->uneven = work.uneven;
     free(code);
     found->ipc = found->per_cycle[0] = found->per_cycle[1] = rate(0.5, 0.5, 0.5, 1);
     if (work.samples < FEWEST_SAMPLES)
@@ -117,15 +117,15 @@ static double overstatement(const struct swo_selection *selection, struct swo_fi
     return instructions.value / awake - breakdown.ipc_awake.low;
 }
 
-static struct swo_figure if_useful(const struct sampled_function *found, struct swo_figure figure)
+static struct swo_figure if_useful(struct swo_figure figure, bool repeats)
 {
-    if (figure.high - figure.low <= WIDEST_USEFUL)
-        return figure;
-    return swo_unavailable(found->repeats
-                               ? "too sparse to tell: the samples keep step with it and see only a "
-                                 "few of its instructions; record with --vary-interval"
-                               : "too sparse to tell: too few samples fell on its instructions; "
-                                 "record for longer, or measure it with `swoscope stat`");
+    if (repeats)
+        return swo_unavailable("too sparse to tell: the samples keep step with the firmware and "
+                               "see only some of its instructions; record with --vary-interval");
+    if (figure.high - figure.low > WIDEST_USEFUL)
+        return swo_unavailable("too sparse to tell: too few samples fell on its instructions; "
+                               "record for longer, or measure it with `swoscope stat`");
+    return figure;
 }
 
 /* `part` as a share of `total`, which includes it. */
@@ -146,13 +146,14 @@ struct swo_sampled_stalls *swo_stalls_from_samples(const struct swo_selection *s
     const struct swo_profile *profile = shares.sampling.profile;
     struct sampled_function *list =
         list_functions(profile, swo_selection_symbols(selection), count);
-    double awake = (double)(profile->samples - profile->asleep), elsewhere = awake;
+    double awake = (double)(profile->samples - profile->asleep), elsewhere = awake, uneven = 0;
     for (size_t i = 0; i < *count; i++)
         elsewhere -= list[i].samples;
     struct swo_figure instructions = swo_ranged(SWO_ESTIMATE, 0, 0, elsewhere, from_samples);
     struct swo_figure stalls[SWO_STALL_KINDS] = {instructions, instructions};
     for (size_t i = 0; i < *count; i++) {
         estimate(&list[i], selection, &shares);
+        uneven += list[i].uneven;
         instructions = add_part(instructions, list[i].ipc, list[i].samples);
         for (unsigned kind = 0; kind < SWO_STALL_KINDS; kind++)
             stalls[kind] = add_part(stalls[kind], list[i].per_cycle[kind], list[i].samples);
@@ -164,19 +165,21 @@ struct swo_sampled_stalls *swo_stalls_from_samples(const struct swo_selection *s
         struct sampled_function *found = &list[i];
         struct swo_stall_row *row = &rows[i].row;
         double doubt = too_high * awake / found->samples; /* it may all be in this one */
+        bool repeats = uneven > MOST_UNEVEN * awake ||
+                       swo_aliasing_points(&shares.aliasing, found->function) < found->samples;
         rows[i].function = found->function;
         row->samples = found->samples;
         row->share = swo_aliasing_function(&shares.aliasing, found->function,
                                            swo_sampled_share(shares.sampling, found->samples));
         found->ipc.low = fmax(found->ipc.low - doubt, 0);
-        row->ipc = if_useful(found, found->ipc);
+        row->ipc = if_useful(found->ipc, repeats);
         for (unsigned kind = 0; kind < SWO_STALL_KINDS; kind++) {
             struct swo_figure each = found->per_cycle[kind];
             row->shares[kind] = swo_available(row->ipc)
                                     ? share_of(swo_scale(each, found->samples), stalls[kind])
                                     : row->ipc;
             each.high = fmin(each.high + doubt, 1);
-            row->per_cycle[kind] = if_useful(found, each);
+            row->per_cycle[kind] = if_useful(each, repeats);
         }
     }
     free(list);

@@ -9,6 +9,7 @@
 
 /* How late bytes may reach the host: a probe's buffer, USB, a server's poll and ours. */
 #define HOST_LATENCY_SECONDS 0.1
+#define WINDOW_SPACING_SECONDS 0.02 /* from one counter window to the next, on a slow link */
 /* A stream with this many timestamps shows how long it is usually silent for. */
 #define TELLING_STAMPS 32
 #define USUAL_SILENCES 4
@@ -244,6 +245,13 @@ static struct swo_figure elapsed_by_marks(const struct swo_selection *selection,
 {
     const struct swo_traffic *whole = swo_selection_whole_traffic(selection);
     bool finished = selection->recording && swo_recording_finished(selection->recording);
+    const struct swo_trace_setup *trace = &selection->settings->trace;
+    if (whole->evidence.cyccnt_holds && is_whole(selection) && finished && trace->counter_windows)
+        return swo_ranged(SWO_ESTIMATE, span,
+                          fmax(span - (double)(whole->armed_doubt + whole->mark_lead), 0),
+                          span + WINDOW_SPACING_SECONDS * trace->clock_hz,
+                          "read from CYCCNT; had the firmware stopped it, the next counter window "
+                          "would have started it again unnoticed");
     if (whole->evidence.cyccnt_holds && is_whole(selection) && finished)
         return swo_bounded(span, fmax(span - (double)(whole->armed_doubt + whole->mark_lead), 0),
                            span, "CYCCNT was read a moment before the start and after the end");

@@ -221,8 +221,9 @@ static void add_notes(json_t *result, const struct swo_region *regions, size_t c
         const char *level, *code, *text;
     } notes[] = {
         {SWO_DOUBT_NO_COUNTERS, "info", "no_counters",
-         "Instructions need all five counters: record with --counters all, and without "
-         "--multiplex."},
+         "Instructions need all five counters on throughout. Record with --counters all if "
+         "`swoscope plan` says that they fit the pin; `swoscope stat` counts a piece of code on "
+         "any pin."},
         {SWO_DOUBT_NO_CYCLES, "info", "no_cycle_counter",
          "The cycle counter was off or absent: record with --counters all."},
         {SWO_DOUBT_ASLEEP, "warning", "cycles_stopped",

@@ -1,8 +1,9 @@
 """Captures in counter windows through OpenOCD, with the board's truth about them."""
 
 import contextlib
+import time
 
-from harness import query, run_json, wait_for
+from harness import query, wait_for
 from recording import Recorder
 from stall_truth import shape
 from turn_truth import COUNTERS
@@ -44,8 +45,11 @@ def record(out, elf, seconds, *flags, clock=DESK, **options):
 
 def wait_for_windows(recorder, out, count):
     """How many come in a second depends on the host."""
-    recorder.wait_until(
-        lambda _: run_json("query", "dwt-counters", "--recording", out)["windows"] >= count)
+    def enough():
+        time.sleep(0.5)
+        return recorder.peek() and query("dwt-counters", out)["windows"] >= count
+
+    wait_for(enough, 60 + count)
 
 
 def pairs(recording, truth):

@@ -69,12 +69,13 @@ export function CycleChart(props: { recording: Recording; breakdown: Breakdown }
   const [index, setIndex] = useState<number | null>(null);
   const bin = stack?.bins[index ?? -1];
   const counted = !sheet || stallLanes(sheet).length > 0;
+  const estimated = !!sheet && stallLanes(sheet)[0]?.estimated;
 
   function shareOf({ name, shares }: Stack["layers"][number]): JSX.Element | string {
     const figure = breakdown[name as keyof Breakdown] as Figure | undefined;
     if (!bin) return figure?.value == null ? "" : <Value figure={figure} unit="share" />;
     const share = shares[index ?? -1] ?? NaN;
-    const bound = counted && stack?.lossy[index ?? -1] ? "≥ " : "";
+    const bound = estimated ? "~" : counted && stack?.lossy[index ?? -1] ? "≥ " : "";
     return isNaN(share) ? "not known" : `${bound}${Math.round(100 * share)} %`;
   }
   const series = () =>
@@ -90,7 +91,11 @@ export function CycleChart(props: { recording: Recording; breakdown: Breakdown }
   const hatched = stack?.lossy.includes(true)
     ? "; hatched cycles ran instructions or lost their wraps"
     : "";
-  const source = counted ? `From the counters' wraps${hatched}` : "From the PC samples";
+  const source = estimated
+    ? "Estimated, from counters that ran for part of the time"
+    : counted
+      ? `From the counters' wraps${hatched}`
+      : "From the PC samples";
   if (sheet && !counted && !sampleCount(sheet))
     return (
       <div ref={box} class="stack">
