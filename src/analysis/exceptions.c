@@ -285,6 +285,11 @@ static void feed(void *self, const struct swo_stretch *stretch)
     }
     if (stretch->events->count)
         take_reported(exceptions, stretch);
+    /* The firmware's last reports may be unread or dropped, so an open run need not have lasted. */
+    const struct swo_packet *last = &stretch->batch.packets[stretch->batch.count - 1];
+    if (exceptions->reporter_1 && exceptions->open.depth && last->kind == SWO_TIME_MARK &&
+        last->id == SWO_MARK_FINAL)
+        lose(exceptions);
     if (stretch->loss && (!exceptions->reporter_1 || stretch->loss->kind == SWO_BREAK))
         lose(exceptions);
     copy_runs(&exceptions->at_end, &exceptions->open);

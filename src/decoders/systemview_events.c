@@ -238,6 +238,14 @@ void swo_sysview_gap(struct swo_sysview_system *system, uint32_t dropped, bool m
                      .kind = SWO_TRACE_GAP, .count = dropped, .measured = measured});
 }
 
+static void take_overflow(struct swo_sysview_system *system, uint32_t total,
+                          struct swo_sysview_output *out)
+{
+    swo_sysview_gap(system, total >= system->dropped ? total - system->dropped : total, true, out);
+    system->dropped = total;
+    system->overflowed = system->started;
+}
+
 static void add_exception(struct swo_sysview_output *out, unsigned number, enum swo_action action)
 {
     add(out, (struct swo_trace_event){.kind = SWO_TRACE_EXCEPTION, .id = number, .count = action});
@@ -310,7 +318,11 @@ void swo_sysview_interpret(struct swo_sysview_system *system,
     system->run_cycles += out->moment.elapsed;
     switch (packet->id) {
     case SWO_SYSVIEW_OVERFLOW:
-        swo_sysview_gap(system, swo_sysview_number(&in), true, out);
+        take_overflow(system, swo_sysview_number(&in), out);
+        break;
+    case SWO_SYSVIEW_START: /* it ends an overflow without reporting that */
+        if (system->overflowed)
+            swo_sysview_gap(system, 0, true, out);
         break;
     case SWO_SYSVIEW_ISR_ENTER:
         enter_handler(system, swo_sysview_number(&in), out);
@@ -378,10 +390,10 @@ void swo_sysview_interpret(struct swo_sysview_system *system,
 #define ALL(name) SWO_MEMBERS(struct swo_sysview_system, name)
 
 static const struct swo_state_member members[] = {
-    ONE(ram_base),    ONE(id_shift),       ONE(low_is_urgent), ALL(keys),
-    ALL(name_hashes), ALL(priorities),     ALL(retired),       ONE(idle_key),
-    ONE(task_1),      ONE(started),        ONE(run_cycles),    ALL(handlers),
-    ONE(depth),       ONE(reports_blocks), ALL(blocked),       ALL(unsure),
+    ONE(ram_base),       ONE(id_shift), ONE(low_is_urgent), ALL(keys),    ALL(name_hashes),
+    ALL(priorities),     ALL(retired),  ONE(idle_key),      ONE(task_1),  ONE(started),
+    ONE(run_cycles),     ALL(handlers), ONE(depth),         ONE(dropped), ONE(overflowed),
+    ONE(reports_blocks), ALL(blocked),  ALL(unsure),
 };
 
 void swo_sysview_system_save(const struct swo_sysview_system *system, struct swo_buffer *out)

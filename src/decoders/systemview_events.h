@@ -21,6 +21,8 @@ struct swo_sysview_system {
     unsigned task_1;     /* that runs, plus 1; or 0 */
     bool started;        /* some task has run */
     uint64_t run_cycles; /* since the last event that ended a slice */
+    unsigned dropped;    /* events, since the firmware began */
+    bool overflowed;     /* since some task ran */
     unsigned handlers[SWO_SYSVIEW_NESTING], depth;
 
     /* Not every kernel's glue reports each block. */
