@@ -45,7 +45,8 @@ def capture(folder, elf, *flags, command=0):
         run("record", "--probe", "stlink", "--elf", elf, "--clock", "4M", "--duration", "0.7s",
             "-o", path, *flags, env=board.environment)
         lowest = symbol(elf, "heap") + 4 * STACK_BYTES
-        filled = next(at for at in range(0, STACK_BYTES, 4) if board.read(lowest + at) != 0xA5A5A5A5)
+        filled = next(at for at in range(0, STACK_BYTES, 4)
+                      if board.read(lowest + at) != 0xA5A5A5A5)
     return path, true_runs(elf, log), STACK_BYTES - filled
 
 
@@ -53,10 +54,11 @@ def check_runs(path, truth):
     """Every run between two others is as long as one that its task really had."""
     runs = whole_runs(query("tasks", path, "--events", "--limit", 100000)["events"])
     lengths = set(truth)
-    inner = [run for before, run, after in zip(runs, runs[1:], runs[2:]) if before and run and after]
+    inner = [three[1] for three in zip(runs, runs[1:], runs[2:]) if all(three)]
     assert len(inner) > 30
     for task, _, cycles in inner:
-        assert any(task == true and abs(cycles - length) < SWITCH_CYCLES for true, length in lengths)
+        assert any(task == true and abs(cycles - length) < SWITCH_CYCLES
+                   for true, length in lengths)
     longest = max(length for _, length in lengths)
     assert all(run[2] < longest + SWITCH_CYCLES for run in runs if run)
     return runs
@@ -108,7 +110,7 @@ def test_on_chip_follows_a_kernel_unless_told_not_to(elf):
 def test_a_stale_elf_is_refused(tmp_path, elf):
     other = build(tmp_path / "other.elf", "kernel.c", "-O1")
     with VirtualBoard(elf, probe="stlink", clock=4_000_000) as board:
-        done = run_json("record", "--probe", "stlink", "--elf", other, "--tasks", "--duration", "1s",
+        done = run_json("record", "--probe", "stlink", "--elf", other, "--tasks", "--duration", 1,
                         "-o", tmp_path / "x.swodb", env=board.environment, status=2)
     assert done["error"]["code"] == "stale_elf"
 

@@ -41,7 +41,8 @@ def test_markers_values_prints_and_an_overflow(tmp_path):
     assert view["dropped"] == 17 and high["share"]["quality"] == "lower_bound"
     assert (high["stack_used"]["value"], high["stack_size"]) == (200, 512)
     line, = query("console", recording)["lines"]
-    assert (line["text"], line["level"], line["cycle"]) == ("-7  |00be|A|   12%", "warn", 1000 * TICK)
+    assert line["text"] == "-7  |00be|A|   12%"
+    assert (line["level"], line["cycle"]) == ("warn", 1000 * TICK)
 
 
 def test_an_overflows_count_is_a_running_total(tmp_path):
