@@ -22,6 +22,7 @@ from typing import Any
 from bench_import import BUILD, judge
 
 STREAM_BYTES = 465_000_000
+TASK_STREAM_BYTES = 87_000_000  # ten million events
 WIDTH = 2000
 COLUMNS = 2 * WIDTH  # as the page asks
 WINDOWS = 300
@@ -38,16 +39,17 @@ class Timing:
     cpu: float
 
 
-def make_recording(path: Path, stream_bytes: int) -> int:
+def make_recording(path: Path, kind: str, stream_bytes: int) -> int:
     """Returns how many events it has."""
-    with subprocess.Popen([BUILD / "bench/make-stream", "mixed", str(stream_bytes)],
+    with subprocess.Popen([BUILD / "bench/make-stream", kind, str(stream_bytes)],
                           stdout=subprocess.PIPE) as stream:
         subprocess.run([BUILD / "swoscope", "import", "-", "-o", path, "--force"],
                        stdin=stream.stdout, capture_output=True, check=True)
     overview = subprocess.run([BUILD / "swoscope", "query", "overview", "--recording", path,
                                "--json"], capture_output=True, check=True)
     packets: dict[str, int] = json.loads(overview.stdout)["packets"]
-    return sum(packets.values()) - packets["local_timestamp"]
+    events = sum(packets.values()) - packets["local_timestamp"]
+    return events * 8 // 9 if kind == "tasks" else events  # one in eight takes two words
 
 
 def cpu_seconds(pid: int) -> float:
@@ -102,11 +104,11 @@ def header_of(body: bytes) -> Any:
     return json.loads(body[8 * int(doubles):-8])
 
 
-def report(scale: int, target: float) -> Timing:
+def report(stream_bytes: int, target: float, kind: str = "mixed") -> Timing:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "run.swodb")
-        events = make_recording(path, scale * STREAM_BYTES)
-        print(f"timeline, {events:,} events in {path.stat().st_size / 1e6:,.0f} MB:")
+        events = make_recording(path, kind, stream_bytes)
+        print(f"timeline, {events:,} events ({kind}) in {path.stat().st_size / 1e6:,.0f} MB:")
         timing = measure(path)
     judge(f"  a window {WIDTH:,} pixels wide, 95th percentile", timing.wall, target, "ms")
     judge("  the same in the server's CPU time", timing.cpu, target, "ms")
@@ -115,14 +117,15 @@ def report(scale: int, target: float) -> Timing:
 
 
 def main() -> int:
-    small = report(1, WINDOW_MS)
+    report(TASK_STREAM_BYTES, WINDOW_MS, "tasks")
+    small = report(STREAM_BYTES, WINDOW_MS)
     if "--quick" in sys.argv:
         return 0
     if shutil.disk_usage(tempfile.gettempdir()).free < 10 * STREAM_BYTES:
         print(f"timeline at ten times the size: skipped, for lack of room in "
               f"{tempfile.gettempdir()}; set TMPDIR")
         return 0
-    large = report(10, 2 * WINDOW_MS)
+    large = report(10 * STREAM_BYTES, 2 * WINDOW_MS)
     print(f"  a window took {large.wall / small.wall:.2f} times as long as in the smaller one "
           f"({large.cpu / small.cpu:.2f} in CPU time)")
     return 0

@@ -135,12 +135,62 @@ static void put_endless_line(void)
     put(0x01, 'a' + draw(26), 1);
 }
 
+/* One of the recorder's words, `elapsed` cycles after the last. `time_mask` is its bits of time. */
+static void put_word(uint32_t word, uint32_t elapsed, uint32_t time_mask)
+{
+    static uint32_t sequence, clock;
+    clock += elapsed;
+    put(24 << 3 | 3,
+        word | (sequence++ & 7) << (word >= 0xf0000000 ? 25 : 26) | (clock & time_mask), 4);
+    if (elapsed)
+        put_continued(0xc0, elapsed - 1);
+}
+
+static void put_short_event(uint32_t event, uint32_t id)
+{
+    put_word(0xf0000000 | event << 22 | id << 14, 200 + draw(4000), 0x3fff);
+}
+
+/* Eight events: a tick wakes one of 16 tasks, which uses one of 8 mutexes and queues, and sleeps.
+ */
+static void put_task_turn(void)
+{
+    enum {
+        BLOCK = 1,
+        TAKE = 3,
+        GIVE = 4,
+        MUTEX = 1,
+        QUEUE = 3
+    };
+    if (!written) {
+        put_word(0xc3325753, 0, 0);
+        for (uint32_t object = 1; object <= 16; object++) {
+            put_word(0xc0c00000, 100, 0xfffff);
+            put_word(0xc1000900 | object, 0, 0);
+            put_word(0xc1000000, 0, 0);
+            put_word(0xc1000000, 0, 0);
+            put_word(0xc1000000 | (object <= 8 ? MUTEX : QUEUE) << 8, 0, 0);
+        }
+    }
+    uint32_t task = 2 + draw(16), mutex = 1 + draw(8), queue = 9 + draw(8);
+    put_word(0xc0900000, 1000 + draw(100000), 0xfffff);
+    put_word(0xc1000000 | 15 << 11 | task, 0, 0);
+    put_word(0x80000000 | task << 20, 200 + draw(100), 0xfffff);
+    put_short_event(TAKE, mutex);
+    put_short_event(GIVE, queue);
+    put_short_event(GIVE, mutex);
+    put_short_event(TAKE, queue);
+    put_short_event(BLOCK, task);
+    put_word(0x80100000, 200 + draw(100), 0xfffff);
+}
+
 static const struct {
     const char *name, *help;
     void (*put)(void);
 } kinds[] = {
     {"mixed", "every kind of packet, overflows included", put_lossy},
     {"lossless", "the same without overflows", put_lossless},
+    {"tasks", "the recorder's switches and waits", put_task_turn},
     {"new-addresses", "samples that never repeat an address", put_new_address},
     {"endless-line", "text with no newline and no timestamp", put_endless_line},
 };

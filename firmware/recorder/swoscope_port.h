@@ -75,6 +75,7 @@
 
 #define SWOSCOPE_TRCENA (1ul << 24)
 #define SWOSCOPE_ITM_WITH_TIMESTAMPS 0x10003ul /* as trace source 1 */
+#define SWOSCOPE_ITM_BUSY (1ul << 23)
 #define SWOSCOPE_COUNTFLAG (1ul << 16)
 #define SWOSCOPE_UNLOCK 0xc5acce55ul
 

@@ -51,6 +51,7 @@ enum use {
 #define ENTERED (-1)
 #define PAUSED INT32_MAX
 #define RING_MASK (SWOSCOPE_RING_WORDS - 1u)
+#define GENTLE_WORDS (SWOSCOPE_RING_WORDS / 4)
 #define FLUSH_PATIENCE 1000u /* tries: about as long as a word takes at 100 kbaud and 170 MHz */
 
 #if !defined(SWOSCOPE_CLOCK) && SWOSCOPE_HAS_ITM
@@ -150,9 +151,17 @@ static void put(uint32_t word)
     store(numbered(word, head), head);
 }
 
+/* Waits come in bursts that would fill the ITM, and it drops a hardware packet that finds it full.
+ * So their words go one at a time, for as long as the ring can afford it. */
+SWOSCOPE_INLINE bool sends_gently(void)
+{
+    return SWOSCOPE_WAITS && ring->reserve != PAUSED && ring->head - ring->tail < GENTLE_WORDS;
+}
+
 static void feed_pin(void)
 {
-    while (feeds_pin() && ring->tail != ring->head && (SWOSCOPE_ITM_STIM & 1)) {
+    while (feeds_pin() && ring->tail != ring->head && (SWOSCOPE_ITM_STIM & 1) &&
+           !(sends_gently() && SWOSCOPE_ITM_TCR & SWOSCOPE_ITM_BUSY)) {
         SWOSCOPE_ITM_STIM = ring->words[ring->tail & RING_MASK];
         ring->tail = ring->tail + 1;
         ring->stalled = false;
@@ -283,6 +292,10 @@ static void do_chores(uint32_t now)
     }
     if (SWOSCOPE_WAITS && UNLIKELY(ring->reserve == PAUSED && ring->has_waits))
         resume_waits(now);
+    /* Names must not be what ends the gentle sending, nor starve once it has ended anyway. */
+    uint32_t backlog = ring->head - ring->tail;
+    if (feeds_pin() && sends_gently() && backlog > GENTLE_WORDS / 4 && backlog < GENTLE_WORDS - 4)
+        return;
     if (ring->next_name < SWOSCOPE_NAMES) {
         unsigned slot = ring->next_name;
         while (slot < SWOSCOPE_NAMES && ring->uses[slot] == UNUSED)

@@ -40,34 +40,36 @@
     "msr primask, r12\n" \
     "pop {r4, r5, pc}\n"
 
-/* Gives the pin one word if it has room. If that is the first of the `count` just stored, the ITM
- * dates it, so `queued` is taken off. With a probe as the reader, it moves the offsets. */
-#define PUBLISH(count, queued) \
-    "ldr r2, [r1, %[to_pin]]\n" \
+/* Ends the path if a probe is the reader, and leaves the ITM's address in r0 if the pin is. */
+#define PUBLISH \
+    "ldr r3, [r1, %[to_pin]]\n" \
     "mov r0, #0xe0000000\n" \
-    "cbz r2, 6f\n" \
-    "ldr r3, [r0, %[port]]\n" \
-    "ldr r2, [r1, %[tail]]\n" \
-    "str r4, [r1, %[head]]\n" \
-    "lsls r3, #31\n" \
-    "bpl 5f\n" \
-    "ubfx r3, r2, #0, %[bits]\n" \
-    "add r3, r1, r3, lsl #2\n" \
-    "subs r4, r4, r2\n" \
-    "ldr r3, [r3, %[words]]\n" \
-    "adds r2, #1\n" \
-    "str r2, [r1, %[tail]]\n" \
-    "cmp r4, #" count "\n" \
-    "it eq\n" \
-    "subeq r3, #" queued "\n" \
-    "str r3, [r0, %[port]]\n" \
-    "5:\n" LEAVE \
+    "cbz r3, 6f\n"
+#define PUBLISH_TO_PROBE \
     "6: ldr r2, [r1, %[write_offset]]\n" \
     "dmb\n" \
     "str r4, [r1, %[head]]\n" \
     "ubfx r4, r4, #0, %[bits]\n" \
     "lsls r4, #2\n" \
     "str r4, [r2]\n" LEAVE
+
+/* If the ITM has room, and r2 is the first of just `count` words that wait, it leaves at once. The
+ * ITM then dates it, so `queued` is taken off. With more waiting, it goes to `behind`, with the tail
+ * in lr. */
+#define SEND_FIRST(count, queued, behind) \
+    "ldr r3, [r0, %[port]]\n" \
+    "ldr lr, [r1, %[tail]]\n" \
+    "str r4, [r1, %[head]]\n" \
+    "lsls r3, #31\n" \
+    "bpl 5f\n" \
+    "subs r4, #" count "\n" \
+    "cmp r4, lr\n" \
+    "bne " behind "\n" \
+    "sub r2, #" queued "\n" \
+    "str r2, [r0, %[port]]\n" \
+    "adds r4, #1\n" \
+    "str r4, [r1, %[tail]]\n" \
+    "5:\n" LEAVE
 
 /* Label 8 is for after READ_CLOCK, and 9 for before. */
 #define GO_SLOWLY \
@@ -104,7 +106,19 @@ static __attribute__((naked, noinline)) void switch_quickly(
         "orr r0, #0xa00\n" /* SWITCH_WORD | QUEUED */
         "bfi r2, r0, #20, #12\n"
         STORE("r2", "26")
-        PUBLISH("1", "0x20000000")
+        PUBLISH
+        SEND_FIRST("1", "0x20000000", "7f")
+        PUBLISH_TO_PROBE
+        "7: ldr r3, [r0, #0xe80]\n" /* the oldest word leaves, unless ITM_TCR says busy */
+        "lsls r3, #8\n"
+        "bmi 5b\n"
+        "ubfx r3, lr, #0, %[bits]\n"
+        "add r3, r1, r3, lsl #2\n"
+        "add lr, #1\n"
+        "ldr r3, [r3, %[words]]\n"
+        "str lr, [r1, %[tail]]\n"
+        "str r3, [r0, %[port]]\n"
+        LEAVE
         "4: msr primask, r12\n"
         "pop {r4, r5, pc}\n"
         GO_SLOWLY
@@ -129,11 +143,15 @@ static __attribute__((naked, noinline, unused)) void send_quickly(
         STORE("r2", "26")
         "orr r0, #0xc1000000\n" /* DATA_WORD */
         STORE("r0", "26")
-        PUBLISH("2", "0x100000")
+        PUBLISH
+        SEND_FIRST("2", "0x100000", "5f")
         "3: orr r0, #0x3c000\n" /* SHORT_WORD */
         "bfi r2, r0, #14, #18\n"
         STORE("r2", "25")
-        PUBLISH("1", "0")
+        PUBLISH
+        "str r4, [r1, %[head]]\n"
+        LEAVE
+        PUBLISH_TO_PROBE
         GO_SLOWLY
         : : OPERANDS(send_slowly));
 }
