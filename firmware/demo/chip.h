@@ -27,7 +27,9 @@
 #define ITM_TCR REGISTER(0xE0000E80)
 
 /* Slow enough for a 2 Mbaud pin to carry all five counters, with timestamps. */
+#ifndef DEMO_CLOCK_HZ
 #define DEMO_CLOCK_HZ 4000000U
+#endif
 
 /* CMSIS's name for the core clock; the virtual board takes its default from it. */
 extern uint32_t SystemCoreClock;

@@ -214,7 +214,7 @@ static void put_state(uint32_t now, enum kind kind)
 {
     const uint32_t payload[2] = {ring->dropped, SWOSCOPE_CLOCK_STEP};
     ring->reported = payload[0];
-    put(ring->has_waits ? WAITS_SYNC_WORD : SYNC_WORD);
+    put(SWOSCOPE_WAITS && ring->has_waits ? WAITS_SYNC_WORD : SYNC_WORD);
     put_time(now);
     put_record(now, kind, ring->task, payload, 7);
 }
@@ -445,7 +445,8 @@ void swoscope_start(void)
     ring->name_size = SWOSCOPE_NAME_SIZE;
     ring->uses_cyccnt = USES_CYCCNT;
     ring->task = NO_TASK;
-    ring->reserve = PAUSED;
+    if (SWOSCOPE_WAITS)
+        ring->reserve = PAUSED;
     ring->answered = ~ring->request;
     enable_trace();
     swoscope_order_stores();
@@ -466,20 +467,27 @@ void swoscope_poll(void)
     swoscope_restore_interrupts(primask);
 }
 
-bool swoscope_feed(void)
+static void feed_masked(void)
 {
     uint32_t primask = swoscope_mask_interrupts();
     if (enter())
         leave();
     swoscope_restore_interrupts(primask);
+}
+
+#if SWOSCOPE_WAITS
+bool swoscope_feed(void)
+{
+    feed_masked();
     return feeds_pin() && ring->tail != ring->head;
 }
+#endif
 
 void swoscope_flush(void)
 {
     for (unsigned patience = FLUSH_PATIENCE; feeds_pin() && ring->tail != ring->head; patience--) {
         uint32_t tail = ring->tail;
-        swoscope_feed();
+        feed_masked();
         if (ring->tail != tail) {
             patience = FLUSH_PATIENCE;
         } else if (ring->stalled || !patience) {

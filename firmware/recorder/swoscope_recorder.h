@@ -35,7 +35,7 @@ void swoscope_poll(void);
  * them. Call it before sleeping. */
 void swoscope_flush(void);
 
-/* Gives the pin what it will take now. True if more is waiting for it. */
+/* Gives the pin what it will take now. True if more is waiting. It needs SWOSCOPE_WAITS. */
 bool swoscope_feed(void);
 
 /* Only for a host that merely listens: swoscope's --trace-source selects through the probe. */

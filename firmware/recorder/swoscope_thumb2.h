@@ -35,9 +35,10 @@
     "adds r4, #1\n" \
     "str " word ", [r3, %[words]]\n"
 
+/* Label 4 is for a path that has not entered. */
 #define LEAVE \
     "str r5, [r1, %[credit]]\n" \
-    "msr primask, r12\n" \
+    "4: msr primask, r12\n" \
     "pop {r4, r5, pc}\n"
 
 /* Ends the path if a probe is the reader, and leaves the ITM's address in r0 if the pin is. */
@@ -119,8 +120,6 @@ static __attribute__((naked, noinline)) void switch_quickly(
         "str lr, [r1, %[tail]]\n"
         "str r3, [r0, %[port]]\n"
         LEAVE
-        "4: msr primask, r12\n"
-        "pop {r4, r5, pc}\n"
         GO_SLOWLY
         : : OPERANDS(switch_slowly));
 }

@@ -231,7 +231,10 @@ static enum swo_status switch_off(struct swo_monitor *monitor, uint32_t *cyccnt,
     if (swo_pin_testable(session)) {
         SWO_TRY(swo_journal_write(&session->journal, swo_core_register(SWO_ITM_TCR), 0,
                                   SWO_TCR_TXENA, err));
-        SWO_TRY(swo_journal_write(&session->journal, swo_core_register(SWO_ITM_TER), 0, ~0u, err));
+        /* The recorder would only reopen its port, with a gap where it was closed. */
+        uint32_t ports = ~(1u << session->settings.trace.recorder_port % 32);
+        SWO_TRY(
+            swo_journal_write(&session->journal, swo_core_register(SWO_ITM_TER), 0, ports, err));
     }
     SWO_TRY(read_cyccnt(monitor, cyccnt, err));
     SWO_TRY(swo_session_apply(session, SWO_PHASE_QUIET, err));

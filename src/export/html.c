@@ -30,6 +30,7 @@ static enum swo_status load_views(const struct swo_export *export, struct swo_ht
     SWO_TRY(swo_export_view(export, "profile", &views->profile, err));
     SWO_TRY(swo_export_view(export, "exceptions", &views->exceptions, err));
     SWO_TRY(swo_export_view(export, "tasks", &views->tasks, err));
+    SWO_TRY(swo_export_view(export, "waits", &views->waits, err));
     SWO_TRY(swo_export_view(export, "regions", &views->regions, err));
     SWO_TRY(swo_export_view(export, "data", &views->data, err));
     struct swo_query stalls = swo_query_all();
@@ -244,9 +245,9 @@ static enum swo_status write_html(const struct swo_export *export, struct swo_er
     enum swo_status status = load_views(export, &views, err);
     if (status == SWO_OK)
         status = put_page(export, &views, err);
-    json_t *const loaded[] = {views.overview, views.counters, views.profile,
-                              views.lines,    views.stalls,   views.exceptions,
-                              views.tasks,    views.regions,  views.data};
+    json_t *const loaded[] = {views.overview, views.counters,   views.profile, views.lines,
+                              views.stalls,   views.exceptions, views.tasks,   views.waits,
+                              views.regions,  views.data};
     for (size_t i = 0; i < SWO_COUNT(loaded); i++)
         json_decref(loaded[i]);
     return status;

@@ -39,7 +39,8 @@ struct swo_html_column {
 void swo_html_table(FILE *out, const struct swo_html_column *columns, const json_t *rows);
 
 struct swo_html_views {
-    json_t *overview, *counters, *profile, *lines, *stalls, *exceptions, *tasks, *regions, *data;
+    json_t *overview, *counters, *profile, *lines, *stalls, *exceptions, *tasks, *waits, *regions,
+        *data;
 };
 
 /* A section for each view that has something to show. */

@@ -185,10 +185,37 @@ static void put_tasks(FILE *out, const json_t *view)
     close_section(out, view);
 }
 
+static void put_waits(FILE *out, const json_t *view)
+{
+    if (!swo_json_get_bool(view, "available"))
+        return;
+    swo_html_open_section(out, "Waits");
+    swo_html_table(out, COLUMNS(COLUMN("Deadlock", "text", TEXT), COLUMN("At", "seconds", SECONDS)),
+                   json_object_get(view, "deadlocks"));
+    swo_html_table(
+        out, COLUMNS(COLUMN("Priority inversion", "text", TEXT), COLUMN("At", "seconds", SECONDS)),
+        json_object_get(view, "inversions"));
+    swo_html_table(out,
+                   COLUMNS(COLUMN("Task", "name", TEXT), COLUMN("Priority", "priority", NUMBER),
+                           COLUMN("Mean response", "mean_response_cycles", COUNT),
+                           COLUMN("Longest response", "max_response_cycles", COUNT),
+                           COLUMN("Longest latency", "max_ready_cycles", COUNT)),
+                   json_object_get(view, "tasks"));
+    swo_html_table(out,
+                   COLUMNS(COLUMN("Object", "name", TEXT), COLUMN("Kind", "kind", TEXT),
+                           COLUMN("Waits", "waits", COUNT),
+                           COLUMN("Longest wait", "max_wait_cycles", COUNT),
+                           COLUMN("Longest hold", "max_hold_cycles", COUNT),
+                           COLUMN("Most items", "max_depth", COUNT)),
+                   json_object_get(view, "objects"));
+    close_section(out, view);
+}
+
 void swo_html_view_sections(FILE *out, const struct swo_html_views *views)
 {
     put_counters(out, views->counters);
     put_tasks(out, views->tasks);
+    put_waits(out, views->waits);
     put_exceptions(out, views->exceptions);
     if (open_table(out, "Regions",
                    COLUMNS(COLUMN("Region", "name", TEXT), COLUMN("Runs", "runs", COUNT),

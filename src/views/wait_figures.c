@@ -29,8 +29,9 @@ struct swo_figure swo_wait_length(const struct swo_wait_reading *reading,
     double low = fmax(cycles - rounding - assumed, 0);
     if (event->unfinished || event->began_earlier)
         return swo_ranged(SWO_LOWER_BOUND, cycles, low, INFINITY,
-                          event->unfinished ? "it was not seen to end"
-                                            : "it was not seen to begin");
+                          event->unfinished
+                              ? "it was not seen to end"
+                              : "it began before the first record; --from can leave it out");
     return swo_bounded(cycles, low, cycles + rounding, coarse);
 }
 

@@ -13,6 +13,7 @@ import pytest
 import saved_streams as saved
 from harness import ROOT, SWOSCOPE, run
 from jobs import build
+from task_truth import DEMO, build as build_with_recorder
 from virtual import OpenOcd, VirtualBoard, wait_until
 
 PAGES = [ROOT / "README.md", ROOT / "docs/tutorial.md", *sorted(ROOT.glob("docs/how-to/*.md"))]
@@ -78,6 +79,10 @@ def obey(words, folder, env):
                          ids=lambda page: page.stem)
 def test_its_commands_run(page, app, tmp_path):
     listed = commands(page)
+    if page.stem == "late-task":
+        app = build_with_recorder(tmp_path / "inversion.elf", DEMO / "inversion.c",
+                                  DEMO / "scheduler.c", "-DTICK_HZ=1000", "-O2",
+                                  "-DDEMO_CLOCK_HZ=168000000U")
     words = [word for command in listed for word in command]
     lay_files(page, words, app, tmp_path)
     with contextlib.ExitStack() as stack:

@@ -107,7 +107,7 @@ def test_rules_gate_on_response_times_and_inversions(inverted):
     assert verdict("inversion_count < 1", "--from", "50ms", "--to", "300ms") == 0
 
 
-def test_a_queues_depth_and_the_arrows_reach_the_timeline_and_perfetto(inverted, tmp_path):
+def test_a_queues_depth_and_the_arrows_reach_the_timeline_and_the_exports(inverted, tmp_path):
     recording, _ = inverted
     events = query("waits", recording, "--events", "--object", "samples")["events"]
     depth = events[0]["items"]
@@ -128,6 +128,9 @@ def test_a_queues_depth_and_the_arrows_reach_the_timeline_and_perfetto(inverted,
     flows = [threads[row["pid"], row["tid"]] for row in trace if row["ph"] in "sf"]
     assert {("SysTick", "control"), ("logger", "control")} <= set(zip(flows[::2], flows[1::2]))
     assert sum(row["name"].startswith("inversion: control waits for bus") for row in trace) == 3
+    run("export", "--recording", recording, "--format", "html", "-o", tmp_path / "report.html")
+    assert query("waits", recording)["inversions"][2]["text"] in (
+        tmp_path / "report.html").read_text()
 
 
 def test_a_mutex_ends_the_inversions(tmp_path):

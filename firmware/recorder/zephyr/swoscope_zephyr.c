@@ -134,9 +134,10 @@ void sys_trace_isr_exit_user(void)
 void sys_trace_idle_user(void)
 {
     swoscope_poll();
-    for (unsigned tries = SWOSCOPE_WAITS ? IDLE_TRIES : 0;
-         tries && !(ICSR & PENDING) && swoscope_feed();)
+#if SWOSCOPE_WAITS
+    for (unsigned tries = IDLE_TRIES; tries && !(ICSR & PENDING) && swoscope_feed();)
         tries--;
+#endif
 }
 
 #if SWOSCOPE_WAITS
