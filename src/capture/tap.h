@@ -27,6 +27,10 @@ struct swo_tap_context {
 enum swo_status swo_tap_now(struct swo_tap_context *context, uint64_t *cycles,
                             struct swo_error *err);
 
+/* swo_link_read_each, for words that need not be read together: `urgent` runs between them. */
+enum swo_status swo_tap_read_each(struct swo_tap_context *context, const uint32_t *addresses,
+                                  size_t count, uint32_t *values, struct swo_error *err);
+
 /* Records a snapshot, and the halt that it took. */
 enum swo_status swo_tap_send_snapshot(struct swo_tap_context *context, enum swo_sideband_kind kind,
                                       const struct swo_taken_snapshot *taken,

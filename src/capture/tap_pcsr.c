@@ -31,7 +31,7 @@ struct poller {
     unsigned pairs; /* read since the samples were last sent */
     unsigned short random[3];
     double link_seconds; /* that the last reading took */
-    bool yields;         /* --poll has the link, but for a reading now and then */
+    bool yields;         /* beside the pin, it leaves most of the link to --poll */
 };
 
 static struct poller *create_poller(const struct swo_session *session)
@@ -121,7 +121,7 @@ static enum swo_status read_pairs(struct swo_tap_context *context, struct poller
     for (size_t i = 0; i < 2 * pairs; i++)
         addresses[i] = i % 2 ? SWO_DHCSR : SWO_DWT_PCSR;
     addresses[2 * pairs] = SWO_CPUID;
-    SWO_TRY(swo_link_read_each(context->session->link, addresses, 2 * pairs + last, values, err));
+    SWO_TRY(swo_tap_read_each(context, addresses, 2 * pairs + last, values, err));
     for (size_t i = 0; i < pairs; i++)
         take_pair(context, poller, values[2 * i], values[2 * i + 1]);
     if (!last)
@@ -140,8 +140,7 @@ static enum swo_status read_pairs(struct swo_tap_context *context, struct poller
 static enum swo_status poll_burst(struct swo_tap_context *context, void *state,
                                   struct swo_error *err)
 {
-    struct poller *poller = state;
-    return read_pairs(context, poller, poller->yields ? 1 : PAIRS, SWO_SIDEBAND_POLLED, err);
+    return read_pairs(context, state, PAIRS, SWO_SIDEBAND_POLLED, err);
 }
 
 /* The pause leaves the link free for about half the time. It goes by the host's clock, since all
@@ -164,7 +163,6 @@ static double pause_poller(void *state)
     return poller->yields ? 2 * MEAN_PAUSE_BESIDE_VARIABLES * erand48(poller->random) : 0;
 }
 
-const struct swo_tap swo_tap_pcsr = {
-    .open = open_poller, .poll = poll_burst, .pause = pause_poller, .close = free};
+const struct swo_tap swo_tap_pcsr = {.open = open_poller, .poll = poll_burst, .close = free};
 const struct swo_tap swo_tap_pcsr_beside = {
     .open = open_beside, .poll = poll_one, .pause = pause_poller, .close = free};

@@ -84,8 +84,8 @@ static enum swo_status read_round(struct variable_poller *poller, struct swo_err
                               sizeof *poller->rounds);
     poller->rounds[poller->round_count++] =
         (struct held_round){(began + ended) / 2, poller->values.size};
-    /* A round that was late is not made up for, and a long one leaves other work some time. */
-    double rest = fmax((ended - began) / 16, session->drain ? PIN_SECONDS : 0);
+    /* A round that was late is not made up for. */
+    double rest = session->drain ? PIN_SECONDS : 0;
     poller->yields_until = ended + (ended - began) / 3;
     double late = began - poller->due;
     poller->due =

@@ -40,6 +40,16 @@ enum swo_status swo_tap_now(struct swo_tap_context *context, uint64_t *cycles,
     return SWO_OK;
 }
 
+enum swo_status swo_tap_read_each(struct swo_tap_context *context, const uint32_t *addresses,
+                                  size_t count, uint32_t *values, struct swo_error *err)
+{
+    struct swo_link *link = context->session->link;
+    link->between_reads = context->urgent;
+    enum swo_status status = swo_link_read_each(link, addresses, count, values, err);
+    link->between_reads = (struct swo_errand){0};
+    return status;
+}
+
 enum swo_status swo_tap_send_snapshot(struct swo_tap_context *context, enum swo_sideband_kind kind,
                                       const struct swo_taken_snapshot *taken, struct swo_error *err)
 {

@@ -8,6 +8,7 @@
 #include "timeline/counter_windows.h"
 #include "timeline/framer.h"
 #include "timeline/slips.h"
+#include "timeline/variables.h"
 #include "timeline/witness.h"
 
 enum {
@@ -422,8 +423,7 @@ void swo_timeline_sideband(struct swo_timeline *timeline, const struct swo_sideb
         break;
     case SWO_SIDEBAND_VALUES:
         pass_on(timeline, &reading);
-        /* Each value takes two bytes or more, and is a row that needs a position of its own. */
-        timeline->sequence += sideband->size / 2 / SWO_POSITIONS_PER_PACKET;
+        timeline->sequence += swo_polled_extra_sequence(sideband);
         break;
     case SWO_SIDEBAND_SLEEP_POLLS:
         swo_witness_sleep_polls(&timeline->witnesses, sideband);

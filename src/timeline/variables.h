@@ -2,7 +2,7 @@
 #ifndef SWO_TIMELINE_VARIABLES_H
 #define SWO_TIMELINE_VARIABLES_H
 
-#include "timeline/sideband.h"
+#include "timeline/timeline.h"
 
 #define SWO_POLL_LIMIT 1024 /* variables in one capture, counting each member and element */
 #define SWO_POLL_NAME_LIMIT 256
@@ -57,6 +57,13 @@ static inline struct swo_fields swo_polled_values_of(const struct swo_sideband *
 {
     bool holds = record && record->kind == SWO_SIDEBAND_VALUES;
     return (struct swo_fields){holds ? record->data : NULL, holds ? record->size : 0, false};
+}
+
+/* The sequence numbers that a record takes beyond its packet's. Each value has two bytes or more,
+ * and is a row that needs a position of its own. */
+static inline uint64_t swo_polled_extra_sequence(const struct swo_sideband *record)
+{
+    return swo_polled_values_of(record).left / 2 / SWO_POSITIONS_PER_PACKET;
 }
 
 /* When they were read. The record's packet says only when they were written down. */

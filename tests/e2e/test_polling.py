@@ -174,10 +174,11 @@ def test_a_cortex_m0_plus_with_the_oldest_dwarf(tmp_path):
                    "-gstrict-dwarf", clock=16_000_000)
     out = tmp_path / "run.swodb"
     run("record", "--probe", "virtual:stlink", "--device", "STM32G071RB", "--elf", elf, "-o", out,
-        "--duration", "0.3s", "--profiling", "off", *polls("loop", "triangle"))
+        "--duration", "0.3s", *polls("loop", "triangle"))
     rows = columns(out)
     assert_follows_the_firmware(rows)
     assert {name: rows[name][-1]["value"] for name in CONSTANTS} == CONSTANTS
+    assert query("profile", out)["samples"] > 0
 
 
 def test_an_m7s_cache_is_read_through_or_refused(tmp_path):

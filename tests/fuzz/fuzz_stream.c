@@ -1,6 +1,7 @@
 /* Bytes and notes through framing, decoding, the sieve, the clock and every analysis. Splitting the
  * input, or going through a checkpoint, must change no packet. */
 #include "fuzz.h"
+#include "timeline/variables.h"
 
 #define CHECKPOINT_LIMIT 3
 
@@ -24,6 +25,7 @@ static void take_batch(void *context, const struct swo_batch *batch)
         run->cycle = batch->packets[i].cycle;
     }
     run->sequence += batch->count;
+    run->sequence += swo_polled_extra_sequence(batch->sideband);
     swo_buffer_append(&run->packets, batch->packets, batch->count * sizeof *batch->packets);
     swo_summary_feed(run->summary, batch);
 }
