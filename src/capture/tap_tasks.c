@@ -11,7 +11,7 @@
 #include "timeline/stream.h"
 #include "wire/itm.h"
 
-#define MEAN_POLL_SECONDS 0.002
+#define MEAN_POLL_SECONDS 0.001
 #define ROUNDS_PER_STACK 4
 #define POLLED_STREAM (SWO_STREAM_CHANNEL + SWO_PORT_COUNT - 1) /* it carries no bytes */
 
@@ -181,26 +181,29 @@ static enum swo_status open_follower(struct swo_tap_context *context, void **sta
     return SWO_OK;
 }
 
+/* Random, so that the polls keep step with nothing. */
+static double pause_polls(void *state)
+{
+    struct task_follower *follower = state;
+    return follower->polled ? 2 * MEAN_POLL_SECONDS * erand48(follower->random) : INFINITY;
+}
+
+/* Beside bursts of PC polls, one poll a turn would leave it a small part of the link. */
 static enum swo_status poll_pointer(struct swo_tap_context *context, void *state,
                                     struct swo_error *err)
 {
     struct task_follower *follower = state;
     const uint32_t addresses[] = {follower->kernel.pointer, SWO_DHCSR};
     uint32_t values[SWO_COUNT(addresses)];
-    if (!follower->polled || !follower->scheduling)
-        return SWO_OK;
-    SWO_TRY(
-        swo_link_read_each(context->session->link, addresses, SWO_COUNT(addresses), values, err));
-    if (!(values[1] & SWO_DHCSR_S_HALT))
-        swo_task_table_note(&follower->table, values[0], true);
+    unsigned count = context->session->plan.pc_source == SWO_PC_POLLING ? SWO_POLLED_BURST : 1;
+    for (unsigned i = 0; i < count && follower->polled && follower->scheduling; i++) {
+        if (i)
+            swo_wall_sleep(follower->link->wall_clock, pause_polls(follower));
+        SWO_TRY(swo_link_read_each(follower->link, addresses, SWO_COUNT(addresses), values, err));
+        if (!(values[1] & SWO_DHCSR_S_HALT))
+            swo_task_table_note(&follower->table, values[0], true);
+    }
     return SWO_OK;
-}
-
-/* Random, so that the polls keep step with nothing. */
-static double pause_polls(void *state)
-{
-    struct task_follower *follower = state;
-    return follower->polled ? 2 * MEAN_POLL_SECONDS * erand48(follower->random) : INFINITY;
 }
 
 static enum swo_status finish_follower(struct swo_tap_context *context, void *state,
