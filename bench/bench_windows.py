@@ -43,6 +43,9 @@ def report(out: Path, title: str, truth: dict[str, Any]) -> None:
     print(f"windows, {title}: {query('dwt-counters', out)['windows']} windows; IPC {true:.3f} read "
           f"{ipc['value']:.3f} ({ipc['low']:.3f} to {ipc['high']:.3f}); all rates: "
           f"{describe(list(found.values()))}", flush=True)
+    for name, (figure, true) in found.items():
+        if figure["value"] is not None and not holds(figure, true):
+            print(f"  {name} is {true:.4f}, outside {figure['low']:.4f} to {figure['high']:.4f}")
 
 
 def stalls(folder: Path, elf: Path, periodic: bool) -> None:
@@ -81,6 +84,7 @@ def main() -> int:
             stalls(folder, elf, periodic)
         for shape, words in SHAPES.items():
             for fifo in FIFOS:
+                out.unlink(missing_ok=True)
                 with desk(out, elf, words=words, fifo=fifo, clock=DESK // 10) as (board, recorder):
                     wait_for_windows(recorder, out, WINDOWS)
                     recorder.stop()

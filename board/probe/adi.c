@@ -100,6 +100,16 @@ static void access_second_core(struct adi *adi, uint32_t address, bool read, uin
         *value = 0;
 }
 
+/* Whether a write turns ITM_TCR.TXENA on while DWT_CTRL.CYCEVTENA is. */
+static bool opens_window(const struct adi *adi, uint32_t address, uint32_t value)
+{
+    const uint32_t itm_tcr = 0xE0000E80, txena = 1U << 3, dwt_ctrl = 0xE0001000,
+                   cycevtena = 1U << 22;
+    uint32_t ctrl = 0;
+    return address == itm_tcr && (value & txena) &&
+           board_read(adi->pacer->board, 0, dwt_ctrl, 4, &ctrl) && (ctrl & cycevtena);
+}
+
 enum adi_ack adi_memory(struct adi *adi, unsigned ap, uint32_t address, unsigned size, bool read,
                         uint32_t *value)
 {
@@ -115,6 +125,8 @@ enum adi_ack adi_memory(struct adi *adi, unsigned ap, uint32_t address, unsigned
     }
     if (read && address == DWT_PCSR && adi->pc_samples++ == 0)
         pacer_before_pc_sample(adi->pacer);
+    if (!read && opens_window(adi, address, *value))
+        pacer_before_window(adi->pacer);
     bool done = board_probe_access(adi->pacer->board, second_core ? 0 : ap, address, size, read,
                                    adi->ap[ap].csw & ADI_CSW_CACHEABLE, value);
     return done ? ADI_OK : ADI_FAULT;

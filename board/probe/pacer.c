@@ -11,6 +11,7 @@
 #define SAMPLER_PATIENCE (150 * MILLISECOND)
 #define LONGEST_SAMPLE_GAP (4 * MILLISECOND)
 #define FROZEN_SAMPLE_GAP (25 * MILLISECOND)
+#define LONGEST_WINDOW_DELAY MILLISECOND
 #define REST_RUNNING_MS 2
 #define REST_STOPPED_MS 10
 
@@ -143,5 +144,12 @@ void pacer_before_pc_sample(struct pacer *pacer)
     }
     pacer->sampled_ns = pacer->elapsed_ns;
     pacer->sampled_host_ns = now;
+    pacer->answered_host_ns = host_ns();
+}
+
+void pacer_before_window(struct pacer *pacer)
+{
+    pacer_spend(pacer, (int64_t)random_below(pacer, LONGEST_WINDOW_DELAY) + MICROSECOND);
+    pacer->sample_gap_ns = pacer->sample_gap_ns ? pacer->sample_gap_ns : MILLISECOND;
     pacer->answered_host_ns = host_ns();
 }

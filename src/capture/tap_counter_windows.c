@@ -10,7 +10,7 @@
 #define POLL_SECONDS 0.1
 #define SHARED_POLL_SECONDS 0.01 /* where buffers or variables must be read too */
 #define MOST_WINDOWS_A_POLL 32
-#define MEAN_PAUSE_SECONDS 0.001
+#define MEAN_PAUSE_SECONDS 0.0005
 
 struct windows {
     struct swo_window_opener opener;
@@ -58,8 +58,6 @@ static enum swo_status poll_windows(struct swo_tap_context *context, void *state
     struct swo_wall_clock *clock = context->session->link->wall_clock;
     bool shared = context->feed->channel_bytes || context->session->settings.trace.poll_count;
     follow_plan(&windows->opener, context->session);
-    /* It keeps the windows out of step with the firmware, which has no part in the host's clock. */
-    swo_sleep(2 * MEAN_PAUSE_SECONDS * erand48(windows->opener.random));
     uint32_t ctrl = 0;
     SWO_TRY(swo_link_read32(windows->opener.link, SWO_DWT_CTRL, &ctrl, err));
     if ((ctrl ^ windows->opener.ctrl) & (SWO_CTRL_SOURCES | SWO_CTRL_CYCCNTENA))
@@ -71,9 +69,11 @@ static enum swo_status poll_windows(struct swo_tap_context *context, void *state
 
     unsigned taken = 0;
     double end = swo_wall_seconds(clock) + (shared ? SHARED_POLL_SECONDS : POLL_SECONDS);
-    do
+    do {
+        /* This keeps the windows out of step with the firmware, which has no part in host time. */
+        swo_sleep(2 * MEAN_PAUSE_SECONDS * erand48(windows->opener.random));
         SWO_TRY(swo_windows_take(&windows->opener, &taken, err));
-    while (swo_wall_seconds(clock) < end && taken < MOST_WINDOWS_A_POLL);
+    } while (swo_wall_seconds(clock) < end && taken < MOST_WINDOWS_A_POLL);
     /* A core that was halted meanwhile sent only some of them. */
     SWO_TRY(find_whether_running(windows, err));
     struct swo_sideband record = {
@@ -88,5 +88,9 @@ static void restart_windows(struct swo_tap_context *context, void *state, enum s
     ((struct windows *)state)->running = false;
 }
 
-const struct swo_tap swo_tap_counter_windows = {
-    .open = open_windows, .poll = poll_windows, .restart = restart_windows, .close = free};
+const struct swo_tap swo_tap_counter_windows = {.period = 2 * MEAN_PAUSE_SECONDS,
+
+                                                .open = open_windows,
+                                                .poll = poll_windows,
+                                                .restart = restart_windows,
+                                                .close = free};

@@ -183,6 +183,17 @@ static void examine_exceptions(struct swo_aliasing *aliasing, const struct swo_s
     }
 }
 
+/* Samples between counter windows come in short runs, in which only a short repeat can be found.
+ * But all fall on multiples of 1,024 cycles, which leaves this much of a 1 kHz tick's period
+ * between two points. The least is that for 10 kHz at 168 MHz. */
+static double doubt_between_windows(double clock_hz)
+{
+    double period = round(clock_hz / 1000), step = BINARY_STEP;
+    while (step > 1 && fmod(period, step) > 0)
+        step /= 2;
+    return period > 0 ? fmax(step / period, LEAST_DOUBT) : LEAST_DOUBT;
+}
+
 struct swo_aliasing swo_aliasing_find(const struct swo_selection *selection)
 {
     const struct swo_profile *profile = swo_summary_part(selection->summary, SWO_ANALYSIS_PROFILE);
@@ -192,6 +203,8 @@ struct swo_aliasing swo_aliasing_find(const struct swo_selection *selection)
         return aliasing;
     if (selection->settings->trace.vary_interval)
         aliasing.shifts += (double)swo_selection_traffic(selection)->packets[SWO_TIME_MARK];
+    else if (selection->settings->trace.counter_windows)
+        aliasing.common_doubt = doubt_between_windows(selection->settings->trace.clock_hz);
     else if (interval)
         examine_exceptions(&aliasing, selection, (double)profile->samples, interval);
     if (selection->recording && profile->addresses.used)

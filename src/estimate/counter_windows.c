@@ -2,10 +2,13 @@
 
 #include <math.h>
 
+#include "analysis/profile.h"
 #include "base/stats.h"
 #include "chip/probes.h"
 
 #define FEWEST_WINDOWS 16
+#define MISPLACED_POINTS 8
+#define BEYOND_CHANCE 1.5    /* 95 % intervals, which is three standard errors */
 #define WAIT_FOR_EACH_BYTE 2 /* in bytes, on a pin that samples fill by half */
 /* Doubt about what a window left out is a limit and not a chance, and every counter bears all of
  * it. So in choosing how many steps to use it counts for more than the sampling error. */
@@ -121,11 +124,36 @@ static const char *why_unavailable(const struct swo_selection *selection)
     return NULL;
 }
 
+double swo_windows_disagreement(const struct swo_selection *selection)
+{
+    static const double sleep[SWO_CYC] = {[SWO_SLEEP] = 1};
+    const struct swo_trace_setup *trace = &selection->settings->trace;
+    const struct swo_profile *profile = swo_summary_part(selection->summary, SWO_ANALYSIS_PROFILE);
+    if (!trace->counter_windows || !(trace->counters >> SWO_SLEEP & 1) || !profile->samples ||
+        why_unavailable(selection))
+        return 0;
+    const struct swo_window_sums *sums = best_sums(swo_windows_totals(selection));
+    struct swo_figure asleep = swo_proportion((double)profile->asleep, (double)profile->samples);
+    double difference = fabs(asleep.value - seen_of(sums, sleep));
+    double doubt = hypot(doubt_of(sums, sleep), (asleep.high - asleep.low) / 2);
+    return difference > BEYOND_CHANCE * doubt + missing_of(sums) ? difference : 0;
+}
+
+/* Samples that keep step with the firmware are far out only if they visit few points. With more
+ * addresses than that, the fault may as well be the windows'. */
+static double doubt_from_disagreement(const struct swo_selection *selection)
+{
+    const struct swo_profile *profile = swo_summary_part(selection->summary, SWO_ANALYSIS_PROFILE);
+    double difference = swo_windows_disagreement(selection);
+    return difference * profile->addresses.used > MISPLACED_POINTS ? difference : 0;
+}
+
 /* Not yet held to what is possible. */
 static struct swo_figure rate_of(const struct swo_selection *selection, struct swo_rate_sum sum)
 {
     const struct swo_window_sums *sums = best_sums(swo_windows_totals(selection));
-    double seen = seen_of(sums, sum.weights), doubt = doubt_of(sums, sum.weights);
+    double seen = seen_of(sums, sum.weights);
+    double doubt = doubt_of(sums, sum.weights) + doubt_from_disagreement(selection);
     /* The stalls exclude one another, so a step that was not seen held about one wrap at most. */
     double least = 0, most = 0;
     for (unsigned counter = 0; counter < SWO_CYC; counter++) {

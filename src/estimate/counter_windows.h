@@ -16,6 +16,9 @@ struct swo_figure swo_windows_rate(const struct swo_selection *selection, struct
 struct swo_figure swo_windows_rate_awake(const struct swo_selection *selection,
                                          struct swo_rate_sum sum);
 
+/* By how much the windows and the PC samples may differ about sleep, if that is beyond chance; else
+ * 0. One of them then keeps step with the firmware. */
+double swo_windows_disagreement(const struct swo_selection *selection);
 /* The share of the time that no window stands for, as across a gap. */
 double swo_windows_unwatched(const struct swo_selection *selection);
 

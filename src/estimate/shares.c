@@ -86,20 +86,6 @@ static double disagreement_on_sleep(const struct swo_selection *selection,
                : 0;
 }
 
-/* And the sleep that counter windows found. Twice their interval is beyond chance. */
-static double disagreement_with_windows(const struct swo_selection *selection,
-                                        const struct swo_sampling *sampling)
-{
-    const struct swo_trace_setup *trace = &selection->settings->trace;
-    if (!trace->counter_windows || !(trace->counters >> SWO_SLEEP & 1) || !sampling->samples)
-        return 0;
-    struct swo_figure counted =
-        swo_windows_rate(selection, (struct swo_rate_sum){0, {[SWO_SLEEP] = 1}, 1});
-    double difference = fabs((double)sampling->profile->asleep / sampling->samples - counted.value);
-    double doubt = fmax(counted.high - counted.value, counted.value - counted.low);
-    return swo_available(counted) && difference > 2 * doubt ? difference + doubt : 0;
-}
-
 struct swo_shares swo_shares_of_pin(const struct swo_selection *selection)
 {
     struct swo_shares shares = {swo_sampling_of(selection), swo_aliasing_find(selection),
@@ -112,8 +98,9 @@ struct swo_shares swo_shares_of_pin(const struct swo_selection *selection)
     }
     shares.sampling.bias =
         fmax(shares.sampling.bias, disagreement_on_sleep(selection, &shares.sampling));
-    shares.sampling.bias =
-        fmax(shares.sampling.bias, disagreement_with_windows(selection, &shares.sampling));
+    shares.sampling.bias = fmax(shares.sampling.bias, swo_windows_disagreement(selection));
+    if (selection->settings->trace.counter_windows)
+        shares.sampling.unseen = shares.aliasing.common_doubt;
     if (shares.aliasing.matters)
         shares.sampling.unseen = 1.0 / fmax(shares.aliasing.points, 1);
     return shares;

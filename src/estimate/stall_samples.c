@@ -166,7 +166,8 @@ struct swo_sampled_stalls *swo_stalls_from_samples(const struct swo_selection *s
         struct swo_stall_row *row = &rows[i].row;
         double doubt = too_high * awake / found->samples; /* it may all be in this one */
         bool repeats = uneven > MOST_UNEVEN * awake ||
-                       swo_aliasing_points(&shares.aliasing, found->function) < found->samples;
+                       ((shares.aliasing.matters || !selection->settings->trace.counter_windows) &&
+                        swo_aliasing_points(&shares.aliasing, found->function) < found->samples);
         rows[i].function = found->function;
         row->samples = found->samples;
         row->share = swo_aliasing_function(&shares.aliasing, found->function,

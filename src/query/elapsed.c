@@ -9,7 +9,7 @@
 
 /* How late bytes may reach the host: a probe's buffer, USB, a server's poll and ours. */
 #define HOST_LATENCY_SECONDS 0.1
-#define WINDOW_SPACING_SECONDS 0.02 /* from one counter window to the next, on a slow link */
+#define WINDOW_SPACING_SECONDS 0.05 /* from one counter window to the next, on a slow link */
 /* A stream with this many timestamps shows how long it is usually silent for. */
 #define TELLING_STAMPS 32
 #define USUAL_SILENCES 4

@@ -431,7 +431,7 @@ static void explain(json_t *result, const struct frame *frame, struct swo_figure
     double margin = polled ? POLLED_AGREEMENT : AGREEMENT;
     const char *verdict = "unknown", *text;
     if (!swo_available(busy) || !swo_available(load)) {
-        text = "There is no measured load to compare with. Record with --counters sleep to see "
+        text = "There is no measured load to compare with. Record with --multiplex to see "
                "whether the idle task really sleeps.";
     } else if (load.low > busy.high + margin) {
         verdict = "idle_awake";

@@ -9,7 +9,7 @@ import { ChoiceSetting, Group, Reason, Switch, TextSetting, type Options } from 
 import { change, isOn, text } from "./form";
 import { obstacle, type Plan, type PlanProps } from "./plan";
 import { Polls } from "./Polls";
-import { changeSources, currentSources, FIVE } from "./sources";
+import { changeSources, choseMultiplex, currentSources, FIVE } from "./sources";
 import { Watches } from "./Watches";
 
 function describeInterval({ cycles, rate_hz, share, fits }: Plan["intervals"][number]): string {
@@ -128,7 +128,7 @@ function Counters({ plan }: PlanProps): JSX.Element {
           </div>
         ))}
       </div>
-      <Switch on={isOn("multiplex")} disabled={!!why} onChange={multiplex}>
+      <Switch on={isOn("multiplex") || choseMultiplex(plan)} disabled={!!why} onChange={multiplex}>
         Multiplex, to fit a slow pin
       </Switch>
       {counters.includes("cyc") && (

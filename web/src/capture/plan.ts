@@ -39,6 +39,9 @@ export interface Plan {
     /** How they are followed; null if they are not. */
     tasks: string | null;
     counters: string[];
+    left_out: string[];
+    turns: string[][];
+    counter_windows: boolean;
   };
   budget: {
     bytes_per_second: number;

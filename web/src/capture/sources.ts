@@ -44,11 +44,17 @@ function named(): Sources {
 const anyOn = ({ interval, exceptions, tasks, counters, watches }: Sources) =>
   interval !== "" || exceptions || tasks || counters.length + watches.length > 0;
 
+/** Whether the planner, left to choose, fitted the counters to the pin as --multiplex does. */
+export const choseMultiplex = (plan: Plan | undefined): boolean =>
+  !!plan?.sources.chosen &&
+  (plan.sources.counter_windows || plan.sources.turns.length + plan.sources.left_out.length > 0);
+
 /** What the user named; failing that, what the planner chose. */
 export function currentSources(plan: Plan | undefined): Sources {
   const own = named();
   if (anyOn(own) || !plan || text("counters") === "none") return own;
-  const { pc_interval, exceptions, counters } = plan.sources;
+  const { pc_interval, exceptions } = plan.sources;
+  const counters = choseMultiplex(plan) ? FIVE : plan.sources.counters;
   return {
     interval: String(pc_interval ?? ""),
     exceptions,
@@ -89,6 +95,7 @@ export const watchesOf = (): string[] => [...list("watch"), ...[setAside.value.w
 /** Sources that were set aside come back, and those that the panel shows as on stay on. */
 export function changeSources(plan: Plan | undefined, changes: Partial<Sources>): void {
   const shown = { ...currentSources(plan), ...changes };
+  if (choseMultiplex(plan)) change({ multiplex: "yes" });
   const waiting = takeBack();
   change(waiting);
   const back = named();
