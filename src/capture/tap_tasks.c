@@ -8,6 +8,7 @@
 #include "capture/tap.h"
 #include "capture/task_table.h"
 #include "chip/registers.h"
+#include "os/wait.h"
 #include "timeline/stream.h"
 #include "wire/itm.h"
 
@@ -181,11 +182,9 @@ static enum swo_status open_follower(struct swo_tap_context *context, void **sta
     return SWO_OK;
 }
 
-/* Random, so that the polls keep step with nothing. */
 static double pause_polls(void *state)
 {
-    struct task_follower *follower = state;
-    return follower->polled ? 2 * MEAN_POLL_SECONDS * erand48(follower->random) : INFINITY;
+    return ((struct task_follower *)state)->polled ? 0 : INFINITY;
 }
 
 /* Beside bursts of PC polls, one poll a turn would leave it a small part of the link. */
@@ -197,8 +196,8 @@ static enum swo_status poll_pointer(struct swo_tap_context *context, void *state
     uint32_t values[SWO_COUNT(addresses)];
     unsigned count = context->session->plan.pc_source == SWO_PC_POLLING ? SWO_POLLED_BURST : 1;
     for (unsigned i = 0; i < count && follower->polled && follower->scheduling; i++) {
-        if (i)
-            swo_wall_sleep(follower->link->wall_clock, pause_polls(follower));
+        /* At random, and by the host's clock, so that the target has no part in the moment. */
+        swo_sleep(2 * MEAN_POLL_SECONDS * erand48(follower->random));
         SWO_TRY(swo_link_read_each(follower->link, addresses, SWO_COUNT(addresses), values, err));
         if (!(values[1] & SWO_DHCSR_S_HALT))
             swo_task_table_note(&follower->table, values[0], true);

@@ -163,8 +163,8 @@ static void loosen(json_t *object, const char *key, double doubt, double most)
     if (swo_available(figure))
         swo_json_set_figure(
             object, key,
-            swo_ranged(SWO_ESTIMATE, figure.value, fmax(figure.low - doubt, 0),
-                       fmin(figure.high + doubt, most),
+            swo_ranged(figure.quality == SWO_LOWER_BOUND ? SWO_LOWER_BOUND : SWO_ESTIMATE,
+                       figure.value, fmax(figure.low - doubt, 0), fmin(figure.high + doubt, most),
                        "timed by the kernel's choice, a little before each switch"));
 }
 
