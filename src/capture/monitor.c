@@ -1,6 +1,7 @@
 #include "capture/monitor.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
@@ -254,6 +255,10 @@ static enum swo_status retune(struct swo_monitor *monitor, struct swo_error *err
 {
     struct swo_session *session = monitor->session;
     double counted_hz = monitor->clock_watch.counted_hz;
+    char prescaler[16] = "off";
+    if (session->plan.sources.timestamps)
+        snprintf(prescaler, sizeof prescaler, "%u", session->plan.sources.timestamps);
+    swo_settings_set(&session->settings, "timestamps", prescaler, NULL);
     if (session->plan.sources_chosen || session->settings.trace.multiplex) {
         struct swo_settings running;
         swo_plan_settings(&session->plan, &session->settings, &running);

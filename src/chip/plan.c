@@ -286,6 +286,22 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
         poll(plan, settings);
 }
 
+/* The interval can be no longer, so where a fast core would overflow the pin, the timestamps go. */
+static void take_default_samples(struct swo_plan *plan, const struct swo_settings *settings)
+{
+    take_timer_for_samples(plan, SAMPLING_INTERVAL);
+    if (!plan->uses_pin || swo_settings_given(settings, "timestamps"))
+        return;
+    struct swo_traffic_model model = swo_plan_traffic(plan, settings);
+    struct swo_sources untimed = plan->sources;
+    untimed.timestamps = 0;
+    struct swo_budget with, without;
+    swo_budget_make(&model, &plan->sources, &with);
+    swo_budget_make(&model, &untimed, &without);
+    if (with.will_overflow && !without.will_overflow)
+        plan->sources = untimed;
+}
+
 static void take_sources(struct swo_plan *plan, const struct swo_settings *settings)
 {
     plan->sources.timestamps = settings->trace.timestamps;
@@ -300,7 +316,7 @@ static void take_sources(struct swo_plan *plan, const struct swo_settings *setti
     else if (!available(plan, SWO_CONTROL_PC_SAMPLING))
         poll(plan, settings);
     else if (!says_no_samples(settings))
-        take_timer_for_samples(plan, SAMPLING_INTERVAL);
+        take_default_samples(plan, settings);
 }
 
 static void take_turns(struct swo_plan *plan, const struct swo_plan_request *request)

@@ -72,7 +72,18 @@ def test_a_proposal_from_assumed_rates_says_so():
     plan = run_json("plan", "--device", "STM32F407VG", "--clock", "168M", "--probe", "stlink",
                     "--exceptions", "--pc-interval", "1024")
     assert plan["proposals"]
-    assert all(row["guessed"] and "guess" in row["effect"] for row in plan["proposals"])
+    for row in plan["proposals"]:  # only the rate of interrupts is assumed
+        assert row["guessed"] == ("--exceptions=no" not in row["flags"])
+        assert row["guessed"] == ("guess" in row["effect"])
+    assert plan["proposals"][0]["guessed"]
+
+
+def test_default_samples_fit_an_stlink_at_480_mhz(tmp_path):
+    """29,297 samples a second take 146 kB/s of the pin's 200, and with timestamps 234."""
+    run("record", "--probe", "virtual:stlink", "--device", "STM32H743ZI", "--clock", "480M",
+        "--elf", build(tmp_path, 480_000), "--duration", "0.2", "-o", tmp_path / "run.swodb")
+    overview = query("overview", tmp_path / "run.swodb")
+    assert overview["lossless"] and overview["pc_samples"]["count"] > 5000
 
 
 def test_the_examples_for_an_stlink_fit_its_pin():

@@ -63,9 +63,10 @@ def test_a_config_file_may_hold_flags_for_other_views(folder, tmp_path):
     run("query", "overview", "--recording", folder / "stream.swodb", cwd=tmp_path)
 
 
-def test_one_require_takes_several_rules(folder):
+def test_one_require_takes_several_rules(folder, tmp_path):
     holds, fails = (f"exceptions.SysTick.max_cycles {rule}" for rule in ("== 50", "< 50"))
-    check = ["check", "--recording", folder / "stream.swodb", "--require"]
+    check = ["check", "--recording", import_bytes(tmp_path, (folder / "stream.bin").read_bytes(),
+                                                  "--timestamps", 1), "--require"]
     run(*check, holds, holds)
     run(*check, holds, fails, status=1)
 
