@@ -9,6 +9,7 @@
 #include "wire/systemview.h"
 
 #define SLEEP_READINGS 4
+#define FULL_WARNING_SECONDS 5.0
 
 /* Passes records on, and says of each channel's bytes when they were written. */
 struct dating_sink {
@@ -94,6 +95,32 @@ static const struct swo_decoder *decoder_of(const struct swo_rtt_channel *channe
     return NULL;
 }
 
+/* The recorder and SystemView count their own drops. A buffer that filled while nobody read it is
+ * usual, and takes nothing from the time of the capture. */
+static void tell_of_full_buffers(struct swo_rtt_reader *reader, struct swo_tap_context *context)
+{
+    const struct swo_messenger *to = &context->session->messenger;
+    double now = swo_feed_seconds(context->feed);
+    for (size_t i = 0; i < reader->rtt.up_count; i++) {
+        const struct swo_rtt_channel *channel = &reader->rtt.channels[i];
+        if (!channel->was_full || channel->is_recorders ||
+            decoder_of(channel) == &swo_systemview_decoder)
+            continue;
+        if (!reader->emptied && !reader->has_polled) {
+            swo_say(to, SWO_MESSAGE_INFO, "rtt_was_full",
+                    "RTT channel %zu was already full: its first lines are old, and the firmware "
+                    "may have dropped those after them.",
+                    i);
+        } else if (now >= reader->next_full_warning) {
+            reader->next_full_warning = now + FULL_WARNING_SECONDS;
+            swo_say(to, SWO_MESSAGE_WARNING, "rtt_full",
+                    "RTT channel %zu filled up, so the firmware may have dropped or cut lines; "
+                    "make its buffer larger than %u bytes, or make it block when full",
+                    i, reader->rtt.buffers[i].size);
+        }
+    }
+}
+
 /* A write offset that is not where we left it means that the firmware has started afresh. */
 static enum swo_status start_tracers(struct swo_rtt_reader *reader, struct swo_error *err)
 {
@@ -136,8 +163,11 @@ enum swo_status swo_rtt_reader_poll(struct swo_rtt_reader *reader, struct swo_ta
     mind_other_reader(reader, context->session);
     if (reader->has_yielded)
         return SWO_OK;
-    if (swo_rtt_has_news(rtt))
+    if (swo_rtt_has_news(rtt)) {
         SWO_TRY(take(reader, context, err));
+        tell_of_full_buffers(reader, context);
+    }
+    reader->has_polled = true;
     if (began != SWO_NO_CYCLES) {
         reader->emptied = true;
         reader->emptied_at = began;

@@ -15,7 +15,8 @@ struct swo_rtt_reader {
     bool emptied;        /* a poll has left the buffers empty, which began at: */
     uint64_t emptied_at; /* or SWO_NO_CYCLES */
     bool has_yielded;    /* to another reader */
-    bool told_of_reader, sleeps;
+    bool has_polled, told_of_reader, sleeps;
+    double next_full_warning; /* by the feed's seconds */
     struct {
         bool sent;
         uint32_t write_offset; /* of the down buffer, as we left it */

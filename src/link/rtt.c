@@ -10,6 +10,8 @@
 #define HEADER_SIZE 24
 #define NAME_STEP 32
 #define SIZE_LIMIT (16u << 20)
+#define MODE_MASK 3
+#define MODE_BLOCKING 2 /* the firmware waits for room, and drops nothing */
 
 #define DESCRIPTOR_SIZE sizeof(struct swo_rtt_descriptor)
 
@@ -155,6 +157,21 @@ static enum swo_status free_buffer(struct swo_rtt *rtt, size_t index, struct swo
     return SWO_OK;
 }
 
+/* Firmware drops a write that does not fit, and leaves no sign. So a buffer counts as full when it
+ * has no room for the longest of its lines or frames, taken as 1/16 to 1/4 of its size. */
+static bool is_full(const struct swo_rtt_descriptor *up, uint32_t write_offset,
+                    const struct swo_buffer *bytes)
+{
+    size_t longest = up->size / 16;
+    for (size_t i = 0, start = 0; i < bytes->size; i++) {
+        longest = SWO_MAX(longest, i + 1 - start);
+        if (bytes->data[i] == '\n' || !bytes->data[i])
+            start = i + 1;
+    }
+    uint32_t room = (up->read_offset + up->size - write_offset - 1) % up->size;
+    return (up->flags & MODE_MASK) != MODE_BLOCKING && room < SWO_MIN(longest, up->size / 4);
+}
+
 static enum swo_status read_buffer(struct swo_rtt *rtt, size_t index, struct swo_buffer *out,
                                    struct swo_error *err)
 {
@@ -172,6 +189,7 @@ static enum swo_status read_buffer(struct swo_rtt *rtt, size_t index, struct swo
     uint32_t now[2]; /* the write offset, and the read offset */
     SWO_TRY(swo_link_read_words(rtt->link, read_offset_at(rtt, index) - 4, now, 2, err));
     bool afresh = !now[1] && (up->read_offset || now[0] < up->write_offset);
+    rtt->channels[index].was_full = !afresh && is_full(up, now[0], out);
     if (!afresh)
         return free_buffer(rtt, index, err);
     swo_buffer_clear(out);
@@ -197,6 +215,7 @@ enum swo_status swo_rtt_take(struct swo_rtt *rtt, const struct swo_sink *sink,
     for (size_t i = 0; i < rtt->up_count; i++) {
         if (rtt->buffers[i].size && !is_declared(rtt, i))
             SWO_TRY(look_at_name(rtt, i, sink, err));
+        rtt->channels[i].was_full = false;
         if (holds_bytes_for_us(rtt, i))
             SWO_TRY(take_buffer(rtt, i, sink, err));
     }

@@ -20,6 +20,7 @@ struct swo_rtt_channel {
     struct swo_stream_identity stream;
     bool is_recorders;
     uint32_t read_offset; /* as we found or left it */
+    bool was_full; /* at the last swo_rtt_take, so that the firmware may have dropped a write */
 };
 
 /* Set the first three fields, and zero the rest. */

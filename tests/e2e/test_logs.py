@@ -52,6 +52,7 @@ def test_one_capture_has_rtt_beside_the_pins_sources(elf, tmp_path):
         assert line["earliest_cycle"] <= line["cycle"] <= line["latest_cycle"]
         assert line["earliest_cycle"] <= truth <= line["latest_cycle"] + 5000  # the two prints
     assert len(rtt.keys() & pin.keys()) > 20
+    assert not [note for note in view["notes"] if "channel 0" in note["text"]]
     assert query("exceptions", out)["exceptions"][0]["enters"] > 500
 
     assert [note["code"] for note in view["notes"] if "Scope" in note["text"]] == ["binary"]
@@ -107,6 +108,20 @@ def test_log_carries_on_across_resets(elf):
         finally:
             stop(process)
         assert process.returncode == 0
+
+
+@pytest.mark.parametrize("mode, told", [(0, ["rtt_was_full", "rtt_full"]), (2, [])])
+def test_a_buffer_that_drops_lines_is_told_of(elf, tmp_path, mode, told):
+    """With room for one line of 6 or 7 bytes, it is full at each. Mode 2 is SEGGER's blocking."""
+    offset = symbol(elf, "_SEGGER_RTT") + READ_OFFSET
+    with desk(elf) as board:
+        board.wait_cycles(CLOCK // 5)
+        with OpenOcd(board) as openocd:
+            openocd.tcl(f"halt; write_memory {offset - 8} 32 {{8 7 0 {mode}}}; resume")
+            done = run("log", "--openocd", openocd.tcl_port, "--clock", CLOCK, "--elf", elf,
+                       "--rtt", "on", "--duration", 0.5)
+    words = {"rtt_was_full": "channel 0 was already full", "rtt_full": "channel 0 filled up"}
+    assert [code for code in words if words[code] in done.stderr] == told
 
 
 def test_a_corrupt_block_does_not_end_the_capture(elf, tmp_path):
