@@ -20,6 +20,8 @@ from .recording import Recording
 from .results import Result
 
 POLL_SECONDS = 0.1
+PROMPT_SECONDS = 2.0  # for a line that matches to end
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*m")
 STARTED = b"Recording from "
 
 
@@ -101,21 +103,29 @@ class Capture(Recording):
 
     def wait_for_log(self, wanted: str | re.Pattern[str], timeout: float = 10) -> Result:
         """The next console line that holds the text or matches the pattern. Each call goes on from
-        the line that the last one returned."""
+        the line that the last one returned. Its `text` is whole, and has no colour codes. A prompt,
+        which has no line end, counts once it has stopped growing."""
         pattern = re.compile(re.escape(wanted)) if isinstance(wanted, str) else wanted
         deadline = time.monotonic() + timeout
+        unfinished, unfinished_since = None, 0.0
         while True:
             ended = self._process.poll() is not None
             lines: list[Result] = []
             if not self._replaced or self._is_readable():
                 lines = self.query("console", from_position=self._next_line)["lines"]
             for line in lines:
-                if pattern.search(line["text"]):
-                    self._next_line = line["position"] + 1
-                    return line
+                line["text"] = COLOUR_CODE.sub("", line["text"])
+            found = next((line for line in lines if pattern.search(line["text"])), None)
+            now = time.monotonic()
+            if found and found != unfinished:
+                unfinished, unfinished_since = found, now
+            if found and (ended or not found["unfinished"]
+                          or now > min(unfinished_since, deadline) + PROMPT_SECONDS):
+                self._next_line = found["position"] + 1
+                return found
             if ended:
                 self.wait()
-            if ended or time.monotonic() > deadline:
+            if ended or (now > deadline and not found):
                 faults = [one["text"] for one in self.query("overview")["incidents"]]
                 last = [f"its last line was {line['text']!r}" for line in lines[-1:]]
                 raise LogTimeout("; ".join([

@@ -11,7 +11,8 @@ from typing import Any
 class Figure:
     """A number that says how far to trust it. `low` or `high` is None where it is unknown.
 
-    It has no `<` or `>`, since a range can lie on both sides of a limit.
+    It has no `<` or `>`, since a range can lie on both sides of a limit. `==`, `!=` and `bool`
+    raise ValueError unless the range settles the answer.
     """
 
     value: float | None
@@ -27,6 +28,20 @@ class Figure:
     def __contains__(self, number: float) -> bool:
         return (self.available and (self.low is None or self.low <= number)
                 and (self.high is None or number <= self.high))
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Figure):
+            return vars(self) == vars(other)
+        if not isinstance(other, (int, float)):
+            return NotImplemented
+        if self.low == other == self.high:
+            return True
+        if self.below(other) or self.above(other):
+            return False
+        raise ValueError(f"{self} may or may not be {other}; use `in`, below() or above()")
+
+    def __bool__(self) -> bool:
+        return self != 0
 
     def below(self, limit: float) -> bool:
         """Whether the whole range is."""
@@ -45,17 +60,22 @@ class Figure:
 class Result(dict[str, Any]):
     """A JSON object. Its members are also attributes: `result.ipc` is `result["ipc"]`."""
 
+    def __getattribute__(self, name: str) -> Any:
+        """A member wins over a method, as `values` of the tasks view must."""
+        return self[name] if name in self else super().__getattribute__(name)
+
     def __getattr__(self, name: str) -> Any:
-        if name not in self:
-            raise AttributeError(f"there is no field {name!r}; it has {', '.join(self)}")
-        return self[name]
+        raise AttributeError(f"there is no field {name!r}; it has {', '.join(self)}")
 
     def row(self, table: str, name: str) -> Result:
         """The row of that name, such as `row("exceptions", "SysTick")`."""
-        rows: dict[str, Result] = {row["name"]: row for row in reversed(self[table])}
-        if name not in rows:
-            raise KeyError(f"{table} has no row {name!r}; it has {', '.join(reversed(rows))}")
-        return rows[name]
+        rows: list[Result] = [row for row in self[table] if row["name"] == name]
+        if len(rows) > 1:
+            raise KeyError(f"{table} has {len(rows)} rows named {name!r}; choose from the list")
+        if not rows:
+            names = ", ".join(str(row["name"]) for row in self[table])
+            raise KeyError(f"{table} has no row {name!r}; it has {names}")
+        return rows[0]
 
 
 def convert(members: dict[str, Any]) -> Figure | Result:

@@ -121,6 +121,8 @@ static void take_values(struct swo_console *console, const struct swo_packet *pa
 static void end_all(struct swo_console *console)
 {
     for (unsigned stream = 0; stream < SWO_STREAM_COMPARATOR; stream++) {
+        if (console->queue.open[stream])
+            console->queue.open[stream]->cut_short = true;
         if (console->streams[stream].frames.bytes.data)
             swo_console_end_frames(&console->queue, &console->streams[stream].frames, stream);
         else if (console->formats[swo_stream_number(stream)] == SWO_PORT_TEXT)

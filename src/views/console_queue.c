@@ -3,9 +3,10 @@
 #include "base/alloc.h"
 
 const char *const swo_console_columns[] = {
-    "port",           "cycle",        "seconds",   "text",     "value", "approximate", "lossy",
-    "carrier",        "level",        "timestamp", "name",     "file",  "line",        "location",
-    "earliest_cycle", "latest_cycle", "style",     "position", NULL,
+    "port",         "cycle", "seconds",    "text",     "value",
+    "approximate",  "lossy", "carrier",    "level",    "timestamp",
+    "name",         "file",  "line",       "location", "earliest_cycle",
+    "latest_cycle", "style", "unfinished", "position", NULL,
 };
 
 static struct swo_cell text_or_null(const char *text)
@@ -56,6 +57,7 @@ void swo_console_emit(struct swo_lister *lister, const struct swo_console_line *
         cycle_or_null(line->earliest),
         cycle_or_null(line->latest),
         text_or_null(style.text),
+        swo_bool_cell(line->cut_short || !line->ended),
         swo_integer_cell((int64_t)line->position),
     };
     swo_lister_emit(lister, cells);

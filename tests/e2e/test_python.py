@@ -4,16 +4,20 @@ import os
 import re
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from harness import FIRMWARE, ROOT, SWOSCOPE, query
+from itm_packets import text
+from virtual import wait_until
 
 sys.path.insert(0, str(ROOT / "python"))
 
 import swoscope  # noqa: E402
 
 MOTOR = {"probe": "virtual", "elf": FIRMWARE / "motor.elf"}
+SYNC = bytes(5) + b"\x80"
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +47,40 @@ def test_a_view_is_a_mapping_with_figures(half_asleep):
         float(ipc)
     with pytest.raises(TypeError):
         assert share < 1
+
+
+def test_a_figure_equals_a_number_only_where_its_range_says_so():
+    def figure(value, low, high):
+        return swoscope.Figure(value, low, high, "bounded")
+
+    assert figure(7, 7, 7) == 7 and figure(7, 7, 7) != 8 and figure(5, 4, 6) != 0
+    assert figure(1, 1, None) and not figure(0, 0, 0)
+    for unsettled in figure(0, 0, None), figure(2, 0, 4), figure(None, None, None):
+        with pytest.raises(ValueError, match="may or may not be 0"):
+            assert unsettled != 0
+        with pytest.raises(ValueError, match="may or may not be 0"):
+            assert unsettled
+
+
+def test_a_result_gives_the_member_that_was_named():
+    result = swoscope.Result(values=[1], tasks=[{"name": "worker"}, {"name": "worker"}])
+    assert result.values == [1]
+    with pytest.raises(KeyError, match="2 rows named 'worker'"):
+        result.row("tasks", "worker")
+
+
+def test_waiting_gives_whole_lines_without_their_colour(tmp_path, monkeypatch):
+    monkeypatch.setattr(swoscope.capture, "PROMPT_SECONDS", 60)
+    os.mkfifo(tmp_path / "pin")
+    with open(tmp_path / "pin", "r+b", buffering=0) as pin:
+        pin.write(SYNC + text(b"-\n" * 2000 + b"test \x1b[32mok\x1b[0m\nrpm 12") + SYNC * 200)
+        with swoscope.Capture(tmp_path / "run.swodb", swo=tmp_path / "pin") as capture:
+            assert capture.wait_for_log(re.compile("^test ok$"), timeout=60).text == "test ok"
+            wait_until(lambda: capture.query("console", search="rpm 12").lines, "half a line")
+            threading.Timer(0.5, pin.write, [text(b"00\nlogin: ") + SYNC * 200]).start()
+            assert capture.wait_for_log("rpm", timeout=60).text == "rpm 1200"
+            monkeypatch.setattr(swoscope.capture, "PROMPT_SECONDS", 0.1)
+            assert capture.wait_for_log("login: ", timeout=60).unfinished
 
 
 def test_check_tells_failure_from_inconclusive(half_asleep):
