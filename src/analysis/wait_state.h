@@ -52,11 +52,11 @@ struct swo_wait_event {
     bool began_earlier;  /* than was seen */
     bool unfinished;
     bool holder_unknown; /* of a wait for a lock */
+    struct swo_wait_circle circle;
     enum swo_task_state state;
     enum swo_block_reason reason;
     int64_t items; /* after a give or a take; -1 if unknown */
     struct swo_ran_instead instead;
-    struct swo_wait_circle circle;
     uint64_t sequence; /* of the packet that completed it */
 };
 

@@ -52,8 +52,8 @@ static inline bool swo_wait_times_any(const struct swo_wait_times *times)
 }
 
 struct swo_object_total *swo_wait_totals_object(struct swo_wait_totals *totals, unsigned id);
-/* A swo_wait_event_fn. */
-void swo_wait_totals_add(void *totals, const struct swo_wait_event *event);
+/* A swo_wait_event_fn, whose context is the totals. */
+void swo_wait_totals_add(void *context, const struct swo_wait_event *event);
 /* Frees what it holds, and leaves it zeroed. */
 void swo_wait_totals_clear(struct swo_wait_totals *totals);
 void swo_wait_totals_save(const struct swo_wait_totals *totals, struct swo_buffer *out);

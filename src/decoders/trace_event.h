@@ -100,16 +100,16 @@ struct swo_trace_event {
     enum swo_trace_kind kind;
     unsigned id;
     unsigned object;
-    bool restated; /* of READY, BLOCKED, TAKE and GIVE: it has been so since some time before */
+    bool restated;  /* of READY, BLOCKED, TAKE and GIVE: it has been so since some time before */
+    bool pin_timed; /* `elapsed` is by the pin's timestamps, so `slack` blurs lengths too */
+    bool measured;  /* of a gap: `elapsed` spans it */
 
     uint64_t cycle;   /* on the recording's axis; never falls within a stream */
     uint64_t slack;   /* how far that may be out; SWO_UNPLACED if nothing says */
     uint64_t elapsed; /* cycles since the stream's last event, by its own clock; 0 if unknown */
-    bool pin_timed;   /* that clock is the pin's timestamps, so `slack` blurs lengths too */
 
     uint64_t count;       /* of a gap: events that the target had no room for */
     uint64_t overwritten; /* of a gap: words that the host did not read in time */
-    bool measured;        /* of a gap: `elapsed` spans it */
     double value;
     const uint8_t *data;
     size_t size;

@@ -38,7 +38,7 @@ struct swo_wait_reading {
 
 /* Free it with swo_wait_reading_free, which takes NULL, even after a failure. */
 enum swo_status swo_wait_reading_make(struct swo_recording *recording, struct swo_window window,
-                                      struct swo_wait_reading **reading, struct swo_error *err);
+                                      struct swo_wait_reading **made, struct swo_error *err);
 void swo_wait_reading_free(struct swo_wait_reading *reading);
 
 /* "mutex", "event_group". */

@@ -12,7 +12,7 @@ static struct swo_lane_events put_named(struct swo_sheet *sheet, json_t *lane, u
     struct swo_lane_events events = swo_sheet_put_events(sheet, lane, swo_one_key(key));
     json_t *texts =
         events.items ? swo_json_add_array(json_object_get(lane, "events"), "text") : NULL;
-    for (size_t i = 0; i < events.count; i++) {
+    for (size_t i = 0; events.items && i < events.count; i++) {
         unsigned low = events.items[i]->value & 0xff, high = events.items[i]->value >> 8;
         struct swo_task_name name =
             wakes ? swo_waker_name(recording, low, high) : swo_wait_cause(recording, high, low);

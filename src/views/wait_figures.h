@@ -5,7 +5,7 @@
 #include "query/wait_events.h"
 
 /* Adds a task's priority, its time ready and blocked, its latency and its response time. */
-void swo_waits_describe_task(const struct swo_wait_reading *reading, unsigned task, json_t *row);
+void swo_waits_describe_task(const struct swo_wait_reading *reading, unsigned id, json_t *row);
 
 struct swo_figure swo_wait_length(const struct swo_wait_reading *reading,
                                   const struct swo_wait_event *event);
