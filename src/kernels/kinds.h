@@ -49,14 +49,13 @@ struct swo_kernel_kind {
     const char *variables[SWO_KERNEL_VARIABLE_COUNT][SWO_SPELLINGS];
     const char *members[SWO_MEMBER_COUNT][SWO_SPELLINGS];
     enum swo_null_task null_task;
-    bool low_is_urgent;
-    const char *idle_name; /* for a build that has no variable for its idle task */
+    unsigned idle_exception; /* in whose handler it idles; or 0 */
+    const char *idle_name;   /* for a build that has no variable for its idle task */
     bool (*is_alive)(uint32_t state);
 
     uint32_t fill;  /* of a stack's unused words */
     uint32_t guard; /* that its lowest word may hold instead */
 
-    unsigned idle_exception; /* in whose handler it idles; or 0 */
     /* A pointer to the task that is about to run, to watch in place of one that is written more
      * often than a pin can carry: ThreadX's is, twice in each switch and all through its idling. */
     const char *chosen;
@@ -65,6 +64,8 @@ struct swo_kernel_kind {
     const char *untyped_symbol;
     uint32_t untyped_pointer, untyped_idle_task; /* offsets in that */
     struct swo_member_layout untyped_members[SWO_MEMBER_COUNT];
+
+    bool low_is_urgent;
 };
 
 /* It ends with one that has no name. */
