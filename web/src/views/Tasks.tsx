@@ -18,6 +18,7 @@ interface Task extends Row<"tasks"> {
   name: string;
   idle: boolean;
   longest_cycle: number;
+  stack_size: number | null;
 }
 
 interface Span extends Row<"spans"> {
@@ -72,6 +73,14 @@ const taskColumns = (time: Durations): Column<Task>[] => [
   jumpColumn("Longest", (task) => [task.longest_cycle, task.longest_cycles.value]),
 ];
 
+const stackColumns = (tasks: Task[]): Column<Task>[] =>
+  tasks.some((task) => task.stack_size != null)
+    ? [
+        figureColumn("Stack used", (task) => task.stack_used),
+        countColumn("Stack size", (task) => task.stack_size, 96),
+      ]
+    : [];
+
 const spanColumns = (time: Durations): Column<Span>[] => [
   textColumn("Span", (span) => span.name),
   countColumn("Runs", (span) => span.runs, 70),
@@ -108,7 +117,10 @@ function Loads({ result }: { result: Result }): JSX.Element {
           unit="share"
         />
         <FigureTile label="In handlers" figure={result.interrupts.share} unit="share" />
-        <Tile label="Switches" value={format.count(result.switches)}>
+        <Tile
+          label="Switches"
+          value={result.switches == null ? "unknown" : format.count(result.switches)}
+        >
           {format.plural(result.gaps, "gap")}
           {result.coverage != null && `, ${format.share(result.coverage)} of the time seen`}
         </Tile>
@@ -157,7 +169,7 @@ export function Tasks({ recording }: ViewProps): JSX.Element {
             >
               <Table
                 label="Tasks"
-                columns={taskColumns(time)}
+                columns={[...taskColumns(time), ...stackColumns(result.tasks)]}
                 rows={result.tasks}
                 keyOf={(task) => task.id}
               />
