@@ -68,7 +68,9 @@ static enum swo_status poll_windows(struct swo_tap_context *context, void *state
         return SWO_OK;
 
     unsigned taken = 0;
-    double end = swo_wall_seconds(clock) + (shared ? SHARED_POLL_SECONDS : POLL_SECONDS);
+    /* Polls of one length would leave the same part of a slow period unseen each time. */
+    double mean = shared ? SHARED_POLL_SECONDS : POLL_SECONDS;
+    double end = swo_wall_seconds(clock) + mean * (0.25 + 1.5 * erand48(windows->opener.random));
     do {
         /* This keeps the windows out of step with the firmware, which has no part in host time. */
         swo_sleep(2 * MEAN_PAUSE_SECONDS * erand48(windows->opener.random));

@@ -55,9 +55,10 @@ def wait_for_windows(recorder, out, count):
 def pairs(recording, truth):
     """Each rate that windows estimate, with its true value."""
     view, cycles = query("dwt-counters", recording), truth["cycles"]
+    recorded = view["cycles"]["value"]  # the board may have run on since
     return {"ipc": (view["ipc"], truth["instructions"] / cycles),
             "ipc_awake": (view["ipc_awake"], truth["instructions"] / (cycles - truth["sleep"])),
             "cpu_load": (view["cpu_load"], 1 - truth["sleep"] / cycles),
-            **{name: ({key: view["counters"][name]["count"][key] / cycles
+            **{name: ({key: view["counters"][name]["count"][key] / recorded
                        for key in ("value", "low", "high")}, truth[name] / cycles)
                for name in COUNTERS}}
