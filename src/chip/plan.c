@@ -282,7 +282,8 @@ static void choose_sources(struct swo_plan *plan, const struct swo_settings *set
     }
     if (plan->sources.pc_interval)
         take_timer_for_samples(plan, plan->sources.pc_interval);
-    else if (!samples)
+    else if (!samples || (plan->task_source && !says_no_samples(settings) &&
+                          settings->trace.data_path != SWO_PATH_SWO))
         poll(plan, settings);
 }
 

@@ -86,6 +86,10 @@ bool swo_sources_yield(struct swo_sources *wanted, struct swo_sources chosen,
     } else if (chosen.exceptions && wanted->pc_interval) {
         wanted->exceptions = false;
         wanted->timestamps = settings->trace.timestamps;
+    } else if (chosen.watch_count && (chosen.pc_interval || chosen.counters || chosen.exceptions)) {
+        /* Every overflow is a gap in the tasks, and the PC can be polled instead. */
+        wanted->pc_interval = wanted->counters = 0;
+        wanted->exceptions = false;
     } else {
         return false;
     }
