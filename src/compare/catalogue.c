@@ -68,6 +68,17 @@ static struct swo_figure joined(const struct swo_entry *entry, struct swo_figure
     return entry->metric->unit == SWO_UNIT_SHARE ? swo_clamp(sum, 0, 1) : sum;
 }
 
+/* From 2^53 on, a double stands for several integers, as it does for a 64-bit variable. */
+static struct swo_figure allow_for_rounding(struct swo_figure figure)
+{
+    if (!(fabs(figure.value) >= 0x1p53))
+        return figure;
+    bool exact = figure.quality == SWO_EXACT;
+    return swo_ranged(exact ? SWO_BOUNDED : figure.quality, figure.value,
+                      nextafter(figure.low, -INFINITY), nextafter(figure.high, INFINITY),
+                      exact ? "a number this large is rounded" : figure.reason);
+}
+
 static void take_number(const struct catalogue_walk *walk, const char *field, const json_t *value)
 {
     const struct swo_metric *metric = swo_metric_find(walk->table, field);
@@ -79,7 +90,7 @@ static void take_number(const struct catalogue_walk *walk, const char *field, co
     if (!fresh && !walk->table[0])
         return;
     entry->idle = walk->idle;
-    struct swo_figure figure = swo_json_to_figure(value);
+    struct swo_figure figure = allow_for_rounding(swo_json_to_figure(value));
     if (json_is_number(value) && walk->lossy)
         figure = swo_metric_after_loss(metric, figure, "packets were lost");
     if (!fresh)

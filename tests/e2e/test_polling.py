@@ -120,6 +120,7 @@ def test_extremes_are_bounds_that_hold_what_no_sample_saw(recording):
     for rule, status in {"polled.triangle.max < 0": 1, "polled.spike.max < 2000": 4,
                          "polled.triangle.max > 0": 0, "polled.loop.grid[0][1].last == -2": 0,
                          "polled.triangle.sample_max <= 50": 0,
+                         f"polled.loop.stamp.last == {2**64 - 1}": 4,  # it is one less
                          "polled.triangel.max > 0": 2}.items():
         run("check", "--recording", recording, "--require", rule, status=status)
 
