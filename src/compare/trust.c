@@ -77,9 +77,12 @@ static void examine(struct swo_trial *trial, const struct swo_catalogue *catalog
                        swo_recording_cut_short(catalogue->recording));
     } else if (lost_share(overview) > trial->check->max_loss) {
         code = "heavy_loss";
-        distrust = swo_format("the %s lost at least %s of its trace; raise --swo-freq, or record "
-                              "fewer sources",
-                              which, swo_show_share(lost_share(overview)).text);
+        bool broken = json_array_size(json_object_get(overview, "breaks"));
+        distrust =
+            swo_format("the %s lost %s %s of its trace; %s", which, broken ? "about" : "at least",
+                       swo_show_share(lost_share(overview)).text,
+                       broken ? "'swoscope query overview' lists its breaks and losses"
+                              : "raise --swo-freq, or record fewer sources");
     } else {
         return;
     }

@@ -68,7 +68,11 @@ static void count_lost(const struct swo_selection *selection, struct swo_samplin
         sampling->never_taken =
             fmax(floor(cycles / (interval ? interval : LONGEST_INTERVAL)) - sampling->samples, 0);
     if (interval && isfinite(elapsed.high)) {
-        sampling->lost = sampling->at_stake = absent;
+        /* A break leaves the length in great doubt, which the intervals alone should bear. */
+        sampling->lost = traffic->break_count
+                             ? fmax(floor(elapsed.value / interval) - sampling->samples, 0)
+                             : absent;
+        sampling->at_stake = absent;
     } else if (interval && is_stamped(selection)) {
         /* Bytes that the probe or the host lost took their timestamps with them. */
         sampling->lost = absent ? absent : NAN;

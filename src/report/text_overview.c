@@ -152,9 +152,14 @@ static void print_loss(FILE *out, const json_t *summary)
         const json_t *at = json_array_get(breaks, i);
         struct swo_phrase when = moment_of(json_object_get(at, "began"));
         double hz = swo_json_get_number(at, "clock_hz");
-        swo_print_field(out, i ? "" : "Breaks", "%s%s%s%s%s", swo_json_get_text(at, "cause"),
+        bool spans = swo_json_get_number(at, "cycle") >
+                     swo_json_get_number(json_object_get(at, "began"), "cycle");
+        swo_print_field(out, i ? "" : "Breaks", "%s%s%s%s%s%s%s", swo_json_get_text(at, "cause"),
                         isfinite(hz) ? " to " : "", isfinite(hz) ? swo_show_rate(hz).text : "",
-                        when.text[0] ? " at " : "", when.text);
+                        spans          ? " between "
+                        : when.text[0] ? " at "
+                                       : "",
+                        when.text, spans ? " and " : "", spans ? moment_of(at).text : "");
     }
 }
 

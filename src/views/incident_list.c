@@ -29,8 +29,12 @@ static bool is_known(json_t *rows, const char *name)
     return false;
 }
 
-static json_t *tell(const char *name, double cycle, double seconds, const char *clause)
+static json_t *tell(const char *name, double cycle, double seconds, double latest_seconds,
+                    const char *clause)
 {
+    if (latest_seconds > seconds)
+        return swo_json_printf("%s between %s and %s: %s", name, swo_show_seconds(seconds).text,
+                               swo_show_seconds(latest_seconds).text, clause);
     if (isfinite(seconds))
         return swo_json_printf("%s at %s: %s", name, swo_show_seconds(seconds).text, clause);
     if (isfinite(cycle))
@@ -58,6 +62,7 @@ void swo_incident_add(const struct swo_incident_list *list, struct swo_incident 
     bool timed = incident.cycle != SWO_NO_CYCLES && swo_selection_is_timed(selection);
     double cycle = timed ? (double)incident.cycle : NAN;
     double seconds = timed ? swo_selection_seconds_at(selection, incident.cycle) : NAN;
+    double latest = timed ? swo_selection_seconds_at(selection, incident.latest) : NAN;
     json_t *row = json_object();
     swo_json_set_text(row, "kind", kind_names[incident.kind]);
     swo_json_set_text(row, "name", name);
@@ -65,7 +70,7 @@ void swo_incident_add(const struct swo_incident_list *list, struct swo_incident 
     swo_json_set_number(row, "cycle", cycle);
     swo_json_set_number(row, "seconds", seconds);
     swo_json_set_bool(row, "certain", !incident.doubtful);
-    swo_json_set(row, "text", tell(name, cycle, seconds, text));
+    swo_json_set(row, "text", tell(name, cycle, seconds, latest, text));
     size_t place = json_array_size(list->rows);
     while (place && swo_json_get_number(json_array_get(list->rows, place - 1), "cycle") > cycle)
         place--;

@@ -70,13 +70,35 @@ static void add_resets(const struct swo_incident_list *list)
     const struct swo_traffic *traffic = swo_selection_traffic(list->selection);
     struct swo_incident first = {.kind = SWO_INCIDENT_RESET};
     size_t count = 0;
-    for (size_t i = 0; i < traffic->break_count; i++)
-        if (traffic->breaks[i].cause == SWO_BREAK_RESET && !count++)
-            first.cycle = traffic->breaks[i].began;
+    for (size_t i = 0; i < traffic->break_count; i++) {
+        if (traffic->breaks[i].cause != SWO_BREAK_RESET || count++)
+            continue;
+        first.cycle = traffic->breaks[i].began;
+        first.latest = traffic->breaks[i].cycle;
+    }
+    /* The core has one flag for any number of resets since it was last read. */
     if (count > 1)
-        swo_incident_add(list, first, "the target restarted unasked, %zu times in all", count);
+        swo_incident_add(list, first, "the target restarted unasked, at least %zu times", count);
     else if (count)
         swo_incident_add(list, first, "the target restarted unasked");
+}
+
+/* A reset counts where trace ran again, which may be after the end of a window that holds it. */
+static void add_reset_at_end(const struct swo_incident_list *list)
+{
+    const struct swo_selection *selection = list->selection;
+    const struct swo_traffic *whole = swo_selection_whole_traffic(selection);
+    for (size_t i = 0; i < whole->break_count && !selection->reaches_end; i++) {
+        const struct swo_break_record *record = &whole->breaks[i];
+        if (record->cause == SWO_BREAK_RESET && record->began < selection->to &&
+            record->cycle >= selection->to)
+            swo_incident_add(list,
+                             (struct swo_incident){.kind = SWO_INCIDENT_RESET,
+                                                   .cycle = record->began,
+                                                   .latest = record->cycle,
+                                                   .doubtful = true},
+                             "the target restarted unasked, perhaps after the window");
+    }
 }
 
 static void add_lockup(const struct swo_incident_list *list)
@@ -127,6 +149,7 @@ json_t *swo_incidents_of(const struct swo_selection *selection)
     add_traced(&list);
     swo_visit_crash_records(selection, SWO_SIDEBAND_HANG, add_hang, &list);
     add_resets(&list);
+    add_reset_at_end(&list);
     add_lockup(&list);
     swo_incidents_add_deadlocks(&list);
     if (selection->recording)

@@ -20,7 +20,8 @@ struct swo_incident {
     unsigned exception; /* 0 if it has none, or which one is unknown */
     const char *name;   /* NULL for the exception's, or else the kind's */
     uint64_t cycle;     /* SWO_NO_CYCLES if unknown */
-    bool doubtful;      /* it rests on a packet that noise could have made */
+    uint64_t latest;    /* where it is only known to lie between `cycle` and this; else 0 */
+    bool doubtful;      /* it rests on a packet that noise could have made, or may lie outside */
 };
 
 /* The window's, earliest first: [{"kind", "name", "exception", "cycle", "seconds", "certain",
@@ -41,8 +42,8 @@ struct swo_incident_list {
     json_t *rows;
 };
 
-/* Its text is "NAME at TIME: " and then the clause. Of two with one name, the first that is certain
- * stays, so the source that knows most goes first. */
+/* Its text is "NAME at TIME: " or "NAME between TIME and TIME: ", and then the clause. Of two with
+ * one name, the first that is certain stays, so the source that knows most goes first. */
 void swo_incident_add(const struct swo_incident_list *list, struct swo_incident incident,
                       const char *clause, ...) SWO_PRINTF(3);
 

@@ -136,6 +136,11 @@ static bool is_said(const json_t *result, const char *code)
            (swo_is_listed(code, "overloaded bursts") && has_note(result, "overflow"));
 }
 
+static bool is_sentence(const char *text)
+{
+    return text[0] && text[strlen(text) - 1] == '.';
+}
+
 void swo_note_capture_warnings(const struct swo_recording *recording, json_t *result)
 {
     size_t count = 0, prefix = strlen(SWO_WARNING_FACT);
@@ -143,8 +148,8 @@ void swo_note_capture_warnings(const struct swo_recording *recording, json_t *re
     for (const struct swo_setting_text *fact = facts; fact < facts + count; fact++)
         if (strncmp(fact->name, SWO_WARNING_FACT, prefix) == 0 &&
             !is_said(result, fact->name + prefix))
-            swo_json_note(result, "warning", fact->name + prefix, "The capture warned: %s.",
-                          fact->value);
+            swo_json_note(result, "warning", fact->name + prefix, "The capture warned: %s%s",
+                          fact->value, is_sentence(fact->value) ? "" : ".");
     /* One that is not finished may be running still, which is no cause for a warning. */
     const char *why = swo_recording_finished(recording) ? swo_recording_cut_short(recording) : NULL;
     if (why && !has_note(result, "cut_short"))

@@ -89,8 +89,30 @@ TEST(a_reset_fails_where_it_falls)
     struct swo_recording *recording = fixture_open(&fixture);
     const json_t *row = judge(recording, SWO_WHOLE, NULL, SWO_FAULT_FOUND);
     assert_string_equal(swo_json_get_text(row, "name"), "incidents.reset");
-    assert_contains(swo_json_get_text(row, "reason"), "at 100 ms");
+    assert_contains(swo_json_get_text(row, "reason"), "between 100 ms and 105 ms");
     judge(recording, (struct swo_window){500000, UINT64_MAX}, NULL, SWO_OK);
+    judge(recording, (struct swo_window){0, 390000}, NULL, SWO_OK);
+    judge(recording, (struct swo_window){0, 415000}, NULL, SWO_INCONCLUSIVE);
+    swo_recording_close(recording);
+}
+
+TEST(no_more_samples_are_lost_in_a_break_than_were_due)
+{
+    struct fixture fixture;
+    fixture_begin(&fixture,
+                  (const char *[]){"clock", "4M", "timestamps", "1", "pc-interval", "1024", NULL});
+    for (int run = 0; run < 2; run++) {
+        for (int i = 0; i < 100; i++)
+            fixture_hex(&fixture, "17 00 01 00 08 C0 FF 07"); /* a sample, 1,024 cycles on */
+        if (!run)
+            fixture_break(&fixture, SWO_BREAK_RESET, 400 * 1024, 0);
+    }
+    struct swo_recording *recording = fixture_open(&fixture);
+    struct swo_catalogue catalogue;
+    assert_ok(swo_catalogue_load(&catalogue, recording, SWO_WHOLE, &err));
+    const json_t *overview = swo_catalogue_view(&catalogue, "overview");
+    assert_near(swo_json_get_number(json_object_get(overview, "pc_samples"), "lost"), 300, 2);
+    swo_catalogue_free(&catalogue);
     swo_recording_close(recording);
 }
 
@@ -156,6 +178,7 @@ int main(void)
         cmocka_unit_test(loss_opens_the_side_that_the_declaration_names),
         cmocka_unit_test(a_limit_in_time_uses_the_clock_of_each_run),
         cmocka_unit_test(a_reset_fails_where_it_falls),
+        cmocka_unit_test(no_more_samples_are_lost_in_a_break_than_were_due),
         cmocka_unit_test(a_lone_fault_packet_among_noise_is_inconclusive),
         cmocka_unit_test(a_capture_that_was_cut_short_passes_only_in_a_window_that_it_covers),
         cmocka_unit_test(one_overflow_is_dated_and_the_window_that_is_offered_passes),

@@ -13,7 +13,7 @@ interface Moment {
 
 export interface Interrupted {
   gaps: { from: Moment; to: Moment; blame: string }[];
-  breaks: { began: Moment; cause: string; clock_hz: number | null }[];
+  breaks: (Moment & { began: Moment; cause: string; clock_hz: number | null })[];
   halts: (Moment & { halted_seconds: number })[];
 }
 
@@ -39,6 +39,14 @@ export function Interruptions({
         {showMoment(recording, cycle)}
       </button>
     );
+  const span = (from: Moment, to: Moment) =>
+    from.cycle === to.cycle ? (
+      link(from)
+    ) : (
+      <>
+        {link(from)} to {link(to)}
+      </>
+    );
   const card = (title: string, about: string, facts: Fact[]) =>
     facts.length > 0 && (
       <Card title={title} about={about} class="prose">
@@ -52,21 +60,15 @@ export function Interruptions({
         "Trace went missing somewhere in each",
         result.gaps.map(({ from, to, blame }) => [
           BLAMES[blame] ?? "Lost on the way",
-          from.cycle === to.cycle ? (
-            link(from)
-          ) : (
-            <>
-              {link(from)} to {link(to)}
-            </>
-          ),
+          span(from, to),
         ]),
       )}
       {card(
         "Breaks",
         "Nothing is timed across one",
-        result.breaks.map(({ cause, began, clock_hz }) => [
+        result.breaks.map(({ cause, began, cycle, clock_hz }) => [
           format.label(cause) + (clock_hz == null ? "" : ` to ${format.rate(clock_hz)}`),
-          link(began),
+          span(began, { cycle }),
         ]),
       )}
       {card(
