@@ -134,7 +134,9 @@ static enum swo_status measure(struct swo_wait_reading *reading, uint64_t end,
         swo_available(elapsed) ? fmax(elapsed.high, reading->length.value) : INFINITY;
     if (selection.settings->trace.trace_source == SWO_SOURCE_SWO &&
         swo_selection_is_lossy(&selection))
-        reading->unsent = (double)(to - SWO_MIN(to, SWO_MAX(from, reading->ending->cycle)));
+        reading->unsent = swo_available(elapsed)
+                              ? (double)(to - SWO_MIN(to, SWO_MAX(from, reading->ending->cycle)))
+                              : INFINITY;
     return SWO_OK;
 }
 

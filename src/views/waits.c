@@ -52,8 +52,8 @@ static void add_tasks(const struct swo_wait_reading *reading, uint64_t limit, js
 static struct swo_figure longest_wait(const struct swo_wait_reading *reading,
                                       const struct swo_wait_times *waits)
 {
-    return swo_wait_times_any(waits) ? swo_wait_longest(reading, waits, NULL)
-                                     : swo_wait_count(reading, 0);
+    static const struct swo_wait_times one_of_nought = {.partial = 1};
+    return swo_wait_longest(reading, swo_wait_times_any(waits) ? waits : &one_of_nought, NULL);
 }
 
 static void add_object(const struct swo_wait_reading *reading, unsigned id, json_t *row)
