@@ -20,7 +20,7 @@ CASES = [("cortex-m4", "SWO"), ("cortex-m4", "RTT"), ("cortex-m4", "RAM"), ("cor
          ("cortex-m0plus", "RTT"), ("cortex-m0plus", "RAM")]
 EVENT_BYTE_TARGET = 8
 BURST = "swoscope_object_give(object, 3); swoscope_object_give(object, 4)"
-EVENTS = {"take, in one word": "swoscope_object_take(object, 0)",
+EVENTS = {"take, with no detail": "swoscope_object_take(object, 0)",
           "take, in two words": "swoscope_object_take(object, 5)",
           "give, in two words": "swoscope_object_give(object, 5)"}
 ITM_ON, WITH_TIMESTAMPS = 0x10001, 0x10003

@@ -135,7 +135,11 @@ static __attribute__((naked, noinline, unused)) void send_quickly(
         "blt 9f\n"
         READ_CLOCK
         "orr r3, r3, r0, lsl #3\n" /* a detail lands on bit 14 or above */
-        "lsrs r3, #14\n"
+        "ldr lr, [r1, %[tail]]\n"
+        "cmp lr, r4\n" /* a burst begins with a head, which the ITM can date */
+        "ite eq\n"
+        "cmpeq r1, #0\n"
+        "lsrsne r3, #14\n"
         "beq 3f\n"
         "movw r3, #0xc0a\n" /* HEAD_WORD, QUEUED_EVENT */
         "bfi r2, r3, #20, #12\n"

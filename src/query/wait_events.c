@@ -132,11 +132,14 @@ static enum swo_status measure(struct swo_wait_reading *reading, uint64_t end,
     reading->length.quality = elapsed.quality == SWO_ESTIMATE ? SWO_ESTIMATE : SWO_BOUNDED;
     reading->length.high =
         swo_available(elapsed) ? fmax(elapsed.high, reading->length.value) : INFINITY;
+    double tail = (double)(to - SWO_MIN(to, SWO_MAX(from, reading->ending->cycle)));
+    bool lossy = swo_selection_is_lossy(&selection);
     if (selection.settings->trace.trace_source == SWO_SOURCE_SWO &&
-        swo_selection_is_lossy(&selection))
-        reading->unsent = swo_available(elapsed)
-                              ? (double)(to - SWO_MIN(to, SWO_MAX(from, reading->ending->cycle)))
-                              : INFINITY;
+        (lossy || tail > reading->length.value / 20))
+        reading->unsent =
+            lossy && !swo_selection_whole_traffic(&selection)->packets[SWO_LOCAL_TIMESTAMP]
+                ? INFINITY
+                : tail;
     return SWO_OK;
 }
 
