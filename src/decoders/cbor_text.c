@@ -86,10 +86,10 @@ static void show_string(struct swo_buffer *out, const uint8_t *bytes, size_t siz
     swo_buffer_printf(out, readable ? "%c" : "h%c", quote);
     for (size_t i = 0; i < size; i++)
         swo_buffer_printf(out,
-                          !readable                               ? "%02x"
-                          : bytes[i] < ' '                        ? "\\u%04x"
-                          : bytes[i] == quote || bytes[i] == '\\' ? "\\%c"
-                                                                  : "%c",
+                          !readable                                        ? "%02x"
+                          : bytes[i] < ' '                                 ? "\\u%04x"
+                          : bytes[i] == (uint8_t)quote || bytes[i] == '\\' ? "\\%c"
+                                                                           : "%c",
                           bytes[i]);
     swo_buffer_append(out, &quote, 1);
 }
