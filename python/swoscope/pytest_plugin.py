@@ -29,6 +29,7 @@ def swoscope_target(pytestconfig: pytest.Config, tmp_path: Path) -> Target:
     """The board that the settings name. With no probe or server among them, the virtual one."""
     settings = {**settings_of(pytestconfig.getini("swoscope")),
                 **settings_of(pytestconfig.getoption("swoscope"))}
+    # swoscope.ini may name a real probe, which a test must ask for.
     if not settings.keys() & {"probe", "openocd", "gdb", "swo", "config"}:
         settings["probe"] = ["virtual"]
     return Target(tmp_path, **settings)

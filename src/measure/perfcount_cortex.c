@@ -31,16 +31,14 @@ enum sum {
 
 struct swo_perfcount_cortex {
     uint32_t cpuid;
-    bool has_comparator;
     unsigned counters; /* the mask of those that the core has */
+    bool has_comparator, running, ran_before_advance;
+    bool may_have_wrapped; /* CYCCNT */
     struct swo_halt_cost halt_cost;
     struct swo_buffer open, close;
-    bool running;
     struct swo_counts last, total;
     double sampled_at;
-    bool may_have_wrapped; /* CYCCNT */
     struct swo_advance advance;
-    bool ran_before_advance;
 
     struct swo_stream stream;
     struct swo_drain *drain;
