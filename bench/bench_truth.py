@@ -99,6 +99,7 @@ def sweep(elf: Path, count: int, live: bool, jobs: int, progress: bool) -> bool:
             unnoticed.merge(cut)
             if progress:
                 tally.report("so far")
+                unnoticed.report("so far, with a cut that leaves no trace")
     met = tally.report("through OpenOCD and an ST-Link" if live else "imported")
     if unnoticed.counts:
         unnoticed.report("imported with a cut that leaves no trace, for which there is no target")

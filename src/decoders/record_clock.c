@@ -33,7 +33,8 @@ static bool is_premature(const struct swo_record_clock *clock, uint32_t elapsed,
     if (clock->history || (packet->flags & SWO_UNTIMED))
         return false;
     uint64_t most = back_from(packet->cycle, clock->cycle);
-    if (clock->placed && !clock->has_offset && !(packet->flags & SWO_APPROXIMATE))
+    if ((packet->flags & SWO_BEFORE_NOISE) ||
+        (clock->placed && !clock->has_offset && !(packet->flags & SWO_APPROXIMATE)))
         return elapsed > most + clock->slack + TOLERANCE + most / 8;
     return elapsed > INT32_MAX && elapsed / 2 > most;
 }

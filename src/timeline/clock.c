@@ -123,6 +123,8 @@ static void doubt_before_losses(struct swo_packet *packets, size_t count, uint64
         if (packets[i].kind == SWO_UNDECODED)
             packets[i].slack = saturate(packets[SWO_MIN(i + NOISE_REACH, count - 1)].cycle -
                                         (i > NOISE_REACH ? packets[i - NOISE_REACH].cycle : since));
+        if (packets[i].kind == SWO_UNDECODED && i && packets[i - 1].kind == SWO_STIMULUS)
+            packets[i - 1].flags |= SWO_BEFORE_NOISE;
         while (i-- && packets[i].kind != SWO_LOCAL_TIMESTAMP && !(packets[i].flags & SWO_UNBOUNDED))
             packets[i].flags |= VAGUE;
     }

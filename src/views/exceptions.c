@@ -121,8 +121,9 @@ static struct swo_figure mean_run(const struct exception_row *subject,
     if (!outlasts(subject, so_far, all)) {
         struct swo_figure mean = mean_of(subject, all);
         /* A run that a loss hid may have hung, for as long as no entries were seen. */
-        double unseen =
-            swo_selection_cycles(subject->selection) - (double)subject->totals->period.sum.value;
+        const struct swo_durations *period = &subject->totals->period;
+        double unseen = swo_selection_cycles(subject->selection) - (double)period->sum.value -
+                        2 * (double)period->max.value;
         if (swo_selection_is_lossy(subject->selection))
             mean.high = fmax(mean.high, ((double)all->sum.high + unseen) / count);
         return mean;

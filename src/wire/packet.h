@@ -57,10 +57,11 @@ enum {
 
 enum swo_packet_flag {
     SWO_WRITE = 1 << 0,
-    SWO_POLLED = 1 << 1,      /* a PC sample that was read through the probe */
-    SWO_APPROXIMATE = 1 << 2, /* no timestamp of its own gives its time */
-    SWO_UNBOUNDED = 1 << 3,   /* `slack` does not bound its time: measure nothing with it */
-    SWO_UNTIMED = 1 << 4,     /* nothing tells its time at all */
+    SWO_POLLED = 1 << 1,       /* a PC sample that was read through the probe */
+    SWO_APPROXIMATE = 1 << 2,  /* no timestamp of its own gives its time */
+    SWO_UNBOUNDED = 1 << 3,    /* `slack` does not bound its time: measure nothing with it */
+    SWO_UNTIMED = 1 << 4,      /* nothing tells its time at all */
+    SWO_BEFORE_NOISE = 1 << 5, /* a write that noise follows, so its last bytes may be false */
 };
 
 struct swo_packet {
