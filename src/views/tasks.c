@@ -284,8 +284,9 @@ static struct swo_figure interrupt_cycles(const struct frame *frame,
     if (!frame->whole->saw_interrupts)
         return swo_unavailable("needs --exceptions, with timestamps, over SWO");
     struct swo_figure own = seen_cycles(task);
-    /* A recorder's clock that stops misplaces the slices before the one that shows it. */
-    double low = frame->totals->unmeasured_gaps ? 0 : fmax(task->cycles - own.high, 0);
+    /* A recorder's clock that stops misplaces slices, and lost time can hide that. */
+    bool misplaced = frame->totals->unmeasured_gaps || isinf(frame->unseen);
+    double low = misplaced ? 0 : fmax(task->cycles - own.high, 0);
     return swo_bounded(task->interrupts, low, task->cycles - own.low, own.reason);
 }
 

@@ -30,6 +30,10 @@ HARD_SEEDS = {
     "the recorder is behind on a full pin": 3634,
     "the last span is open and others are unsent": 1234,
     "a window holds a span and no slice": 1122,
+    "a cut leaves a record with a false time": 327,
+    "lost time hides that the recorder's clock stopped": 1009,
+    "a handler hangs just before an overflow": 201,
+    "a few overflows leave the load nearly known": 72,
     "a region hangs while time is lost": 2996,
     "a region hangs inside a cut": 4163,
     "most samples fall on one instruction": 587,
@@ -101,6 +105,13 @@ def test_a_clean_capture_has_tight_ranges(elf, tmp_path):
         assert high - low <= widest, found[kind]
 
 
+def test_a_few_overflows_leave_the_load_nearly_known(trials):
+    """Three overflows spoil under 1 % of this case's time."""
+    [load] = [verdict for one in trials if one.case.seed == 72 for verdict in one.verdicts
+              if verdict.kind == "dwt-counters.cpu_load" and not verdict.windowed]
+    assert not load.lossless and load.held and load.range[1] - load.range[0] < 0.03
+
+
 def test_the_judge_finds_a_wrong_figure_and_one_with_no_truth(elf, tmp_path):
     outcome = run_alone(CLEAN, elf, tmp_path)
     views = views_of(outcome.recording, [])
@@ -150,7 +161,7 @@ def test_the_default_profile_is_right_where_the_pins_samples_are_not(elf, tmp_pa
 def test_the_commonest_desk(elf, tmp_path, server, fault):
     shape = shape_of(seed=1, tick_period=168_001, tick_work=200, jitter=15, background=300)
     one = trial(replace(draw_live(0), shape=shape, server=server, fault=fault, exceptions=True,
-                        quirks=(), fifo=64), elf, tmp_path)
+                        quirks=("counts-in-halt",) * (server == "shared"), fifo=64), elf, tmp_path)
     assert_right(one)
     assert one.verdicts[0].lossless == (not fault.startswith("drop"))
     assert query("profile", tmp_path / "run.swodb")["source"] == "swo" or fault
