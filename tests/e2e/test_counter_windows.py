@@ -65,6 +65,16 @@ def test_windows_that_were_cut_short_widen_the_interval(tmp_path):
     assert view["ipc"]["value"] == 1 and 0.7 < view["ipc"]["low"] < 0.75
 
 
+def test_windows_that_the_samples_contradict_are_doubted(tmp_path):
+    """Every window finds sleep, and half of the samples find work, at 200 addresses."""
+    stream = "".join(f"15 00 17 {n:02x} {n:02x} 00 08 " + (SLEEP + CYC) * 2 + FLOOD
+                     for n in range(200))
+    view = query("dwt-counters", import_bytes(tmp_path, stream, "--counter-windows",
+                                              "--counters", "all"))
+    assert all(holds(view[load], true) for load in ("cpu_load", "cpu_load_sampled")
+               for true in (0, 0.5))
+
+
 @pytest.fixture(scope="module")
 def periodic(elf, tmp_path_factory):
     """A tenth of the desk's clock and pin, with the smallest FIFO."""
