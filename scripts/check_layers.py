@@ -1,4 +1,4 @@
-"""Checks the structure of src/: see "Layers" in docs/architecture.md."""
+"""Checks the structure of src/: see "Layers" in docs/internals/architecture.md."""
 
 import graphlib
 import re

@@ -1,4 +1,5 @@
-/* The control channel's commands, which inject faults; docs/virtual-probes.md lists them. */
+/* The control channel's commands, which inject faults; docs/virtual-board/virtual-probes.md lists
+ * them. */
 #ifndef BOARD_PROBE_CONTROL_H
 #define BOARD_PROBE_CONTROL_H
 

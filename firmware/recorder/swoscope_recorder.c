@@ -1,4 +1,4 @@
-/* The wire format and the control block are specified in docs/recorder-format.md. */
+/* The wire format and the control block are specified in docs/internals/recorder-format.md. */
 #include "swoscope_recorder.h"
 
 #include <stddef.h>

@@ -2,7 +2,7 @@
  *
  * It allocates nothing and, apart from swoscope_flush, never waits. Any privileged code may call
  * it, handlers included. Records go to a ring in RAM, and from there to the SWO pin or to the
- * probe. What does not fit is dropped and counted. See docs/tasks.md. */
+ * probe. What does not fit is dropped and counted. See docs/firmware/recorder.md. */
 #ifndef SWOSCOPE_RECORDER_H
 #define SWOSCOPE_RECORDER_H
 
@@ -54,7 +54,8 @@ static inline void swoscope_idle(void)
     swoscope_task_switch(SWOSCOPE_IDLE);
 }
 
-/* Why tasks wait: see docs/waits.md. Report every change between ready and blocked, or none. */
+/* Why tasks wait: see docs/firmware/waits.md. Report every change between ready and blocked, or
+ * none. */
 
 enum swoscope_block {
     SWOSCOPE_SLEEPS = 0,

@@ -1,4 +1,5 @@
-/* The figures are those of bench/bench_silicon.py; docs/board.md has the method. */
+/* The figures are those of bench/bench_silicon.py; docs/virtual-board/board-model.md has the
+ * method. */
 #include "chip/model.h"
 
 #include <string.h>

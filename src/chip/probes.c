@@ -12,7 +12,7 @@
 
 /* OpenOCD fetches at most 4 KiB a millisecond, and nothing while it reads registers for us. These
  * rates lose nothing through the virtual probes, whose buffers are those of the real ones; see
- * docs/settings.md. */
+ * docs/capturing/bandwidth.md. */
 #define STLINK_BYTES 1.2e6
 #define JLINK_BYTES 3e6
 #define CMSIS_DAP_BYTES 1.6e6

@@ -1,5 +1,5 @@
 /* The gate: incidents, rules on a recording's figures, and limits taken from a baseline.
- * docs/gating.md describes the result. */
+ * docs/tools/gating.md describes the result. */
 #ifndef SWO_COMPARE_CHECK_H
 #define SWO_COMPARE_CHECK_H
 

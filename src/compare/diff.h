@@ -1,4 +1,4 @@
-/* What changed between two recordings. docs/gating.md describes the result. */
+/* What changed between two recordings. docs/tools/gating.md describes the result. */
 #ifndef SWO_COMPARE_DIFF_H
 #define SWO_COMPARE_DIFF_H
 

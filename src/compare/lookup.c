@@ -18,7 +18,7 @@ static const struct figure_table tables[] = {
      "it was not seen to run"},
     {"regions", "no region was marked", "it was not seen to run"},
     {"tasks", "no recorder was heard", "it was not seen to run"},
-    {"objects", "no kernel object was recorded; see docs/waits.md", "it was not recorded"},
+    {"objects", "no kernel object was recorded; see docs/firmware/waits.md", "it was not recorded"},
     {"spans", "no span was recorded", "it was not seen to run"},
     {"values", "no value was recorded", "it was not recorded"},
     {"polled", "no variable was polled; record with --poll", "it was not polled"},

@@ -1,4 +1,4 @@
-/* Our own recorder's records (docs/recorder-format.md) as trace events. */
+/* Our own recorder's records (docs/internals/recorder-format.md) as trace events. */
 #include <string.h>
 
 #include "decoders/decoder.h"

@@ -1,4 +1,4 @@
-/* The counters' rates, from the counter windows. docs/slow-pins.md has the method. */
+/* The counters' rates, from the counter windows. docs/capturing/slow-pins.md has the method. */
 #ifndef SWO_ESTIMATE_COUNTER_WINDOWS_H
 #define SWO_ESTIMATE_COUNTER_WINDOWS_H
 

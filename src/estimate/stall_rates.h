@@ -1,4 +1,4 @@
-/* From sorted wraps to figures with intervals. docs/stalls.md has the method. */
+/* From sorted wraps to figures with intervals. docs/reading/stalls.md has the method. */
 #ifndef SWO_ESTIMATE_STALL_RATES_H
 #define SWO_ESTIMATE_STALL_RATES_H
 

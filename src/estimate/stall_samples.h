@@ -1,4 +1,5 @@
-/* Each function's stalls where the counters did not run throughout. docs/stalls.md has the method.
+/* Each function's stalls where the counters did not run throughout. docs/reading/stalls.md has the
+ * method.
  */
 #ifndef SWO_ESTIMATE_STALL_SAMPLES_H
 #define SWO_ESTIMATE_STALL_SAMPLES_H

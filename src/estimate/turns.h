@@ -1,4 +1,5 @@
-/* Counts scaled up from the turns that the counters took. docs/slow-pins.md has the method. */
+/* Counts scaled up from the turns that the counters took. docs/capturing/slow-pins.md has the
+ * method. */
 #ifndef SWO_ESTIMATE_TURNS_H
 #define SWO_ESTIMATE_TURNS_H
 

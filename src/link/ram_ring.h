@@ -1,5 +1,5 @@
-/* The firmware recorder's ring, through the probe (docs/recorder-format.md). Its words go to a sink
- * as SWO_SIDEBAND_CHANNEL records. */
+/* The firmware recorder's ring, through the probe (docs/internals/recorder-format.md). Its words go
+ * to a sink as SWO_SIDEBAND_CHANNEL records. */
 #ifndef SWO_LINK_RAM_RING_H
 #define SWO_LINK_RAM_RING_H
 

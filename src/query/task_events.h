@@ -5,7 +5,8 @@
 #include "analysis/tasks.h"
 #include "query/query.h"
 
-#define SWO_NO_RECORDER_HINT "record with --tasks, or link the recorder in: see docs/tasks.md"
+#define SWO_NO_RECORDER_HINT \
+    "record with --tasks, or link the recorder in: see docs/firmware/tasks.md"
 
 extern const struct swo_list swo_task_events_list;
 

@@ -1,4 +1,4 @@
-/* The routes of docs/web.md. Each takes the server as its context. */
+/* The routes of docs/tools/web-api.md. Each takes the server as its context. */
 #ifndef SWO_SERVE_ROUTES_H
 #define SWO_SERVE_ROUTES_H
 

@@ -14,8 +14,8 @@
  * billions of rows. Our longest scan takes about seven steps for each chunk. */
 #define STEP_LIMIT 20000000
 
-/* docs/recording-format.md describes these. Those of the first list never change within a format
- * version; the cache can be dropped and made again. */
+/* docs/internals/recording-format.md describes these. Those of the first list never change within a
+ * format version; the cache can be dropped and made again. */
 static const char *const truth_tables[] = {
     "CREATE TABLE meta(name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID",
     "CREATE TABLE settings(position INTEGER PRIMARY KEY, name TEXT, value TEXT)",

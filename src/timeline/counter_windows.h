@@ -2,7 +2,7 @@
  *
  * A window opens on an empty FIFO, so its first packets are whole; the rest overflow. Cycle events
  * cut it into steps of 256 cycles, in each of which a counter wraps once or not at all. PC samples
- * separate one window from the next. docs/slow-pins.md has the method. */
+ * separate one window from the next. docs/capturing/slow-pins.md has the method. */
 #ifndef SWO_TIMELINE_COUNTER_WINDOWS_H
 #define SWO_TIMELINE_COUNTER_WINDOWS_H
 

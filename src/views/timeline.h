@@ -1,4 +1,5 @@
-/* The timeline view: a window as lanes, each a row of equal columns. See docs/timeline.md. */
+/* The timeline view: a window as lanes, each a row of equal columns. See docs/reading/timeline.md.
+ */
 #ifndef SWO_VIEWS_TIMELINE_H
 #define SWO_VIEWS_TIMELINE_H
 

@@ -1,4 +1,5 @@
-/* The firmware recorder's words into records (docs/recorder-format.md). No I/O, no allocation. */
+/* The firmware recorder's words into records (docs/internals/recorder-format.md). No I/O, no
+ * allocation. */
 #ifndef SWO_WIRE_RECORDER_H
 #define SWO_WIRE_RECORDER_H
 

@@ -63,7 +63,7 @@ def leb128(number):
 
 
 def snapshot(registers, blocks):
-    """As docs/recording-format.md has it."""
+    """As docs/internals/recording-format.md has it."""
     return (leb128((1 << len(registers)) - 1) + b"".join(map(leb128, registers))
             + leb128(len(blocks))
             + b"".join(leb128(address) + leb128(len(data)) + data for address, data in blocks))

@@ -54,7 +54,7 @@ def edit(recording, script):
 
 
 def sign(recording):
-    """Writes the description's checksum, as docs/recording-format.md defines it."""
+    """Writes the description's checksum, as docs/internals/recording-format.md defines it."""
     with closing(sqlite3.connect(recording)) as database, database:
         rows = [row for table in ("settings", "facts") for row in
                 database.execute(f"SELECT name, value FROM {table} ORDER BY position")]

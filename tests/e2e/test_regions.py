@@ -17,7 +17,7 @@ CXX = ("-x", "c++", "-fno-exceptions")
 
 
 def true_call(folder, laps, core="m4"):
-    """WORK in marked.c adds two moves and a call, which takes two cycles (docs/board.md)."""
+    """WORK in marked.c adds two moves and a call, which takes two cycles on the board."""
     truth = true_work(folder, laps, core)
     return truth | {"instructions": 8 * laps + 5, "cycles": truth["cycles"] + 4,
                     "cpi": truth["cpi"] + 1}

@@ -204,7 +204,7 @@ def test_the_zephyr_hooks(tmp_path):
 def test_without_a_recorder_nothing_is_shown_as_zero(tmp_path):
     view = query("tasks", import_bytes(tmp_path, "01 41 01 0a c3 00 00 20 80"))
     assert view["tasks"] == [] and view["busy"]["quality"] == "unavailable"
-    assert "docs/tasks.md" in view["busy"]["reason"]
+    assert "docs/firmware/tasks.md" in view["busy"]["reason"]
 
 
 def test_an_exception_names_the_task_that_it_preempted(traced):

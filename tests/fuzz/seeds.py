@@ -45,7 +45,7 @@ def on_port(port, words):
 
 
 def recorder_words():
-    """The example of docs/recorder-format.md, then a record of each other kind."""
+    """The example of docs/internals/recorder-format.md, then a record of each other kind."""
     words = [0xc3315753, 0xc6000000, 0xc80003e8, 0xcd000701, 0xd1000000, 0xd5000001, 0x982007d0,
              0x9c100bb8]
     for kind, payload in enumerate([bytes(7), b"main", b"", b"", pack(7), pack(1 << 30), b"hi"], 2):

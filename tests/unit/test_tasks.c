@@ -1,4 +1,5 @@
-/* The recorder's words into slices. Words are spelled out from docs/recorder-format.md. */
+/* The recorder's words into slices. Words are spelled out from docs/internals/recorder-format.md.
+ */
 #include "unit.h"
 
 #include "decoders/decoder.h"

@@ -310,7 +310,7 @@ static void a_loss_makes_no_duration_up(void **state)
     }
 }
 
-/* The words are spelled out from docs/recorder-format.md. */
+/* The words are spelled out from docs/internals/recorder-format.md. */
 static void decodes_both_forms_of_event(void **state)
 {
     (void)state;

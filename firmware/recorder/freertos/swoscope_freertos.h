@@ -1,5 +1,5 @@
 /* FreeRTOS's trace macros, for the recorder. Include this at the end of FreeRTOSConfig.h.
- * See docs/freertos.md. */
+ * See docs/firmware/freertos.md. */
 #ifndef SWOSCOPE_FREERTOS_H
 #define SWOSCOPE_FREERTOS_H
 

@@ -1,4 +1,4 @@
-/* Zephyr's user tracing functions, for the recorder. See docs/zephyr.md. */
+/* Zephyr's user tracing functions, for the recorder. See docs/firmware/zephyr.md. */
 #ifdef __ZEPHYR__
 
 #include <zephyr/kernel.h>
