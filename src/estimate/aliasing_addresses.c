@@ -76,8 +76,8 @@ static bool stands_alone(const struct hot_address *hot)
     size_t strays = inside - hot->hits;
     if (hot->hits >= HITS_PER_STRAY * (strays + 1) / 2)
         return true;
-    /* With a third of all samples at stake, it takes less. */
-    return 3 * hot->hits >= hot->count && strays <= STRAY_HITS;
+    /* With a quarter of all samples at stake, it takes less. */
+    return 4 * hot->hits >= hot->count && strays <= STRAY_HITS;
 }
 
 /* Whether any function was sampled at two addresses, beside which one address can stand out. */

@@ -51,6 +51,8 @@ static struct swo_figure sum_of(const struct exception_row *subject, struct swo_
     if (!subject->incomplete)
         return sum;
     sum = at_least(sum);
+    if (subject->spliced) /* one run may be false */
+        sum.low = fmax(sum.low - (double)subject->totals->total.max.value, 0);
     sum.high = fmax(swo_selection_elapsed(subject->selection).high, (double)inside.high);
     return sum;
 }
