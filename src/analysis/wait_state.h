@@ -42,22 +42,22 @@ struct swo_wait_circle {
 };
 
 struct swo_wait_event {
-    enum swo_wait_event_kind kind;
-    unsigned task, other; /* each may be SWO_NO_TASK */
-    unsigned object, exception;
     uint64_t begin, end; /* on the recording's axis */
     uint64_t cycles;     /* by the stream's own clock */
-    bool approximate;    /* its place on the axis */
-    bool unplaced;       /* that place is only a guess */
-    bool began_earlier;  /* than was seen */
+    int64_t items;       /* after a give or a take; -1 if unknown */
+    uint64_t sequence;   /* of the packet that completed it */
+    struct swo_ran_instead instead;
+    enum swo_wait_event_kind kind;
+    enum swo_task_state state;
+    enum swo_block_reason reason;
+    unsigned task, other; /* each may be SWO_NO_TASK */
+    unsigned object, exception;
+    bool approximate;   /* its place on the axis */
+    bool unplaced;      /* that place is only a guess */
+    bool began_earlier; /* than was seen */
     bool unfinished;
     bool holder_unknown; /* of a wait for a lock */
     struct swo_wait_circle circle;
-    enum swo_task_state state;
-    enum swo_block_reason reason;
-    int64_t items; /* after a give or a take; -1 if unknown */
-    struct swo_ran_instead instead;
-    uint64_t sequence; /* of the packet that completed it */
 };
 
 /* Where something that still goes on began. */

@@ -1,6 +1,10 @@
 /* Steady firmware for a 168 MHz core: a SysTick every TICK_CYCLES wakes a little work. */
 #include <stdint.h>
 
+#ifndef TICK_CYCLES
+#define TICK_CYCLES 168000
+#endif
+
 #define SYST_CSR (*(volatile uint32_t *)0xE000E010)
 #define SYST_RVR (*(volatile uint32_t *)0xE000E014)
 

@@ -1,6 +1,10 @@
 /* An STM32F407 that waits at 16 MHz, as for a crystal, and then starts its PLL and a timer. */
 #include "chip.h"
 
+#ifndef BOOT_MS
+#define BOOT_MS 100
+#endif
+
 #define CALLED __attribute__((noipa))
 
 #undef SystemCoreClock /* the test renames that of the demos' start-up code */

@@ -1,6 +1,10 @@
 /* Variables of every shape for --poll, each a known function of `ticks`, on a core that sleeps. */
 #include <stdint.h>
 
+#ifndef TICK_CYCLES
+#define TICK_CYCLES 168000
+#endif
+
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 
 enum mode {

@@ -1,14 +1,17 @@
 /* Code that is hard to measure. CALLS runs for ever. */
 #include "chip.h"
 
+#ifndef CALLS
+#define CALLS divides(1)
+#endif
+
 #define RESET_MARK REGISTER(0x2000F000) /* start-up leaves it alone */
 
 volatile uint32_t cell;
 
 /* 36 instructions a lap, of which 32 are divides of every length. */
-__attribute__((naked, noipa)) void divides(uint32_t laps)
+__attribute__((naked, noipa)) void divides(__attribute__((unused)) uint32_t laps)
 {
-    (void)laps;
     __asm volatile("mvn r1, #0\n 1: movs r2, #3\n mov r3, r1\n"
                    ".rept 32\n udiv r3, r3, r2\n .endr\n"
                    "subs r0, #1\n bne 1b\n bx lr");
@@ -49,9 +52,8 @@ __attribute__((noipa)) void resets_once(void)
 }
 
 /* Four instructions. SysTick is pending at the last, which is at `pended`, and after the return. */
-__attribute__((naked, noipa)) void pends(volatile uint32_t *icsr)
+__attribute__((naked, noipa)) void pends(__attribute__((unused)) volatile uint32_t *icsr)
 {
-    (void)icsr;
     __asm volatile("mov r1, #1 << 26\n nop\n str r1, [r0]\n .global pended\n pended: bx lr");
 }
 
