@@ -243,9 +243,13 @@ static enum swo_status finish_beside(struct swo_tap_context *context, void *stat
 {
     (void)err;
     const struct channels *channels = state;
+    const struct swo_error *corruption = &channels->corruption;
     struct swo_error absence;
-    if (!channels->ever_present && !channels->warned && !channels->reader.sleeps &&
-        describe_absence(channels, &absence))
+    if (channels->strikes && channels->strikes < STRIKES && !channels->told_of_corruption)
+        swo_say(&context->session->messenger, SWO_MESSAGE_WARNING, corruption->code, "%s; %s",
+                corruption->message, corruption->hint);
+    else if (!channels->ever_present && !channels->warned && !channels->reader.sleeps &&
+             describe_absence(channels, &absence))
         swo_say(&context->session->messenger,
                 channels->reader.unasked ? SWO_MESSAGE_INFO : SWO_MESSAGE_WARNING, absence.code,
                 "%s; %s", absence.message, absence.hint);
