@@ -110,7 +110,7 @@ static void find_silence(struct frame *frame, const struct swo_selection *select
                   (swo_selection_is_lossy(selection) || fills_pin(selection) ||
                    until - since > patience / SILENT_RUNS);
     double more = swo_available(elapsed) ? elapsed.high - elapsed.value : 0;
-    if (silent || frame->totals->unmeasured_gaps || (behind && isfinite(more)))
+    if (silent || frame->totals->unmeasured_gaps || (on_pin && isfinite(more)))
         frame->unseen += frame->whole->history ? 0 : more;
     frame->assumed = (behind && isinf(more) && isfinite(frame->unseen)) ||
                      (on_pin && !frame->whole->history &&

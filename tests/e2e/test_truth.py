@@ -34,6 +34,8 @@ HARD_SEEDS = {
     "lost time hides that the recorder's clock stopped": 1009,
     "a handler hangs just before an overflow": 201,
     "a few overflows leave the load nearly known": 72,
+    "a spliced run lengthens a total": 2366,
+    "the last task runs on in the last silence": 4848,
     "a region hangs while time is lost": 2996,
     "a region hangs inside a cut": 4163,
     "most samples fall on one instruction": 587,
