@@ -33,6 +33,8 @@ core_sources += files(
   'sql_tables.c',
   'stacks.c',
   'stalls.c',
+  'task_frame.c',
+  'task_notes.c',
   'task_readings.c',
   'tasks.c',
   'time_spent.c',

@@ -5,28 +5,16 @@
 
 #include "analysis/exceptions.h"
 #include "base/alloc.h"
-#include "base/units.h"
 #include "estimate/recorder_cost.h"
 #include "views/counters.h"
 #include "views/exception_edges.h"
 #include "views/profile.h"
+#include "views/task_notes.h"
 #include "views/task_readings.h"
 #include "views/wait_figures.h"
 
 /* Entering and leaving a handler: the trace does not say on which side of its packets they fall. */
 #define EXCEPTION_OVERHEAD_CYCLES (12 + 10)
-/* Of the core's time: what an idle loop and a tick may add to the load and still be no news. */
-#define AGREEMENT 0.03
-/* The host's pace, not the core's, spaces polled samples, which can bias their load. */
-#define POLLED_AGREEMENT 0.15
-
-/* The recorder has fallen silent once it says nothing for this many of the longest run. Where its
- * records are read from memory, a pause under this long is only records on their way. */
-#define SILENT_SECONDS 0.05
-#define SILENT_CYCLES 4000000 /* where the clock is unknown */
-#define SILENT_RUNS 2
-/* A byte takes ten, so a pin with fewer than this to spare for each is nearly full. */
-#define FULL_PIN_BITS_PER_BYTE 11
 
 static const char unfinished_reason[] = "one had not ended, and had already outlasted the others";
 static const char silent_reason[] =
@@ -44,25 +32,6 @@ struct tally {
     struct swo_task_totals totals;
 };
 
-/* What every figure of a window is measured against. */
-struct frame {
-    struct swo_recording *recording;
-    const struct swo_task_totals *totals, *whole;
-    struct swo_wait_reading *waits;
-    double covered; /* by slices */
-    double unseen;  /* at most; the gaps and both ends of the window */
-    /* The window's part of the time after the last record, if the recorder fell silent. It counts
-     * for the task that ran last, unless a handler has taken the core. */
-    double silence;
-    unsigned silent_task;
-    double hidden;  /* how long the runs may be that records still in the ring would show */
-    bool assumed;   /* that the records reach the end, which no sure clock vouches for */
-    double guessed; /* cycles of slices that are only guessed to lie in the window */
-    bool misplaced; /* they are so many that the runs in it are in doubt */
-    bool windowed;
-    double heard_until; /* the cycle up to which the window would hold any record */
-};
-
 static bool tally_event(void *context, const struct swo_task_event *event)
 {
     struct tally *tally = context;
@@ -73,93 +42,15 @@ static bool tally_event(void *context, const struct swo_task_event *event)
     return true;
 }
 
-/* How long the recorder must say nothing to have fallen silent. */
-static double patience_of(const struct frame *frame, bool on_pin)
-{
-    double clock_hz = swo_recording_settings(frame->recording)->trace.clock_hz;
-    double patience = on_pin ? 0 : clock_hz > 0 ? SILENT_SECONDS * clock_hz : SILENT_CYCLES;
-    for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
-        patience = fmax(patience, SILENT_RUNS * (double)frame->whole->tasks[id].longest);
-    return patience;
-}
-
-static bool fills_pin(const struct swo_selection *selection)
-{
-    const struct swo_traffic *whole = swo_selection_whole_traffic(selection);
-    double pin_bits =
-        selection->settings->trace.swo_hz * swo_selection_seconds_at(selection, whole->end);
-    return pin_bits > 0 && (double)whole->bytes * FULL_PIN_BITS_PER_BYTE > pin_bits;
-}
-
-static void find_silence(struct frame *frame, const struct swo_selection *selection)
-{
-    const struct swo_task_ending *ending = &frame->whole->ending;
-    bool on_pin = swo_tasks_are_on_pin(selection);
-    double until = (double)(on_pin ? swo_surely_traced_until(selection)
-                                   : swo_recording_status(frame->recording)->cycle);
-    double since = (double)ending->cycle - (double)ending->slice;
-    double patience = patience_of(frame, on_pin);
-    bool silent = ending->task_1 && !frame->whole->history && until - since > patience;
-    /* Records that are read from memory trail the clock, so a short pause says nothing. */
-    frame->windowed = !selection->reaches_end;
-    frame->heard_until =
-        fmin((double)selection->to, silent || on_pin ? until : (double)ending->cycle);
-    struct swo_figure elapsed = swo_selection_elapsed(selection);
-    /* Records wait in the ring for as long as the pin has no room for them. */
-    bool behind = on_pin && !frame->whole->history &&
-                  (swo_selection_is_lossy(selection) || fills_pin(selection) ||
-                   until - since > patience / SILENT_RUNS);
-    double more = swo_available(elapsed) ? elapsed.high - elapsed.value : 0;
-    if (silent || frame->totals->unmeasured_gaps || (on_pin && isfinite(more)))
-        frame->unseen += frame->whole->history ? 0 : more;
-    frame->assumed = (behind && isinf(more) && isfinite(frame->unseen)) ||
-                     (on_pin && !frame->whole->history &&
-                      (!swo_available(elapsed) || elapsed.quality == SWO_ESTIMATE));
-    if ((silent || behind) && (selection->reaches_end || selection->to > ending->cycle))
-        frame->hidden = frame->unseen;
-    if (!silent)
-        return;
-    frame->silence =
-        fmin(fmax((double)selection->to - fmax(since, (double)selection->from), 0), frame->unseen);
-    const struct swo_open_runs *handlers =
-        swo_exceptions_at_end(swo_summary_part(selection->whole, SWO_ANALYSIS_EXCEPTIONS));
-    bool taken = handlers->depth && (double)handlers->runs[0].run.start < (since + until) / 2;
-    frame->silent_task = taken ? SWO_NO_TASK : ending->task_1 - 1;
-}
-
 /* How long something that was `age` old at the last record had lasted by the window's end. Only
  * the records vouch for it: a later one that ends it may be unsent. */
-static struct swo_figure unfinished(const struct frame *frame, double age)
+static struct swo_figure unfinished(const struct swo_task_frame *frame, double age)
 {
     double more =
         frame->whole->history ? 0 : frame->heard_until - (double)frame->whole->ending.cycle;
     /* Where the last record lies is often a guess, so no window is sure to hold it. */
     double low = more < 0 || frame->windowed ? 0 : fmax(age - frame->whole->clock_step, 0);
     return swo_ranged(SWO_LOWER_BOUND, age + more, low, INFINITY, unfinished_reason);
-}
-
-static struct frame frame_of(struct swo_recording *recording, const struct swo_task_totals *totals,
-                             struct swo_window window)
-{
-    struct frame frame = {.recording = recording,
-                          .totals = totals,
-                          .whole = swo_recording_tasks(recording),
-                          .silent_task = SWO_NO_TASK};
-    for (unsigned id = 0; id < SWO_TASK_COUNT; id++)
-        frame.covered += totals->tasks[id].cycles;
-    uint64_t end = SWO_MIN(window.to, swo_recording_status(recording)->cycle);
-    double length = frame.whole->history || end < window.from ? 0 : end - window.from;
-    frame.unseen = fmax(length - frame.covered, totals->gap_cycles);
-    if (totals->unmeasured_gaps && length < frame.covered)
-        frame.unseen = INFINITY;
-    /* With no slice in the window, nothing places its spans either. */
-    bool spans_alone = false;
-    for (unsigned id = 0; !frame.covered && id < SWO_LABEL_COUNT; id++)
-        spans_alone |= totals->labels[id].spans > 0;
-    frame.misplaced = !swo_window_is_whole(window) &&
-                      (spans_alone || totals->unplaced_cycles > frame.covered / 10);
-    frame.guessed = swo_window_is_whole(window) ? 0 : (double)totals->unplaced_cycles;
-    return frame;
 }
 
 /* In the slices that were seen. */
@@ -174,7 +65,7 @@ static struct swo_figure seen_cycles(const struct swo_task_total *task)
                                             : coarse_reason);
 }
 
-static struct swo_figure qualified(const struct frame *frame, struct swo_figure figure)
+static struct swo_figure qualified(const struct swo_task_frame *frame, struct swo_figure figure)
 {
     return frame->assumed && isfinite(figure.high)
                ? swo_ranged(SWO_ESTIMATE, figure.value, figure.low, figure.high,
@@ -183,7 +74,8 @@ static struct swo_figure qualified(const struct frame *frame, struct swo_figure 
 }
 
 /* `silence` is the part of the recorder's silence that is taken to belong with `seen`. */
-static struct swo_figure widened(const struct frame *frame, struct swo_figure seen, double silence)
+static struct swo_figure widened(const struct swo_task_frame *frame, struct swo_figure seen,
+                                 double silence)
 {
     double high = seen.high + frame->unseen;
     seen.value += silence;
@@ -200,13 +92,14 @@ static struct swo_figure widened(const struct frame *frame, struct swo_figure se
                                                               : seen.reason);
 }
 
-static struct swo_figure with_unseen(const struct frame *frame, struct swo_figure seen,
+static struct swo_figure with_unseen(const struct swo_task_frame *frame, struct swo_figure seen,
                                      double silence)
 {
     return qualified(frame, widened(frame, seen, silence));
 }
 
-static struct swo_figure share_of(const struct frame *frame, struct swo_figure seen, double silence)
+static struct swo_figure share_of(const struct swo_task_frame *frame, struct swo_figure seen,
+                                  double silence)
 {
     if (!frame->covered && !frame->silence)
         return swo_unavailable("no task was seen to run");
@@ -221,20 +114,20 @@ static struct swo_figure share_of(const struct frame *frame, struct swo_figure s
 }
 
 /* Everything in the slices but `part`. */
-static struct swo_figure rest_of(const struct frame *frame, struct swo_figure part)
+static struct swo_figure rest_of(const struct swo_task_frame *frame, struct swo_figure part)
 {
     return swo_bounded(frame->covered - part.value, fmax(frame->covered - part.high, 0),
                        frame->covered - part.low, part.reason);
 }
 
 /* One stretch between two records. */
-static struct swo_figure clocked(const struct frame *frame, double cycles, double count)
+static struct swo_figure clocked(const struct swo_task_frame *frame, double cycles, double count)
 {
     double doubt = frame->whole->clock_step > 1 ? count * (frame->whole->clock_step - 1) : 0;
     return swo_bounded(cycles, fmax(cycles - doubt, 0), cycles + doubt, coarse_reason);
 }
 
-static struct swo_figure longest(const struct frame *frame, double cycles)
+static struct swo_figure longest(const struct swo_task_frame *frame, double cycles)
 {
     struct swo_figure seen = clocked(frame, cycles, 1);
     return frame->totals->gaps ? swo_ranged(SWO_LOWER_BOUND, cycles, seen.low, INFINITY,
@@ -243,13 +136,13 @@ static struct swo_figure longest(const struct frame *frame, double cycles)
 }
 
 /* `open_1` is the age of a run that the last record left open, plus 1; or 0. */
-static bool outlasts(const struct frame *frame, uint64_t open_1, uint64_t cycles)
+static bool outlasts(const struct swo_task_frame *frame, uint64_t open_1, uint64_t cycles)
 {
     return open_1 && unfinished(frame, (double)open_1 - 1).value > (double)cycles;
 }
 
-static void add_longest(json_t *row, const char *key, const struct frame *frame, uint64_t cycles,
-                        uint64_t end, uint64_t open_1)
+static void add_longest(json_t *row, const char *key, const struct swo_task_frame *frame,
+                        uint64_t cycles, uint64_t end, uint64_t open_1)
 {
     struct swo_figure figure = longest(frame, (double)cycles);
     bool open = outlasts(frame, open_1, cycles);
@@ -270,7 +163,7 @@ static void add_longest(json_t *row, const char *key, const struct frame *frame,
     swo_json_set_bool(row, "longest_finished", !open);
 }
 
-static json_t *add_named(json_t *rows, const struct frame *frame, unsigned id)
+static json_t *add_named(json_t *rows, const struct swo_task_frame *frame, unsigned id)
 {
     json_t *row = swo_json_append_object(rows);
     swo_json_set_text(row, "name", swo_task_name(frame->whole, id).text);
@@ -278,7 +171,7 @@ static json_t *add_named(json_t *rows, const struct frame *frame, unsigned id)
     return row;
 }
 
-static struct swo_figure interrupt_cycles(const struct frame *frame,
+static struct swo_figure interrupt_cycles(const struct swo_task_frame *frame,
                                           const struct swo_task_total *task)
 {
     if (!frame->whole->saw_interrupts)
@@ -290,7 +183,7 @@ static struct swo_figure interrupt_cycles(const struct frame *frame,
     return swo_bounded(task->interrupts, low, task->cycles - own.low, own.reason);
 }
 
-static void add_task(json_t *rows, const struct frame *frame, unsigned id)
+static void add_task(json_t *rows, const struct swo_task_frame *frame, unsigned id)
 {
     const struct swo_task_total *task = &frame->totals->tasks[id];
     json_t *row = add_named(rows, frame, id);
@@ -310,7 +203,7 @@ static void add_task(json_t *rows, const struct frame *frame, unsigned id)
     swo_waits_describe_task(frame->waits, id, row);
 }
 
-static double own_cycles(const struct frame *frame, unsigned id)
+static double own_cycles(const struct swo_task_frame *frame, unsigned id)
 {
     const struct swo_task_total *task = &frame->totals->tasks[id];
     return (double)(task->cycles - task->interrupts) +
@@ -318,7 +211,7 @@ static double own_cycles(const struct frame *frame, unsigned id)
 }
 
 /* The busiest first. */
-static void add_tasks(json_t *result, const struct frame *frame, uint64_t limit)
+static void add_tasks(json_t *result, const struct swo_task_frame *frame, uint64_t limit)
 {
     const struct swo_task_total *tasks = frame->totals->tasks;
     json_t *rows = swo_json_add_array(result, "tasks");
@@ -335,7 +228,7 @@ static void add_tasks(json_t *result, const struct frame *frame, uint64_t limit)
         add_task(rows, frame, order[i]);
 }
 
-static void add_span(json_t *row, const struct frame *frame, unsigned id)
+static void add_span(json_t *row, const struct swo_task_frame *frame, unsigned id)
 {
     const struct swo_label_total *label = &frame->totals->labels[id];
     uint64_t open_1 = frame->whole->ending.spans_1[id];
@@ -372,7 +265,7 @@ static void add_span(json_t *row, const struct frame *frame, unsigned id)
     add_longest(row, "max_cycles", frame, label->longest, label->longest_end, open_1);
 }
 
-static void add_labels(json_t *result, const struct frame *frame)
+static void add_labels(json_t *result, const struct swo_task_frame *frame)
 {
     json_t *spans = swo_json_add_array(result, "spans");
     json_t *values = swo_json_add_array(result, "values");
@@ -392,7 +285,7 @@ static void add_labels(json_t *result, const struct frame *frame)
     }
 }
 
-static void add_totals(json_t *result, const struct frame *frame, double clock_hz)
+static void add_totals(json_t *result, const struct swo_task_frame *frame, double clock_hz)
 {
     const struct swo_task_totals *totals = frame->totals;
     struct swo_task_total all = {0};
@@ -426,42 +319,7 @@ static void add_totals(json_t *result, const struct frame *frame, double clock_h
     swo_json_set_text(result, "last_task", totals->last_task_1 ? last.text : NULL);
 }
 
-static void explain(json_t *result, const struct frame *frame, struct swo_figure busy,
-                    struct swo_figure load, bool polled)
-{
-    double margin = polled ? POLLED_AGREEMENT : AGREEMENT;
-    const char *verdict = "unknown", *text;
-    if (!swo_available(busy) || !swo_available(load)) {
-        text = "There is no measured load to compare with. Record with --multiplex to see "
-               "whether the idle task really sleeps.";
-    } else if (load.low > busy.high + margin) {
-        verdict = "idle_awake";
-        text = frame->whole->saw_interrupts
-                   ? "The core is awake for longer than the tasks are busy: the idle task spins "
-                     "instead of sleeping. Only the measured load sees a busy-wait. Put WFI in the "
-                     "idle loop."
-                   : "The core is awake for longer than the tasks are busy: the idle task spins "
-                     "instead of sleeping, or handlers run while it is the task. Only the measured "
-                     "load sees a busy-wait; --exceptions tells the two apart.";
-    } else if (load.high < busy.low - margin) {
-        verdict = "tasks_sleep";
-        text = "The core sleeps while a task counts as busy: a task runs WFI or WFE itself, or the "
-               "scheduler does not call swoscope_idle().";
-    } else if (fabs(load.value - busy.value) <= margin ||
-               busy.high - busy.low + load.high - load.low <= 4 * AGREEMENT) {
-        verdict = "agree";
-        text = polled ? "The busy share and the measured load agree, as closely as polling can "
-                        "tell: the idle task sleeps."
-                      : "The busy share and the measured load agree: the idle task sleeps.";
-    } else {
-        text = "The ranges are too wide to say whether the idle task sleeps. Record for longer, or "
-               "with less loss.";
-    }
-    swo_json_set_text(result, "load_verdict", verdict);
-    swo_json_set_text(result, "explanation", text);
-}
-
-static void add_load(json_t *result, const struct frame *frame,
+static void add_load(json_t *result, const struct swo_task_frame *frame,
                      const struct swo_selection *selection)
 {
     struct swo_figure idle = seen_cycles(&frame->totals->tasks[SWO_TASK_IDLE]);
@@ -481,58 +339,10 @@ static void add_load(json_t *result, const struct frame *frame,
     swo_json_set_figure(result, "cpu_load_sampled", sampled);
     bool use_samples = !swo_available(load) || (swo_available(sampled) &&
                                                 sampled.high - sampled.low < load.high - load.low);
-    explain(result, frame, busy, use_samples ? sampled : load,
-            use_samples && shares.sampling.polled);
+    swo_tasks_explain_load(result, frame, busy, use_samples ? sampled : load,
+                           use_samples && shares.sampling.polled);
     if (!frame->whole->history)
         swo_recorder_cost_describe(selection, &shares, result);
-}
-
-static void add_notes(json_t *result, const struct frame *frame)
-{
-    const struct swo_task_totals *totals = frame->totals;
-    if (!frame->whole->any) {
-        swo_json_note(result, "info", "no_recorder",
-                      "No recorder was heard on port %u. To see tasks, " SWO_NO_RECORDER_HINT
-                      ". `swoscope demo --firmware tasks` shows one at work.",
-                      swo_recording_settings(frame->recording)->trace.recorder_port);
-        return;
-    }
-    if (totals->dropped)
-        swo_json_note(
-            result, "warning", "records_dropped",
-            "The recorder's ring was full, and it dropped %s records. Raise --swo-freq or "
-            "SWOSCOPE_RING_WORDS, or record less.",
-            swo_show_count(totals->dropped).text);
-    if (totals->overwritten)
-        swo_json_note(result, "warning", "ring_overrun",
-                      "The recorder wrote over %s words before the probe read them. Raise "
-                      "SWOSCOPE_RING_WORDS or --swd-speed.",
-                      swo_show_count(totals->overwritten).text);
-    if (totals->gaps)
-        swo_json_note(result, "warning", "task_gaps",
-                      "Records are missing in %s place%s. No task is given that time.",
-                      swo_show_count(totals->gaps).text, totals->gaps == 1 ? "" : "s");
-    if (frame->whole->history)
-        swo_json_note(result, "info", "post_mortem",
-                      "The recorder had stopped. This is what its ring still held, laid out from "
-                      "cycle 0 up to its last record.");
-    if (totals->tasks[SWO_TASK_OTHER].slices)
-        swo_json_note(result, "warning", "names_full",
-                      "Tasks that found the recorder's table full are counted together as "
-                      "(other). Raise SWOSCOPE_NAMES.");
-    if (!frame->whole->saw_interrupts && frame->covered)
-        swo_json_note(result, "info", "interrupts_included",
-                      "A task's time includes the handlers that interrupted it. Over SWO, "
-                      "--exceptions takes them out.");
-    if (!totals->gaps && frame->unseen > frame->covered / 2)
-        swo_json_note(result, "warning", "recorder_silent",
-                      "The records cover only %s of the time. The recorder started late, or the "
-                      "firmware stopped or did not call swoscope_poll().",
-                      swo_show_share(frame->covered / (frame->covered + frame->unseen)).text);
-    if (totals->unplaced_cycles > frame->covered / 10)
-        swo_json_note(result, "info", "tasks_unplaced",
-                      "Lengths are by the recorder's clock, but where some slices lie on the "
-                      "timeline is only estimated.");
 }
 
 static bool ran_no_handler(const struct swo_selection *selection)
@@ -564,7 +374,7 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
         totals = &tally->totals;
         status = swo_tasks_replay(recording, query->window, 0, tally_event, tally, err);
     }
-    struct frame frame = frame_of(recording, totals, query->window);
+    struct swo_task_frame frame = swo_task_frame_of(recording, totals, query->window);
     swo_json_set_bool(result, "available", frame.whole->any);
     if (status == SWO_OK)
         status = swo_wait_reading_make(recording, query->window, &frame.waits, err);
@@ -574,12 +384,12 @@ static enum swo_status summarise(struct swo_recording *recording, const struct s
     if (status == SWO_OK) {
         if (tally && ran_no_handler(&selection))
             drop_handler_time(&tally->totals);
-        find_silence(&frame, &selection);
+        swo_task_frame_find_silence(&frame, &selection);
         add_load(result, &frame, &selection);
         add_totals(result, &frame, swo_selection_clock(&selection).value);
         add_tasks(result, &frame, query->limit);
         add_labels(result, &frame);
-        add_notes(result, &frame);
+        swo_tasks_add_notes(result, &frame);
         swo_task_readings_describe(&selection, frame.waits, query->limit, result);
     }
     swo_wait_reading_free(frame.waits);
