@@ -69,8 +69,9 @@ static void run(unsigned index)
 {
     static unsigned workers;
     struct task *task = &tasks[index];
-    while (index == IDLE)
-        wait_for_interrupt();
+    if (index == IDLE)
+        for (;;)
+            wait_for_interrupt();
     for (;; yield()) {
         spin(index == DISPLAY ? 1500 : 300);
         if (index == SENSOR)
