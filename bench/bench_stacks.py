@@ -20,7 +20,8 @@ def cost(path: Path, probe: str) -> None:
                "--clock", "168M", "--elf", FIRMWARE / "busy-wait.elf", "--stacks", 20,
                "--duration", 1, "-o", path, "--force", "--json")
     taken = query("stacks", path)["stack_samples"]
-    print(f"stacks, {probe}: {taken['count'] / json.loads(done.stdout)['seconds']:.0f} a second, "
+    rate = taken["count"] / json.loads(done.stdout)["host_seconds"]
+    print(f"stacks, {probe}: {rate:.0f} a second, "
           f"{1000 * taken['stop_seconds']:.1f} ms a stop, {taken['stopped_share']:.0%} stopped")
 
 
