@@ -145,11 +145,11 @@ void swo_note_capture_warnings(const struct swo_recording *recording, json_t *re
 {
     size_t count = 0, prefix = strlen(SWO_WARNING_FACT);
     const struct swo_setting_text *facts = swo_recording_facts(recording, &count);
-    for (const struct swo_setting_text *fact = facts; fact < facts + count; fact++)
-        if (strncmp(fact->name, SWO_WARNING_FACT, prefix) == 0 &&
-            !is_said(result, fact->name + prefix))
-            swo_json_note(result, "warning", fact->name + prefix, "The capture warned: %s%s",
-                          fact->value, is_sentence(fact->value) ? "" : ".");
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(facts[i].name, SWO_WARNING_FACT, prefix) == 0 &&
+            !is_said(result, facts[i].name + prefix))
+            swo_json_note(result, "warning", facts[i].name + prefix, "The capture warned: %s%s",
+                          facts[i].value, is_sentence(facts[i].value) ? "" : ".");
     /* One that is not finished may be running still, which is no cause for a warning. */
     const char *why = swo_recording_finished(recording) ? swo_recording_cut_short(recording) : NULL;
     if (why && !has_note(result, "cut_short"))
