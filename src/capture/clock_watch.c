@@ -98,10 +98,17 @@ uint64_t swo_clock_watch_date_change(const struct swo_clock_watch *clock_watch, 
     return from.cycles + (uint64_t)fmin(fmax(at_old * old_hz, 0), counted);
 }
 
+/* A pin that is set for one clock carries nothing whole at another. */
+static bool pin_bears_clock_out(const struct swo_session *session, struct swo_capture_totals now)
+{
+    return swo_pin_testable(session) && swo_pin_follows_core(session) &&
+           now.packets >= JUDGED_PACKETS && !now.invalid_packets;
+}
+
 /* The quickest sign: the count has left the clock for the one that the firmware now declares, or
  * fell behind while the core booted. */
 static bool left_clock(struct swo_clock_watch *clock_watch, struct swo_session *session,
-                       double counted_hz)
+                       double counted_hz, struct swo_capture_totals now)
 {
     double clock_hz = session->settings.trace.clock_hz;
     bool off_pace = clock_hz && !isnan(counted_hz) && !is_on_pace(counted_hz, clock_hz);
@@ -110,6 +117,11 @@ static bool left_clock(struct swo_clock_watch *clock_watch, struct swo_session *
     if (!off_pace)
         return false;
     double declared = swo_clock_declared(session);
+    /* Firmware that zeroes CYCCNT seems slow too, and may never update what it declares. */
+    if (declared && declared == clock_watch->boot_hz && pin_bears_clock_out(session, now)) {
+        clock_watch->boot_hz = 0;
+        return false;
+    }
     if (declared && !is_on_pace(declared, clock_hz) &&
         (declared == clock_watch->boot_hz ||
          fabs(counted_hz - declared) < declared * PACE_DECLARED))
@@ -134,7 +146,8 @@ bool swo_clock_watch_suspects_change(struct swo_clock_watch *clock_watch,
     double clock_hz = session->settings.trace.clock_hz,
            pace_hz = new_pace(clock_watch, clock_hz, now);
     double counted_hz = keep_last_sound(clock_watch, clock_hz, now);
-    if (now.seconds >= clock_watch->quiet_until && left_clock(clock_watch, session, counted_hz))
+    if (now.seconds >= clock_watch->quiet_until &&
+        left_clock(clock_watch, session, counted_hz, now))
         return true;
     bool testable = swo_pin_testable(session);
     bool pin_wrong = garbled(clock_watch, now);

@@ -48,9 +48,13 @@ static const char *cyccnt_fault(const struct swo_monitor *monitor, uint32_t coun
 {
     if (monitor->counts_in_halt || monitor->taps->context.counts_in_halt)
         return "counts on while the core is halted";
-    if (counted > (elapsed + READING_SLACK) * FASTEST_CORE_HZ)
+    /* After a long wait, the fastest core could count as far as a small step back seems to. */
+    double clock_hz = monitor->session->settings.trace.clock_hz;
+    double most_hz =
+        counted > INT32_MAX && clock_hz ? fmin(2 * clock_hz, FASTEST_CORE_HZ) : FASTEST_CORE_HZ;
+    if (counted > (elapsed + READING_SLACK) * most_hz)
         return "jumped, as it does when firmware writes it";
-    if (elapsed * monitor->session->settings.trace.clock_hz > UINT32_MAX)
+    if (elapsed * clock_hz > UINT32_MAX)
         return "went unread for long enough to wrap";
     if (!counted && !monitor->cycles && !(monitor->dhcsr & SWO_DHCSR_S_HALT) &&
         monitor->feed->packets > STARTING_PACKETS)

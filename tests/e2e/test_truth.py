@@ -152,6 +152,7 @@ def test_the_default_profile_is_right_where_the_pins_samples_are_not(elf, tmp_pa
                    cycles=DESK.cycles * (3 if name == "copy" else 1))
     one = trial(case, elf, tmp_path)
     assert_right(one)
+    assert not query("overview", tmp_path / "run.swodb")["breaks"]  # the clock never changes
     share = share_of(one, name)
     assert share.truth[0] > 0.1 and nearly_held(share), share
     assert share.range[1] - share.range[0] < 0.3
